@@ -1,0 +1,27 @@
+/* What the user should hear about an input, short of a failure. The library never prints. */
+#ifndef CONTRAIL_BASE_REPORT_H
+#define CONTRAIL_BASE_REPORT_H
+
+#include <glib.h>
+#include <stdint.h>
+
+enum report_level {
+    REPORT_SUMMARY, /* What the input was. */
+    REPORT_WARNING, /* Loss that the target counted, doubt about time, a fatal error. */
+    REPORT_DAMAGE,  /* Part of the input was unreadable: exit status 3. */
+};
+
+struct report {
+    /* The text is one line and may quote the input, so escape it before showing it. Optional. */
+    void (*show)(void *context, enum report_level level, const char *text);
+    void *context;
+    uint64_t damage_count;
+};
+
+/* Damage past this many places is counted but not shown. */
+#define REPORT_DAMAGE_SHOWN 20
+
+void report_add(struct report *report, enum report_level level, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+#endif

@@ -1,0 +1,107 @@
+#include "cli/cli.h"
+
+#include "base/error.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+bool cli_parse(char **argv, const char *parameters, const char *summary, const char *examples,
+               GOptionGroup *options, char ***arguments, GError **error)
+{
+    g_autofree char *program = g_strconcat("contrail ", argv[0], NULL);
+    g_set_prgname(program);
+
+    const GOptionEntry remaining[] = {
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, arguments, NULL, NULL},
+        {0},
+    };
+    g_option_group_add_entries(options, remaining);
+    g_autoptr(GOptionContext) context = g_option_context_new(parameters);
+    g_option_context_set_summary(context, summary);
+    g_option_context_set_description(context, examples);
+    g_option_context_set_main_group(context, options);
+
+    g_auto(GStrv) copy = g_strdupv(argv);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse_strv(context, &copy, &cause))
+        return error_set(error, ERROR_USAGE, "%s; see '%s --help'", cause->message, program);
+    if (!*arguments)
+        *arguments = g_new0(char *, 1);
+    return true;
+}
+
+/* Messages quote the input, which must not be able to drive the terminal. */
+static void print_message(const char *label, const char *colour, const char *text)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    bool on_terminal = isatty(STDERR_FILENO);
+    const char *no_colour = g_getenv("NO_COLOR");
+    if (on_terminal)
+        g_string_append(line, "\r\033[K"); /* Over any progress line. */
+    if (label && on_terminal && !(no_colour && *no_colour))
+        g_string_append_printf(line, "contrail: \033[%sm%s:\033[m ", colour, label);
+    else if (label)
+        g_string_append_printf(line, "contrail: %s: ", label);
+
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (g_unichar_iscntrl(character))
+            g_string_append_printf(line, "\\x%02x", character);
+        else
+            g_string_append_unichar(line, character);
+    }
+    fprintf(stderr, "%s\n", line->str);
+}
+
+enum exit_status cli_fail(const GError *error)
+{
+    print_message("error", "1;31", error->message);
+    return g_error_matches(error, ERROR_DOMAIN, ERROR_USAGE) ? STATUS_USAGE : STATUS_FAILED;
+}
+
+static void show(void *show_summaries, enum report_level level, const char *text)
+{
+    if (level == REPORT_DAMAGE)
+        print_message("damage", "1;31", text);
+    else if (level == REPORT_WARNING)
+        print_message("warning", "1;33", text);
+    else if (show_summaries)
+        print_message(NULL, NULL, text);
+}
+
+struct report cli_report(bool show_summaries)
+{
+    return (struct report){.show = show, .context = GINT_TO_POINTER(show_summaries)};
+}
+
+enum exit_status cli_conclude(const struct report *report)
+{
+    if (report->damage_count > REPORT_DAMAGE_SHOWN) {
+        g_autofree char *text = g_strdup_printf("and in %" PRIu64 " more places",
+                                                report->damage_count - REPORT_DAMAGE_SHOWN);
+        show(NULL, REPORT_DAMAGE, text);
+    }
+    return report->damage_count > 0 ? STATUS_DAMAGED : STATUS_DONE;
+}
+
+static volatile sig_atomic_t interrupted;
+
+static void note_interrupt(int signal_number)
+{
+    interrupted = signal_number;
+}
+
+const volatile sig_atomic_t *cli_catch_interrupt(void)
+{
+    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = (int)SA_RESETHAND};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+
+    struct sigaction hangup;
+    sigaction(SIGHUP, NULL, &hangup);
+    if (hangup.sa_handler != SIG_IGN) /* Under nohup, the capture goes on. */
+        sigaction(SIGHUP, &action, NULL);
+    return &interrupted;
+}

@@ -1,0 +1,36 @@
+/* What the commands share. */
+#ifndef CONTRAIL_CLI_CLI_H
+#define CONTRAIL_CLI_CLI_H
+
+#include "base/report.h"
+
+#include <signal.h>
+#include <stdbool.h>
+
+enum exit_status {
+    STATUS_DONE = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+    STATUS_DAMAGED = 3,
+};
+
+/*
+ * Parses the options and leaves the other arguments in `*arguments`, to be freed with
+ * g_strfreev(). `--help` prints the summary, the options and the examples, and exits.
+ */
+bool cli_parse(char **argv, const char *parameters, const char *summary, const char *examples,
+               GOptionGroup *options, char ***arguments, GError **error);
+
+/* Prints the error and returns the status that it stands for. */
+enum exit_status cli_fail(const GError *error);
+
+/* A report that goes to standard error. Summaries are shown only if asked for. */
+struct report cli_report(bool show_summaries);
+
+/* The status of a command that ran to its end. */
+enum exit_status cli_conclude(const struct report *report);
+
+/* From now on, the first Ctrl-C, SIGTERM or SIGHUP only sets the flag that this returns. */
+const volatile sig_atomic_t *cli_catch_interrupt(void);
+
+#endif

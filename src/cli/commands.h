@@ -1,0 +1,9 @@
+/* One function a command. Each gets the arguments from its own name on. */
+#ifndef CONTRAIL_CLI_COMMANDS_H
+#define CONTRAIL_CLI_COMMANDS_H
+
+#include "cli/cli.h"
+
+enum exit_status command_convert(char **argv);
+
+#endif

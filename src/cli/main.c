@@ -1,0 +1,47 @@
+#include "base/error.h"
+#include "cli/commands.h"
+
+#include <locale.h>
+#include <stdio.h>
+
+static const struct command {
+    const char *name;
+    enum exit_status (*run)(char **argv);
+    const char *summary;
+} commands[] = {
+    {"convert", command_convert, "Write a recording as CTF"},
+};
+
+static void print_usage(FILE *to)
+{
+    fputs("Usage: contrail COMMAND [OPTION...] [INPUT]\n\nCommands:\n", to);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(to, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    fputs("\nINPUT is a path, -, tcp://HOST[:PORT] or serial://DEVICE?baud=N.\n"
+          "'contrail COMMAND --help' gives a command's options.\n",
+          to);
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "");
+    if (argc < 2) {
+        print_usage(stderr);
+        return STATUS_USAGE;
+    }
+    if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h")) {
+        print_usage(stdout);
+        return STATUS_DONE;
+    }
+    if (g_str_equal(argv[1], "--version")) {
+        puts("contrail " CONTRAIL_VERSION);
+        return STATUS_DONE;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(argv[1], commands[i].name))
+            return commands[i].run(argv + 1);
+    }
+    g_autoptr(GError) error = NULL;
+    error_set(&error, ERROR_USAGE, "no command '%s'; see 'contrail --help'", argv[1]);
+    return cli_fail(error);
+}

@@ -1,0 +1,30 @@
+/* Reads any input that is not yet CTF, a step at a time, and pushes it into a packet sink. */
+#ifndef CONTRAIL_IMPORT_IMPORT_H
+#define CONTRAIL_IMPORT_IMPORT_H
+
+#include "base/report.h"
+#include "ctf/packet_sink.h"
+#include "source/source.h"
+
+struct import_options {
+    struct symbols *symbols;               /* Resolves code addresses. Optional. */
+    const struct event_names *event_names; /* Renames RTEMS events. Optional. */
+};
+
+enum import_status {
+    IMPORT_MORE,
+    IMPORT_DONE, /* Every trace has ended and the summary is in the report. */
+    IMPORT_FAILED,
+};
+
+/* Borrows all its arguments. */
+struct import *import_create(struct source *source, const struct import_options *options,
+                             struct packet_sink *sink, struct report *report);
+void import_destroy(struct import *import);
+DEFINE_AUTO(import)
+
+/* Takes one block from the source. On a quiet live source it returns within a fraction of a second.
+ */
+enum import_status import_step(struct import *import, GError **error);
+
+#endif

@@ -1,0 +1,44 @@
+/* Bytes from a file, standard input, a TCP server or a serial port. */
+#ifndef CONTRAIL_SOURCE_SOURCE_H
+#define CONTRAIL_SOURCE_SOURCE_H
+
+#include "base/auto.h"
+#include "base/report.h"
+
+#include <signal.h>
+#include <stdbool.h>
+
+struct source_options {
+    uint64_t limit_bytes;     /* Stop after this much input. 0 for no limit. */
+    double connect_timeout_s; /* How long to wait for a target that is still booting. */
+    /* Once this is set, by a signal handler say, the input ends. Optional. */
+    const volatile sig_atomic_t *stop;
+};
+
+#define SOURCE_DEFAULT_CONNECT_TIMEOUT_S 30.0
+
+enum source_status {
+    SOURCE_DATA,
+    SOURCE_QUIET, /* A live source sent nothing for a while. */
+    SOURCE_END,
+    SOURCE_STOPPED, /* By the limit or on request, so a record cut short is no damage. */
+    SOURCE_FAILED,
+};
+
+/* `input` is a path, "-", tcp://HOST[:PORT] or serial://DEVICE?baud=N. */
+struct source *source_create(const char *input, const struct source_options *options,
+                             struct report *report, GError **error);
+void source_destroy(struct source *source);
+DEFINE_AUTO(source)
+
+/* For messages. */
+const char *source_name(const struct source *source);
+
+/* A live source is anything but a regular file: its bytes cannot be read again. */
+bool source_is_live(const struct source *source);
+
+/* The bytes are borrowed until the next read. */
+enum source_status source_read(struct source *source, const uint8_t **bytes, size_t *size,
+                               GError **error);
+
+#endif

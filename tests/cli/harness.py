@@ -1,0 +1,42 @@
+"""Where things are, and how to run them."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("CONTRAIL_BUILD", "build")
+CONTRAIL = BUILD / "contrail"
+SHARED = ROOT.parent / "shared"
+
+# A sanitizer's default status is 1, which would pass for an ordinary refusal.
+os.environ["ASAN_OPTIONS"] = "exitcode=99"
+os.environ["UBSAN_OPTIONS"] = "exitcode=99:print_stacktrace=1"
+
+
+def run(*command, status=0, stdin=b"", timeout=120, **options):
+    """Runs a command and checks its status, unless that is None. Output comes back as text."""
+    result = subprocess.run([str(word) for word in command], input=stdin, capture_output=True,
+                            timeout=timeout, **options)
+    result.stdout = result.stdout.decode(errors="surrogateescape")
+    result.stderr = result.stderr.decode(errors="surrogateescape")
+    assert status is None or result.returncode == status, (command, result.returncode,
+                                                           result.stderr[-2000:])
+    return result
+
+
+def contrail(*arguments, **options):
+    return run(CONTRAIL, *arguments, **options)
+
+
+def tool(name):
+    """The path of a program. Without it the test is skipped."""
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+def shared(path):
+    """A path among the public test files. Without them the test is skipped."""
+    return SHARED / path if (SHARED / path).exists() else pytest.skip(f"no ../shared/{path}")
