@@ -12,6 +12,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Metadata past these limits is refused, so code that walks a schema may recurse. */
+#define SCHEMA_MAX_DEPTH 128        /* Types inside one another. */
+#define SCHEMA_MAX_FIELDS (1 << 20) /* In all scopes together, with aliases expanded. */
+
 enum ctf_version {
     CTF_1_8,
     CTF_1_9,
@@ -104,6 +108,13 @@ struct hints {
     const char **printers; /* Null-terminated plugin names, or NULL. */
 };
 
+/* A list of what the metadata says and we do not understand, kept for rewriting it. */
+struct attribute {
+    const char *name;
+    const char *json;
+    const struct attribute *next;
+};
+
 /* A member of a struct, or an option of a variant. */
 struct member {
     const char *name; /* As users see it, with no escaping prefix. An option may have none. */
@@ -118,6 +129,7 @@ struct type {
     uint32_t alignment_bits; /* Of a struct or array: with what its contents demand. */
     uint32_t roles;
     struct hints hints;
+    const struct attribute *attributes;
 
     /* Integers, booleans, bit arrays and floats. */
     uint32_t size_bits;
@@ -131,6 +143,7 @@ struct type {
     /* Strings and blobs count bytes, arrays elements. CTF 1's arrays of text are strings. */
     uint64_t length;
     enum string_encoding encoding;
+    const char *media_type; /* Of a blob, or NULL. */
 
     struct location location;    /* Of the length, or of the selector of an optional or variant. */
     struct type *element;        /* Arrays and optionals. */
@@ -149,6 +162,7 @@ struct clock_class {
     uint64_t offset_cycles;
     uint64_t precision_cycles;
     bool starts_at_unix_epoch;
+    const struct attribute *attributes;
 };
 
 struct event_class {
@@ -160,6 +174,7 @@ struct event_class {
     const char *emf_uri;  /* Or NULL. */
     struct type *context; /* Every scope is a struct, or NULL. */
     struct type *payload;
+    const struct attribute *attributes;
 };
 
 struct stream_class {
@@ -169,6 +184,7 @@ struct stream_class {
     struct type *event_header;
     struct type *common_context;
     GPtrArray *event_classes;
+    const struct attribute *attributes;
 };
 
 struct env_entry {
@@ -182,6 +198,7 @@ struct schema {
     bool has_uuid;
     uint8_t uuid[16];
     struct type *packet_header;
+    const struct attribute *attributes;
     GPtrArray *env;
     GPtrArray *clocks;
     GPtrArray *stream_classes;
@@ -195,6 +212,7 @@ DEFINE_AUTO(schema)
 
 /* Zeroed memory, and a copy of a string, that last as long as the schema. */
 void *schema_allocate(struct schema *schema, size_t size);
+void *schema_copy(struct schema *schema, const void *bytes, size_t size);
 const char *schema_copy_text(struct schema *schema, const char *text);
 
 /* These copy their strings. The caller fills in the rest of what they return. */
@@ -213,5 +231,11 @@ const struct env_entry *schema_find_env(const struct schema *schema, const char 
 struct type *schema_new_integer(struct schema *schema, uint32_t size_bits, bool is_signed);
 struct type *schema_new_string(struct schema *schema);
 struct type *schema_new_struct(struct schema *schema, const struct member *members, size_t count);
+
+/* The alignment that the members or the element of a type demand of it. */
+uint32_t type_content_alignment(const struct type *type);
+
+/* Returns NULL if the struct or variant has no such member. */
+const struct member *type_find_member(const struct type *type, const char *name);
 
 #endif
