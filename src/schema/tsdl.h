@@ -7,7 +7,16 @@
 /* A comment that starts like this holds 1.9 syntax, which other readers of 1.8 then skip. */
 #define TSDL_ANNOTATION "/*contrail:"
 
-struct schema *tsdl_parse(const char *name, const char *text, size_t size, GError **error);
+/* What the text came in. */
+enum packet_order {
+    PACKETS_NONE,
+    PACKETS_LITTLE_ENDIAN,
+    PACKETS_BIG_ENDIAN,
+};
+
+/* The text must have a null character at `size`. */
+struct schema *tsdl_parse(const char *name, const char *text, size_t size,
+                          enum packet_order packets, GError **error);
 char *tsdl_format(const struct schema *schema, enum ctf_version version, GError **error);
 
 #endif

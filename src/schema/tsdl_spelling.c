@@ -66,8 +66,7 @@ void tsdl_write_member_name(struct tsdl_writer *writer, GString *out)
     /* A mapping to the clock marks a timestamp, whatever its name. */
     if (type->roles & ~(implied | ROLE_TIMESTAMP))
         tsdl_refuse_field(writer, "a role in this place");
-    else if (implied & ~type->roles & ~ROLE_TRACE_UUID && type->kind == TYPE_INTEGER &&
-             !type->is_signed)
+    else if (implied & ~type->roles & ~ROLE_TRACE_UUID && type->kind == TYPE_INTEGER)
         tsdl_refuse_field(writer, "this name without its usual role");
     else if (!tsdl_is_word(name))
         tsdl_refuse_field(writer, "a name that is not an identifier");
