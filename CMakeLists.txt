@@ -26,6 +26,7 @@ if(CONTRAIL_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+add_subdirectory(recorder)
 add_subdirectory(src)
 
 if(CONTRAIL_TESTS)

@@ -1,0 +1,51 @@
+/* Widening the counter to 64 bits, with no lock and no read-modify-write. */
+#include "core.h"
+
+#if CONTRAIL_COUNTER_BITS < 32
+uint32_t contrail_recent_cycles;
+#endif
+
+uint64_t contrail_clock_cycles(void)
+{
+#if CONTRAIL_COUNTER_BITS == 64
+    return contrail_port_counter();
+#else
+    /* Pairs with contrail_clock_poll(): the counter must be read after this. */
+    uint64_t recent = (uint64_t)CONTRAIL_LOAD(contrail_recorder.half_wraps, ACQUIRE) << 31;
+    return contrail_record_cycles(recent, contrail_low_cycles());
+#endif
+}
+
+void contrail_clock_poll(void)
+{
+#if CONTRAIL_COUNTER_BITS < 64
+    /* Masked, so that no old reading is stored after a long preemption. */
+    contrail_port_key key;
+    contrail_port_enter(&key);
+    uint64_t cycles = contrail_clock_cycles();
+#if CONTRAIL_COUNTER_BITS < 32
+    CONTRAIL_STORE(contrail_recent_cycles, (uint32_t)cycles, RELEASE);
+#endif
+    if (CONTRAIL_ERA(cycles) != CONTRAIL_LOAD(contrail_recorder.half_wraps, RELAXED)) {
+        CONTRAIL_STORE(contrail_recorder.half_wraps, CONTRAIL_ERA(cycles), RELEASE);
+        contrail_retire_packets();
+    }
+    contrail_port_leave(key);
+#endif
+}
+
+void contrail_clock_get(struct contrail_clock *clock)
+{
+    struct contrail_recorder *recorder = &contrail_recorder;
+    union contrail_clock_words copy;
+    uint32_t revision;
+    /* The loads pair with publish() in clock_change.c. */
+    do {
+        revision = CONTRAIL_LOAD(recorder->clock_revision, SEQ_CST);
+        for (size_t i = 0; i < sizeof copy.words / 4; i++)
+            copy.words[i] = CONTRAIL_LOAD(recorder->clocks[revision % 2].words[i], ACQUIRE);
+    } while (revision != CONTRAIL_LOAD(recorder->clock_revision, RELAXED));
+    clock->frequency_hz = copy.clock.frequency_hz;
+    clock->offset_ns = copy.clock.offset_ns;
+    clock->unix_offset_ns = copy.clock.unix_offset_ns;
+}

@@ -1,0 +1,75 @@
+/* What the parts of the recorder share. Ports and transports may use it; applications do not. */
+#ifndef CONTRAIL_CORE_H
+#define CONTRAIL_CORE_H
+
+#include <contrail/watch.h>
+
+struct contrail_recorder {
+    struct contrail_anchor anchor;
+    struct contrail_table linked; /* The first of the list. */
+    struct contrail_name_slot *names;
+    contrail_watcher *watcher;
+    uint32_t rings_in_use;
+    uint32_t overwrites;
+    uint32_t is_paused;
+    uint32_t has_new_names;
+    uint32_t boot_id;
+    uint32_t frame_sequence;
+
+    /* Readers use the copy that the revision picks, so they never wait for a change. */
+    uint32_t clock_revision;
+    union contrail_clock_words {
+        struct contrail_clock clock;
+        uint32_t words[sizeof(struct contrail_clock) / 4];
+    } clocks[2];
+    uint32_t half_wraps; /* Of the low 32 bits, at the last poll. */
+};
+
+extern struct contrail_recorder contrail_recorder;
+
+/* An era is short enough that a packet which began in it can use 32-bit times until it is told. */
+#define CONTRAIL_ERA(cycles) ((uint32_t)((cycles) >> (CONTRAIL_COUNTER_BITS == 64 ? 32 : 31)))
+
+/* A loop that the compiler cannot turn into a call, because there may be no C library. */
+void contrail_copy(void *to, const void *from, size_t size);
+
+int64_t contrail_clock_ns(const struct contrail_clock *clock, uint64_t cycles);
+
+/* Makes each ring start a new packet at its next event. */
+void contrail_retire_packets(void);
+
+/* Only the ring's writer may call it. */
+void contrail_ring_close(struct contrail_ring *ring, uint64_t cycles);
+
+/*
+ * Between these, the calling thread's own events are left out, except for the scheduler's. Without
+ * CONTRAIL_CURRENT_THREAD() they cannot be told from others', and all are recorded.
+ */
+struct contrail_ring *contrail_mute(void);
+void contrail_unmute(struct contrail_ring *ring);
+
+/* A slot has one writer at a time. */
+void contrail_name_store(struct contrail_name_slot *slot, const struct contrail_name *name);
+void contrail_name_init(struct contrail_name *name, enum contrail_name_kind kind, uint32_t id,
+                        const char *text);
+
+static inline struct contrail_packet *contrail_ring_slot(const struct contrail_ring *ring,
+                                                         uint32_t number)
+{
+    const struct contrail_anchor *anchor = &contrail_recorder.anchor;
+    size_t slot = number & (anchor->packet_count - 1);
+    return (struct contrail_packet *)(void *)(ring->packets + slot * anchor->packet_size);
+}
+
+static inline uint32_t contrail_description_size(const struct contrail_event *event)
+{
+    return ((const uint32_t *)event->description)[CONTRAIL_DESCRIPTION_SIZES] & 0xffff;
+}
+
+/* Events that are registered later always bring their descriptions. */
+static inline bool contrail_is_described(uint32_t id)
+{
+    return !CONTRAIL_DESCRIPTIONS_IN_ELF || id > contrail_recorder.linked.count;
+}
+
+#endif

@@ -1,0 +1,98 @@
+/* Starting and pausing. */
+#include "core.h"
+
+struct contrail_recorder contrail_recorder;
+
+static bool is_valid(const struct contrail_config *config)
+{
+    uint32_t size = config->packet_size;
+    uint32_t count = config->packet_count;
+    return (config->memory || CONTRAIL_RING_PER_THREAD) && config->frequency_hz > 0 &&
+           size % 8 == 0 && size >= CONTRAIL_MIN_PACKET_SIZE && size <= CONTRAIL_MAX_PACKET_SIZE &&
+           count >= 2 && (count & (count - 1)) == 0 &&
+           (config->build_id_size > 0 || !CONTRAIL_DESCRIPTIONS_IN_ELF);
+}
+
+static void fill_identity(struct contrail_identity *identity, const struct contrail_config *config)
+{
+    const struct contrail_event *events = CONTRAIL_EVENTS_BEGIN;
+    identity->events_address = (uintptr_t)events;
+    identity->event_count = (uint16_t)(CONTRAIL_EVENTS_END - events);
+    for (uint32_t i = 0; !CONTRAIL_DESCRIPTIONS_IN_ELF && i < identity->event_count; i++)
+        identity->description_crc = contrail_crc(identity->description_crc, events[i].description,
+                                                 contrail_description_size(&events[i]));
+    identity->process = config->process;
+    identity->ring_count = CONTRAIL_RING_COUNT;
+    identity->pointer_size = sizeof(void *);
+    identity->counter_bits = CONTRAIL_COUNTER_BITS;
+    identity->flags = CONTRAIL_RING_PER_THREAD * CONTRAIL_RINGS_ARE_THREADS |
+                      CONTRAIL_DESCRIPTIONS_IN_ELF * CONTRAIL_DESCRIBED_IN_ELF;
+    identity->build_id_size = config->build_id_size < sizeof identity->build_id
+                                  ? (uint8_t)config->build_id_size
+                                  : sizeof identity->build_id;
+    contrail_copy(identity->build_id, config->build_id, identity->build_id_size);
+    for (size_t i = 0; config->system && i < sizeof identity->system && config->system[i]; i++)
+        identity->system[i] = config->system[i];
+}
+
+static void fill_anchor(struct contrail_anchor *anchor, const struct contrail_config *config)
+{
+    anchor->magic = CONTRAIL_ANCHOR_MAGIC;
+    anchor->version = CONTRAIL_WIRE_VERSION;
+    anchor->ring_stride = sizeof(struct contrail_ring);
+    anchor->own_address = (uintptr_t)anchor;
+    anchor->rings_address = (uintptr_t)contrail_rings;
+    anchor->names_address = (uintptr_t)config->names;
+    anchor->tables_address = (uintptr_t)&contrail_recorder.linked;
+    fill_identity(&anchor->identity, config);
+    anchor->packet_size = config->packet_size;
+    anchor->packet_count = config->packet_count;
+    anchor->name_count = config->name_count;
+    anchor->crc = contrail_crc(0, anchor, offsetof(struct contrail_anchor, crc));
+}
+
+bool contrail_start(const struct contrail_config *config)
+{
+    struct contrail_recorder *recorder = &contrail_recorder;
+    if (recorder->anchor.version || !is_valid(config))
+        return false;
+    fill_anchor(&recorder->anchor, config);
+    recorder->names = config->names;
+    recorder->overwrites = config->mode == CONTRAIL_FLIGHT_RECORDER;
+    /* Other firmware is another boot, even on a target that cannot tell its boots apart. */
+    recorder->boot_id = config->boot_id ^ recorder->anchor.crc;
+    recorder->clocks[0].clock.frequency_hz = config->frequency_hz;
+    contrail_clock_poll();
+
+#if !CONTRAIL_RING_PER_THREAD
+    for (size_t i = 0; i < CONTRAIL_RING_COUNT; i++)
+        contrail_rings[i].packets =
+            (uint8_t *)config->memory + i * config->packet_count * config->packet_size;
+    CONTRAIL_STORE(recorder->rings_in_use, CONTRAIL_RING_COUNT, SEQ_CST);
+#endif
+    return contrail_register(&recorder->linked, CONTRAIL_EVENTS_BEGIN,
+                             (size_t)(CONTRAIL_EVENTS_END - CONTRAIL_EVENTS_BEGIN));
+}
+
+void contrail_pause(void)
+{
+    /* Pairs with needs_slow_path() in ring.c. */
+    CONTRAIL_STORE(contrail_recorder.is_paused, 1, SEQ_CST);
+    contrail_retire_packets();
+}
+
+void contrail_resume(void)
+{
+    CONTRAIL_STORE(contrail_recorder.is_paused, 0, SEQ_CST);
+}
+
+bool contrail_is_paused(void)
+{
+    return CONTRAIL_LOAD(contrail_recorder.is_paused, RELAXED);
+}
+
+void contrail_set_watcher(contrail_watcher *watcher)
+{
+    /* Pairs with is_wanted() in ring.c. */
+    CONTRAIL_STORE(contrail_recorder.watcher, watcher, RELEASE);
+}

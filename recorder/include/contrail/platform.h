@@ -1,0 +1,76 @@
+/* The application's settings, the port, and defaults for both. See docs/porting.md. */
+#ifndef CONTRAIL_PLATFORM_H
+#define CONTRAIL_PLATFORM_H
+
+#include <contrail/wire.h>
+
+#include <stdbool.h>
+
+#if __has_include(<contrail_config.h>)
+#include <contrail_config.h>
+#endif
+
+#ifdef __cplusplus
+#define CONTRAIL_EXTERN extern "C"
+#else
+#define CONTRAIL_EXTERN extern
+#endif
+
+#define CONTRAIL_INLINE static inline __attribute__((always_inline, no_instrument_function, unused))
+
+/* The id of the running thread. With it, events have a thread before the first switch. */
+#ifndef CONTRAIL_CURRENT_THREAD
+#define CONTRAIL_CURRENT_THREAD() CONTRAIL_NO_THREAD
+#endif
+
+/* Longer strings are cut. */
+#ifndef CONTRAIL_MAX_STRING
+#define CONTRAIL_MAX_STRING 255
+#endif
+
+#ifndef CONTRAIL_DESCRIPTIONS_IN_ELF
+#define CONTRAIL_DESCRIPTIONS_IN_ELF 0
+#endif
+
+struct contrail_ring;
+
+#include <contrail_port.h>
+
+#if !defined(CONTRAIL_RING_COUNT) || CONTRAIL_COUNTER_BITS < 16
+#error "the port must define CONTRAIL_RING_COUNT, and CONTRAIL_COUNTER_BITS from 16 to 64"
+#endif
+
+#ifndef CONTRAIL_RING_PER_THREAD
+#define CONTRAIL_RING_PER_THREAD 0
+#endif
+
+/* Whether the drainer can run on another CPU than a writer. */
+#ifndef CONTRAIL_SMP
+#define CONTRAIL_SMP (CONTRAIL_RING_COUNT > 1)
+#endif
+
+/* Linkers give a section that is named like an identifier a start and a stop symbol. */
+#ifndef CONTRAIL_EVENT_SECTION
+#define CONTRAIL_EVENT_SECTION "contrail_events"
+#define CONTRAIL_EVENTS_BEGIN __start_contrail_events
+#define CONTRAIL_EVENTS_END __stop_contrail_events
+#endif
+
+/* On one CPU only the compiler can reorder, so no barrier instruction is needed. */
+#if CONTRAIL_SMP
+#define CONTRAIL_LOAD(place, order) __atomic_load_n(&(place), __ATOMIC_##order)
+#define CONTRAIL_STORE(place, value, order) __atomic_store_n(&(place), value, __ATOMIC_##order)
+#else
+#define CONTRAIL_ORDER_(order)                                                                     \
+    (__ATOMIC_##order == __ATOMIC_RELAXED ? (void)0 : __atomic_signal_fence(__ATOMIC_SEQ_CST))
+#define CONTRAIL_LOAD(place, order)                                                                \
+    __extension__({                                                                                \
+        __typeof__((place) + 0) contrail_loaded = *(volatile __typeof__(place) *)&(place);         \
+        CONTRAIL_ORDER_(order);                                                                    \
+        contrail_loaded;                                                                           \
+    })
+#define CONTRAIL_STORE(place, value, order)                                                        \
+    (CONTRAIL_ORDER_(order), (void)(*(volatile __typeof__(place) *)&(place) = (value)))
+#endif
+
+#endif

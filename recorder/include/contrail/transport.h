@@ -1,0 +1,140 @@
+/*
+ * Getting events off the target. Draining takes packets out of the rings, so use one transport at
+ * a time, from one thread or handler at a time. Members below "private" are not for the caller.
+ */
+#ifndef CONTRAIL_TRANSPORT_H
+#define CONTRAIL_TRANSPORT_H
+
+#include <contrail/recorder.h>
+
+/* Embed it in a structure of your own. */
+struct contrail_sink {
+    /* Returns how many bytes it took. Taking none ends the drain; the next one carries on. */
+    size_t (*write)(struct contrail_sink *sink, const void *bytes, size_t size);
+};
+
+/* What one drain may spend. The time is checked between writes. 0 is no limit. */
+struct contrail_budget {
+    size_t bytes;
+    uint32_t microseconds;
+};
+
+/* Private: the records that a transport has taken from a ring but not yet given back. */
+struct contrail_chunk {
+    struct contrail_packet header;
+    struct contrail_ring *ring;
+    const uint8_t *records;
+    uint32_t size; /* With the last record's padding. */
+};
+
+/* Private: a frame on its way out. */
+struct contrail_frame {
+    uint8_t head[CONTRAIL_FRAME_HEADER_SIZE + sizeof(struct contrail_packet)];
+    uint8_t crc[CONTRAIL_FRAME_CRC_SIZE];
+    const uint8_t *body;
+    size_t head_size;
+    size_t body_size;
+    size_t size;
+    size_t taken;
+    char line[sizeof CONTRAIL_LINE_PREFIX + CONTRAIL_LINE_BYTES / 3 * 4];
+    uint8_t line_size;
+    uint8_t line_sent;
+};
+
+/* Private: how far the telling of identity, descriptions and names has got. */
+struct contrail_announcer {
+    bool has_told_identity;
+    bool tells_all_names;
+    uint32_t told_events;
+    uint32_t next_name;
+};
+
+/* ---- A framed stream, for TCP, a UART or any other byte pipe ---- */
+
+struct contrail_stream_config {
+    struct contrail_sink *sink;
+    /*
+     * Optional room for one packet. Without it packets are sent from where they lie, and a flight
+     * recorder drops instead of overwriting while one is on its way.
+     */
+    void *buffer;
+    size_t buffer_size;
+    bool is_packed;   /* Fewer bytes for more work. It needs the buffer. */
+    bool is_text;     /* Base64 lines, for a console that would mangle binary data. */
+    bool is_reliable; /* The host hears it all from the start, so nothing needs repeating. */
+};
+
+struct contrail_stream {
+    struct contrail_stream_config config;
+    /* Private. */
+    struct contrail_chunk chunk;
+    struct contrail_frame frame;
+    struct contrail_announcer announcer;
+    uint64_t flush_cycles;
+    uint64_t announced_cycles;
+    uint32_t frames_since_announcing;
+    bool is_flushing;
+    bool is_finishing;
+    bool is_repeating;
+};
+
+/* After contrail_start(), and again for each new connection. */
+CONTRAIL_EXTERN void contrail_stream_init(struct contrail_stream *stream,
+                                          const struct contrail_stream_config *config);
+
+/*
+ * Sends what is ready, and unfinished packets five times a second: call it at least that often.
+ * Returns whether it stopped, for the budget or the sink, with more to send.
+ */
+CONTRAIL_EXTERN bool contrail_stream_drain(struct contrail_stream *stream,
+                                           struct contrail_budget budget);
+
+/* Makes the next drains send everything that has been recorded by now. */
+CONTRAIL_EXTERN void contrail_stream_flush(struct contrail_stream *stream);
+
+/* The same, but it pauses the recorder, and a frame follows that says the target has finished. */
+CONTRAIL_EXTERN void contrail_stream_finish(struct contrail_stream *stream);
+
+/* Console text that shares the line must wait for this, or it costs the frame that it cuts. */
+CONTRAIL_EXTERN bool contrail_stream_is_between_frames(const struct contrail_stream *stream);
+
+/* ---- A console dump ---- */
+
+/*
+ * Pauses the recorder and prints all that has not been drained, as text. For fatal handlers: it
+ * needs no interrupts and may have cut into a drain, which must then not go on.
+ */
+CONTRAIL_EXTERN void contrail_dump(void (*put)(char character));
+
+/* ---- A CTF directory that any reader opens ---- */
+
+#define CONTRAIL_METADATA_FILE 0xffffffffu
+
+struct contrail_directory {
+    /* The sink of a ring's file or of the metadata file, or NULL. It must take all it is given. */
+    struct contrail_sink *(*file)(struct contrail_directory *directory, uint32_t ring);
+    bool has_failed;
+    /* Private. */
+    struct contrail_announcer announcer;
+    struct contrail_frame frame;
+    struct contrail_clock clock;
+    uint64_t flush_cycles;
+    bool has_packets[CONTRAIL_RING_COUNT];
+};
+
+/* After contrail_start(). */
+CONTRAIL_EXTERN void
+contrail_directory_init(struct contrail_directory *directory,
+                        struct contrail_sink *(*file)(struct contrail_directory *, uint32_t));
+
+/* As for a stream, but it stops only between packets, so that the directory always opens. */
+CONTRAIL_EXTERN bool contrail_directory_drain(struct contrail_directory *directory,
+                                              struct contrail_budget budget);
+
+/* Writes everything that has been recorded by now. Returns false if any write has failed. */
+CONTRAIL_EXTERN bool contrail_directory_flush(struct contrail_directory *directory);
+
+/* The same, but it pauses the recorder and adds the last losses. No drain may follow. */
+CONTRAIL_EXTERN bool contrail_directory_finish(struct contrail_directory *directory);
+
+#endif

@@ -1,0 +1,265 @@
+/*
+ * The bytes that leave the target: the one header that the recorder and the host share.
+ * docs/wire-format.md is the specification. The structures have no padding on any target and are
+ * in the target's byte order.
+ */
+#ifndef CONTRAIL_WIRE_H
+#define CONTRAIL_WIRE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define CONTRAIL_WIRE_VERSION 1
+
+/* ---- Packets and records ---- */
+
+#define CONTRAIL_PACKET_MAGIC 0xc1fc1fc1u
+#define CONTRAIL_MIN_PACKET_SIZE 128u
+#define CONTRAIL_MAX_PACKET_SIZE 65528u
+#define CONTRAIL_ALIGN(size) (((size) + 7u) / 8u * 8u)
+
+#define CONTRAIL_IDLE_THREAD 0u
+#define CONTRAIL_NO_THREAD 0xffffffffu
+
+/* Time since the start, in nanoseconds, is offset_ns + cycles * 10^9 / frequency_hz. */
+struct contrail_clock {
+    uint64_t frequency_hz;
+    int64_t offset_ns;
+    int64_t unix_offset_ns; /* Add this for the time since 1970. 0 if unknown. */
+};
+
+/* A CTF packet header and context. Records follow it. */
+struct contrail_packet {
+    uint32_t magic;
+    uint32_t event_count; /* To CTF, this and the clock are an alignment gap. */
+    struct contrail_clock clock;
+    uint32_t ring;
+    uint32_t thread;       /* That was running at the first record, or CONTRAIL_NO_THREAD. */
+    uint32_t content_bits; /* To the end of the last field, without its padding. */
+    uint32_t packet_bits;
+    uint64_t begin_cycles; /* No record is 2^32 cycles or more after this. */
+    uint64_t end_cycles;
+    uint64_t events_lost;   /* By this ring, before this packet. */
+    uint64_t events_before; /* In this ring's earlier packets. */
+};
+
+/* Starts on a multiple of 8. The fields follow with no padding between them. */
+struct contrail_record {
+    uint16_t id;
+    uint16_t size;   /* With this header, without padding. To CTF it is an alignment gap. */
+    uint32_t cycles; /* The low bits. */
+};
+
+static inline uint64_t contrail_record_cycles(uint64_t begin_cycles, uint32_t low_bits)
+{
+    return begin_cycles + (uint32_t)(low_bits - (uint32_t)begin_cycles);
+}
+
+/* ---- Descriptions ---- */
+
+enum contrail_event_kind {
+    CONTRAIL_KIND_PLAIN,
+    CONTRAIL_KIND_SYSTEM, /* Of contrail/scheduler.h: the host knows it by its name. */
+    CONTRAIL_KIND_SPAN_BEGIN,
+    CONTRAIL_KIND_SPAN_END,
+    CONTRAIL_KIND_COUNTER,
+    CONTRAIL_KIND_FUNCTION_ENTRY, /* Named after the function. The first field is its address. */
+    CONTRAIL_KIND_FUNCTION_EXIT,
+};
+
+/*
+ * A description is these 32-bit words, then the values of its enumerations, then null-terminated
+ * strings: the name, the format, one for each field and an empty one.
+ */
+enum contrail_description_word {
+    CONTRAIL_DESCRIPTION_SIZES, /* All its bytes, plus 65536 times the number of words. */
+    CONTRAIL_DESCRIPTION_CLASS, /* The version, plus 65536 times the kind. */
+    CONTRAIL_DESCRIPTION_VALUES,
+};
+
+/*
+ * A field's string is a type code and a name. Digits before the code of a number make an array.
+ * The codes of numbers are Python's: b B h H i I q Q f d, and P for a pointer.
+ */
+#define CONTRAIL_CODE_STRING 's'
+#define CONTRAIL_CODE_BYTES 'y' /* A 16-bit length, then the bytes. */
+#define CONTRAIL_CODE_ENUM 'e'  /* 32 bits, signed. The next string is its labels, with commas. */
+#define CONTRAIL_CODE_STRUCT '{'
+#define CONTRAIL_CODE_STRUCT_END '}'
+
+/* ---- What the target says about itself ---- */
+
+enum contrail_identity_flag {
+    CONTRAIL_RINGS_ARE_THREADS = 1 << 0, /* Otherwise they are CPUs. */
+    CONTRAIL_DESCRIBED_IN_ELF = 1 << 1,
+};
+
+struct contrail_identity {
+    uint64_t events_address;  /* Of the linked events. */
+    uint32_t description_crc; /* Of their descriptions, unless those are in the ELF file alone. */
+    uint32_t process;
+    uint16_t event_count; /* Their ids count from 1. */
+    uint16_t ring_count;
+    uint8_t pointer_size;
+    uint8_t counter_bits;
+    uint8_t flags;
+    uint8_t build_id_size;
+    uint8_t build_id[24]; /* Its first bytes. */
+    char system[16];      /* Says whose thread states these are. Padded with nulls. */
+};
+
+enum contrail_name_kind {
+    CONTRAIL_NAME_UNUSED,
+    CONTRAIL_NAME_THREAD,
+    CONTRAIL_NAME_ENDED_THREAD,
+    CONTRAIL_NAME_LOCK,
+    CONTRAIL_NAME_INTERRUPT,
+};
+
+#define CONTRAIL_NAME_SIZE 32
+
+struct contrail_name {
+    uint64_t since_cycles;
+    uint32_t id;
+    uint16_t kind;
+    int16_t priority;
+    char text[CONTRAIL_NAME_SIZE]; /* Padded with nulls. */
+};
+
+/* Why a thread left its CPU, unless the identity names a system with states of its own. */
+enum contrail_thread_state {
+    CONTRAIL_THREAD_READY,
+    CONTRAIL_THREAD_SLEEPING, /* Until a time. */
+    CONTRAIL_THREAD_WAITING,  /* For an event, a semaphore or a message. */
+    CONTRAIL_THREAD_LOCKED_OUT,
+    CONTRAIL_THREAD_SUSPENDED,
+    CONTRAIL_THREAD_ENDED,
+};
+
+enum contrail_lock_kind {
+    CONTRAIL_LOCK_MUTEX,
+    CONTRAIL_LOCK_SEMAPHORE,
+    CONTRAIL_LOCK_QUEUE,
+    CONTRAIL_LOCK_OTHER,
+};
+
+/* ---- Memory images ---- */
+
+#define CONTRAIL_ANCHOR_MAGIC 0x8d4c5254c14e4f43u
+
+/* The host finds this in a memory image, and the rest from it. */
+struct contrail_anchor {
+    uint64_t magic;
+    uint32_t version;
+    uint32_t ring_stride;
+    uint64_t own_address;
+    uint64_t rings_address;
+    uint64_t names_address;
+    uint64_t tables_address;
+    struct contrail_identity identity;
+    uint32_t packet_size;
+    uint32_t packet_count;
+    uint32_t name_count;
+    uint32_t crc; /* Of all the above. */
+};
+
+/* A ring starts with three pointers, its cursor, its limit and its packets, and then this. */
+struct contrail_ring_counts {
+    uint32_t events;  /* In the open packet. */
+    uint32_t claimed; /* Packets whose slots the writer has taken, or is about to. */
+    uint32_t opened;
+    uint32_t closed;
+    uint32_t dropped_low;
+    uint32_t dropped_high;
+};
+
+struct contrail_name_slot {
+    uint32_t revision; /* Odd while the name is changing. */
+    uint32_t announced_revision;
+    union {
+        struct contrail_name name;
+        uint32_t words[sizeof(struct contrail_name) / 4];
+    };
+};
+
+/* ---- Frames ---- */
+
+/* Frame headers and CRCs are little-endian. The first byte is one that UTF-8 never has. */
+#define CONTRAIL_FRAME_MAGIC "\xc1\x43\x9e"
+#define CONTRAIL_FRAME_MAGIC_SIZE 3
+#define CONTRAIL_FRAME_CRC_SIZE 4
+
+enum contrail_frame_offset {
+    CONTRAIL_FRAME_VERSION_AT = 3,
+    CONTRAIL_FRAME_TYPE_AT = 4,
+    CONTRAIL_FRAME_BIG_ENDIAN_AT = 5,
+    CONTRAIL_FRAME_SIZE_AT = 6,
+    CONTRAIL_FRAME_SEQUENCE_AT = 8,
+    CONTRAIL_FRAME_BOOT_AT = 12,
+    CONTRAIL_FRAME_HEADER_CRC_AT = 16,
+    CONTRAIL_FRAME_HEADER_SIZE = 20,
+};
+
+/* A reader skips the types that it does not know. */
+enum contrail_frame_type {
+    CONTRAIL_FRAME_IDENTITY = 1,
+    CONTRAIL_FRAME_DESCRIPTION, /* A 32-bit id, then the description. */
+    CONTRAIL_FRAME_NAME,
+    CONTRAIL_FRAME_PACKET,
+    CONTRAIL_FRAME_PACKED,
+    CONTRAIL_FRAME_MARK, /* 64-bit cycles: everything earlier has been sent. */
+    CONTRAIL_FRAME_END,  /* The same, and the target has finished on purpose. */
+};
+
+/* As text, a frame is lines of this prefix and base64. TSDL takes them for comments. */
+#define CONTRAIL_LINE_PREFIX "//ct:"
+#define CONTRAIL_LINE_BYTES 54
+
+#define CONTRAIL_SWITCH_SIZE 16
+
+/* Packing expects the thread that came in to go out next, and its heir to have a similar id. */
+static inline void contrail_predict_switch(uint8_t *prediction, const uint8_t *last)
+{
+    for (int i = 0; i < 4; i++) {
+        prediction[i] = prediction[4 + i] = last[4 + i];
+        prediction[8 + i] = 0;
+        prediction[12 + i] = i < 2 ? last[14 + i] : 0;
+    }
+}
+
+static inline uint32_t contrail_crc_by_nibble(uint32_t state, const uint8_t *bytes, size_t size)
+{
+    static const uint32_t table[16] = {
+        0x00000000, 0x105ec76f, 0x20bd8ede, 0x30e349b1, 0x417b1dbc, 0x5125dad3,
+        0x61c69362, 0x7198540d, 0x82f63b78, 0x92a8fc17, 0xa24bb5a6, 0xb21572c9,
+        0xc38d26c4, 0xd3d3e1ab, 0xe330a81a, 0xf36e6f75,
+    };
+    for (size_t i = 0; i < size; i++) {
+        state ^= bytes[i];
+        state = state >> 4 ^ table[state & 15];
+        state = state >> 4 ^ table[state & 15];
+    }
+    return state;
+}
+
+/* CRC-32C, which large processors compute in hardware. Start with 0, or continue from a result. */
+static inline uint32_t contrail_crc(uint32_t crc, const void *data, size_t size)
+{
+    const uint8_t *bytes = (const uint8_t *)data;
+    uint64_t state = ~crc;
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("sse4.2"))
+        for (uint64_t word; size >= 8; bytes += 8, size -= 8) {
+            __builtin_memcpy(&word, bytes, 8);
+            __asm__("crc32q %1, %0" : "+r"(state) : "r"(word));
+        }
+#elif defined(__AARCH64EL__) && defined(__ARM_FEATURE_CRC32)
+    for (uint64_t word; size >= 8; bytes += 8, size -= 8) {
+        __builtin_memcpy(&word, bytes, 8);
+        __asm__("crc32cx %w0, %w0, %1" : "+r"(state) : "r"(word));
+    }
+#endif
+    return ~contrail_crc_by_nibble((uint32_t)state, bytes, size);
+}
+
+#endif
