@@ -143,13 +143,6 @@ void drafting_add_attribute(struct drafting *drafting, unsigned line, const stru
                         MAX_ATTRIBUTES);
 }
 
-void clock_normalize_offset(struct clock_class *clock)
-{
-    uint64_t seconds = clock->offset_cycles / clock->frequency_hz;
-    clock->offset_s = (int64_t)((uint64_t)clock->offset_s + seconds);
-    clock->offset_cycles %= clock->frequency_hz;
-}
-
 bool uuid_parse_text(const char *text, uint8_t uuid[16])
 {
     if (!g_uuid_string_is_valid(text))

@@ -84,9 +84,6 @@ uint32_t drafting_check_alignment(struct drafting *drafting, unsigned line, uint
 void drafting_add_attribute(struct drafting *drafting, unsigned line, const struct attribute **list,
                             const char *name, const char *json);
 
-/* Moves whole seconds out of the offset in cycles. */
-void clock_normalize_offset(struct clock_class *clock);
-
 bool uuid_parse_text(const char *text, uint8_t uuid[16]);
 
 #endif

@@ -179,3 +179,44 @@ const struct member *type_find_member(const struct type *type, const char *name)
     }
     return NULL;
 }
+
+static int compare_ranges(const void *a, const void *b)
+{
+    const struct range *first = a, *second = b;
+    return (first->lower > second->lower) - (first->lower < second->lower);
+}
+
+bool variant_options_overlap(const struct type *variant, bool is_signed)
+{
+    /* Flipping the top bit puts signed numbers in unsigned order. */
+    uint64_t flip = (uint64_t)is_signed << 63;
+    struct owned_range {
+        struct range range;
+        size_t option;
+    };
+    g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct owned_range));
+    for (size_t i = 0; i < variant->member_count; i++) {
+        const struct range_set *set = &variant->members[i].selected_by;
+        for (size_t j = 0; j < set->count; j++) {
+            struct owned_range entry = {{set->ranges[j].lower ^ flip, set->ranges[j].upper ^ flip}, i};
+            g_array_append_val(all, entry);
+        }
+    }
+    g_array_sort(all, compare_ranges);
+    const struct owned_range *furthest = NULL;
+    for (guint i = 0; i < all->len; i++) {
+        const struct owned_range *entry = &g_array_index(all, struct owned_range, i);
+        if (furthest && entry->range.lower <= furthest->range.upper && entry->option != furthest->option)
+            return true;
+        if (!furthest || entry->range.upper > furthest->range.upper)
+            furthest = entry;
+    }
+    return false;
+}
+
+void clock_normalize_offset(struct clock_class *clock)
+{
+    uint64_t seconds = clock->offset_cycles / clock->frequency_hz;
+    clock->offset_s = (int64_t)((uint64_t)clock->offset_s + seconds);
+    clock->offset_cycles %= clock->frequency_hz;
+}

@@ -25,7 +25,7 @@ enum ctf_version {
 enum type_kind {
     TYPE_INTEGER, /* Enumerations are integers with mappings. */
     TYPE_BOOLEAN,
-    TYPE_BIT_ARRAY, /* Bit maps are bit arrays with mappings. */
+    TYPE_BIT_ARRAY, /* Bit maps are bit arrays with mappings, of bit numbers. */
     TYPE_FLOAT,
     TYPE_STRING,
     TYPE_BLOB,
@@ -237,5 +237,11 @@ uint32_t type_content_alignment(const struct type *type);
 
 /* Returns NULL if the struct or variant has no such member. */
 const struct member *type_find_member(const struct type *type, const char *name);
+
+/* Whether some value of the selector would select two options. */
+bool variant_options_overlap(const struct type *variant, bool is_signed);
+
+/* Moves whole seconds out of the offset in cycles. */
+void clock_normalize_offset(struct clock_class *clock);
 
 #endif

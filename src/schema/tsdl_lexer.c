@@ -189,7 +189,7 @@ void lexer_advance(struct lexer *lexer)
     } else if (*next == '"' || *next == '\'' || (next[0] == 'L' && next[1] == '"')) {
         lexer->next += *next == 'L';
         read_string(lexer);
-    } else if (is_word_character(next[*next == '$'])) {
+    } else if (is_word_character(*next) || *next == '$') {
         if (*next == '$' && lexer->drafting->schema->version != CTF_1_9)
             drafting_fail(lexer->drafting, lexer->line, "the `$` prefix needs CTF 1.9");
         read_word(lexer);

@@ -14,7 +14,7 @@ void tsdl_refuse_field(struct tsdl_writer *writer, const char *construct)
 /* Our aliases end in _t, and some readers take a field with such a name for a type. */
 static bool needs_escape(const char *name)
 {
-    return tsdl_is_keyword(name) || g_ascii_isdigit(name[0]) || g_str_has_suffix(name, "_t");
+    return tsdl_is_keyword(name) || g_ascii_isdigit(name[0]) || !name[0] || g_str_has_suffix(name, "_t");
 }
 
 /* CTF 1 knows a role by the name of its field. */
@@ -96,7 +96,7 @@ void tsdl_write_option_name(struct tsdl_writer *writer, GString *out, const stru
     const struct walk_step *step = &writer->walk.steps[writer->walk.depth - 1];
     const struct member *option = &step->type->members[step->index];
     const char *label = option->selected_by.count ? find_label(selector, option) : option->name;
-    if (!label || !tsdl_is_word(label)) {
+    if (!label || !label[0] || !tsdl_is_word(label)) {
         tsdl_refuse_field(writer, "a variant option that no label of its selector names");
         return;
     }

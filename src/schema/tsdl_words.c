@@ -1,8 +1,7 @@
 #include "schema/tsdl_words.h"
 
-#include "schema/schema.h"
+#include "schema/ctf2_words.h"
 
-#include <json.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,7 +31,7 @@ static size_t word_length(const char *text)
 
 bool tsdl_is_word(const char *text)
 {
-    return text[0] && !text[word_length(text)];
+    return !text[word_length(text)];
 }
 
 bool tsdl_is_path(const char *text)
@@ -87,9 +86,6 @@ static void append_value(GString *out, json_object *value)
 
 void tsdl_append_json(GString *out, const char *json)
 {
-    json_tokener *tokener = json_tokener_new_ex(SCHEMA_MAX_DEPTH + 2);
-    json_object *value = json_tokener_parse_ex(tokener, json, -1);
+    g_autoptr(json_object) value = json_parse_text(json);
     append_value(out, value);
-    json_object_put(value);
-    json_tokener_free(tokener);
 }

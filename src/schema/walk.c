@@ -2,6 +2,29 @@
 
 #include "schema/roles.h"
 
+static size_t current_option(const struct walk *walk, const struct type *variant)
+{
+    for (size_t i = 0; i < walk->depth; i++) {
+        if (walk->steps[i].type == variant)
+            return walk->steps[i].index;
+    }
+    return 0;
+}
+
+const struct type *walk_find(const struct walk *walk, const struct location *location)
+{
+    const struct type *type = walk->roots[location->scope];
+    for (size_t used = 0; type->element || type->member_count;) {
+        if (type->element)
+            type = type->element;
+        else if (type->kind == TYPE_VARIANT)
+            type = type->members[current_option(walk, type)].type;
+        else
+            type = type_find_member(type, location->path[used++])->type;
+    }
+    return type;
+}
+
 char *walk_describe(const struct walk *walk)
 {
     GString *text = g_string_new(NULL);

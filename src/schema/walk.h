@@ -37,6 +37,9 @@ static inline void walk_leave(struct walk *walk)
     walk->depth--;
 }
 
+/* The field that a valid location names; one of them, if it goes through a variant. */
+const struct type *walk_find(const struct walk *walk, const struct location *location);
+
 /* Text to g_free(), such as: field `a.b` in the payload of event `tick`. */
 char *walk_describe(const struct walk *walk);
 
