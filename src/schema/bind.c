@@ -85,8 +85,13 @@ static bool search_struct(struct search *search, const struct type *type, size_t
     if (!member)
         return search_fail(search, "does not exist");
     size_t index = (size_t)(member - type->members);
-    if (!drafting_spend(search->binder->drafting, search->source->line, index + 1))
+    size_t end = type->has_twin_names ? type->member_count : index + 1;
+    if (!drafting_spend(search->binder->drafting, search->source->line, end))
         return false;
+    for (size_t i = index + 1; i < end; i++) {
+        if (g_str_equal(type->members[i].name, member->name))
+            return search_fail(search, "is the name of two fields");
+    }
     if (step == OFF_WALK || index < search->binder->walk.steps[step].index)
         return search_in(search, member->type, OFF_WALK, used + 1);
     if (index > search->binder->walk.steps[step].index)
@@ -229,7 +234,9 @@ static void bind_stream(struct binder *binder, struct stream_class *stream)
         bind_scope(binder, SCOPE_SPECIFIC_CONTEXT, &event->context);
         bind_scope(binder, SCOPE_PAYLOAD, &event->payload);
     }
-    if (stream->event_classes->len > 1 && !(binder->roles_seen & ROLE_EVENT_CLASS_ID))
+    /* In CTF 2 such a stream holds events of class 0. */
+    if (binder->drafting->schema->version != CTF_2 && stream->event_classes->len > 1 &&
+        !(binder->roles_seen & ROLE_EVENT_CLASS_ID))
         drafting_fail(binder->drafting, line_of(stream->event_header),
                       "stream class %" PRIu64 " has several event classes, but no id in its event "
                       "header to tell them apart",

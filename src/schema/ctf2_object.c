@@ -22,9 +22,12 @@ const char *ctf2_required(struct ctf2_parser *parser, json_object *object, const
 static const char *describe(json_type type)
 {
     static const char *const names[] = {
-        [json_type_null] = "null",           [json_type_boolean] = "a boolean",
-        [json_type_double] = "a real number", [json_type_int] = "an integer",
-        [json_type_object] = "an object",    [json_type_array] = "an array",
+        [json_type_null] = "null",
+        [json_type_boolean] = "a boolean",
+        [json_type_double] = "a real number",
+        [json_type_int] = "an integer",
+        [json_type_object] = "an object",
+        [json_type_array] = "an array",
         [json_type_string] = "a string",
     };
     return names[type];
@@ -33,11 +36,13 @@ static const char *describe(json_type type)
 bool ctf2_check(struct ctf2_parser *parser, json_object *value, json_type type, const char *what)
 {
     if (!json_object_is_type(value, type))
-        ctf2_fail(parser, "%s must be %s, not %s", what, describe(type), describe(json_object_get_type(value)));
+        ctf2_fail(parser, "%s must be %s, not %s", what, describe(type),
+                  describe(json_object_get_type(value)));
     return !parser->drafting->error;
 }
 
-json_object *ctf2_take(struct ctf2_parser *parser, json_object *object, const char *key, json_type type)
+json_object *ctf2_take(struct ctf2_parser *parser, json_object *object, const char *key,
+                       json_type type)
 {
     json_object *value;
     if (!json_object_object_get_ex(object, key, &value))
@@ -58,7 +63,8 @@ const char *ctf2_take_text(struct ctf2_parser *parser, json_object *object, cons
     return schema_copy_text(parser->drafting->schema, json_object_get_string(value));
 }
 
-uint64_t ctf2_take_unsigned(struct ctf2_parser *parser, json_object *object, const char *key, uint64_t fallback)
+uint64_t ctf2_take_unsigned(struct ctf2_parser *parser, json_object *object, const char *key,
+                            uint64_t fallback)
 {
     json_object *value = ctf2_take(parser, object, key, json_type_int);
     if (json_object_get_int64(value) < 0)
@@ -83,7 +89,8 @@ int ctf2_take_choice(struct ctf2_parser *parser, json_object *object, const char
 
 json_object *ctf2_take_ours(struct ctf2_parser *parser, json_object *object)
 {
-    return ctf2_take(parser, json_object_object_get(object, "attributes"), CTF2_OUR_NAMESPACE, json_type_object);
+    return ctf2_take(parser, json_object_object_get(object, "attributes"), CTF2_OUR_NAMESPACE,
+                     json_type_object);
 }
 
 static const char *first_key(json_object *object)
@@ -103,14 +110,16 @@ static void refuse_extensions(struct ctf2_parser *parser, json_object *extension
     json_object_object_foreach(extensions, space, contents)
     {
         if (first_key(contents))
-            drafting_refuse(parser->drafting, parser->line, "unknown extension `%s` in the namespace `%s`",
-                            first_key(contents), space);
+            drafting_refuse(parser->drafting, parser->line,
+                            "unknown extension `%s` in the namespace `%s`", first_key(contents),
+                            space);
         else if (!json_is_empty_object(contents))
             drafting_refuse(parser->drafting, parser->line, "unknown extension `%s`", space);
     }
 }
 
-static void keep_ours(struct ctf2_parser *parser, json_object *ours, const struct attribute **attributes)
+static void keep_ours(struct ctf2_parser *parser, json_object *ours,
+                      const struct attribute **attributes)
 {
     json_object_object_foreach(ours, key, value)
     {

@@ -10,9 +10,9 @@
 
 struct ctf2_parser {
     struct drafting *drafting;
-    unsigned line;     /* Where the fragment starts. */
-    const char *field; /* The innermost member that is being read, or NULL. */
-    GPtrArray *taken;  /* Keeps the values alive until the fragment ends. */
+    unsigned line;          /* Where the fragment starts. */
+    const char *field;      /* The innermost member that is being read, or NULL. */
+    GPtrArray *taken;       /* Keeps the values alive until the fragment ends. */
     json_object *leftovers; /* From ctf2_keep(), for ctf2_finish_object(). */
     GHashTable *aliases;
 };
@@ -23,10 +23,12 @@ void ctf2_fail(struct ctf2_parser *parser, const char *format, ...) G_GNUC_PRINT
 const char *ctf2_required(struct ctf2_parser *parser, json_object *object, const char *key);
 
 /* Returns NULL if the property is missing. json_type_null accepts any type. */
-json_object *ctf2_take(struct ctf2_parser *parser, json_object *object, const char *key, json_type type);
+json_object *ctf2_take(struct ctf2_parser *parser, json_object *object, const char *key,
+                       json_type type);
 /* The text lasts as long as the schema. */
 const char *ctf2_take_text(struct ctf2_parser *parser, json_object *object, const char *key);
-uint64_t ctf2_take_unsigned(struct ctf2_parser *parser, json_object *object, const char *key, uint64_t fallback);
+uint64_t ctf2_take_unsigned(struct ctf2_parser *parser, json_object *object, const char *key,
+                            uint64_t fallback);
 /* Returns the index of the value among the words. */
 int ctf2_take_choice(struct ctf2_parser *parser, json_object *object, const char *key,
                      const char *const *words, int fallback);
@@ -42,7 +44,8 @@ void ctf2_keep(struct ctf2_parser *parser, json_object *object, const char *key,
 
 void ctf2_refuse_the_rest(struct ctf2_parser *parser, json_object *object);
 
-/* Keeps the rest of `ours` and the object's attributes. Refuses extensions and unknown properties. */
+/* Keeps the rest of `ours` and the object's attributes. Refuses extensions and unknown properties.
+ */
 void ctf2_finish_object(struct ctf2_parser *parser, json_object *object, json_object *ours,
                         const char *leftovers_name, const struct attribute **attributes);
 

@@ -38,7 +38,8 @@ static void read_preamble(struct document *document, json_object *json)
     struct ctf2_parser *parser = &document->parser;
     uint64_t version = ctf2_take_unsigned(parser, json, ctf2_required(parser, json, "version"), 2);
     if (version != 2)
-        drafting_refuse(parser->drafting, parser->line, "unknown CTF version %" PRIu64 "; expected 2", version);
+        drafting_refuse(parser->drafting, parser->line,
+                        "unknown CTF version %" PRIu64 "; expected 2", version);
     json_object *uuid = ctf2_take(parser, json, "uuid", json_type_array);
     document->schema->has_uuid = uuid != NULL;
     for (size_t i = 0; uuid && i < 16; i++) {
@@ -69,7 +70,8 @@ static void read_environment(struct document *document, json_object *environment
         if (json_object_is_type(value, json_type_string))
             schema_add_env_text(document->schema, name, json_object_get_string(value));
         else if (!json_object_is_type(value, json_type_int))
-            ctf2_fail(&document->parser, "the environment entry `%s` must be a string or an integer", name);
+            ctf2_fail(&document->parser,
+                      "the environment entry `%s` must be a string or an integer", name);
         else if (json_object_get_uint64(value) > INT64_MAX)
             schema_add_env_text(document->schema, name, json_object_get_string(value));
         else
@@ -91,13 +93,15 @@ static void read_trace_class(struct document *document, json_object *json)
     finish_fragment(parser, json, ctf2_take_ours(parser, json), &schema->attributes);
 }
 
-static void read_clock_offset(struct ctf2_parser *parser, json_object *json, struct clock_class *clock)
+static void read_clock_offset(struct ctf2_parser *parser, json_object *json,
+                              struct clock_class *clock)
 {
     json_object *offset = ctf2_take(parser, json, "offset-from-origin", json_type_object);
     clock->offset_s = json_object_get_int64(ctf2_take(parser, offset, "seconds", json_type_int));
     clock->offset_cycles = ctf2_take_unsigned(parser, offset, "cycles", 0);
     if (clock->offset_cycles >= clock->frequency_hz)
-        ctf2_fail(parser, "a clock's `frequency` must be above 0, and above the `cycles` of its offset");
+        ctf2_fail(parser,
+                  "a clock's `frequency` must be above 0, and above the `cycles` of its offset");
     ctf2_refuse_the_rest(parser, offset);
 }
 
@@ -106,7 +110,8 @@ static void read_clock_class(struct document *document, json_object *json)
     static const char *const origins[] = {"unix-epoch", NULL};
     struct ctf2_parser *parser = &document->parser;
     const char *id = ctf2_take_text(parser, json, ctf2_required(parser, json, "id"));
-    uint64_t frequency_hz = ctf2_take_unsigned(parser, json, ctf2_required(parser, json, "frequency"), 1);
+    uint64_t frequency_hz =
+        ctf2_take_unsigned(parser, json, ctf2_required(parser, json, "frequency"), 1);
     struct clock_class *clock = schema_add_clock(document->schema, id, frequency_hz);
     if (id && !g_hash_table_insert(document->clocks, (void *)id, clock))
         ctf2_fail(parser, "two clock classes have the id `%s`", id);
@@ -128,7 +133,8 @@ static void read_clock_class(struct document *document, json_object *json)
 static void read_stream_class(struct document *document, json_object *json)
 {
     struct ctf2_parser *parser = &document->parser;
-    struct stream_class *stream = schema_add_stream_class(document->schema, ctf2_take_unsigned(parser, json, "id", 0));
+    struct stream_class *stream =
+        schema_add_stream_class(document->schema, ctf2_take_unsigned(parser, json, "id", 0));
     if (!g_hash_table_insert(document->streams, &stream->id, stream))
         ctf2_fail(parser, "two data stream classes have the id %" PRIu64, stream->id);
     const char *clock = ctf2_take_text(parser, json, "default-clock-class-id");
@@ -190,9 +196,11 @@ static void read_event_class(struct document *document, json_object *json)
 static void read_fragment(struct document *document, json_object *json)
 {
     static const char *const types[] = {"preamble",    "field-class-alias", "trace-class",
-                                        "clock-class", "data-stream-class", "event-record-class", NULL};
+                                        "clock-class", "data-stream-class", "event-record-class",
+                                        NULL};
     static void (*const readers[])(struct document *, json_object *) = {
-        read_preamble, read_alias, read_trace_class, read_clock_class, read_stream_class, read_event_class,
+        read_preamble,    read_alias,        read_trace_class,
+        read_clock_class, read_stream_class, read_event_class,
     };
     struct ctf2_parser *parser = &document->parser;
     int type = ctf2_take_choice(parser, json, ctf2_required(parser, json, "type"), types, 0);
@@ -256,7 +264,8 @@ static json_object *parse_json(struct ctf2_parser *parser, const char *text, con
     if (status == json_tokener_error_depth)
         drafting_refuse(parser->drafting, line, "types nest more than %d deep", SCHEMA_MAX_DEPTH);
     drafting_fail(parser->drafting, line, "invalid JSON: %s",
-                  status == json_tokener_continue ? "the fragment is cut short" : json_tokener_error_desc(status));
+                  status == json_tokener_continue ? "the fragment is cut short"
+                                                  : json_tokener_error_desc(status));
     return NULL;
 }
 
@@ -275,7 +284,8 @@ static void read_fragments(struct document *document, const char *text, const ch
         }
         const char *start = text;
         text = scan_fragment(parser->drafting, start, &line);
-        g_autoptr(json_object) json = parser->drafting->error ? NULL : parse_json(parser, start, text);
+        g_autoptr(json_object) json =
+            parser->drafting->error ? NULL : parse_json(parser, start, text);
         if (json)
             read_fragment(document, json);
         g_ptr_array_set_size(parser->taken, 0);

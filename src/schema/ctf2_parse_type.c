@@ -17,7 +17,8 @@ static struct range read_range(struct ctf2_parser *parser, json_object *pair, st
         json_object *bound = json_object_array_get_idx(pair, i);
         ctf2_check(parser, bound, json_type_int, "the bound of a range");
         is_negative[i] = json_object_get_int64(bound) < 0;
-        bounds[i] = is_negative[i] ? (uint64_t)json_object_get_int64(bound) : json_object_get_uint64(bound);
+        bounds[i] =
+            is_negative[i] ? (uint64_t)json_object_get_int64(bound) : json_object_get_uint64(bound);
         owner->needs_signed |= is_negative[i];
         owner->needs_unsigned |= !is_negative[i] && bounds[i] > INT64_MAX;
     }
@@ -26,7 +27,8 @@ static struct range read_range(struct ctf2_parser *parser, json_object *pair, st
     return (struct range){bounds[0], bounds[1]};
 }
 
-static struct range_set read_ranges(struct ctf2_parser *parser, json_object *json, struct draft *owner)
+static struct range_set read_ranges(struct ctf2_parser *parser, json_object *json,
+                                    struct draft *owner)
 {
     if (ctf2_check(parser, json, json_type_array, "a set of ranges") && json_count(json) == 0)
         ctf2_fail(parser, "a set of ranges must not be empty");
@@ -52,7 +54,8 @@ static void read_mappings(struct ctf2_parser *parser, json_object *json, struct 
         return;
     struct schema *schema = parser->drafting->schema;
     struct type *type = &draft->type;
-    type->mappings = schema_allocate(schema, (size_t)json_object_object_length(json) * sizeof *type->mappings);
+    type->mappings =
+        schema_allocate(schema, (size_t)json_object_object_length(json) * sizeof *type->mappings);
     json_object_object_foreach(json, label, ranges)
     {
         type->mappings[type->mapping_count++] =
@@ -81,7 +84,8 @@ static void read_roles(struct ctf2_parser *parser, json_object *json, struct typ
     }
 }
 
-static void read_alignment(struct ctf2_parser *parser, json_object *json, const char *key, struct type *type)
+static void read_alignment(struct ctf2_parser *parser, json_object *json, const char *key,
+                           struct type *type)
 {
     type->alignment_bits = drafting_check_alignment(parser->drafting, parser->line,
                                                     ctf2_take_unsigned(parser, json, key, 1));
@@ -93,13 +97,16 @@ static void read_bits(struct ctf2_parser *parser, json_object *json, struct type
     static const char *const bit_orders[] = {"first-to-last", "last-to-first", NULL};
     uint64_t bits = ctf2_take_unsigned(parser, json, ctf2_required(parser, json, "length"), 0);
     if (type->kind == TYPE_FLOAT && bits != 16 && bits != 32 && bits != 64)
-        ctf2_fail(parser, "`length` is %" PRIu64 "; a floating-point number must have 16, 32 or 64 bits", bits);
+        ctf2_fail(parser,
+                  "`length` is %" PRIu64 "; a floating-point number must have 16, 32 or 64 bits",
+                  bits);
     if (bits == 0 || bits > 64)
         ctf2_fail(parser, "`length` is %" PRIu64 "; it must be from 1 to 64 bits", bits);
     type->size_bits = (uint32_t)bits;
-    type->is_big_endian = ctf2_take_choice(parser, json, ctf2_required(parser, json, "byte-order"), byte_orders, 0);
-    type->has_reversed_bits =
-        ctf2_take_choice(parser, json, "bit-order", bit_orders, type->is_big_endian) != type->is_big_endian;
+    type->is_big_endian =
+        ctf2_take_choice(parser, json, ctf2_required(parser, json, "byte-order"), byte_orders, 0);
+    type->has_reversed_bits = ctf2_take_choice(parser, json, "bit-order", bit_orders,
+                                               type->is_big_endian) != type->is_big_endian;
     read_alignment(parser, json, "alignment", type);
 }
 
@@ -127,26 +134,32 @@ static void read_integer(struct ctf2_parser *parser, json_object *json, struct d
 static void read_flags(struct ctf2_parser *parser, json_object *json, struct draft *draft)
 {
     const struct type *type = &draft->type;
-    read_mappings(parser, ctf2_take(parser, json, ctf2_required(parser, json, "flags"), json_type_object), draft);
+    read_mappings(parser,
+                  ctf2_take(parser, json, ctf2_required(parser, json, "flags"), json_type_object),
+                  draft);
     if (type->mapping_count == 0)
         ctf2_fail(parser, "a bit map needs at least one flag");
     for (size_t i = 0; i < type->mapping_count; i++) {
         for (size_t j = 0; j < type->mappings[i].values.count; j++) {
             if (type->mappings[i].values.ranges[j].upper >= type->size_bits)
-                ctf2_fail(parser, "the flag `%s` names a bit past the end", type->mappings[i].label);
+                ctf2_fail(parser, "the flag `%s` names a bit past the end",
+                          type->mappings[i].label);
         }
     }
 }
 
-static void read_reference(struct ctf2_parser *parser, json_object *owner, const char *key, struct draft *draft)
+static void read_reference(struct ctf2_parser *parser, json_object *owner, const char *key,
+                           struct draft *draft)
 {
     struct schema *schema = parser->drafting->schema;
-    json_object *json = ctf2_take(parser, owner, ctf2_required(parser, owner, key), json_type_object);
+    json_object *json =
+        ctf2_take(parser, owner, ctf2_required(parser, owner, key), json_type_object);
     const char *origins[SCOPE_COUNT + 1] = {NULL};
     for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
         origins[scope] = scope_names[scope].ctf2;
     int origin = ctf2_take_choice(parser, json, "origin", origins, -1);
-    json_object *path = ctf2_take(parser, json, ctf2_required(parser, json, "path"), json_type_array);
+    json_object *path =
+        ctf2_take(parser, json, ctf2_required(parser, json, "path"), json_type_array);
     struct reference reference = {
         .path = schema_allocate(schema, json_count(path) * sizeof(char *)),
         .depth = json_count(path),
@@ -167,7 +180,8 @@ static void read_reference(struct ctf2_parser *parser, json_object *owner, const
 static void read_length(struct ctf2_parser *parser, json_object *json, struct draft *draft)
 {
     if (draft->type.extent == EXTENT_FIXED)
-        draft->type.length = ctf2_take_unsigned(parser, json, ctf2_required(parser, json, "length"), 0);
+        draft->type.length =
+            ctf2_take_unsigned(parser, json, ctf2_required(parser, json, "length"), 0);
     else if (draft->type.extent == EXTENT_LOCATED)
         read_reference(parser, json, "length-field-location", draft);
 }
@@ -175,16 +189,19 @@ static void read_length(struct ctf2_parser *parser, json_object *json, struct dr
 static void read_string(struct ctf2_parser *parser, json_object *json, struct draft *draft)
 {
     read_length(parser, json, draft);
-    enum string_encoding encoding = ctf2_take_choice(parser, json, "encoding", ctf2_encodings, ENCODING_UTF8);
+    enum string_encoding encoding =
+        ctf2_take_choice(parser, json, "encoding", ctf2_encodings, ENCODING_UTF8);
     unsigned unit_size = encoding == ENCODING_UTF8 ? 1 : encoding <= ENCODING_UTF16_LE ? 2 : 4;
     if (draft->type.length % unit_size)
-        ctf2_fail(parser, "the length of a %s string must be a multiple of %u", ctf2_encodings[encoding], unit_size);
+        ctf2_fail(parser, "the length of a %s string must be a multiple of %u",
+                  ctf2_encodings[encoding], unit_size);
     draft->type.encoding = encoding;
 }
 
 static struct draft *read_child(struct ctf2_parser *parser, json_object *json, const char *key)
 {
-    return ctf2_parse_type(parser, ctf2_take(parser, json, ctf2_required(parser, json, key), json_type_null));
+    return ctf2_parse_type(
+        parser, ctf2_take(parser, json, ctf2_required(parser, json, key), json_type_null));
 }
 
 static void read_hints(struct ctf2_parser *parser, json_object *ours, struct hints *hints)
@@ -202,7 +219,8 @@ static void read_hints(struct ctf2_parser *parser, json_object *ours, struct hin
     }
 }
 
-static struct member read_member(struct ctf2_parser *parser, json_object *json, struct draft *parent)
+static struct member read_member(struct ctf2_parser *parser, json_object *json,
+                                 struct draft *parent)
 {
     const char *outer_field = parser->field;
     if (parent->type.kind == TYPE_STRUCT)
@@ -211,14 +229,15 @@ static struct member read_member(struct ctf2_parser *parser, json_object *json, 
     parser->field = member.name ? member.name : outer_field;
     if (parent->type.kind == TYPE_VARIANT) {
         const char *key = ctf2_required(parser, json, "selector-field-ranges");
-        member.selected_by = read_ranges(parser, ctf2_take(parser, json, key, json_type_null), parent);
+        member.selected_by =
+            read_ranges(parser, ctf2_take(parser, json, key, json_type_null), parent);
     }
     struct draft *draft = read_child(parser, json, "field-class");
     if (json_object_object_get(json, "attributes"))
         draft = draft_copy(parser->drafting, draft);
     json_object *ours = ctf2_take_ours(parser, json);
-    if (json_object_get_boolean(ctf2_take(parser, ours, "escaped", json_type_boolean)) && member.name &&
-        member.name[0] == '_')
+    if (json_object_get_boolean(ctf2_take(parser, ours, "escaped", json_type_boolean)) &&
+        member.name && member.name[0] == '_')
         member.name++;
     read_hints(parser, ours, &draft->type.hints);
     ctf2_finish_object(parser, json, ours, CTF2_MEMBER_LEFTOVERS, &draft->type.attributes);
@@ -231,21 +250,25 @@ static void read_members(struct ctf2_parser *parser, json_object *list, struct d
 {
     struct type *type = &draft->type;
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    type->members = schema_allocate(parser->drafting->schema, json_count(list) * sizeof *type->members);
+    type->members =
+        schema_allocate(parser->drafting->schema, json_count(list) * sizeof *type->members);
     for (size_t i = 0; i < json_count(list); i++) {
         json_object *json = json_object_array_get_idx(list, i);
         if (!ctf2_check(parser, json, json_type_object, "a member or option"))
             return;
-        struct member member = type->members[type->member_count++] = read_member(parser, json, draft);
-        if (member.name && !g_hash_table_add(names, (void *)member.name))
-            ctf2_fail(parser, "two fields are named `%s`", member.name);
+        struct member member = type->members[type->member_count++] =
+            read_member(parser, json, draft);
+        /* The specification forbids twins, but actf's traces have them. */
+        type->has_twin_names |= member.name && !g_hash_table_add(names, (void *)member.name);
     }
 }
 
 static void read_variant(struct ctf2_parser *parser, json_object *json, struct draft *draft)
 {
     read_reference(parser, json, "selector-field-location", draft);
-    read_members(parser, ctf2_take(parser, json, ctf2_required(parser, json, "options"), json_type_array), draft);
+    read_members(parser,
+                 ctf2_take(parser, json, ctf2_required(parser, json, "options"), json_type_array),
+                 draft);
     if (draft->type.member_count == 0)
         ctf2_fail(parser, "a variant needs at least one option");
     if (variant_options_overlap(&draft->type, draft->needs_signed))
@@ -317,11 +340,11 @@ struct draft *ctf2_parse_type(struct ctf2_parser *parser, json_object *json)
     if (json_object_is_type(json, json_type_string))
         return find_alias(parser, json_object_get_string(json));
     ctf2_check(parser, json, json_type_object, "a field class");
-    const char *name =
-        json_object_get_string(ctf2_take(parser, json, ctf2_required(parser, json, "type"), json_type_string));
+    const char *name = json_object_get_string(
+        ctf2_take(parser, json, ctf2_required(parser, json, "type"), json_type_string));
     const struct ctf2_class *class = ctf2_classes;
     while (class->name && g_strcmp0(class->name, name) != 0)
-        class++;
+        class ++;
     if (name && !class->name)
         ctf2_fail(parser, "unknown field class `%s`", name);
     if (parser->drafting->error)
@@ -357,12 +380,14 @@ static void resolve(struct binder *binder, struct draft *draft)
         else if (path->len)
             g_ptr_array_set_size(path, (gint)path->len - 1);
         else
-            binder_fail(binder, draft, "the path of its %s leads out of the root", draft_dependency(draft));
+            binder_fail(binder, draft, "the path of its %s leads out of the root",
+                        draft_dependency(draft));
     }
     /* The path spells an escaped member with its underscore. */
     const char *first = path->pdata[0];
     const struct type *root = scope <= walk->scope ? walk->roots[scope] : NULL;
-    if (root && first[0] == '_' && !type_find_member(root, first) && ctf2_is_escaped(scope, root, first + 1))
+    if (root && first[0] == '_' && !type_find_member(root, first) &&
+        ctf2_is_escaped(scope, root, first + 1))
         path->pdata[0] = (void *)(first + 1);
     binder_set_location(binder, draft, scope, path);
 }
@@ -372,8 +397,11 @@ static void check_selector(struct binder *binder, struct draft *draft, const str
     const char *problem = find_sign_problem(draft, selector);
     if (problem)
         binder_fail(binder, draft, "for its selector, %s", problem);
-    if (draft->type.kind == TYPE_OPTIONAL && (selector->kind == TYPE_INTEGER) != (draft->type.enabled_by.count > 0))
-        binder_fail(binder, draft, "`selector-field-ranges` goes with an integer selector, and only with one");
+    if (selector->kind == TYPE_BOOLEAN)
+        draft->type.enabled_by = (struct range_set){0};
+    else if (draft->type.kind == TYPE_OPTIONAL && draft->type.enabled_by.count == 0)
+        binder_fail(binder, draft,
+                    "its selector is an integer, so it needs `selector-field-ranges`");
 }
 
 const struct dialect ctf2_dialect = {.resolve = resolve, .select = check_selector};

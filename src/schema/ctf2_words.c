@@ -4,7 +4,8 @@ const struct ctf2_class ctf2_classes[] = {
     {"fixed-length-unsigned-integer", TYPE_INTEGER, .extent = EXTENT_FIXED},
     {"fixed-length-signed-integer", TYPE_INTEGER, .extent = EXTENT_FIXED, .is_signed = true},
     {"variable-length-unsigned-integer", TYPE_INTEGER, .extent = EXTENT_TERMINATED},
-    {"variable-length-signed-integer", TYPE_INTEGER, .extent = EXTENT_TERMINATED, .is_signed = true},
+    {"variable-length-signed-integer", TYPE_INTEGER, .extent = EXTENT_TERMINATED,
+     .is_signed = true},
     {"fixed-length-boolean", TYPE_BOOLEAN, .extent = EXTENT_FIXED},
     {"fixed-length-bit-array", TYPE_BIT_ARRAY, .extent = EXTENT_FIXED},
     {"fixed-length-bit-map", TYPE_BIT_ARRAY, .extent = EXTENT_FIXED, .has_flags = true},
@@ -22,16 +23,18 @@ const struct ctf2_class ctf2_classes[] = {
     {0},
 };
 
-const char *const ctf2_encodings[] = {"utf-8", "utf-16be", "utf-16le", "utf-32be", "utf-32le", NULL};
+const char *const ctf2_encodings[] = {"utf-8",    "utf-16be", "utf-16le",
+                                      "utf-32be", "utf-32le", NULL};
 
 const char *const ctf2_log_levels[] = {
-    "emergency",    "alert",        "critical",       "error",         "warning",
-    "notice",       "info",         "debug:system",   "debug:program", "debug:process",
-    "debug:module", "debug:unit",   "debug:function", "debug:line",    "debug",
-    NULL,
+    "emergency",      "alert",         "critical",     "error",
+    "warning",        "notice",        "info",         "debug:system",
+    "debug:program",  "debug:process", "debug:module", "debug:unit",
+    "debug:function", "debug:line",    "debug",        NULL,
 };
 
-const char *const ctf2_leftover_keys[] = {"namespace", "name", "uid", "origin", "accuracy", "attributes", NULL};
+const char *const ctf2_leftover_keys[] = {"namespace", "name",       "uid", "origin",
+                                          "accuracy",  "attributes", NULL};
 
 bool ctf2_is_escaped(enum scope scope, const struct type *root, const char *name)
 {

@@ -15,7 +15,8 @@ static void refuse_field(struct ctf2_writer *writer, const char *construct)
 {
     g_autofree char *field = walk_describe(&writer->walk);
     if (!writer->error)
-        error_set(&writer->error, ERROR_UNSUPPORTED, "CTF 2 cannot express %s (%s); CTF 1.8 and 1.9 can", construct, field);
+        error_set(&writer->error, ERROR_UNSUPPORTED,
+                  "CTF 2 cannot express %s (%s); CTF 1.8 and 1.9 can", construct, field);
 }
 
 static json_object *new_text(const char *text)
@@ -72,7 +73,8 @@ static void put_attributes(json_object *object, const struct attribute *list)
 {
     put_leftovers(object, list, CTF2_LEFTOVERS);
     for (; list; list = list->next) {
-        if (!g_str_equal(list->name, CTF2_LEFTOVERS) && !g_str_equal(list->name, CTF2_MEMBER_LEFTOVERS) &&
+        if (!g_str_equal(list->name, CTF2_LEFTOVERS) &&
+            !g_str_equal(list->name, CTF2_MEMBER_LEFTOVERS) &&
             !g_str_equal(list->name, CTF2_PREAMBLE_LEFTOVERS))
             put(namespace_of(object, CTF2_OUR_NAMESPACE), list->name, json_parse_text(list->json));
     }
@@ -142,7 +144,8 @@ static void put_number(json_object *json, const struct type *type)
             new_ranges(&type->mappings[i].values, is_written_signed(type)));
 }
 
-static json_object *new_member_name(const struct walk *walk, enum scope scope, size_t depth, const char *name)
+static json_object *new_member_name(const struct walk *walk, enum scope scope, size_t depth,
+                                    const char *name)
 {
     bool is_escaped = depth == 0 && ctf2_is_escaped(scope, walk->roots[scope], name);
     g_autofree char *spelling = g_strconcat(is_escaped ? "_" : "", name, NULL);
@@ -157,13 +160,15 @@ static bool is_sibling(const struct walk *walk, const struct location *location)
         const struct walk_step *step = &walk->steps[i];
         if (step->type->kind != TYPE_STRUCT)
             continue;
-        if (++depth < location->depth && !g_str_equal(step->type->members[step->index].name, location->path[depth - 1]))
+        if (++depth < location->depth &&
+            !g_str_equal(step->type->members[step->index].name, location->path[depth - 1]))
             return false;
     }
     return location->scope == walk->scope && depth == location->depth;
 }
 
-static void put_location(const struct walk *walk, json_object *owner, const char *key, const struct location *location)
+static void put_location(const struct walk *walk, json_object *owner, const char *key,
+                         const struct location *location)
 {
     /* Trace Compass follows only paths of one name. */
     size_t first = is_sibling(walk, location) ? location->depth - 1 : 0;
@@ -216,7 +221,8 @@ static void put_contents(struct ctf2_writer *writer, json_object *json, const st
         json_object_array_add(members, entry);
     }
     if (type->element)
-        put(json, has_selector ? "field-class" : "element-field-class", new_type(writer, type->element));
+        put(json, has_selector ? "field-class" : "element-field-class",
+            new_type(writer, type->element));
     else
         put(json, has_selector ? "options" : "member-classes", members);
     walk_leave(&writer->walk);
@@ -226,9 +232,11 @@ static const char *class_name(const struct type *type)
 {
     const struct ctf2_class *class = ctf2_classes;
     bool has_flags = type->kind == TYPE_BIT_ARRAY && type->mapping_count;
-    while (class->name && (class->kind != type->kind || class->extent != type->extent || class->has_flags != has_flags ||
-           class->is_signed != (type->kind == TYPE_INTEGER && is_written_signed(type))))
-        class++;
+    while (class->name &&
+           (class->kind != type->kind || class->extent != type->extent ||
+            class->has_flags != has_flags ||
+            class->is_signed != (type->kind == TYPE_INTEGER && is_written_signed(type))))
+        class ++;
     g_assert(class->name);
     return class->name;
 }
@@ -237,14 +245,16 @@ static json_object *new_type(struct ctf2_writer *writer, const struct type *type
 {
     json_object *json = json_object_new_object();
     put_text(json, "type", class_name(type));
-    bool has_length = type->kind == TYPE_STRING || type->kind == TYPE_BLOB || type->kind == TYPE_ARRAY;
+    bool has_length =
+        type->kind == TYPE_STRING || type->kind == TYPE_BLOB || type->kind == TYPE_ARRAY;
     if (has_length && type->extent == EXTENT_FIXED)
         put_unsigned(json, "length", type->length);
     else if (has_length && type->extent == EXTENT_LOCATED)
         put_location(&writer->walk, json, "length-field-location", &type->location);
 
     if (type->kind == TYPE_STRING)
-        put_text(json, "encoding", type->encoding == ENCODING_UTF8 ? NULL : ctf2_encodings[type->encoding]);
+        put_text(json, "encoding",
+                 type->encoding == ENCODING_UTF8 ? NULL : ctf2_encodings[type->encoding]);
     else if (type->kind == TYPE_BLOB)
         put_text(json, "media-type", type->media_type);
     else if (type->size_bits)
@@ -258,8 +268,8 @@ static json_object *new_type(struct ctf2_writer *writer, const struct type *type
     return json;
 }
 
-static void put_scope(struct ctf2_writer *writer, json_object *json, const char *key, enum scope scope,
-                      const struct type *root)
+static void put_scope(struct ctf2_writer *writer, json_object *json, const char *key,
+                      enum scope scope, const struct type *root)
 {
     walk_begin_scope(&writer->walk, scope, root);
     if (root)
@@ -275,7 +285,8 @@ static json_object *new_fragment(const char *type)
 
 static void write_fragment(struct ctf2_writer *writer, json_object *json)
 {
-    g_string_append_printf(writer->out, "%c%s\n", CTF2_SEPARATOR, json_object_to_json_string_ext(json, CTF2_JSON_STYLE));
+    g_string_append_printf(writer->out, "%c%s\n", CTF2_SEPARATOR,
+                           json_object_to_json_string_ext(json, CTF2_JSON_STYLE));
     json_object_put(json);
 }
 
@@ -301,7 +312,8 @@ static void write_trace_class(struct ctf2_writer *writer, const struct schema *s
         put(child(json, "environment"), entry->name,
             entry->text ? new_text(entry->text) : json_object_new_int64(entry->number));
     }
-    put_scope(writer, json, "packet-header-field-class", SCOPE_PACKET_HEADER, schema->packet_header);
+    put_scope(writer, json, "packet-header-field-class", SCOPE_PACKET_HEADER,
+              schema->packet_header);
     put_attributes(json, schema->attributes);
     write_fragment(writer, json);
 }
@@ -324,7 +336,8 @@ static void write_clock_class(struct ctf2_writer *writer, struct clock_class clo
     write_fragment(writer, json);
 }
 
-static void write_event_class(struct ctf2_writer *writer, uint64_t stream_id, const struct event_class *event)
+static void write_event_class(struct ctf2_writer *writer, uint64_t stream_id,
+                              const struct event_class *event)
 {
     writer->walk.event = event;
     json_object *json = new_fragment("event-record-class");
@@ -338,10 +351,13 @@ static void write_event_class(struct ctf2_writer *writer, uint64_t stream_id, co
         put_unsigned(namespace_of(json, CTF2_OUR_NAMESPACE), "version", event->version);
     if (event->emf_uri)
         put_text(namespace_of(json, CTF2_BABELTRACE_NAMESPACE), "emf-uri", event->emf_uri);
-    if (event->has_log_level && (uint64_t)event->log_level < g_strv_length((char **)ctf2_log_levels))
-        put_text(namespace_of(json, CTF2_BABELTRACE_NAMESPACE), "log-level", ctf2_log_levels[event->log_level]);
+    if (event->has_log_level &&
+        (uint64_t)event->log_level < g_strv_length((char **)ctf2_log_levels))
+        put_text(namespace_of(json, CTF2_BABELTRACE_NAMESPACE), "log-level",
+                 ctf2_log_levels[event->log_level]);
     else if (event->has_log_level)
-        put(namespace_of(json, CTF2_OUR_NAMESPACE), "loglevel", json_object_new_int64(event->log_level));
+        put(namespace_of(json, CTF2_OUR_NAMESPACE), "loglevel",
+            json_object_new_int64(event->log_level));
     write_fragment(writer, json);
     writer->walk.event = NULL;
 }
@@ -351,9 +367,12 @@ static void write_stream_class(struct ctf2_writer *writer, const struct stream_c
     json_object *json = new_fragment("data-stream-class");
     put_unsigned(json, "id", stream->id);
     put_text(json, "default-clock-class-id", stream->clock ? stream->clock->name : NULL);
-    put_scope(writer, json, "packet-context-field-class", SCOPE_PACKET_CONTEXT, stream->packet_context);
-    put_scope(writer, json, "event-record-header-field-class", SCOPE_EVENT_HEADER, stream->event_header);
-    put_scope(writer, json, "event-record-common-context-field-class", SCOPE_COMMON_CONTEXT, stream->common_context);
+    put_scope(writer, json, "packet-context-field-class", SCOPE_PACKET_CONTEXT,
+              stream->packet_context);
+    put_scope(writer, json, "event-record-header-field-class", SCOPE_EVENT_HEADER,
+              stream->event_header);
+    put_scope(writer, json, "event-record-common-context-field-class", SCOPE_COMMON_CONTEXT,
+              stream->common_context);
     put_attributes(json, stream->attributes);
     write_fragment(writer, json);
     for (guint i = 0; i < stream->event_classes->len; i++)

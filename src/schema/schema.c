@@ -198,7 +198,8 @@ bool variant_options_overlap(const struct type *variant, bool is_signed)
     for (size_t i = 0; i < variant->member_count; i++) {
         const struct range_set *set = &variant->members[i].selected_by;
         for (size_t j = 0; j < set->count; j++) {
-            struct owned_range entry = {{set->ranges[j].lower ^ flip, set->ranges[j].upper ^ flip}, i};
+            struct owned_range entry = {{set->ranges[j].lower ^ flip, set->ranges[j].upper ^ flip},
+                                        i};
             g_array_append_val(all, entry);
         }
     }
@@ -206,7 +207,8 @@ bool variant_options_overlap(const struct type *variant, bool is_signed)
     const struct owned_range *furthest = NULL;
     for (guint i = 0; i < all->len; i++) {
         const struct owned_range *entry = &g_array_index(all, struct owned_range, i);
-        if (furthest && entry->range.lower <= furthest->range.upper && entry->option != furthest->option)
+        if (furthest && entry->range.lower <= furthest->range.upper &&
+            entry->option != furthest->option)
             return true;
         if (!furthest || entry->range.upper > furthest->range.upper)
             furthest = entry;

@@ -151,6 +151,7 @@ struct type {
 
     struct member *members; /* Structs and variants. */
     size_t member_count;
+    bool has_twin_names; /* No location names a twin. */
 };
 
 struct clock_class {

@@ -14,7 +14,8 @@ void tsdl_refuse_field(struct tsdl_writer *writer, const char *construct)
 /* Our aliases end in _t, and some readers take a field with such a name for a type. */
 static bool needs_escape(const char *name)
 {
-    return tsdl_is_keyword(name) || g_ascii_isdigit(name[0]) || !name[0] || g_str_has_suffix(name, "_t");
+    return tsdl_is_keyword(name) || g_ascii_isdigit(name[0]) || !name[0] ||
+           g_str_has_suffix(name, "_t");
 }
 
 /* CTF 1 knows a role by the name of its field. */

@@ -169,6 +169,8 @@ static const char *find_inexpressible(const struct type *type)
         return "a boolean";
     if (type->kind == TYPE_BIT_ARRAY)
         return type->mapping_count ? "a bit map" : "a bit array";
+    if (type->has_twin_names)
+        return "two fields of one name";
     if (type->kind == TYPE_OPTIONAL)
         return "an optional";
     if (type->kind == TYPE_INTEGER && type->extent == EXTENT_TERMINATED)
