@@ -67,15 +67,14 @@ static void read_environment(struct document *document, json_object *environment
 {
     json_object_object_foreach(environment, name, value)
     {
-        if (json_object_is_type(value, json_type_string))
-            schema_add_env_text(document->schema, name, json_object_get_string(value));
-        else if (!json_object_is_type(value, json_type_int))
-            ctf2_fail(&document->parser,
-                      "the environment entry `%s` must be a string or an integer", name);
-        else if (json_object_get_uint64(value) > INT64_MAX)
+        bool is_integer = json_object_is_type(value, json_type_int);
+        if (is_integer && json_object_get_uint64(value) <= INT64_MAX)
+            schema_add_env_number(document->schema, name, json_object_get_int64(value));
+        else if (is_integer || json_object_is_type(value, json_type_string))
             schema_add_env_text(document->schema, name, json_object_get_string(value));
         else
-            schema_add_env_number(document->schema, name, json_object_get_int64(value));
+            ctf2_fail(&document->parser,
+                      "the environment entry `%s` must be a string or an integer", name);
     }
 }
 

@@ -189,13 +189,8 @@ static void read_length(struct ctf2_parser *parser, json_object *json, struct dr
 static void read_string(struct ctf2_parser *parser, json_object *json, struct draft *draft)
 {
     read_length(parser, json, draft);
-    enum string_encoding encoding =
+    draft->type.encoding =
         ctf2_take_choice(parser, json, "encoding", ctf2_encodings, ENCODING_UTF8);
-    unsigned unit_size = encoding == ENCODING_UTF8 ? 1 : encoding <= ENCODING_UTF16_LE ? 2 : 4;
-    if (draft->type.length % unit_size)
-        ctf2_fail(parser, "the length of a %s string must be a multiple of %u",
-                  ctf2_encodings[encoding], unit_size);
-    draft->type.encoding = encoding;
 }
 
 static struct draft *read_child(struct ctf2_parser *parser, json_object *json, const char *key)
