@@ -19,7 +19,7 @@ static void stream_class_deinit(void *data)
 
 struct schema *schema_create(void)
 {
-    struct schema *schema = g_new0(struct schema, 1);
+    struct schema *schema = g_rc_box_new0(struct schema);
     schema->env = g_ptr_array_new();
     schema->clocks = g_ptr_array_new();
     schema->stream_classes = g_ptr_array_new_with_free_func(stream_class_deinit);
@@ -28,14 +28,24 @@ struct schema *schema_create(void)
     return schema;
 }
 
-void schema_destroy(struct schema *schema)
+static void schema_deinit(void *data)
 {
+    struct schema *schema = data;
     g_ptr_array_unref(schema->env);
     g_ptr_array_unref(schema->clocks);
     g_ptr_array_unref(schema->stream_classes);
     g_ptr_array_unref(schema->arena->chunks);
     g_free(schema->arena);
-    g_free(schema);
+}
+
+void schema_destroy(struct schema *schema)
+{
+    g_rc_box_release_full(schema, schema_deinit);
+}
+
+struct schema *schema_retain(const struct schema *schema)
+{
+    return g_rc_box_acquire((struct schema *)schema);
 }
 
 static void *arena_add_chunk(struct arena *arena, size_t size)

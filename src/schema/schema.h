@@ -211,6 +211,9 @@ struct schema *schema_create(void);
 void schema_destroy(struct schema *schema);
 DEFINE_AUTO(schema)
 
+/* Makes the schema last until one more schema_destroy(). */
+struct schema *schema_retain(const struct schema *schema);
+
 /* Zeroed memory, and a copy of a string, that last as long as the schema. */
 void *schema_allocate(struct schema *schema, size_t size);
 void *schema_copy(struct schema *schema, const void *bytes, size_t size);

@@ -1,0 +1,34 @@
+/* Room for decoded values. They never move, and all go at once. A zeroed pool is empty. */
+#ifndef CONTRAIL_CTF_VALUE_POOL_H
+#define CONTRAIL_CTF_VALUE_POOL_H
+
+#include "ctf/field.h"
+
+struct value_pool {
+    struct value *chunk;
+    size_t used;
+    size_t capacity;
+    GSList *full_chunks;
+};
+
+void value_pool_deinit(struct value_pool *pool);
+
+void value_pool_grow(struct value_pool *pool, size_t count);
+
+static inline struct value *value_pool_take(struct value_pool *pool, size_t count)
+{
+    if (G_UNLIKELY(count >= pool->capacity - pool->used))
+        value_pool_grow(pool, count);
+    pool->used += count;
+    return pool->chunk + pool->used - count;
+}
+
+/* Keeps the newest chunk, which is the largest, so a pool in steady use stops allocating. */
+static inline void value_pool_clear(struct value_pool *pool)
+{
+    pool->used = 0;
+    if (G_UNLIKELY(pool->full_chunks))
+        g_slist_free_full(g_steal_pointer(&pool->full_chunks), g_free);
+}
+
+#endif

@@ -1,0 +1,270 @@
+/* Finds the traces below some directories, and joins rotated files into streams. */
+#include "base/error.h"
+#include "read/feed.h"
+#include "read/mapping.h"
+#include "schema/metadata.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+/* How much of all the files together may be mapped behind their cursors. */
+#define MAPPED_BUDGET ((size_t)8 * 1024 * 1024)
+#define MAX_RELEASE_STEP ((size_t)2 * 1024 * 1024)
+
+struct stream_file {
+    const char *path;
+    struct trace_plan *trace;
+    uint64_t begin_cycles;
+};
+
+struct file_list {
+    GArray *files;
+    unsigned next;
+    struct report *report;
+};
+
+struct search {
+    struct feed *feed;
+    GPtrArray *lists;
+    GHashTable *visited;    /* "device:inode" of directories. */
+    GHashTable *traces;     /* By the bytes of their metadata, which rotated chunks repeat. */
+    GHashTable *streams;    /* File lists, by what identifies a stream across files. */
+    GHashTable *recordings; /* By what identifies a time line. */
+    GPtrArray *failures;
+    unsigned trace_count;
+};
+
+static void file_list_destroy(void *data)
+{
+    struct file_list *list = data;
+    g_array_unref(list->files);
+    g_free(list);
+}
+
+static bool supply_file(void *context, struct stream_part *part)
+{
+    struct file_list *list = context;
+    while (list->next < list->files->len) {
+        const struct stream_file *file =
+            &g_array_index(list->files, struct stream_file, list->next++);
+        g_autoptr(GError) error = NULL;
+        *part =
+            (struct stream_part){mapping_open(file->path, &error), file->path, file->trace, true};
+        if (part->bytes)
+            return true;
+        report_add(list->report, REPORT_DAMAGE, "%s", error->message);
+    }
+    return false;
+}
+
+/* Clocks that count from the epoch share a time line, and so do those with one UUID. */
+static struct recording *find_recording(struct search *search, const struct schema *schema)
+{
+    const struct clock_class *clock = schema->clocks->len > 0 ? schema->clocks->pdata[0] : NULL;
+    const char *key = clock && !clock->starts_at_unix_epoch && clock->uuid ? clock->uuid : "";
+    struct recording *recording = g_hash_table_lookup(search->recordings, key);
+    if (!recording) {
+        recording = feed_add_recording(search->feed);
+        recording->is_complete = true;
+        g_hash_table_insert(search->recordings, (char *)key, recording);
+    }
+    return recording;
+}
+
+/* Returns NULL for a file that cannot be shown to continue another. */
+static char *identify_stream(const struct packet *first, const char *directory)
+{
+    if (!first || !(first->roles & ROLE_STREAM_ID) || !first->has_full_time)
+        return NULL;
+    const struct schema *schema = first->plan->trace->schema;
+    g_autofree char *trace =
+        schema->has_uuid ? g_base64_encode(schema->uuid, sizeof schema->uuid) : g_strdup(directory);
+    return g_strdup_printf("%" PRIu64 " %" PRIu64 " %s", first->plan->class->id, first->stream_id,
+                           trace);
+}
+
+static void add_file(struct search *search, const char *directory, const char *path,
+                     struct trace_plan *trace, uint64_t *next_stream_id)
+{
+    struct feed *feed = search->feed;
+    struct stream_file file = {g_string_chunk_insert(feed->names, path), trace, 0};
+    AUTO(decoder) probe = decoder_create();
+    g_autoptr(GBytes) bytes = mapping_open(path, NULL);
+    size_t offset = 0;
+    if (bytes &&
+        stream_find_packet(probe, &(struct stream_part){bytes, path, trace, true}, &offset))
+        file.begin_cycles = probe->packet->begin_cycles;
+
+    g_autofree char *identity = identify_stream(probe->packet, directory);
+    struct file_list *list = identity ? g_hash_table_lookup(search->streams, identity) : NULL;
+    if (!list) {
+        list = g_new0(struct file_list, 1);
+        list->files = g_array_new(false, false, sizeof file);
+        list->report = feed->report;
+        g_ptr_array_add(search->lists, list);
+        struct stream *stream = feed_add_stream(feed, find_recording(search, trace->schema), path,
+                                                directory, trace->schema);
+        stream->supply = supply_file;
+        stream->context = list;
+        stream->id = (*next_stream_id)++;
+        if (identity)
+            g_hash_table_insert(search->streams, g_steal_pointer(&identity), list);
+    }
+    g_array_append_val(list->files, file);
+}
+
+static struct trace_plan *load_metadata(struct search *search, const char *path, GError **error)
+{
+    g_autoptr(GBytes) bytes = mapping_open(path, error);
+    if (!bytes)
+        return NULL;
+    size_t size;
+    const uint8_t *data = g_bytes_get_data(bytes, &size);
+    struct trace_plan *trace = g_hash_table_lookup(search->traces, bytes);
+    if (trace)
+        return trace;
+    struct schema *schema = metadata_parse(path, data, size, error);
+    trace = schema ? feed_add_schema(search->feed, schema, error) : NULL;
+    if (trace)
+        g_hash_table_insert(search->traces, g_steal_pointer(&bytes), trace);
+    return trace;
+}
+
+/* The size, and the start, which holds the UUID. Hashing all of it would slow every start-up. */
+static unsigned hash_metadata(const void *key)
+{
+    size_t size = g_bytes_get_size((GBytes *)key);
+    g_autoptr(GBytes) start = g_bytes_new_from_bytes((GBytes *)key, 0, MIN(size, 4096));
+    return g_bytes_hash(start) ^ (unsigned)size;
+}
+
+static bool add_trace(struct search *search, const char *directory, const char *metadata,
+                      const GPtrArray *entries, GError **error)
+{
+    struct trace_plan *trace = load_metadata(search, metadata, error);
+    if (!trace)
+        return false;
+    search->trace_count++;
+    uint64_t next_stream_id = 0;
+    for (unsigned i = 0; i < entries->len; i++) {
+        const char *path = entries->pdata[i];
+        struct stat status;
+        if (!g_str_equal(path, metadata) && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+            status.st_size > 0)
+            add_file(search, directory, path, trace, &next_stream_id);
+    }
+    return true;
+}
+
+static GPtrArray *list_directory(const char *path, GError **error)
+{
+    g_autoptr(GDir) directory = g_dir_open(path, 0, error);
+    if (!directory)
+        return NULL;
+    GPtrArray *entries = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; (name = g_dir_read_name(directory));) {
+        if (name[0] != '.')
+            g_ptr_array_add(entries, g_build_filename(path, name, NULL));
+    }
+    return entries;
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strverscmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* The order by which Babeltrace numbers streams that have no id. */
+static int compare_path_bytes(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static void search_directory(struct search *search, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode) ||
+        !g_hash_table_add(search->visited, g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev,
+                                                           (uintmax_t)status.st_ino)))
+        return;
+    GError *error = NULL;
+    g_autoptr(GPtrArray) entries = list_directory(path, &error);
+    g_autofree char *metadata = g_build_filename(path, "metadata", NULL);
+    if (entries && g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
+        g_ptr_array_sort(entries, compare_path_bytes);
+        add_trace(search, path, metadata, entries, &error);
+    } else if (entries) {
+        g_ptr_array_sort(entries, compare_paths);
+        for (unsigned i = 0; i < entries->len; i++)
+            search_directory(search, entries->pdata[i]);
+    }
+    if (error)
+        g_ptr_array_add(search->failures, error);
+}
+
+static int compare_files(const void *left_file, const void *right_file)
+{
+    const struct stream_file *left = left_file;
+    const struct stream_file *right = right_file;
+    if (left->begin_cycles != right->begin_cycles)
+        return left->begin_cycles < right->begin_cycles ? -1 : 1;
+    return strverscmp(left->path, right->path);
+}
+
+static void order_streams(struct search *search)
+{
+    for (unsigned i = 0; i < search->lists->len; i++)
+        g_array_sort(((struct file_list *)search->lists->pdata[i])->files, compare_files);
+    for (unsigned i = 0; i < search->feed->recordings->len; i++) {
+        struct recording *recording = search->feed->recordings->pdata[i];
+        recording_rank_traces(recording);
+        for (unsigned j = 0; j < recording->streams->len; j++) {
+            struct stream *stream = recording->streams->pdata[j];
+            stream->release_step = CLAMP(MAPPED_BUDGET / recording->streams->len,
+                                         stream->release_step, MAX_RELEASE_STEP);
+        }
+    }
+}
+
+/* One bad trace among good ones is damage. With no good one, the input is refused. */
+static bool conclude(struct search *search, const char *first_path, GError **error)
+{
+    if (search->trace_count == 0 && search->failures->len == 0)
+        return error_set(error, ERROR_NOT_A_TRACE,
+                         "%s: no CTF trace: there is no file named 'metadata' in it or below it",
+                         first_path);
+    if (search->trace_count == 0) {
+        g_propagate_error(error, g_ptr_array_steal_index(search->failures, 0));
+        return false;
+    }
+    for (unsigned i = 0; i < search->failures->len; i++)
+        report_add(search->feed->report, REPORT_DAMAGE, "%s; left out",
+                   ((GError *)search->failures->pdata[i])->message);
+    order_streams(search);
+    return true;
+}
+
+bool feed_open_directories(struct feed *feed, const char *const *paths, GError **error)
+{
+    g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) streams = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) recordings = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) traces =
+        g_hash_table_new_full(hash_metadata, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
+    struct search search = {
+        .feed = feed,
+        .lists = g_ptr_array_new_with_free_func(file_list_destroy),
+        .visited = visited,
+        .traces = traces,
+        .streams = streams,
+        .recordings = recordings,
+        .failures = failures,
+    };
+    feed->state = search.lists;
+    feed->destroy_state = (GDestroyNotify)g_ptr_array_unref;
+    feed->is_done = true;
+    for (const char *const *path = paths; *path; path++)
+        search_directory(&search, *path);
+    return conclude(&search, paths[0], error);
+}

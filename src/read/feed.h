@@ -1,0 +1,48 @@
+/* What gives the merge its streams: trace directories, or an import. Private to read/. */
+#ifndef CONTRAIL_READ_FEED_H
+#define CONTRAIL_READ_FEED_H
+
+#include "read/reader.h"
+#include "read/stream.h"
+
+/* Streams on one time line. */
+struct recording {
+    unsigned number;
+    GPtrArray *streams;
+    bool is_complete;
+    int64_t horizon_ns; /* Until it is complete: all events before this time have arrived. */
+};
+
+struct feed {
+    struct report *report;
+    struct planner *planner;
+    GPtrArray *schemas;
+    GPtrArray *recordings;
+    GPtrArray *origins;
+    GStringChunk *names;
+    bool is_live;
+    bool is_done;
+
+    /* Reads more input. Not called once the feed is done. */
+    bool (*step)(struct feed *feed, GError **error);
+    void *state;
+    GDestroyNotify destroy_state;
+};
+
+void feed_init(struct feed *feed, const struct reader_options *options, struct report *report);
+void feed_deinit(struct feed *feed);
+
+/* Takes the schema over. */
+struct trace_plan *feed_add_schema(struct feed *feed, struct schema *schema, GError **error);
+struct recording *feed_add_recording(struct feed *feed);
+struct stream *feed_add_stream(struct feed *feed, struct recording *recording, const char *name,
+                               const char *trace_name, const struct schema *schema);
+
+/* Orders the recording's traces as Babeltrace does for events of the same time. */
+void recording_rank_traces(struct recording *recording);
+
+bool feed_open_directories(struct feed *feed, const char *const *paths, GError **error);
+bool feed_open_import(struct feed *feed, const char *input, const struct reader_options *options,
+                      GError **error);
+
+#endif

@@ -1,0 +1,257 @@
+/* The packet sink that leads to the decoder: it queues an import's blocks until their turn. */
+#include "base/error.h"
+#include "read/feed.h"
+
+#include <glib/gstdio.h>
+#include <unistd.h>
+
+/* Blocks beyond this wait on disk. It happens when an input gives one CPU far ahead of another. */
+#define MAX_QUEUED_BYTES ((size_t)16 * 1024 * 1024)
+
+struct queued_block {
+    struct packet_block *block; /* NULL if it is in the spool. */
+    off_t spool_offset;
+    size_t size;
+};
+
+struct block_queue {
+    struct import_feed *owner;
+    struct trace_plan *trace;
+    struct stream *stream;
+    GQueue blocks;
+};
+
+struct imported_trace {
+    struct recording *recording;
+    struct trace_plan *plan;
+    const char *name;
+    GPtrArray *queues; /* By stream. */
+};
+
+struct import_feed {
+    struct packet_sink sink;
+    struct feed *feed;
+    struct source *source;
+    struct import *import;
+    GPtrArray *traces;
+    struct recording *recording; /* The latest, and the importer's number for it. */
+    unsigned recording_number;
+    int64_t mark_ns;
+    bool has_new_blocks;
+
+    size_t queued_bytes;
+    int spool;
+    off_t spool_size;
+    size_t spooled_count;
+};
+
+static struct packet_block *take_block(G_GNUC_UNUSED struct packet_sink *sink, size_t capacity)
+{
+    struct packet_block *block = g_malloc(sizeof *block + capacity + PACKET_BLOCK_SLACK);
+    *block = (struct packet_block){.capacity = capacity};
+    return block;
+}
+
+static bool spool_block(struct import_feed *self, struct queued_block *queued, GError **error)
+{
+    if (self->spool < 0) {
+        g_autofree char *path = NULL;
+        self->spool = g_file_open_tmp("contrail-XXXXXX", &path, error);
+        if (self->spool < 0)
+            return false;
+        g_unlink(path);
+    }
+    if (self->spooled_count == 0)
+        self->spool_size = 0;
+    for (size_t done = 0; done < queued->size;) {
+        ssize_t written = pwrite(self->spool, queued->block->data + done, queued->size - done,
+                                 self->spool_size + (off_t)done);
+        if (written <= 0)
+            return error_set_errno(error, "cannot hold events back in %s", g_get_tmp_dir());
+        done += (size_t)written;
+    }
+    queued->spool_offset = self->spool_size;
+    self->spool_size += (off_t)queued->size;
+    self->spooled_count++;
+    g_clear_pointer(&queued->block, g_free);
+    return true;
+}
+
+static bool supply_block(void *context, struct stream_part *part)
+{
+    struct block_queue *queue = context;
+    struct import_feed *self = queue->owner;
+    g_autofree struct queued_block *queued = g_queue_pop_head(&queue->blocks);
+    if (!queued)
+        return false;
+    struct packet_block *block = queued->block;
+    if (block) {
+        self->queued_bytes -= block->capacity;
+    } else {
+        self->spooled_count--;
+        block = take_block(NULL, queued->size);
+        if (pread(self->spool, block->data, queued->size, queued->spool_offset) !=
+            (ssize_t)queued->size) {
+            report_add(self->feed->report, REPORT_DAMAGE, "cannot read back from %s: %s",
+                       g_get_tmp_dir(), g_strerror(errno));
+            queued->size = 0;
+        }
+    }
+    *part = (struct stream_part){
+        .bytes = g_bytes_new_with_free_func(block->data, queued->size, g_free, block),
+        .name = queue->stream->origin.name,
+        .trace = queue->trace,
+    };
+    return true;
+}
+
+static void queued_block_destroy(void *data)
+{
+    g_free(((struct queued_block *)data)->block);
+    g_free(data);
+}
+
+static void block_queue_destroy(void *data)
+{
+    g_queue_clear_full(&((struct block_queue *)data)->blocks, queued_block_destroy);
+    g_free(data);
+}
+
+static void imported_trace_destroy(void *data)
+{
+    g_ptr_array_unref(((struct imported_trace *)data)->queues);
+    g_free(data);
+}
+
+static void add_streams(struct import_feed *self, struct imported_trace *trace, unsigned count)
+{
+    if (trace->queues->len >= count)
+        return;
+    while (trace->queues->len < count) {
+        g_autofree char *name = g_strdup_printf("%s/%u", trace->name, trace->queues->len);
+        struct block_queue *queue = g_new0(struct block_queue, 1);
+        queue->owner = self;
+        queue->trace = trace->plan;
+        queue->stream =
+            feed_add_stream(self->feed, trace->recording, name, trace->name, trace->plan->schema);
+        queue->stream->supply = supply_block;
+        queue->stream->context = queue;
+        queue->stream->id = trace->queues->len;
+        g_ptr_array_add(trace->queues, queue);
+    }
+    recording_rank_traces(trace->recording);
+}
+
+static void *begin_trace(struct packet_sink *sink, const struct trace_description *description)
+{
+    struct import_feed *self = (struct import_feed *)sink;
+    if (sink->error)
+        return NULL;
+    if (!self->recording || description->recording != self->recording_number) {
+        if (self->recording)
+            self->recording->is_complete = true;
+        self->recording = feed_add_recording(self->feed);
+        self->recording_number = description->recording;
+        self->mark_ns = INT64_MIN;
+    }
+    struct imported_trace *trace = g_new0(struct imported_trace, 1);
+    g_ptr_array_add(self->traces, trace);
+    trace->recording = self->recording;
+    trace->name = g_string_chunk_insert_const(self->feed->names, description->name);
+    trace->queues = g_ptr_array_new_with_free_func(block_queue_destroy);
+    trace->plan = feed_add_schema(self->feed, schema_retain(description->schema), &sink->error);
+    if (trace->plan)
+        add_streams(self, trace, description->stream_count);
+    return trace;
+}
+
+static void push_block(struct packet_sink *sink, void *handle, unsigned stream,
+                       struct packet_block *block)
+{
+    struct import_feed *self = (struct import_feed *)sink;
+    struct imported_trace *trace = handle;
+    if (!sink->error)
+        add_streams(self, trace, stream + 1);
+    struct block_queue *queue = sink->error ? NULL : trace->queues->pdata[stream];
+    if (!queue || !queue->stream->decoder) {
+        g_free(block);
+        return;
+    }
+    struct queued_block *queued = g_new(struct queued_block, 1);
+    *queued = (struct queued_block){.block = block, .size = block->size};
+    g_queue_push_tail(&queue->blocks, queued);
+    self->has_new_blocks = true;
+    if (self->queued_bytes < MAX_QUEUED_BYTES || !spool_block(self, queued, &sink->error))
+        self->queued_bytes += block->capacity;
+}
+
+static void mark(struct packet_sink *sink, uint64_t time_ns)
+{
+    struct import_feed *self = (struct import_feed *)sink;
+    if (!self->recording || self->recording->streams->len == 0)
+        return;
+    /* A mark counts from the clock's zero, and the merge from its origin. */
+    const struct stream *stream = self->recording->streams->pdata[0];
+    const GPtrArray *clocks = stream->origin.schema->clocks;
+    int64_t offset_ns = clocks->len > 0 ? clock_offset_ns(clocks->pdata[0]) : 0;
+    if (time_ns >= INT64_MAX || __builtin_add_overflow(offset_ns, time_ns, &self->mark_ns))
+        self->mark_ns = INT64_MAX - 1;
+}
+
+static void end_trace(G_GNUC_UNUSED struct packet_sink *sink, G_GNUC_UNUSED void *trace)
+{
+}
+
+static bool step(struct feed *feed, GError **error)
+{
+    struct import_feed *self = feed->state;
+    self->has_new_blocks = false;
+    enum import_status status = import_step(self->import, error);
+    if (status == IMPORT_FAILED)
+        return false;
+    if (self->sink.error) {
+        g_propagate_error(error, g_error_copy(self->sink.error));
+        return false;
+    }
+    feed->is_done = status == IMPORT_DONE;
+    if (self->recording) {
+        self->recording->is_complete = feed->is_done;
+        /* Events at the mark itself wait for others of that time, unless the link is quiet. */
+        self->recording->horizon_ns = self->mark_ns + (feed->is_live && !self->has_new_blocks);
+    }
+    return true;
+}
+
+static void import_feed_destroy(void *data)
+{
+    struct import_feed *self = data;
+    g_clear_pointer(&self->import, import_destroy);
+    source_destroy(self->source);
+    g_ptr_array_unref(self->traces);
+    g_clear_error(&self->sink.error);
+    if (self->spool >= 0)
+        close(self->spool);
+    g_free(self);
+}
+
+bool feed_open_import(struct feed *feed, const char *input, const struct reader_options *options,
+                      GError **error)
+{
+    struct source *source = source_create(input, &options->source, feed->report, error);
+    if (!source)
+        return false;
+    struct import_feed *self = g_new(struct import_feed, 1);
+    *self = (struct import_feed){
+        .sink = {begin_trace, take_block, push_block, mark, end_trace, .wants_marks = true},
+        .feed = feed,
+        .source = source,
+        .traces = g_ptr_array_new_with_free_func(imported_trace_destroy),
+        .spool = -1,
+    };
+    self->import = import_create(source, &options->import, &self->sink, feed->report);
+    feed->is_live = source_is_live(source);
+    feed->step = step;
+    feed->state = self;
+    feed->destroy_state = import_feed_destroy;
+    return true;
+}

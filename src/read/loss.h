@@ -1,0 +1,26 @@
+/* What is missing among the events. */
+#ifndef CONTRAIL_READ_LOSS_H
+#define CONTRAIL_READ_LOSS_H
+
+#include "ctf/event.h"
+
+struct loss {
+    const struct stream_origin *origin;
+    int64_t cpu;      /* Or CPU_UNKNOWN. */
+    uint64_t events;  /* That the tracer discarded. */
+    uint64_t packets; /* Missing from the sequence. */
+    bool is_damage;   /* Bytes were unreadable, and nobody knows how many events they held. */
+
+    /*
+     * The loss lies between `begin_ns` and `end_ns`, which is all that CTF promises. Contrail's
+     * importers end a packet at each gap, so theirs is over by `resume_ns`. After damage, the
+     * stream's next event marks the end, and all three are equal.
+     */
+    bool has_time;
+    int64_t clock_offset_ns;
+    int64_t begin_ns;
+    int64_t resume_ns;
+    int64_t end_ns;
+};
+
+#endif

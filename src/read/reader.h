@@ -1,0 +1,68 @@
+/*
+ * The events of any input, in time order: CTF directories, recordings and live sources.
+ *
+ *     AUTO(reader) reader = reader_create(inputs, &options, &report, &error);
+ *     while ((status = reader_next(reader, &event, &error)) < READ_END)
+ *         if (status == READ_EVENT)
+ *             ...
+ *
+ * Look fields up with event_plan_find() once for each `event.plan->index`, and read them with
+ * event_value(). Plans, schemas and origins last as long as the reader.
+ */
+#ifndef CONTRAIL_READ_READER_H
+#define CONTRAIL_READ_READER_H
+
+#include "ctf/event.h"
+#include "import/import.h"
+#include "read/loss.h"
+
+struct reader_options {
+    struct source_options source;
+    struct import_options import;
+    plan_needs_values *needs_values; /* Optional, and called with `context`. */
+    void *context;
+};
+
+enum read_status {
+    READ_EVENT,
+    READ_LOSS,      /* See reader_loss(). It comes after the stream's last event before the gap. */
+    READ_RECORDING, /* A new time line begins, such as a boot. One comes before the first event. */
+    READ_IDLE,      /* The next call waits for live input, so this is the time to flush. */
+    READ_END,
+    READ_FAILED,
+};
+
+/* `inputs` ends with NULL. Several must all be directories. Damage goes to the report. */
+struct reader *reader_create(const char *const *inputs, const struct reader_options *options,
+                             struct report *report, GError **error);
+void reader_destroy(struct reader *reader);
+DEFINE_AUTO(reader)
+
+/* The event is borrowed until the next call, unless a batch holds it. */
+enum read_status reader_next(struct reader *reader, struct event *event, GError **error);
+
+const struct loss *reader_loss(const struct reader *reader);
+bool reader_is_live(const struct reader *reader);
+
+/* The `struct stream_origin` of each stream so far, by its index. */
+const GPtrArray *reader_origins(const struct reader *reader);
+
+/* In this recording, steps over packets that end before the time. Earlier events may still come. */
+void reader_seek(struct reader *reader, int64_t time_ns);
+
+/* Leaves the rest of this recording unread. */
+void reader_end_recording(struct reader *reader);
+
+/* Keeps events alive, so that one thread can work on them while another reads on. Starts zeroed. */
+struct event_batch {
+    struct value_pool values;
+    GSList *packets;
+    uint64_t number;
+    uint64_t size_bits; /* What its events took in their packets. */
+};
+
+/* Drops what the batch held. It will hold the events that are read until the next call. */
+void reader_begin_batch(struct reader *reader, struct event_batch *batch);
+void event_batch_deinit(struct event_batch *batch);
+
+#endif
