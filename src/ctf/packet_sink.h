@@ -52,6 +52,8 @@ struct packet_sink {
 
     /* The sink merges by time, so it needs marks at short intervals even from a file. */
     bool wants_marks;
+    /* A write may be killed at any page boundary, so packets should not cross one. */
+    bool wants_whole_pages;
     GError *error;
 };
 

@@ -1,0 +1,53 @@
+#include "base/spool.h"
+
+#include "base/error.h"
+#include "base/file.h"
+
+#include <unistd.h>
+
+struct spool {
+    int fd;
+    uint64_t size;
+};
+
+struct spool *spool_create(void)
+{
+    return g_memdup2(&(struct spool){.fd = -1}, sizeof(struct spool));
+}
+
+void spool_destroy(struct spool *spool)
+{
+    if (spool->fd >= 0)
+        close(spool->fd);
+    g_free(spool);
+}
+
+bool spool_append(struct spool *spool, const void *bytes, size_t size, uint64_t *offset,
+                  GError **error)
+{
+    if (spool->fd < 0) {
+        g_autofree char *path = NULL;
+        spool->fd = g_file_open_tmp("contrail-XXXXXX", &path, error);
+        if (spool->fd < 0)
+            return false;
+        unlink(path);
+    }
+    if (lseek(spool->fd, (off_t)spool->size, SEEK_SET) < 0 ||
+        !file_write_all(spool->fd, bytes, size))
+        return error_set_errno(error, "cannot write a temporary file in %s (set by TMPDIR)",
+                               g_get_tmp_dir());
+    *offset = spool->size;
+    spool->size += size;
+    return true;
+}
+
+bool spool_read(struct spool *spool, uint64_t offset, void *bytes, size_t size, GError **error)
+{
+    return pread(spool->fd, bytes, size, (off_t)offset) == (ssize_t)size ||
+           error_set_errno(error, "cannot read a temporary file in %s", g_get_tmp_dir());
+}
+
+void spool_rewind(struct spool *spool)
+{
+    spool->size = 0;
+}

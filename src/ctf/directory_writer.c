@@ -1,0 +1,229 @@
+#include "ctf/directory_writer.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "schema/metadata.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* The importer waits for the disk once this much is queued. */
+enum {
+    QUEUE_LIMIT = 4 * 1024 * 1024
+};
+
+struct trace {
+    unsigned recording;
+    char *name;
+    const struct schema *schema;
+    uint64_t queued_revision;
+    bool has_directory; /* The writing thread's. */
+};
+
+/* Any of these, in this order. A job with no trace ends the thread. */
+struct job {
+    struct trace *trace;
+    char *metadata;
+    struct packet_block *block;
+    unsigned stream;
+    bool ends_trace;
+};
+
+struct directory_writer {
+    struct packet_sink sink;
+    struct output_directory *output;
+    enum ctf_version version;
+    GThread *thread;
+    GAsyncQueue *jobs;
+    GAsyncQueue *written; /* Blocks on their way back. */
+    size_t queued_size;
+    GError *failure; /* Set once, by the writing thread. */
+};
+
+/* Readers skip hidden files, so the metadata is either the old one or the new. */
+static bool replace_metadata(const char *directory, const char *text, GError **error)
+{
+    g_autofree char *draft = g_build_filename(directory, ".metadata", NULL);
+    g_autofree char *path = g_build_filename(directory, "metadata", NULL);
+    int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    bool is_written = fd >= 0 && file_write_all(fd, text, strlen(text));
+    if (fd >= 0 && close(fd) == 0 && is_written && rename(draft, path) == 0)
+        return true;
+    error_set_errno(error, "cannot write %s", path);
+    unlink(draft);
+    return false;
+}
+
+/* Opening the file each time costs little next to a block, and needs no descriptor a stream. */
+static bool append_block(const char *directory, unsigned stream, const struct packet_block *block,
+                         GError **error)
+{
+    g_autofree char *path = g_strdup_printf("%s/stream_%u", directory, stream);
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return error_set_errno(error, "cannot write %s", path);
+    off_t size_before = lseek(fd, 0, SEEK_END);
+    bool is_written = file_write_all(fd, block->data, block->size);
+    if (close(fd) == 0 && is_written)
+        return true;
+    error_set_errno(error, "cannot write %s", path);
+    if (truncate(path, size_before) != 0) /* Half a packet would spoil the whole trace. */
+        g_prefix_error(error, "the last packet is incomplete: ");
+    return false;
+}
+
+static bool do_job(struct output_directory *output, const struct job *job, GError **error)
+{
+    struct trace *trace = job->trace;
+    if (!trace->has_directory &&
+        !output_directory_begin_trace(output, trace->recording, trace->name, error))
+        return false;
+    trace->has_directory = true;
+
+    g_autofree char *path = output_directory_trace_path(output, trace->recording, trace->name);
+    return (!job->metadata || replace_metadata(path, job->metadata, error)) &&
+           (!job->block || append_block(path, job->stream, job->block, error));
+}
+
+static gpointer do_jobs(gpointer data)
+{
+    struct directory_writer *writer = data;
+    for (;;) {
+        g_autofree struct job *job = g_async_queue_pop(writer->jobs);
+        if (!job->trace)
+            return NULL;
+        GError *error = NULL;
+        if (!writer->failure && (job->metadata || job->block) &&
+            !do_job(writer->output, job, &error))
+            g_atomic_pointer_set(&writer->failure, error);
+
+        g_free(job->metadata);
+        if (job->block)
+            g_async_queue_push(writer->written, job->block);
+        if (job->ends_trace) {
+            g_free(job->trace->name);
+            g_free(job->trace);
+        }
+    }
+}
+
+static void check_for_failure(struct directory_writer *writer)
+{
+    const GError *failure = g_atomic_pointer_get(&writer->failure);
+    if (failure && !writer->sink.error)
+        writer->sink.error = g_error_copy(failure);
+}
+
+static void queue_job(struct directory_writer *writer, struct job job)
+{
+    check_for_failure(writer);
+    struct trace *trace = job.trace;
+    if (!writer->sink.error && trace->queued_revision != trace->schema->revision) {
+        trace->queued_revision = trace->schema->revision;
+        job.metadata = metadata_format(trace->schema, writer->version, &writer->sink.error);
+    }
+    if (writer->sink.error)
+        g_clear_pointer(&job.block, g_free);
+    if (job.block)
+        writer->queued_size += job.block->capacity;
+    g_async_queue_push(writer->jobs, g_memdup2(&job, sizeof job));
+}
+
+static void *begin_trace(struct packet_sink *sink, const struct trace_description *description)
+{
+    (void)sink;
+    struct trace *trace = g_new(struct trace, 1);
+    *trace = (struct trace){
+        .recording = description->recording,
+        .name = g_strdup(description->name),
+        .schema = description->schema,
+        .queued_revision = UINT64_MAX,
+    };
+    return trace;
+}
+
+/* Blocks are reused, because fresh memory costs a page fault every few hundred events. */
+static struct packet_block *take_block(struct packet_sink *sink, size_t capacity)
+{
+    struct directory_writer *writer = (struct directory_writer *)sink;
+    struct packet_block *block;
+    while ((block = writer->queued_size > QUEUE_LIMIT ? g_async_queue_pop(writer->written)
+                                                      : g_async_queue_try_pop(writer->written))) {
+        writer->queued_size -= block->capacity;
+        if (block->capacity == capacity)
+            break;
+        g_free(block);
+    }
+    if (!block)
+        block = g_malloc(sizeof *block + capacity + PACKET_BLOCK_SLACK);
+    block->size = 0;
+    block->capacity = capacity;
+    return block;
+}
+
+static void push_block(struct packet_sink *sink, void *trace, unsigned stream,
+                       struct packet_block *block)
+{
+    queue_job((struct directory_writer *)sink,
+              (struct job){.trace = trace, .block = block, .stream = stream});
+}
+
+static void mark(struct packet_sink *sink, uint64_t time_ns)
+{
+    (void)time_ns;
+    check_for_failure((struct directory_writer *)sink);
+}
+
+static void end_trace(struct packet_sink *sink, void *trace)
+{
+    queue_job((struct directory_writer *)sink, (struct job){.trace = trace, .ends_trace = true});
+}
+
+struct directory_writer *directory_writer_create(struct output_directory *output,
+                                                 enum ctf_version version)
+{
+    struct directory_writer *writer = g_new(struct directory_writer, 1);
+    *writer = (struct directory_writer){
+        .sink = {.begin_trace = begin_trace,
+                 .take_block = take_block,
+                 .push_block = push_block,
+                 .mark = mark,
+                 .end_trace = end_trace,
+                 .wants_whole_pages = output_directory_capture_fd(output) >= 0},
+        .output = output,
+        .version = version,
+        .jobs = g_async_queue_new(),
+        .written = g_async_queue_new_full(g_free),
+    };
+    writer->thread = g_thread_new("writer", do_jobs, writer);
+    return writer;
+}
+
+void directory_writer_destroy(struct directory_writer *writer)
+{
+    directory_writer_finish(writer, NULL);
+    g_async_queue_unref(writer->jobs);
+    g_async_queue_unref(writer->written);
+    g_clear_error(&writer->failure);
+    g_clear_error(&writer->sink.error);
+    g_free(writer);
+}
+
+struct packet_sink *directory_writer_sink(struct directory_writer *writer)
+{
+    return &writer->sink;
+}
+
+bool directory_writer_finish(struct directory_writer *writer, GError **error)
+{
+    if (writer->thread) {
+        g_async_queue_push(writer->jobs, g_new0(struct job, 1));
+        g_thread_join(g_steal_pointer(&writer->thread));
+    }
+    check_for_failure(writer);
+    if (writer->sink.error)
+        g_propagate_error(error, g_error_copy(writer->sink.error));
+    return !writer->sink.error;
+}

@@ -1,0 +1,37 @@
+/* The directory that a conversion fills: what may be replaced in it, and when. */
+#ifndef CONTRAIL_CTF_OUTPUT_DIRECTORY_H
+#define CONTRAIL_CTF_OUTPUT_DIRECTORY_H
+
+#include "base/auto.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define OUTPUT_CAPTURE_NAME "capture.bin"
+
+/*
+ * Creates the directory if need be. Fails if it holds a trace, or a capture that a new one would
+ * replace, unless `force` is set. Even then the old files stay until there is something new.
+ */
+struct output_directory *output_directory_create(const char *path, bool force, bool with_capture,
+                                                 GError **error);
+/* If no trace was begun and the capture is not kept, leaves the directory as it was found. */
+void output_directory_destroy(struct output_directory *output);
+DEFINE_AUTO(output_directory)
+
+/* The open capture file, or -1. */
+int output_directory_capture_fd(const struct output_directory *output);
+
+/* Keeps the capture although no trace came of it, and returns its path. NULL if it is empty. */
+const char *output_directory_keep_capture(struct output_directory *output);
+
+/*
+ * Creates the directory of a trace. The first recording lies at the top, until a second begins:
+ * then it moves to boot-1/. So ask for the path again each time it is needed.
+ */
+bool output_directory_begin_trace(struct output_directory *output, unsigned recording,
+                                  const char *name, GError **error);
+char *output_directory_trace_path(const struct output_directory *output, unsigned recording,
+                                  const char *name);
+
+#endif

@@ -1,0 +1,98 @@
+/*
+ * The encoder: frames events into packets and pushes them to a sink. Everything is little endian
+ * and byte aligned, and time is in nanoseconds.
+ *
+ * An event header is four bytes, an 8-bit id and 24 bits of time, unless either does not fit.
+ * Ids are handed out in order of first use, so that nearly all do.
+ */
+#ifndef CONTRAIL_CTF_PACKET_WRITER_H
+#define CONTRAIL_CTF_PACKET_WRITER_H
+
+#include "base/bytes.h"
+#include "ctf/packet_sink.h"
+
+enum {
+    PACKET_EXTENDED_ID = 255,
+    PACKET_COMPACT_TIME_BITS = 24,
+    PACKET_EVENT_CLASS_LIMIT = 1 << 16,
+};
+
+/* The part of a stream that each event touches. A hot loop can keep a copy in registers. */
+struct packet_cursor {
+    uint8_t *at;
+    uintptr_t limit;  /* Of payloads. 0 sends the next event the long way. */
+    uint64_t time_ns; /* Of the last event. */
+};
+
+struct packet_stream {
+    struct packet_cursor cursor;
+    struct packet_writer *writer;
+    unsigned cpu;
+    struct packet_block *block;
+    uint8_t *packet; /* The open one, which has an event. Or NULL. */
+    uint64_t packet_begin_ns;
+    uint64_t size;       /* Of the closed packets. */
+    uint64_t lost;       /* As of the open packet. */
+    uint64_t newly_lost; /* Since the last event. */
+};
+
+struct packet_writer {
+    struct schema *schema; /* The owner adds the env entries and the clock's identity. */
+    struct stream_class *stream_class;
+    struct packet_stream *streams;
+    unsigned stream_count;
+    struct packet_sink *sink;
+    void *trace;
+    size_t block_capacity;
+};
+
+/* Begins a trace with one stream a CPU. */
+struct packet_writer *packet_writer_create(struct packet_sink *sink, unsigned recording,
+                                           const char *name, unsigned cpu_count);
+/* Flushes and ends the trace. */
+void packet_writer_destroy(struct packet_writer *writer);
+
+/* The caller gives the class its fields before the first such event. */
+struct event_class *packet_writer_add_event_class(struct packet_writer *writer, const char *name);
+
+/* Pushes every event so far to the sink. */
+void packet_writer_flush(struct packet_writer *writer);
+
+/* Notes a loss between the stream's last event and its next. Without a next, it is not written. */
+void packet_stream_add_loss(struct packet_stream *stream, uint64_t count);
+
+uint8_t *packet_stream_begin_any_event(struct packet_stream *stream, uint32_t id, uint64_t time_ns,
+                                       size_t size_bound);
+
+static inline bool packet_cursor_is_compact(const struct packet_cursor *cursor, uint32_t id,
+                                            uint64_t time_ns, size_t size_bound)
+{
+    return (uintptr_t)cursor->at + size_bound < cursor->limit && id < PACKET_EXTENDED_ID &&
+           time_ns - cursor->time_ns < 1 << PACKET_COMPACT_TIME_BITS;
+}
+
+static inline uint8_t *packet_cursor_begin_compact(struct packet_cursor *cursor, uint32_t id,
+                                                   uint64_t time_ns)
+{
+    cursor->time_ns = time_ns;
+    return store_le32(cursor->at, id | (uint32_t)time_ns << 8);
+}
+
+/*
+ * Writes an event header and returns where the fields go. There is room for `size_bound` bytes,
+ * and PACKET_BLOCK_SLACK more may be scribbled on. Time must not decrease within a stream.
+ */
+static inline uint8_t *packet_stream_begin_event(struct packet_stream *stream, uint32_t id,
+                                                 uint64_t time_ns, size_t size_bound)
+{
+    if (G_LIKELY(packet_cursor_is_compact(&stream->cursor, id, time_ns, size_bound)))
+        return packet_cursor_begin_compact(&stream->cursor, id, time_ns);
+    return packet_stream_begin_any_event(stream, id, time_ns, size_bound);
+}
+
+static inline void packet_stream_end_event(struct packet_stream *stream, uint8_t *end)
+{
+    stream->cursor.at = end;
+}
+
+#endif
