@@ -1,0 +1,20 @@
+/* Code addresses to names and lines, from an ELF file of any architecture. */
+#ifndef CONTRAIL_SYMBOLS_SYMBOLS_H
+#define CONTRAIL_SYMBOLS_SYMBOLS_H
+
+#include "base/auto.h"
+
+#include <glib.h>
+#include <stdint.h>
+
+struct symbols *symbols_create(const char *path, GError **error);
+void symbols_destroy(struct symbols *symbols);
+DEFINE_AUTO(symbols)
+
+/*
+ * Gives "function at file.c:12", as much of it as is known, or NULL. C++ names are demangled.
+ * The text is borrowed until the next call.
+ */
+const char *symbols_describe(struct symbols *symbols, uint64_t address);
+
+#endif
