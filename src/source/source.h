@@ -36,6 +36,14 @@ const char *source_name(const struct source *source);
 
 /* A live source is anything but a regular file: its bytes cannot be read again. */
 bool source_is_live(const struct source *source);
+bool source_input_is_live(const char *input);
+
+/* From now on every byte is written to `fd`, as it arrives and before anything else sees it. */
+void source_copy_to(struct source *source, int fd);
+
+/* How much has been read, and of how much: 0 if that is not known. */
+uint64_t source_offset(const struct source *source);
+uint64_t source_size(const struct source *source);
 
 /* The bytes are borrowed until the next read. */
 enum source_status source_read(struct source *source, const uint8_t **bytes, size_t *size,

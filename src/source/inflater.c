@@ -1,0 +1,130 @@
+#include "source/inflater.h"
+
+#include "base/error.h"
+
+#define ZLIB_CONST
+#include <inttypes.h>
+#include <zlib.h>
+
+enum {
+    GZIP_OR_ZLIB = MAX_WBITS + 32,
+    /* Recordings shrink to a third or so. Only nested or empty data comes near this. */
+    FREE_INFLATION = 64 * 1024 * 1024,
+    INFLATION_RATIO_LIMIT = 1000,
+};
+
+enum state {
+    INFLATING,
+    BETWEEN_STREAMS,
+    BROKEN
+};
+
+struct inflater {
+    struct byte_sink sink;
+    struct byte_sink *next;
+    struct report *report;
+    char *name;
+    enum state state;
+    const struct source *source;
+    uint64_t offset;
+    uint64_t inflated_size;
+    z_stream stream;
+    uint8_t output[128 * 1024];
+};
+
+bool inflater_recognises(const uint8_t *bytes)
+{
+    bool is_gzip = bytes[0] == 0x1f && bytes[1] == 0x8b;
+    /* RFC 1950: deflate with a window of up to 32 KiB, no dictionary, and a check. */
+    bool is_zlib = (bytes[0] & 0x8f) == Z_DEFLATED && !(bytes[1] & 0x20) &&
+                   (bytes[0] << 8 | bytes[1]) % 31 == 0;
+    bool is_text = true; /* "x^" and "HK" pass that check too. */
+    for (size_t i = 0; i < BYTE_SINK_SIGNATURE_SIZE; i++)
+        is_text &= g_ascii_isprint(bytes[i]) || g_ascii_isspace(bytes[i]);
+    return is_gzip || (is_zlib && !is_text);
+}
+
+static bool inflater_write(struct byte_sink *sink, const uint8_t *bytes, size_t size,
+                           GError **error)
+{
+    struct inflater *inflater = (struct inflater *)sink;
+    z_stream *stream = &inflater->stream;
+    stream->next_in = bytes;
+    stream->avail_in = (uInt)size;
+    inflater->offset += size;
+    for (bool has_more = size > 0; has_more && inflater->state != BROKEN;) {
+        stream->next_out = inflater->output;
+        stream->avail_out = sizeof inflater->output;
+        int status = inflate(stream, Z_NO_FLUSH);
+        size_t produced = sizeof inflater->output - stream->avail_out;
+        inflater->inflated_size += produced;
+        if (inflater->inflated_size >
+            FREE_INFLATION + INFLATION_RATIO_LIMIT * source_offset(inflater->source))
+            return error_set(error, ERROR_UNSUPPORTED,
+                             "%s: inflates to more than %d times the size of the input",
+                             inflater->name, INFLATION_RATIO_LIMIT);
+        if (!inflater->next->write(inflater->next, inflater->output, produced, error))
+            return false;
+
+        has_more = stream->avail_in > 0 || stream->avail_out == 0;
+        if (status == Z_STREAM_END) {
+            inflateReset(stream);
+            inflater->state = BETWEEN_STREAMS;
+        } else if (status != Z_OK && status != Z_BUF_ERROR) {
+            report_add(inflater->report, REPORT_DAMAGE,
+                       "%s: offset %" PRIu64 ": cannot decompress further: %s", inflater->name,
+                       inflater->offset - stream->avail_in, stream->msg ? stream->msg : "error");
+            inflater->state = BROKEN;
+        } else if (stream->total_in > 1) { /* One byte, a newline say, is not yet a stream. */
+            inflater->state = INFLATING;
+        }
+    }
+    return true;
+}
+
+static bool inflater_skip(struct byte_sink *sink, GError **error)
+{
+    (void)error;
+    ((struct inflater *)sink)->state = BROKEN;
+    return true;
+}
+
+static bool inflater_flush(struct byte_sink *sink, GError **error)
+{
+    return byte_sink_flush(((struct inflater *)sink)->next, error);
+}
+
+static bool inflater_finish(struct byte_sink *sink, enum ending ending, GError **error)
+{
+    struct inflater *inflater = (struct inflater *)sink;
+    if (inflater->state == INFLATING && ending != ENDING_STOPPED)
+        report_add(inflater->report, REPORT_DAMAGE,
+                   "%s: offset %" PRIu64 ": the compressed data is cut short", inflater->name,
+                   inflater->offset);
+    ending = inflater->state == BETWEEN_STREAMS ? ENDING_COMPLETE : ENDING_STOPPED;
+    return inflater->next->finish(inflater->next, ending, error);
+}
+
+static void inflater_destroy(struct byte_sink *sink)
+{
+    struct inflater *inflater = (struct inflater *)sink;
+    byte_sink_destroy(inflater->next);
+    inflateEnd(&inflater->stream);
+    g_free(inflater->name);
+    g_free(inflater);
+}
+
+struct byte_sink *inflater_create(const struct byte_sink_factory *factory, const char *name)
+{
+    struct inflater *inflater = g_new0(struct inflater, 1);
+    inflater->sink = (struct byte_sink){inflater_write, inflater_skip, inflater_flush,
+                                        inflater_finish, inflater_destroy};
+    g_autofree char *inner_name = g_strconcat(name, ", decompressed", NULL);
+    inflater->next = factory->create(factory, inner_name);
+    inflater->report = factory->report;
+    inflater->source = factory->source;
+    inflater->name = g_strdup(name);
+    if (inflateInit2(&inflater->stream, GZIP_OR_ZLIB) != Z_OK)
+        g_error("out of memory");
+    return &inflater->sink;
+}

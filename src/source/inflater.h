@@ -1,0 +1,10 @@
+/* Decompresses gzip and zlib. Streams may follow one another. */
+#ifndef CONTRAIL_SOURCE_INFLATER_H
+#define CONTRAIL_SOURCE_INFLATER_H
+
+#include "source/byte_sink.h"
+
+bool inflater_recognises(const uint8_t *bytes);
+struct byte_sink *inflater_create(const struct byte_sink_factory *factory, const char *name);
+
+#endif

@@ -1,0 +1,18 @@
+/* Connections to a target. Each function returns a file descriptor, or -1. */
+#ifndef CONTRAIL_SOURCE_LINK_H
+#define CONTRAIL_SOURCE_LINK_H
+
+#include "source/source.h"
+
+#define LINK_TCP_PREFIX "tcp://"
+#define LINK_SERIAL_PREFIX "serial://"
+#define LINK_DEFAULT_PORT 1234
+
+/* tcp://HOST[:PORT]. Keeps trying while nothing answers. */
+int link_open_tcp(const char *url, const struct source_options *options, struct report *report,
+                  GError **error);
+
+/* serial://DEVICE[?baud=N]. Without a rate, the device keeps the one that it has. */
+int link_open_serial(const char *url, GError **error);
+
+#endif
