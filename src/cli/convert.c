@@ -1,9 +1,183 @@
 #include "base/error.h"
 #include "cli/commands.h"
+#include "ctf/directory_writer.h"
+#include "import/import.h"
+#include "import/rtems/event_names.h"
+#include "source/link.h"
+#include "symbols/symbols.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    PROGRESS_INTERVAL_US = 250 * 1000
+};
+
+struct convert_options {
+    char *output;
+    gboolean force;
+    char *elf;
+    char *config;
+    gboolean prints_defaults;
+    char *host;
+    int port;
+    gint64 limit_bytes;
+    double wait_s;
+    gboolean is_log;
+    gboolean is_encoded;
+    char **inputs;
+};
+
+static void convert_options_deinit(struct convert_options *options)
+{
+    g_free(options->output);
+    g_free(options->elf);
+    g_free(options->config);
+    g_free(options->host);
+    g_strfreev(options->inputs);
+}
+
+static bool check_options(const struct convert_options *options, GError **error)
+{
+    if (g_strv_length(options->inputs) > 1)
+        return error_set(error, ERROR_USAGE, "expected one input, but '%s' is a second",
+                         options->inputs[1]);
+    if (options->is_log && options->is_encoded)
+        return error_set(error, ERROR_USAGE, "-t cannot be used with -b or -z");
+    if (options->port < 1 || options->port > UINT16_MAX)
+        return error_set(error, ERROR_USAGE, "a port is a number from 1 to 65535");
+    if (options->limit_bytes < 0 || !(options->wait_s >= 0))
+        return error_set(error, ERROR_USAGE, "--limit and --wait cannot be negative");
+    return true;
+}
+
+static bool parse_options(char **argv, struct convert_options *options, GError **error)
+{
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
+         "Write the trace here (default: the current directory)", "DIR"},
+        {"force", 'f', 0, G_OPTION_ARG_NONE, &options->force, "Replace an earlier trace", NULL},
+        {"elf", 'e', 0, G_OPTION_ARG_FILENAME, &options->elf,
+         "Resolve code addresses with this executable", "ELF"},
+        {"config", 'c', 0, G_OPTION_ARG_FILENAME, &options->config,
+         "Rename RTEMS events by this file's [EventNames]", "FILE"},
+        {"defaults", 'd', 0, G_OPTION_ARG_NONE, &options->prints_defaults,
+         "Print such a file with the usual names", NULL},
+        {"host", 'H', 0, G_OPTION_ARG_FILENAME, &options->host,
+         "With no INPUT, the record server's host (default: 127.0.0.1)", "HOST"},
+        {"port", 'p', 0, G_OPTION_ARG_INT, &options->port, "And its port (default: 1234)", "PORT"},
+        {"wait", 0, 0, G_OPTION_ARG_DOUBLE, &options->wait_s,
+         "Wait this long for the server to answer (default: 30)", "SECONDS"},
+        {"limit", 'l', 0, G_OPTION_ARG_INT64, &options->limit_bytes, "Stop after this much input",
+         "BYTES"},
+        {"log", 't', 0, G_OPTION_ARG_NONE, &options->is_log,
+         "The input is a console log (known from the content anyway)", NULL},
+        {"base64", 'b', 0, G_OPTION_ARG_NONE, &options->is_encoded, "It is base64 (likewise)",
+         NULL},
+        {"zlib", 'z', 0, G_OPTION_ARG_NONE, &options->is_encoded, "It is compressed (likewise)",
+         NULL},
+        {0},
+    };
+    GOptionGroup *group = g_option_group_new("convert", "", "", NULL, NULL);
+    g_option_group_add_entries(group, entries);
+    return cli_parse(argv, "[INPUT]", "Write a recording as CTF, for Babeltrace and Trace Compass.",
+                     "Examples:\n"
+                     "  contrail convert crash.log -e app.exe -o trace\n"
+                     "  contrail convert tcp://target -o trace\n"
+                     "  contrail convert 'serial:///dev/ttyUSB0?baud=115200' -o trace\n",
+                     group, &options->inputs, error) &&
+           check_options(options, error);
+}
+
+static char *input_name(const struct convert_options *options)
+{
+    if (options->inputs[0])
+        return g_strdup(options->inputs[0]);
+    const char *host = options->host ? options->host : "127.0.0.1";
+    bool needs_brackets = strchr(host, ':') && *host != '[';
+    return g_strdup_printf(needs_brackets ? LINK_TCP_PREFIX "[%s]:%d" : LINK_TCP_PREFIX "%s:%d",
+                           host, options->port);
+}
+
+static void show_progress(const struct source *source, gint64 *due_us)
+{
+    if (g_get_monotonic_time() < *due_us)
+        return;
+    *due_us = g_get_monotonic_time() + PROGRESS_INTERVAL_US;
+    g_autofree char *size = g_format_size(source_offset(source));
+    if (source_size(source) > 0)
+        fprintf(stderr, "\r\033[KRead %s (%.0f%%)", size,
+                100.0 * (double)source_offset(source) / (double)source_size(source));
+    else
+        fprintf(stderr, "\r\033[KCaptured %s; Ctrl-C ends the trace", size);
+}
+
+static bool import_all(struct source *source, const struct import_options *options,
+                       struct packet_sink *sink, struct report *report, GError **error)
+{
+    AUTO(import) import = import_create(source, options, sink, report);
+    gint64 progress_due_us =
+        isatty(STDERR_FILENO) ? g_get_monotonic_time() + PROGRESS_INTERVAL_US : G_MAXINT64;
+    enum import_status status;
+    while ((status = import_step(import, error)) == IMPORT_MORE)
+        show_progress(source, &progress_due_us);
+    return status == IMPORT_DONE;
+}
+
+static bool write_trace(const struct convert_options *options, const struct import_options *import,
+                        struct report *report, GError **error)
+{
+    g_autofree char *input = input_name(options);
+    AUTO(output_directory)
+    output = output_directory_create(options->output ? options->output : ".", options->force,
+                                     source_input_is_live(input), error);
+    if (!output)
+        return false;
+    const struct source_options source_options = {.limit_bytes = (uint64_t)options->limit_bytes,
+                                                  .connect_timeout_s = options->wait_s,
+                                                  .stop = cli_catch_interrupt()};
+    AUTO(source) source = source_create(input, &source_options, report, error);
+    if (!source)
+        return false;
+    source_copy_to(source, output_directory_capture_fd(output));
+
+    AUTO(directory_writer) writer = directory_writer_create(output, CTF_1_8);
+    bool is_imported = import_all(source, import, directory_writer_sink(writer), report, error);
+    if (directory_writer_finish(writer, is_imported ? error : NULL) && is_imported)
+        return true;
+    if (!g_error_matches(*error, ERROR_DOMAIN, ERROR_NOT_A_TRACE)) {
+        const char *capture = output_directory_keep_capture(output);
+        if (capture)
+            report_add(report, REPORT_WARNING, "the bytes received are kept in %s", capture);
+    }
+    return false;
+}
+
+static bool convert(const struct convert_options *options, struct report *report, GError **error)
+{
+    if (options->prints_defaults) {
+        g_autofree char *defaults = event_names_format_defaults();
+        fputs(defaults, stdout);
+        return true;
+    }
+    AUTO(event_names) names = options->config ? event_names_create(options->config, error) : NULL;
+    if (*error)
+        return false;
+    AUTO(symbols) symbols = options->elf ? symbols_create(options->elf, error) : NULL;
+    if (*error)
+        return false;
+    signal(SIGXFSZ, SIG_IGN); /* A file size limit is then an error that leaves a whole trace. */
+    return write_trace(options, &(struct import_options){.symbols = symbols, .event_names = names},
+                       report, error);
+}
 
 enum exit_status command_convert(char **argv)
 {
+    struct convert_options options = {.port = LINK_DEFAULT_PORT,
+                                      .wait_s = SOURCE_DEFAULT_CONNECT_TIMEOUT_S};
+    struct report report = cli_report(true);
     g_autoptr(GError) error = NULL;
-    error_set(&error, ERROR_UNSUPPORTED, "%s has no importer yet", argv[0]);
-    return cli_fail(error);
+    bool is_done = parse_options(argv, &options, &error) && convert(&options, &report, &error);
+    convert_options_deinit(&options);
+    return is_done ? cli_conclude(&report) : cli_fail(error);
 }

@@ -1,0 +1,41 @@
+#include "import/code_cache.h"
+
+struct code_cache *code_cache_create(struct symbols *symbols)
+{
+    struct code_cache *cache = g_new0(struct code_cache, 1);
+    cache->symbols = symbols;
+    return cache;
+}
+
+void code_cache_destroy(struct code_cache *cache)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(cache->slots); i++)
+        g_free(cache->slots[i].text);
+    g_free(cache);
+}
+
+/* printf would take ten times as long as the rest of the event. */
+static size_t format_hex(char *text, uint64_t value)
+{
+    size_t digits = (g_bit_storage(value) + 3) / 4;
+    text[0] = '0';
+    text[1] = 'x';
+    for (size_t i = digits; i > 0; i--, value >>= 4)
+        text[1 + i] = "0123456789abcdef"[value & 15];
+    text[2 + digits] = '\0';
+    return 3 + digits;
+}
+
+void code_cache_fill(struct code_cache *cache, struct code_text *slot, uint64_t address)
+{
+    const char *text = cache->symbols ? symbols_describe(cache->symbols, address) : NULL;
+    size_t size = text ? strlen(text) + 1 : 0;
+    if (!slot->text || size > MAX(slot->size, CODE_SHORT_SIZE)) {
+        g_free(slot->text);
+        slot->text = g_malloc0(MAX(size, CODE_SHORT_SIZE));
+    }
+    if (text)
+        memcpy(slot->text, text, size);
+    slot->size = text ? size : format_hex(slot->text, address);
+    slot->address = address;
+}

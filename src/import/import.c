@@ -1,0 +1,86 @@
+#include "import/import.h"
+
+#include "base/error.h"
+#include "import/recogniser.h"
+#include "import/vocabulary.h"
+
+/* How long events from a live source may wait in an unfinished packet. */
+enum {
+    FLUSH_INTERVAL_US = 200 * 1000
+};
+
+struct import {
+    struct import_context context;
+    struct source *source;
+    struct byte_sink *input;
+    gint64 next_flush_us;
+};
+
+struct import *import_create(struct source *source, const struct import_options *options,
+                             struct packet_sink *sink, struct report *report)
+{
+    struct import *import = g_new(struct import, 1);
+    *import = (struct import){
+        .context = {.options = options, .source = source, .sink = sink, .report = report},
+        .source = source,
+    };
+    import->input = recogniser_create(&import->context, source_name(source));
+    return import;
+}
+
+void import_destroy(struct import *import)
+{
+    byte_sink_destroy(import->input);
+    g_free(import);
+}
+
+static bool flush_if_due(struct import *import, GError **error)
+{
+    if (!source_is_live(import->source) || g_get_monotonic_time() < import->next_flush_us)
+        return true;
+    import->next_flush_us = g_get_monotonic_time() + FLUSH_INTERVAL_US;
+    return byte_sink_flush(import->input, error);
+}
+
+static bool finish(struct import *import, enum ending ending, GError **error)
+{
+    struct import_context *context = &import->context;
+    const char *name = source_name(import->source);
+    if (!import->input->finish(import->input, ending, error))
+        return false;
+    if (source_offset(import->source) == 0)
+        return error_set(error, ERROR_NOT_A_TRACE, "%s: there is no data", name);
+    if (!context->is_recognised)
+        return error_set(error, ERROR_NOT_A_TRACE,
+                         "%s: not a recording: expected a record stream from its first byte, or a "
+                         "console log with a line '*** BEGIN OF RECORDS BASE64 ***'",
+                         name);
+    if (context->recording_count == 0) {
+        report_add(context->report, REPORT_WARNING, "%s: the recording has no events", name);
+        vocabulary_destroy(vocabulary_create(context, &(struct target){.cpu_count = 1}));
+    }
+    return true;
+}
+
+enum import_status import_step(struct import *import, GError **error)
+{
+    const uint8_t *bytes = NULL;
+    size_t size = 0;
+    enum source_status status = source_read(import->source, &bytes, &size, error);
+    if (status == SOURCE_FAILED) {
+        import->input->finish(import->input, ENDING_STOPPED, NULL); /* Save what is held back. */
+        return IMPORT_FAILED;
+    }
+    bool is_last = status == SOURCE_END || status == SOURCE_STOPPED;
+    bool is_good =
+        is_last ? finish(import, status == SOURCE_END ? ENDING_COMPLETE : ENDING_STOPPED, error)
+                : import->input->write(import->input, bytes, size, error) &&
+                      flush_if_due(import, error);
+    if (is_good && import->context.sink->error) {
+        g_propagate_error(error, g_error_copy(import->context.sink->error));
+        is_good = false;
+    }
+    if (!is_good)
+        return IMPORT_FAILED;
+    return is_last ? IMPORT_DONE : IMPORT_MORE;
+}

@@ -1,0 +1,10 @@
+/* Finds out from the first bytes what they are, and hands them to the stage that reads that. */
+#ifndef CONTRAIL_IMPORT_RECOGNISER_H
+#define CONTRAIL_IMPORT_RECOGNISER_H
+
+#include "import/context.h"
+#include "source/byte_sink.h"
+
+struct byte_sink *recogniser_create(struct import_context *context, const char *name);
+
+#endif

@@ -1,0 +1,89 @@
+#include "import/rtems/damage.h"
+
+enum {
+    TOLERATED = 2,  /* Leaps, or items out of place, among those ahead. */
+    CALM_ITEMS = 4, /* In a row, they mark where the damage had not yet begun. */
+    FEWEST_TO_GO_ON = 4,
+};
+
+struct tally {
+    size_t empty;
+    size_t unassigned;
+    size_t out_of_place;
+    size_t leaps;
+};
+
+bool damage_is_small_step(uint32_t earlier_word, uint32_t later_word)
+{
+    return rtems_ticks_between(earlier_word, later_word) < RTEMS_WRAP_TICKS / 8;
+}
+
+bool damage_is_chunk_start(const struct rtems_format *format, const uint8_t *item)
+{
+    return rtems_item_word(format, item) < RTEMS_EVENT_COUNT &&
+           rtems_item_meaning(format, item) == RTEMS_PROCESSOR &&
+           rtems_item_data(format, item) < format->cpu_count;
+}
+
+static struct tally take_tally(const struct rtems_format *format, const uint8_t *item, size_t count)
+{
+    struct tally tally = {0};
+    const uint8_t *previous = NULL;
+    for (; count > 0; count--, item += format->item_size) {
+        uint32_t word = rtems_item_word(format, item);
+        enum rtems_meaning meaning = rtems_meaning(format->events, word);
+        if (meaning < RTEMS_UNTIMED) {
+            tally.empty += rtems_event_number(word) == 0;
+            tally.unassigned += meaning == RTEMS_UNASSIGNED;
+            tally.leaps +=
+                previous && !damage_is_small_step(rtems_item_word(format, previous), word);
+            previous = item;
+        } else if (damage_is_chunk_start(format, item)) {
+            previous = NULL;
+        } else if (meaning != RTEMS_THREAD_NAME) {
+            bool opens_chunk = meaning > RTEMS_PROCESSOR && meaning <= RTEMS_OVERFLOW &&
+                               word < RTEMS_EVENT_COUNT && !previous;
+            tally.out_of_place += !opens_chunk;
+        }
+    }
+    return tally;
+}
+
+bool damage_is_confirmed(const struct rtems_format *format, const uint8_t *items, size_t count)
+{
+    uint32_t word = rtems_item_word(format, items);
+    if (word == 0 || (rtems_meaning(format->events, word) == RTEMS_PROCESSOR &&
+                      rtems_item_data(format, items) >= format->cpu_count))
+        return true;
+    struct tally tally = take_tally(format, items, count);
+    size_t tolerated = TOLERATED * count / DAMAGE_ITEMS_AHEAD;
+    return tally.leaps > tolerated || tally.empty + tally.out_of_place > TOLERATED;
+}
+
+size_t damage_count_trusted(const struct rtems_format *format, const uint8_t *items, size_t count)
+{
+    size_t trusted = count;
+    size_t oldest = count > DAMAGE_ITEMS_BEHIND ? count - DAMAGE_ITEMS_BEHIND : 0;
+    if (rtems_item_word(format, items + count * format->item_size) == 0 && count >= CALM_ITEMS &&
+        rtems_item_data(format, items + count * format->item_size) == 0 &&
+        take_tally(format, items + (count - CALM_ITEMS) * format->item_size, CALM_ITEMS).leaps == 0)
+        return count; /* Zeros, as in an unused buffer, begin where they show. */
+    for (size_t i = count; i > oldest + 1 && trusted - i < CALM_ITEMS; i--) {
+        if (take_tally(format, items + (i - 2) * format->item_size, 2).leaps > 0)
+            trusted = i - 1;
+    }
+    /* The damage may have begun in the data of an item whose time is good. */
+    return trusted > oldest ? trusted - 1 : trusted;
+}
+
+bool damage_is_over(const struct rtems_format *format, const uint8_t *items, size_t count)
+{
+    bool is_chunk_start = damage_is_chunk_start(format, items);
+    enum rtems_meaning meaning = rtems_item_meaning(format, items);
+    if (!is_chunk_start &&
+        (count < FEWEST_TO_GO_ON || meaning >= RTEMS_UNTIMED || meaning == RTEMS_UNASSIGNED))
+        return false;
+    struct tally tally = take_tally(format, items, count);
+    return tally.unassigned == 0 && tally.out_of_place == 0 &&
+           (is_chunk_start || tally.leaps <= TOLERATED * count / DAMAGE_ITEMS_AHEAD);
+}

@@ -1,0 +1,172 @@
+#include "import/rtems/recording.h"
+
+#include "import/rtems/ring_repair.h"
+#include "import/rtems/translator.h"
+
+#include <inttypes.h>
+
+struct recording {
+    struct import_context *context;
+    const char *name;
+    const struct rtems_head *head;
+    struct ring_repair *repair;
+    struct timeline *timeline;
+    struct translator *translator; /* From the first event that has its time. */
+};
+
+static struct translator *create_translator(struct recording *recording)
+{
+    const struct rtems_head *head = recording->head;
+    struct env_entry env[RTEMS_HEAD_ENV_SIZE];
+    rtems_head_fill_env(head, env);
+    g_autofree char *identity = g_strdup_printf("%s %" PRIu64, rtems_head_text(head, RTEMS_BSP),
+                                                timeline_fingerprint(recording->timeline));
+    const struct target target = {
+        .cpu_count = head->format.cpu_count,
+        .word_size = (unsigned)head->format.item_size - 4,
+        .env = env,
+        .identity = identity,
+    };
+    return translator_create(recording->timeline, head, recording->context->options,
+                             vocabulary_create(recording->context, &target));
+}
+
+static void translate_until(void *context, int64_t time_ns)
+{
+    struct recording *recording = context;
+    if (!recording->translator)
+        recording->translator = create_translator(recording);
+    translator_run(recording->translator, time_ns);
+}
+
+struct recording *recording_create(struct import_context *context, const char *name,
+                                   const struct rtems_head *head)
+{
+    struct recording *recording = g_new(struct recording, 1);
+    *recording = (struct recording){.context = context, .name = name, .head = head};
+    recording->timeline =
+        timeline_create(&head->format, translate_until, recording, &context->sink->error);
+    recording->repair = ring_repair_create(&head->format, recording->timeline);
+    return recording;
+}
+
+void recording_destroy(struct recording *recording)
+{
+    g_clear_pointer(&recording->translator, translator_destroy);
+    ring_repair_destroy(recording->repair);
+    timeline_destroy(recording->timeline);
+    g_free(recording);
+}
+
+static void check_ring_chunk(struct recording *recording)
+{
+    if (!ring_repair_is_chunk_whole(recording->repair))
+        report_add(recording->context->report, REPORT_DAMAGE,
+                   "%s: a chunk lacks items that its PER_CPU_HEAD announces", recording->name);
+}
+
+void recording_begin_chunk(struct recording *recording, unsigned cpu)
+{
+    check_ring_chunk(recording);
+    ring_repair_release_all(recording->repair);
+    timeline_begin_fetch(recording->timeline, cpu);
+}
+
+void recording_begin_ring_chunk(struct recording *recording, unsigned cpu, uint32_t tail,
+                                uint32_t head)
+{
+    check_ring_chunk(recording);
+    ring_repair_begin_chunk(recording->repair, cpu, tail, head);
+}
+
+void recording_add_items(struct recording *recording, const uint8_t *items, size_t count)
+{
+    ring_repair_add_items(recording->repair, items, count);
+}
+
+void recording_add_loss(struct recording *recording, uint64_t count)
+{
+    ring_repair_release_all(recording->repair);
+    timeline_add_loss(recording->timeline, count);
+}
+
+void recording_skip(struct recording *recording, uint64_t count, bool is_same_chunk)
+{
+    recording_add_loss(recording, count);
+    if (!is_same_chunk)
+        timeline_break_all(recording->timeline);
+}
+
+bool recording_expects_items(const struct recording *recording)
+{
+    return !ring_repair_is_chunk_whole(recording->repair);
+}
+
+void recording_flush(struct recording *recording)
+{
+    if (recording->translator)
+        translator_flush(recording->translator);
+}
+
+/* rtems/score/interr.h */
+static const char *fatal_source_name(uint64_t source)
+{
+    static const char *const names[] = {
+        "core", "Classic API", "POSIX API",         "block buffers", "application",
+        "exit", "BSP",         "assertion",         "stack checker", "exception",
+        "SMP",  "panic",       "invalid heap free", "heap",          "spurious interrupt",
+    };
+    return source < G_N_ELEMENTS(names) ? names[source] : "unknown";
+}
+
+static void report_fatal_error(struct report *report, const struct fatal_error *fatal)
+{
+    g_autofree char *thread =
+        fatal->thread_id == 0
+            ? g_strdup("an unknown thread")
+            : g_strdup_printf("thread %s%s0x%08" PRIx32, fatal->thread_name,
+                              *fatal->thread_name ? ", id " : "", fatal->thread_id);
+    report_add(report, REPORT_WARNING,
+               "fatal error at %.6f s: source %" PRIu64 " (%s), code 0x%" PRIx64
+               ", on CPU %u in %s",
+               (double)fatal->time_ns / 1e9, fatal->source, fatal_source_name(fatal->source),
+               fatal->code, fatal->cpu, thread);
+}
+
+static void report_summary(const struct recording *recording)
+{
+    const struct translation_summary *summary = translator_summary(recording->translator);
+    const struct rtems_format *format = &recording->head->format;
+    const char *bsp = rtems_head_text(recording->head, RTEMS_BSP);
+    struct report *report = recording->context->report;
+    report_add(report, REPORT_SUMMARY,
+               "%s: %" PRIu64 " events from %.6f s to %.6f s of uptime, on %s with %u CPU%s",
+               recording->name, summary->event_count, (double)summary->first_ns / 1e9,
+               (double)summary->last_ns / 1e9, *bsp ? bsp : "RTEMS", format->cpu_count,
+               format->cpu_count == 1 ? "" : "s");
+    if (summary->lost_count > 0)
+        report_add(report, REPORT_WARNING,
+                   "%" PRIu64 " record items were lost, in %" PRIu64 " place%s",
+                   summary->lost_count, summary->gap_count, summary->gap_count == 1 ? "" : "s");
+    if (summary->doubt_count > 0)
+        report_add(report, REPORT_WARNING,
+                   "time is unreliable in %" PRIu64 " place%s, the first at %.6f s: %s; "
+                   "UNRELIABLE_TIME events mark them",
+                   summary->doubt_count, summary->doubt_count == 1 ? "" : "s",
+                   (double)summary->first_doubt_ns / 1e9,
+                   timeline_has_uptime(recording->timeline)
+                       ? "the stream cannot say where the counter wrapped"
+                       : "the stream never gives the uptime");
+    for (size_t i = 0; i < summary->fatal_count; i++)
+        report_fatal_error(report, &summary->fatal_errors[i]);
+}
+
+void recording_finish(struct recording *recording)
+{
+    ring_repair_release_all(recording->repair);
+    timeline_finish(recording->timeline);
+    if (recording->translator) {
+        translator_finish(recording->translator);
+        report_summary(recording);
+    }
+}

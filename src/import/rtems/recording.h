@@ -1,0 +1,32 @@
+/*
+ * One boot of a target, from the end of the stream's head on. Its items flow through the ring
+ * repair (version 9 only), the time line and the translator into the vocabulary.
+ */
+#ifndef CONTRAIL_IMPORT_RTEMS_RECORDING_H
+#define CONTRAIL_IMPORT_RTEMS_RECORDING_H
+
+#include "import/rtems/head.h"
+
+/* Borrows all its arguments. */
+struct recording *recording_create(struct import_context *context, const char *name,
+                                   const struct rtems_head *head);
+void recording_destroy(struct recording *recording);
+
+void recording_begin_chunk(struct recording *recording, unsigned cpu);
+void recording_begin_ring_chunk(struct recording *recording, unsigned cpu, uint32_t tail,
+                                uint32_t head);
+void recording_add_items(struct recording *recording, const uint8_t *items, size_t count);
+void recording_add_loss(struct recording *recording, uint64_t count);
+
+/* Damage cost at least this many items, and perhaps whole chunks of other CPUs. */
+void recording_skip(struct recording *recording, uint64_t count, bool is_same_chunk);
+
+/* Whether the last chunk announced more items than it has had. */
+bool recording_expects_items(const struct recording *recording);
+
+void recording_flush(struct recording *recording);
+
+/* Writes all that was held back, and the summary. */
+void recording_finish(struct recording *recording);
+
+#endif
