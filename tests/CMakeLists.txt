@@ -8,3 +8,5 @@ foreach(source ${unit_tests})
   target_link_libraries(${name} PRIVATE contrail_core PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+
+add_subdirectory(ust)
