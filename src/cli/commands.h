@@ -5,5 +5,7 @@
 #include "cli/cli.h"
 
 enum exit_status command_convert(char **argv);
+enum exit_status command_print(char **argv);
+enum exit_status command_info(char **argv);
 
 #endif

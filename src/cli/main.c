@@ -10,6 +10,8 @@ static const struct command {
     const char *summary;
 } commands[] = {
     {"convert", command_convert, "Write a recording as CTF"},
+    {"print", command_print, "Print events in time order"},
+    {"info", command_info, "Tell of the target, duration, counts and loss"},
 };
 
 static void print_usage(FILE *to)

@@ -57,6 +57,8 @@ enum decode_status decoder_next(struct decoder *decoder, struct event *event, GE
 static inline enum decode_status decoder_read_header(struct decoder *decoder);
 static inline bool decoder_read_fields(struct decoder *decoder, struct value_pool *pool,
                                        struct event *event);
+/* In place of decoder_read_fields(), for a class whose values nobody needs. */
+static inline bool decoder_skip_fields(struct decoder *decoder);
 GError *decoder_take_error(struct decoder *decoder);
 
 /* What follows is their inside. */
@@ -105,7 +107,8 @@ __attribute__((always_inline)) static inline bool read_shaped_header(struct deco
     return true;
 }
 
-static inline enum decode_status decoder_read_header(struct decoder *decoder)
+__attribute__((always_inline)) static inline enum decode_status
+decoder_read_header(struct decoder *decoder)
 {
     bool done = decoder->packet->plan->header_shapes.is_big_endian
                     ? read_shaped_header(decoder, true)
@@ -132,6 +135,21 @@ static inline bool decoder_read_fields(struct decoder *decoder, struct value_poo
     return (machine_run(machine, program->ops, frame) &&
             machine->position > decoder->event_start) ||
            decoder_blame_event(decoder);
+}
+
+static inline bool decoder_skip_fields(struct decoder *decoder)
+{
+    struct machine *machine = &decoder->machine;
+    const struct program *program = &decoder->plan->program;
+    uint64_t end = ((machine->position + program->alignment_mask) & ~program->alignment_mask) +
+                   program->fixed_bits;
+    if (G_LIKELY(end <= machine->end && end > decoder->event_start)) {
+        machine->position = end;
+        return true;
+    }
+    struct event unused;
+    value_pool_clear(&decoder->event_pool);
+    return decoder_read_fields(decoder, &decoder->event_pool, &unused);
 }
 
 #endif

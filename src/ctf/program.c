@@ -355,6 +355,8 @@ bool program_compile(struct program *program, const struct program_request *requ
         compiled = compile_field(&compiler, root, request->types[scope]);
     }
     program->ops = finish_block(&compiler);
+    program->alignment_mask = program->ops->alignment_mask;
+    program->fixed_bits = program->ops->code == OP_END ? program->ops->run_bits : INT64_MAX;
     program->slot_count = compiler.next_slot;
     return compiled;
 }

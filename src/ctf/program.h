@@ -59,6 +59,9 @@ struct op {
 
 struct program {
     const struct op *ops;
+    /* What a program of one instruction steps over. For others, more than any packet holds. */
+    uint64_t alignment_mask;
+    uint64_t fixed_bits;
     uint32_t slot_count;
     bool reads_event_header;
     bool needs_values; /* It has roles or references, so it cannot merely step over its fields. */

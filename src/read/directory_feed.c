@@ -17,15 +17,9 @@ struct stream_file {
     uint64_t begin_cycles;
 };
 
-struct file_list {
-    GArray *files;
-    unsigned next;
-    struct report *report;
-};
-
 struct search {
     struct feed *feed;
-    GPtrArray *lists;
+    GPtrArray *lists;       /* For each stream, an array of its files. */
     GHashTable *visited;    /* "device:inode" of directories. */
     GHashTable *traces;     /* By the bytes of their metadata, which rotated chunks repeat. */
     GHashTable *streams;    /* File lists, by what identifies a stream across files. */
@@ -34,25 +28,18 @@ struct search {
     unsigned trace_count;
 };
 
-static void file_list_destroy(void *data)
+static bool supply_file(struct stream *stream, struct stream_part *part)
 {
-    struct file_list *list = data;
-    g_array_unref(list->files);
-    g_free(list);
-}
-
-static bool supply_file(void *context, struct stream_part *part)
-{
-    struct file_list *list = context;
-    while (list->next < list->files->len) {
+    const GArray *files = stream->context;
+    while (stream->part_count < files->len) {
         const struct stream_file *file =
-            &g_array_index(list->files, struct stream_file, list->next++);
+            &g_array_index(files, struct stream_file, stream->part_count++);
         g_autoptr(GError) error = NULL;
         *part =
             (struct stream_part){mapping_open(file->path, &error), file->path, file->trace, true};
         if (part->bytes)
             return true;
-        report_add(list->report, REPORT_DAMAGE, "%s", error->message);
+        report_add(stream->report, REPORT_DAMAGE, "%s", error->message);
     }
     return false;
 }
@@ -96,11 +83,9 @@ static void add_file(struct search *search, const char *directory, const char *p
         file.begin_cycles = probe->packet->begin_cycles;
 
     g_autofree char *identity = identify_stream(probe->packet, directory);
-    struct file_list *list = identity ? g_hash_table_lookup(search->streams, identity) : NULL;
+    GArray *list = identity ? g_hash_table_lookup(search->streams, identity) : NULL;
     if (!list) {
-        list = g_new0(struct file_list, 1);
-        list->files = g_array_new(false, false, sizeof file);
-        list->report = feed->report;
+        list = g_array_new(false, false, sizeof file);
         g_ptr_array_add(search->lists, list);
         struct stream *stream = feed_add_stream(feed, find_recording(search, trace->schema), path,
                                                 directory, trace->schema);
@@ -110,7 +95,7 @@ static void add_file(struct search *search, const char *directory, const char *p
         if (identity)
             g_hash_table_insert(search->streams, g_steal_pointer(&identity), list);
     }
-    g_array_append_val(list->files, file);
+    g_array_append_val(list, file);
 }
 
 static struct trace_plan *load_metadata(struct search *search, const char *path, GError **error)
@@ -214,7 +199,7 @@ static int compare_files(const void *left_file, const void *right_file)
 static void order_streams(struct search *search)
 {
     for (unsigned i = 0; i < search->lists->len; i++)
-        g_array_sort(((struct file_list *)search->lists->pdata[i])->files, compare_files);
+        g_array_sort(search->lists->pdata[i], compare_files);
     for (unsigned i = 0; i < search->feed->recordings->len; i++) {
         struct recording *recording = search->feed->recordings->pdata[i];
         recording_rank_traces(recording);
@@ -254,7 +239,7 @@ bool feed_open_directories(struct feed *feed, const char *const *paths, GError *
     g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
     struct search search = {
         .feed = feed,
-        .lists = g_ptr_array_new_with_free_func(file_list_destroy),
+        .lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
         .visited = visited,
         .traces = traces,
         .streams = streams,

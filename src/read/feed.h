@@ -41,6 +41,9 @@ struct stream *feed_add_stream(struct feed *feed, struct recording *recording, c
 /* Orders the recording's traces as Babeltrace does for events of the same time. */
 void recording_rank_traces(struct recording *recording);
 
+/* Before any reading, the feed of a reader of directories. Otherwise NULL. */
+const struct feed *reader_directory_feed(const struct reader *reader);
+
 bool feed_open_directories(struct feed *feed, const char *const *paths, GError **error);
 bool feed_open_import(struct feed *feed, const char *input, const struct reader_options *options,
                       GError **error);

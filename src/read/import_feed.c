@@ -77,9 +77,9 @@ static bool spool_block(struct import_feed *self, struct queued_block *queued, G
     return true;
 }
 
-static bool supply_block(void *context, struct stream_part *part)
+static bool supply_block(struct stream *stream, struct stream_part *part)
 {
-    struct block_queue *queue = context;
+    struct block_queue *queue = stream->context;
     struct import_feed *self = queue->owner;
     g_autofree struct queued_block *queued = g_queue_pop_head(&queue->blocks);
     if (!queued)

@@ -81,6 +81,11 @@ const GPtrArray *reader_origins(const struct reader *reader)
     return reader->feed.origins;
 }
 
+const struct feed *reader_directory_feed(const struct reader *reader)
+{
+    return !reader->feed.step && reader->begun_count == 0 ? &reader->feed : NULL;
+}
+
 /* Babeltrace's order for events of the same time. */
 static bool wins_tie(const struct stream *left, const struct stream *right)
 {

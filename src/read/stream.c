@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 
 /* A multiple of every page size. */
@@ -11,6 +12,7 @@
 #define RELEASE_REACH ((size_t)8 * 1024 * 1024)
 /* Some LTTng versions stamp a packet's last events slightly after its end. */
 #define SEEK_MARGIN_NS 1000000
+#define STRETCH_BITS (8 * 1024 * 1024)
 
 struct stream *stream_create(const struct stream_origin *origin, struct report *report)
 {
@@ -23,6 +25,16 @@ struct stream *stream_create(const struct stream_origin *origin, struct report *
     stream->skip_before_ns = INT64_MIN;
     stream->release_step = RELEASE_UNIT;
     return stream;
+}
+
+struct stream *stream_create_twin(const struct stream *stream, struct report *report)
+{
+    struct stream *twin = stream_create(&stream->origin, report);
+    twin->origin.name = g_strdup(stream->origin.name);
+    twin->supply = stream->supply;
+    twin->context = stream->context;
+    twin->release_step = stream->release_step;
+    return twin;
 }
 
 void stream_close(struct stream *stream)
@@ -190,7 +202,7 @@ static size_t measure_repeat(const struct stream *stream, const struct stream_pa
 static bool take_part(struct stream *stream)
 {
     struct stream_part next;
-    if (!stream->supply(stream->context, &next))
+    if (!stream->supply(stream, &next))
         return false;
     size_t repeat = measure_repeat(stream, &next);
     if (repeat == g_bytes_get_size(next.bytes)) {
@@ -294,6 +306,22 @@ static bool is_before_seek(const struct stream *stream, const struct packet *pac
            end_time_ns(packet) < stream->skip_before_ns - SEEK_MARGIN_NS;
 }
 
+/* Every cursor divides the stream alike, at packets whose time does not depend on earlier ones. */
+static bool claim(struct stream *stream, const struct packet *packet)
+{
+    if (!stream->claimed_packet)
+        return true;
+    if (packet->number == 1 || (packet->has_full_time && stream->stretch_bits >= STRETCH_BITS)) {
+        uint64_t claimed = *stream->claimed_packet;
+        stream->owns_stretch =
+            claimed < packet->number &&
+            atomic_compare_exchange_strong(stream->claimed_packet, &claimed, packet->number);
+        stream->stretch_bits = 0;
+    }
+    stream->stretch_bits += packet->size_bits;
+    return stream->owns_stretch;
+}
+
 /* Returns false if it has set the head instead of reaching events. */
 static bool open_packet(struct stream *stream)
 {
@@ -317,11 +345,12 @@ static bool open_packet(struct stream *stream)
                    "another trace's",
                    stream->part.name, stream->packet_offset);
     stream->has_other_uuid |= packet->has_other_uuid;
-    bool has_loss = find_loss(stream, packet);
+    bool is_ours = claim(stream, packet);
+    bool has_loss = is_ours && find_loss(stream, packet);
     stream->follows_damage = false;
     g_clear_pointer(&stream->previous, packet_release);
     stream->previous = g_rc_box_acquire(packet);
-    stream->in_packet = !is_before_seek(stream, packet);
+    stream->in_packet = is_ours && !is_before_seek(stream, packet);
     stream->head = HEAD_LOSS;
     return !has_loss;
 }

@@ -41,8 +41,14 @@ struct stream {
     size_t release_step;
 
     /* Hands over the next part, if there is one. */
-    bool (*supply)(void *context, struct stream_part *part);
+    bool (*supply)(struct stream *stream, struct stream_part *part);
     void *context;
+    unsigned part_count; /* For the supply. */
+
+    /* Optional: cursors that share this each take the stretches that they reach first. */
+    _Atomic uint64_t *claimed_packet;
+    uint64_t stretch_bits;
+    bool owns_stretch;
 
     struct stream_part part;
     size_t packet_offset;
@@ -60,6 +66,9 @@ struct stream {
 struct stream *stream_create(const struct stream_origin *origin, struct report *report);
 void stream_destroy(struct stream *stream);
 
+/* Another cursor at the start of a stream whose supply can be read again. */
+struct stream *stream_create_twin(const struct stream *stream, struct report *report);
+
 /* Drops the stream's buffers and leaves its origin. */
 void stream_close(struct stream *stream);
 
@@ -72,7 +81,7 @@ void stream_abandon_packet(struct stream *stream);
 /* Goes on from what decoder_read_header() said, when that is out of the ordinary. */
 void stream_settle(struct stream *stream, enum decode_status status);
 
-static inline void stream_advance(struct stream *stream)
+__attribute__((always_inline)) static inline void stream_advance(struct stream *stream)
 {
     struct decoder *decoder = stream->decoder;
     enum decode_status status = stream->in_packet ? decoder_read_header(decoder) : DECODE_END;

@@ -1,0 +1,127 @@
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/reading.h"
+#include "print/listing.h"
+#include "symbols/load_map.h"
+
+#include <unistd.h>
+
+struct print_flags {
+    char *format;
+    gboolean shows_cycles;
+    gboolean shows_seconds;
+    gboolean shows_date;
+    gboolean hides_delta;
+    gboolean has_debug_info;
+    char *sysroot;
+};
+
+static void print_flags_deinit(struct print_flags *flags)
+{
+    g_free(flags->format);
+    g_free(flags->sysroot);
+}
+
+static bool parse(char **argv, struct print_flags *flags, struct reading *reading, GError **error)
+{
+    const GOptionEntry entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &flags->format, "text (default), csv or jsonl",
+         "FORMAT"},
+        {"debug-info", 0, 0, G_OPTION_ARG_NONE, &flags->has_debug_info,
+         "Resolve addresses in the objects that the trace names", NULL},
+        {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &flags->sysroot,
+         "Look for those objects below this directory", "DIR"},
+        {"clock-cycles", 0, 0, G_OPTION_ARG_NONE, &flags->shows_cycles,
+         "Show the clock's raw values", NULL},
+        {"clock-seconds", 0, 0, G_OPTION_ARG_NONE, &flags->shows_seconds, "Show times in seconds",
+         NULL},
+        {"clock-date", 0, 0, G_OPTION_ARG_NONE, &flags->shows_date, "Show the date too", NULL},
+        {"no-delta", 0, 0, G_OPTION_ARG_NONE, &flags->hides_delta,
+         "Leave out the time since the last event", NULL},
+        {0},
+    };
+    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, NULL, NULL);
+    reading_add_options(reading, group);
+    g_option_group_add_entries(group, entries);
+    return cli_parse(argv, "INPUT...", "Prints the events of a trace or recording in time order.",
+                     "Examples:\n"
+                     "  contrail print trace/ --time=start --begin 1.5s --event 'sched_*'\n"
+                     "  contrail print capture.bin --where 'next_tid == 7' --format=jsonl\n"
+                     "  contrail print tcp://target -e app.elf",
+                     group, &reading->inputs, error);
+}
+
+static bool check_flags(const struct print_flags *flags, enum print_format *format, GError **error)
+{
+    if (!flags->format || g_str_equal(flags->format, "text"))
+        *format = FORMAT_TEXT;
+    else if (g_str_equal(flags->format, "csv"))
+        *format = FORMAT_CSV;
+    else if (g_str_equal(flags->format, "jsonl"))
+        *format = FORMAT_JSONL;
+    else
+        return error_set(error, ERROR_USAGE, "--format is text, csv or jsonl, not '%s'",
+                         flags->format);
+    if (flags->shows_cycles && *format != FORMAT_TEXT)
+        return error_set(error, ERROR_USAGE, "--clock-cycles needs --format=text");
+    if (flags->sysroot && !g_file_test(flags->sysroot, G_FILE_TEST_IS_DIR))
+        return error_set(error, ERROR_USAGE, "--sysroot: %s is not a directory", flags->sysroot);
+    return true;
+}
+
+static void choose_looks(struct print_options *options, const struct print_flags *flags,
+                         const struct reading *reading)
+{
+    const char *no_colour = g_getenv("NO_COLOR");
+    options->style.is_for_terminal = isatty(STDOUT_FILENO);
+    options->style.has_colour = options->style.is_for_terminal && !(no_colour && *no_colour);
+    options->time_base = reading->filter_options.time_base;
+    options->time_form = flags->shows_seconds || options->time_base != TIME_BASE_WALL
+                             ? TIME_IN_SECONDS
+                         : flags->shows_date ? TIME_WITH_DATE
+                                             : TIME_OF_DAY;
+    options->is_gmt = reading->is_gmt;
+    options->shows_cycles = flags->shows_cycles;
+    options->hides_delta = flags->hides_delta;
+}
+
+static const char *describe_address(void *map, const struct event *event, uint64_t address)
+{
+    return load_map_describe(map, event, address);
+}
+
+enum exit_status command_print(char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    struct report report = cli_report(false);
+    __attribute__((cleanup(print_flags_deinit))) struct print_flags flags = {0};
+    AUTO_READING reading = {0};
+    struct print_options options = {0};
+    if (!parse(argv, &flags, &reading, &error) ||
+        !check_flags(&flags, &options.style.format, &error) ||
+        !reading_open(&reading, &report, &error))
+        return cli_fail(error);
+    choose_looks(&options, &flags, &reading);
+
+    struct listing listing = {
+        .reader = reading.reader,
+        .filter = reading.filter,
+        .options = &options,
+        .report = &report,
+        .output = STDOUT_FILENO,
+    };
+    struct load_map_options objects = {
+        .executable = reading.executable,
+        .executable_path = reading.executable_path,
+        .opens_objects = flags.has_debug_info || flags.sysroot,
+        .sysroot = flags.sysroot,
+    };
+    AUTO(load_map) map = load_map_create(&objects, &report);
+    if (objects.executable || objects.opens_objects) {
+        options.style.describe_address = describe_address;
+        options.style.address_context = map;
+        listing.load_map = load_map_follows_events(map) ? map : NULL;
+    }
+    signal(SIGPIPE, SIG_IGN);
+    return listing_print(&listing, &error) ? cli_conclude(&report) : cli_fail(error);
+}

@@ -1,0 +1,77 @@
+#include "cli/reading.h"
+
+#include "base/error.h"
+#include "symbols/symbols.h"
+
+void reading_add_options(struct reading *reading, GOptionGroup *group)
+{
+    /* File names are the one kind of argument that GLib leaves as typed, whatever the locale. */
+    struct filter_options *filter = &reading->filter_options;
+    const GOptionEntry entries[] = {
+        {"begin", 0, 0, G_OPTION_ARG_FILENAME, &filter->begin,
+         "Leave out earlier events: 12.5, +20ms or 17:46:22.5", "TIME"},
+        {"end", 0, 0, G_OPTION_ARG_FILENAME, &filter->end, "Leave out later events", "TIME"},
+        {"event", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &filter->events,
+         "Only events of this name; may be repeated", "GLOB"},
+        {"cpu", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &filter->cpus, "Only these CPUs: 0,2-3", "LIST"},
+        {"where", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &filter->conditions,
+         "Only events whose fields pass this test", "TEST"},
+        {"time", 0, 0, G_OPTION_ARG_FILENAME, &reading->time_base,
+         "Count time from boot, start (the first event) or wall", "BASE"},
+        {"clock-gmt", 0, 0, G_OPTION_ARG_NONE, &reading->is_gmt, "Times of day are in UTC", NULL},
+        {"elf", 'e', 0, G_OPTION_ARG_FILENAME, &reading->executable_path,
+         "Resolve addresses in this executable", "ELF"},
+        {0},
+    };
+    g_option_group_add_entries(group, entries);
+}
+
+static bool parse_time_base(const char *text, enum time_base *base, GError **error)
+{
+    if (!text || g_str_equal(text, "wall"))
+        *base = TIME_BASE_WALL;
+    else if (g_str_equal(text, "boot"))
+        *base = TIME_BASE_BOOT;
+    else if (g_str_equal(text, "start"))
+        *base = TIME_BASE_START;
+    else
+        return error_set(error, ERROR_USAGE, "--time is boot, start or wall, not '%s'", text);
+    return true;
+}
+
+bool reading_open(struct reading *reading, struct report *report, GError **error)
+{
+    const char *input = reading->inputs[0];
+    if (!input)
+        return error_set(error, ERROR_USAGE, "no input; see '%s --help'", g_get_prgname());
+    reading->filter_options.is_gmt = reading->is_gmt;
+    if (!parse_time_base(reading->time_base, &reading->filter_options.time_base, error))
+        return false;
+    reading->filter = filter_create(&reading->filter_options, error);
+    if (!reading->filter)
+        return false;
+    if (reading->executable_path) {
+        reading->executable = symbols_create(reading->executable_path, error);
+        if (!reading->executable)
+            return false;
+    }
+
+    struct reader_options *options = &reading->reader_options;
+    options->source.connect_timeout_s = SOURCE_DEFAULT_CONNECT_TIMEOUT_S;
+    /* Ctrl-C is the way to end a live input. For a file it must not pass for the end. */
+    if (!g_file_test(input, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
+        options->source.stop = cli_catch_interrupt();
+    reading->reader = reader_create((const char *const *)reading->inputs, options, report, error);
+    return reading->reader != NULL;
+}
+
+void reading_deinit(struct reading *reading)
+{
+    g_clear_pointer(&reading->reader, reader_destroy);
+    g_clear_pointer(&reading->filter, filter_destroy);
+    g_clear_pointer(&reading->executable, symbols_destroy);
+    filter_options_deinit(&reading->filter_options);
+    g_free(reading->executable_path);
+    g_free(reading->time_base);
+    g_strfreev(reading->inputs);
+}

@@ -1,0 +1,209 @@
+/*
+ * Each thread in turn reads a batch of events, turns it into text while the next thread reads, and
+ * writes it when the batches before it are out. A batch stays in one core's cache throughout.
+ */
+#include "print/listing.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "symbols/load_map.h"
+
+#include <inttypes.h>
+
+#define BATCH_EVENTS 2048
+#define BATCH_BITS (8 * 256 * 1024)
+#define MAX_THREADS 4 /* Reading is serial, and cannot feed more. */
+#define LOSSES_SHOWN 20
+
+struct job {
+    const struct listing *listing;
+
+    GMutex read_lock;
+    uint64_t batch_count;
+    enum read_status status; /* What ended the last batch. */
+    bool has_heading;
+    GError *read_error;
+    struct print_history history;
+    uint64_t loss_count;
+    uint64_t lost_events;
+    uint64_t lost_packets;
+
+    GMutex write_lock;
+    GCond has_written;
+    uint64_t written_count;
+    int write_errno;
+};
+
+struct worker {
+    struct job *job;
+    GThread *thread;
+    struct text_buffer text;
+    uint64_t batch_number;
+    struct print_history history;
+    struct event_batch batch;
+    size_t count;
+    const struct event *map_change; /* The last one read, if it loads or unloads an object. */
+    struct event events[BATCH_EVENTS];
+};
+
+static char *describe_amount(uint64_t events, uint64_t packets)
+{
+    GString *text = g_string_new(NULL);
+    if (events > 0)
+        g_string_printf(text, "%" PRIu64 " event%s discarded", events, events == 1 ? "" : "s");
+    if (packets > 0)
+        g_string_append_printf(text, "%s%" PRIu64 " packet%s lost", events > 0 ? " and " : "",
+                               packets, packets == 1 ? "" : "s");
+    return g_string_free(text, false);
+}
+
+static char *describe_span(const struct job *job, const struct loss *loss)
+{
+    const struct print_options *options = job->listing->options;
+    if (!loss->has_time)
+        return g_strdup("");
+    struct time_writer writer = {.form = options->time_form, .is_gmt = options->is_gmt};
+    int64_t start_ns = filter_start_ns(job->listing->filter, loss->begin_ns);
+    g_autofree char *begin = time_to_text(
+        &writer, time_in_base(options->time_base, loss->begin_ns, loss->clock_offset_ns, start_ns));
+    g_autofree char *end = time_to_text(
+        &writer, time_in_base(options->time_base, loss->end_ns, loss->clock_offset_ns, start_ns));
+    return g_strdup_printf(" between [%s] and [%s]", begin, end);
+}
+
+static void report_loss(struct job *job, const struct loss *loss)
+{
+    if (loss->is_damage)
+        return;
+    job->lost_events += loss->events;
+    job->lost_packets += loss->packets;
+    if (++job->loss_count > LOSSES_SHOWN && !reader_is_live(job->listing->reader))
+        return;
+    g_autofree char *amount = describe_amount(loss->events, loss->packets);
+    g_autofree char *span = describe_span(job, loss);
+    report_add(job->listing->report, REPORT_WARNING, "%s: %s%s", loss->origin->name, amount, span);
+}
+
+/* Returns what ended the batch. */
+static enum read_status fill_batch(struct worker *worker)
+{
+    const struct listing *listing = worker->job->listing;
+    bool shows_all = filter_is_empty(listing->filter) && !listing->load_map;
+    reader_begin_batch(listing->reader, &worker->batch);
+    worker->count = 0;
+    for (size_t i = 0; i < BATCH_EVENTS && worker->batch.size_bits < BATCH_BITS; i++) {
+        struct event *event = &worker->events[worker->count];
+        enum read_status status = reader_next(listing->reader, event, &worker->job->read_error);
+        if (status != READ_EVENT)
+            return status;
+        if (shows_all && i > 0) {
+            worker->count++;
+            continue;
+        }
+        /* The load map needs the events before --begin, which rules out seeking. */
+        worker->count += filter_steer(listing->filter, listing->reader, event, !listing->load_map);
+        /* The events before it must be printed against the map as it was. */
+        if (listing->load_map && load_map_is_changed_by(listing->load_map, event)) {
+            worker->map_change = event;
+            break;
+        }
+    }
+    return READ_EVENT;
+}
+
+static bool read_batch(struct worker *worker)
+{
+    struct job *job = worker->job;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&job->read_lock);
+    /* A loss is reported once the events before it have been printed, as near as threads allow. */
+    if (job->status == READ_LOSS &&
+        filter_accepts_loss(job->listing->filter, reader_loss(job->listing->reader)))
+        report_loss(job, reader_loss(job->listing->reader));
+    if (job->status >= READ_END || g_atomic_int_get(&job->write_errno))
+        return false;
+    worker->batch_number = job->batch_count++;
+    job->status = fill_batch(worker);
+
+    /* Input that is refused gets no heading. */
+    if (!job->has_heading && (worker->count > 0 || job->status == READ_END)) {
+        text_buffer_add(&worker->text, event_printer_heading(job->listing->options));
+        job->has_heading = true;
+    }
+    job->history.start_ns = filter_start_ns(job->listing->filter, 0);
+    worker->history = job->history;
+    if (worker->count > 0)
+        print_history_add(&job->history, &worker->events[worker->count - 1]);
+    if (job->status == READ_RECORDING)
+        job->history.has_previous = false;
+    return true;
+}
+
+static void write_text(struct worker *worker)
+{
+    struct job *job = worker->job;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&job->write_lock);
+    while (job->written_count != worker->batch_number)
+        g_cond_wait(&job->has_written, &job->write_lock);
+    if (!job->write_errno &&
+        !file_write_all(job->listing->output, worker->text.start, text_buffer_size(&worker->text)))
+        g_atomic_int_set(&job->write_errno, errno);
+    worker->text.at = worker->text.start;
+    job->written_count++;
+    g_cond_broadcast(&job->has_written);
+}
+
+static void *work(void *data)
+{
+    struct worker *worker = data;
+    const struct listing *listing = worker->job->listing;
+    AUTO(event_printer) printer = event_printer_create(listing->options);
+    while (read_batch(worker)) {
+        for (size_t i = 0; i < worker->count; i++)
+            event_printer_print(printer, &worker->events[i], &worker->history, &worker->text);
+        write_text(worker);
+        if (worker->map_change)
+            load_map_apply(listing->load_map, g_steal_pointer(&worker->map_change));
+    }
+    return NULL;
+}
+
+static unsigned count_threads(const struct listing *listing)
+{
+    const struct print_style *style = &listing->options->style;
+    if (reader_is_live(listing->reader) || style->is_for_terminal || style->describe_address)
+        return 1;
+    return MIN(g_get_num_processors(), MAX_THREADS);
+}
+
+bool listing_print(const struct listing *listing, GError **error)
+{
+    struct job job = {.listing = listing};
+    unsigned count = count_threads(listing);
+    g_autofree struct worker *workers = g_new0(struct worker, count);
+    for (unsigned i = 0; i < count; i++) {
+        workers[i].job = &job;
+        if (i > 0)
+            workers[i].thread = g_thread_new("print", work, &workers[i]);
+    }
+    work(&workers[0]);
+    for (unsigned i = 1; i < count; i++)
+        g_thread_join(workers[i].thread);
+    for (unsigned i = 0; i < count; i++) {
+        event_batch_deinit(&workers[i].batch);
+        g_free(workers[i].text.start);
+    }
+
+    if (job.read_error) {
+        g_propagate_error(error, job.read_error);
+        return false;
+    }
+    errno = job.write_errno;
+    if (errno != 0)
+        return errno == EPIPE || error_set_errno(error, "cannot write the output");
+    g_autofree char *total = describe_amount(job.lost_events, job.lost_packets);
+    if (job.loss_count > 1)
+        report_add(listing->report, REPORT_WARNING, "in all, %s in %" PRIu64 " places", total,
+                   job.loss_count);
+    filter_conclude(listing->filter, listing->report);
+    return true;
+}

@@ -1,0 +1,20 @@
+/* Prints a whole input, on several cores where it can. */
+#ifndef CONTRAIL_PRINT_LISTING_H
+#define CONTRAIL_PRINT_LISTING_H
+
+#include "print/event_printer.h"
+#include "read/filter.h"
+
+struct listing {
+    struct reader *reader;
+    struct filter *filter;
+    struct load_map *load_map; /* Optional. It is shown every event, in step with the printing. */
+    const struct print_options *options;
+    struct report *report; /* Hears of losses. */
+    int output;
+};
+
+/* An output that has been closed at its other end is no failure. */
+bool listing_print(const struct listing *listing, GError **error);
+
+#endif

@@ -1,0 +1,264 @@
+#include "symbols/load_map.h"
+
+enum change {
+    CHANGE_NONE,
+    CHANGE_LOAD,
+    CHANGE_UNLOAD,
+    CHANGE_BUILD_ID,
+    CHANGE_RESET,
+};
+
+/* What matters in one event class. */
+struct class_fields {
+    enum change change;
+    const struct field *process;
+    const struct field *address;
+    const struct field *size;
+    const struct field *path;
+    const struct field *build_id;
+    int64_t default_process;
+};
+
+struct object {
+    uint64_t address;
+    uint64_t size;
+    char *path;
+    char *build_id; /* In hexadecimal, or NULL. */
+    bool is_opened;
+    struct symbols *symbols; /* Borrowed, or NULL. */
+};
+
+struct load_map {
+    struct load_map_options options;
+    struct report *report;
+    GPtrArray *classes; /* By the index of the event plan. */
+    GHashTable *spaces; /* Arrays of objects, by process id. */
+    GHashTable *files;  /* Symbols or NULL, by path. */
+    GHashTable *warned; /* Paths. */
+    unsigned recording;
+};
+
+static void object_deinit(void *data)
+{
+    struct object *object = data;
+    g_free(object->path);
+    g_free(object->build_id);
+}
+
+static void destroy_any_symbols(void *symbols)
+{
+    if (symbols)
+        symbols_destroy(symbols);
+}
+
+struct load_map *load_map_create(const struct load_map_options *options, struct report *report)
+{
+    struct load_map *map = g_new0(struct load_map, 1);
+    map->options = *options;
+    map->report = report;
+    map->classes = g_ptr_array_new_with_free_func(g_free);
+    map->spaces =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_array_unref);
+    map->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, destroy_any_symbols);
+    map->warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return map;
+}
+
+void load_map_destroy(struct load_map *map)
+{
+    g_ptr_array_unref(map->classes);
+    g_hash_table_unref(map->spaces);
+    g_hash_table_unref(map->files);
+    g_hash_table_unref(map->warned);
+    g_free(map);
+}
+
+bool load_map_follows_events(const struct load_map *map)
+{
+    return map->options.opens_objects || symbols_is_relocatable(map->options.executable);
+}
+
+static const struct field *find(const struct field *scope, const char *name, enum type_kind kind)
+{
+    const struct field *field = field_find(scope, name);
+    return field && field->type->kind == kind ? field : NULL;
+}
+
+static enum change classify(const char *name, const struct class_fields *fields)
+{
+    static const char *const loads[] = {"lttng_ust_statedump:bin_info", "lttng_ust_lib:load",
+                                        "lttng_ust_dl:dlopen", "lttng_ust_dl:dlmopen", NULL};
+    if (g_str_equal(name, "lttng_ust_statedump:start"))
+        return CHANGE_RESET;
+    if (!g_str_has_prefix(name, "lttng_ust_") || !fields->address)
+        return CHANGE_NONE;
+    if (g_strv_contains(loads, name) && fields->size && fields->path)
+        return CHANGE_LOAD;
+    if (g_str_has_suffix(name, ":build_id") && fields->build_id)
+        return CHANGE_BUILD_ID;
+    return g_str_equal(name, "lttng_ust_lib:unload") ? CHANGE_UNLOAD : CHANGE_NONE;
+}
+
+static const struct class_fields *fields_of(struct load_map *map, const struct event_plan *plan)
+{
+    if (plan->index >= map->classes->len)
+        g_ptr_array_set_size(map->classes, (int)plan->index + 1);
+    if (map->classes->pdata[plan->index])
+        return map->classes->pdata[plan->index];
+
+    const struct field *payload = plan->scopes[SCOPE_PAYLOAD];
+    struct class_fields *fields = g_new0(struct class_fields, 1);
+    for (enum scope scope = SCOPE_COMMON_CONTEXT; scope < SCOPE_PAYLOAD; scope++) {
+        if (!fields->process)
+            fields->process = find(plan->scopes[scope], "vpid", TYPE_INTEGER);
+    }
+    const struct env_entry *process = schema_find_env(plan->stream->trace->schema, "vpid");
+    fields->default_process = process ? process->number : 0;
+    fields->address = find(payload, "baddr", TYPE_INTEGER);
+    fields->size = find(payload, "memsz", TYPE_INTEGER);
+    fields->path = find(payload, "path", TYPE_STRING);
+    fields->build_id = find(payload, "build_id", TYPE_ARRAY);
+    if (!fields->build_id || !fields->build_id->is_packed)
+        fields->build_id = find(payload, "build_id", TYPE_BLOB);
+    fields->change = classify(plan->name, fields);
+    map->classes->pdata[plan->index] = fields;
+    return fields;
+}
+
+static GArray *space_of(struct load_map *map, const struct event *event)
+{
+    if (event->packet->origin->recording != map->recording)
+        g_hash_table_remove_all(map->spaces);
+    map->recording = event->packet->origin->recording;
+
+    const struct class_fields *fields = fields_of(map, event->plan);
+    int64_t process =
+        fields->process ? event_value(event, fields->process)->i : fields->default_process;
+    GArray *objects = g_hash_table_lookup(map->spaces, &process);
+    if (!objects) {
+        objects = g_array_new(false, false, sizeof(struct object));
+        g_array_set_clear_func(objects, object_deinit);
+        g_hash_table_insert(map->spaces, g_memdup2(&process, sizeof process), objects);
+    }
+    return objects;
+}
+
+static struct object *object_at(GArray *objects, uint64_t address)
+{
+    for (unsigned i = 0; i < objects->len; i++) {
+        struct object *object = &g_array_index(objects, struct object, i);
+        if (address - object->address < object->size)
+            return object;
+    }
+    return NULL;
+}
+
+static void remove_overlapping(GArray *objects, uint64_t address, uint64_t size)
+{
+    for (unsigned i = objects->len; i-- > 0;) {
+        const struct object *object = &g_array_index(objects, struct object, i);
+        if (address - object->address < object->size || object->address - address < size)
+            g_array_remove_index_fast(objects, i);
+    }
+}
+
+bool load_map_is_changed_by(struct load_map *map, const struct event *event)
+{
+    return fields_of(map, event->plan)->change != CHANGE_NONE;
+}
+
+void load_map_apply(struct load_map *map, const struct event *event)
+{
+    const struct class_fields *fields = fields_of(map, event->plan);
+    GArray *objects = space_of(map, event);
+    uint64_t address = fields->address ? event_value(event, fields->address)->u : 0;
+    struct object *known = object_at(objects, address);
+    if (fields->change == CHANGE_RESET) {
+        g_array_set_size(objects, 0);
+    } else if (fields->change == CHANGE_UNLOAD) {
+        remove_overlapping(objects, address, 1);
+    } else if (fields->change == CHANGE_LOAD) {
+        const struct value *path = event_value(event, fields->path);
+        struct object object = {address, event_value(event, fields->size)->u,
+                                .path = g_strndup(path->text, path->length)};
+        remove_overlapping(objects, address, object.size);
+        g_array_append_val(objects, object);
+    } else if (fields->change == CHANGE_BUILD_ID && known) {
+        const struct value *id = event_value(event, fields->build_id);
+        g_free(known->build_id);
+        known->build_id = symbols_format_build_id(id->bytes, id->length);
+        known->is_opened = false;
+    }
+}
+
+/* A path comes from the trace, so it must not lead to a pipe or a device. */
+static struct symbols *open_file(struct load_map *map, const char *path)
+{
+    void *symbols;
+    if (g_hash_table_lookup_extended(map->files, path, NULL, &symbols))
+        return symbols;
+    symbols = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? symbols_create(path, NULL) : NULL;
+    g_hash_table_insert(map->files, g_strdup(path), symbols);
+    return symbols;
+}
+
+static struct symbols *give_up(struct load_map *map, const char *path, const char *reason)
+{
+    if (g_hash_table_add(map->warned, g_strdup(path)))
+        report_add(map->report, REPORT_WARNING, "no symbols for %s: %s", path, reason);
+    return NULL;
+}
+
+static bool has_file_name(const char *path, const char *other_path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *other_name = g_path_get_basename(other_path);
+    return g_str_equal(name, other_name);
+}
+
+static struct symbols *open_object(struct load_map *map, const struct object *object)
+{
+    const struct load_map_options *options = &map->options;
+    const char *root = options->sysroot ? options->sysroot : "/";
+    const char *id = object->build_id;
+    g_autofree char *clean_path = g_canonicalize_filename(object->path, "/");
+    g_autofree char *path = g_build_filename(root, clean_path, NULL);
+    struct symbols *symbols = options->executable;
+    if (symbols && id && g_strcmp0(id, symbols_build_id(symbols)) == 0)
+        return symbols;
+
+    if (!symbols || !has_file_name(object->path, options->executable_path)) {
+        if (!options->opens_objects)
+            return NULL;
+        g_autofree char *debug_path =
+            id && *id
+                ? g_strdup_printf("%s/usr/lib/debug/.build-id/%.2s/%s.debug", root, id, id + 2)
+                : NULL;
+        symbols = debug_path ? open_file(map, debug_path) : NULL;
+        symbols = symbols ? symbols : open_file(map, path);
+    }
+    if (!symbols)
+        return give_up(map, path, "it is missing or not an ELF file; see --sysroot");
+    if (id && g_strcmp0(id, symbols_build_id(symbols)) != 0)
+        return give_up(map, path, "the file is of another build than the one traced");
+    return symbols;
+}
+
+const char *load_map_describe(struct load_map *map, const struct event *event, uint64_t address)
+{
+    struct symbols *executable = map->options.executable;
+    struct object *object =
+        g_hash_table_size(map->spaces) > 0 ? object_at(space_of(map, event), address) : NULL;
+    if (!object)
+        return executable && !symbols_is_relocatable(executable)
+                   ? symbols_describe(executable, address)
+                   : NULL;
+    if (!object->is_opened)
+        object->symbols = open_object(map, object);
+    object->is_opened = true;
+    if (!object->symbols)
+        return NULL;
+    if (symbols_is_relocatable(object->symbols))
+        address += symbols_base_address(object->symbols) - object->address;
+    return symbols_describe(object->symbols, address);
+}

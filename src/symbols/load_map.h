@@ -1,0 +1,34 @@
+/*
+ * Which object lies where, in each address space, by LTTng's load and unload events. It knows the
+ * moment of the last event that it was given.
+ */
+#ifndef CONTRAIL_SYMBOLS_LOAD_MAP_H
+#define CONTRAIL_SYMBOLS_LOAD_MAP_H
+
+#include "base/report.h"
+#include "ctf/event.h"
+#include "symbols/symbols.h"
+
+/* All is borrowed. */
+struct load_map_options {
+    /* Stands for the object of the same file name, and for addresses in no object. Optional. */
+    struct symbols *executable;
+    const char *executable_path;
+    bool opens_objects;  /* Read the other files that the events name, */
+    const char *sysroot; /* below this directory, if it is not NULL. */
+};
+
+struct load_map *load_map_create(const struct load_map_options *options, struct report *report);
+void load_map_destroy(struct load_map *map);
+DEFINE_AUTO(load_map)
+
+/* Whether the map needs to see every event from the start of the trace. */
+bool load_map_follows_events(const struct load_map *map);
+
+bool load_map_is_changed_by(struct load_map *map, const struct event *event);
+void load_map_apply(struct load_map *map, const struct event *event);
+
+/* As symbols_describe(), in the address space of the event. */
+const char *load_map_describe(struct load_map *map, const struct event *event, uint64_t address);
+
+#endif
