@@ -4,6 +4,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
 #include <libiberty/demangle.h>
@@ -27,6 +28,9 @@ struct symbols {
     Elf *elf;
     Dwarf *dwarf;          /* Or NULL. */
     uint64_t address_mask; /* ARM and MIPS keep the instruction set in bit 0. */
+    bool is_relocatable;
+    uint64_t base_address;
+    char *build_id;
     GArray *functions;
     GArray *units;
     GHashTable *remembered;
@@ -104,6 +108,20 @@ static void index_units(struct symbols *symbols)
     g_array_sort(symbols->units, compare_extents);
 }
 
+static void identify(struct symbols *symbols, const GElf_Ehdr *header)
+{
+    symbols->is_relocatable = header->e_type == ET_DYN;
+    GElf_Phdr segment;
+    for (int i = header->e_phnum; i-- > 0;) {
+        if (gelf_getphdr(symbols->elf, i, &segment) && segment.p_type == PT_LOAD)
+            symbols->base_address = segment.p_vaddr;
+    }
+    const void *id;
+    ssize_t size = dwelf_elf_gnu_build_id(symbols->elf, &id);
+    if (size > 0)
+        symbols->build_id = symbols_format_build_id(id, (size_t)size);
+}
+
 struct symbols *symbols_create(const char *path, GError **error)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -127,6 +145,7 @@ struct symbols *symbols_create(const char *path, GError **error)
     }
     bool has_mode_bit = header.e_machine == EM_ARM || header.e_machine == EM_MIPS;
     symbols->address_mask = ~(uint64_t)has_mode_bit;
+    identify(symbols, &header);
     index_functions(symbols);
     symbols->dwarf = dwarf_begin_elf(symbols->elf, DWARF_C_READ, NULL);
     if (symbols->dwarf)
@@ -142,7 +161,31 @@ void symbols_destroy(struct symbols *symbols)
     dwarf_end(symbols->dwarf);
     elf_end(symbols->elf);
     close(symbols->fd);
+    g_free(symbols->build_id);
     g_free(symbols);
+}
+
+bool symbols_is_relocatable(const struct symbols *symbols)
+{
+    return symbols->is_relocatable;
+}
+
+uint64_t symbols_base_address(const struct symbols *symbols)
+{
+    return symbols->base_address;
+}
+
+const char *symbols_build_id(const struct symbols *symbols)
+{
+    return symbols->build_id;
+}
+
+char *symbols_format_build_id(const uint8_t *bytes, size_t size)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < size; i++)
+        g_string_append_printf(text, "%02x", bytes[i]);
+    return g_string_free(text, false);
 }
 
 static const char *attribute_text(Dwarf_Die *die, unsigned name)

@@ -5,6 +5,7 @@
 #include "base/auto.h"
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct symbols *symbols_create(const char *path, GError **error);
@@ -16,5 +17,13 @@ DEFINE_AUTO(symbols)
  * The text is borrowed until the next call.
  */
 const char *symbols_describe(struct symbols *symbols, uint64_t address);
+
+/* Position-independent code has addresses that count from where its first segment is loaded. */
+bool symbols_is_relocatable(const struct symbols *symbols);
+uint64_t symbols_base_address(const struct symbols *symbols);
+
+/* In hexadecimal, or NULL if the file has none. */
+const char *symbols_build_id(const struct symbols *symbols);
+char *symbols_format_build_id(const uint8_t *bytes, size_t size);
 
 #endif
