@@ -60,7 +60,7 @@ bool reading_open(struct reading *reading, struct report *report, GError **error
     options->import.symbols = reading->executable;
     options->source.connect_timeout_s = SOURCE_DEFAULT_CONNECT_TIMEOUT_S;
     /* Ctrl-C is the way to end a live input. For a file it must not pass for the end. */
-    if (source_input_is_live(input) && !g_file_test(input, G_FILE_TEST_IS_DIR))
+    if (source_input_is_live(input))
         options->source.stop = cli_catch_interrupt();
     reading->reader = reader_create((const char *const *)reading->inputs, options, report, error);
     return reading->reader != NULL;

@@ -29,8 +29,8 @@ struct skimmer {
     GThread *thread;
     const GPtrArray *streams;
     _Atomic uint64_t *claims; /* One a stream, shared with the other threads. */
-    unsigned first;
     struct counts counts;
+    unsigned first;
     bool has_trouble;
 };
 
