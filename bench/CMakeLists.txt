@@ -1,0 +1,2 @@
+add_executable(make_records make_records.c)
+target_link_libraries(make_records PRIVATE contrail_core)
