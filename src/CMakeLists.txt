@@ -6,7 +6,8 @@ find_library(IBERTY_LIBRARY iberty REQUIRED)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS *.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/cli/")
 add_library(contrail_core STATIC ${core_sources})
-target_include_directories(contrail_core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(contrail_core PUBLIC . ${PROJECT_SOURCE_DIR}/include
+                                                ${PROJECT_SOURCE_DIR}/recorder/include)
 target_compile_definitions(contrail_core PUBLIC _GNU_SOURCE CONTRAIL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(contrail_core PUBLIC PkgConfig::HOST_LIBRARIES ${IBERTY_LIBRARY}
                                            Threads::Threads m)

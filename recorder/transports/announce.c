@@ -39,7 +39,11 @@ static bool announce_name(struct contrail_announcer *announcer, struct contrail_
         /* One pass to a turn, so that names which never settle cannot keep the packets back. */
         bool has_just_scanned = announcer->next_name != NOT_SCANNING;
         announcer->next_name = NOT_SCANNING;
-        announcer->tells_all_names = false;
+        if (announcer->tells_all_names) {
+            announcer->tells_all_names = false;
+            contrail_frame_begin(frame, CONTRAIL_FRAME_ANNOUNCED, NULL, 0, NULL, 0);
+            return true;
+        }
         if (has_just_scanned || !CONTRAIL_LOAD(recorder->has_new_names, SEQ_CST))
             return false;
         CONTRAIL_STORE(recorder->has_new_names, 0, SEQ_CST);

@@ -115,7 +115,6 @@ static void print_bytes(struct printer *printer, const char *name)
 }
 
 /* Returns the string after the field, which for a struct is after its end. */
-/* NOLINTNEXTLINE(misc-no-recursion): as deep as the firmware's own structures. */
 static const char *print_field(struct printer *printer, const char *field, const int32_t **values)
 {
     const char *next = skip(field);

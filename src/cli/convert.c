@@ -91,8 +91,10 @@ static bool parse_options(char **argv, struct convert_options *options, GError *
 
 static char *input_name(const struct convert_options *options)
 {
-    if (options->inputs[0])
-        return g_strdup(options->inputs[0]);
+    if (options->inputs[0]) {
+        char *metadata = import_find_in_directory(options->inputs[0]);
+        return metadata ? metadata : g_strdup(options->inputs[0]);
+    }
     const char *host = options->host ? options->host : "127.0.0.1";
     bool needs_brackets = strchr(host, ':') && *host != '[';
     return g_strdup_printf(needs_brackets ? LINK_TCP_PREFIX "[%s]:%d" : LINK_TCP_PREFIX "%s:%d",

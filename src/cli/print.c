@@ -98,8 +98,10 @@ enum exit_status command_print(char **argv)
     AUTO_READING reading = {0};
     struct print_options options = {0};
     if (!parse(argv, &flags, &reading, &error) ||
-        !check_flags(&flags, &options.style.format, &error) ||
-        !reading_open(&reading, &report, &error))
+        !check_flags(&flags, &options.style.format, &error))
+        return cli_fail(error);
+    reading.reader_options.import.keeps_cycles = flags.shows_cycles;
+    if (!reading_open(&reading, &report, &error))
         return cli_fail(error);
     choose_looks(&options, &flags, &reading);
 

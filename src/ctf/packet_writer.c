@@ -84,17 +84,24 @@ static struct stream_class *declare_framing(struct schema *schema)
     return stream_class;
 }
 
+void packet_writer_add_streams(struct packet_writer *writer, unsigned cpu_count)
+{
+    if (cpu_count <= writer->stream_count)
+        return;
+    writer->streams = g_renew(struct packet_stream, writer->streams, cpu_count);
+    for (unsigned cpu = writer->stream_count; cpu < cpu_count; cpu++)
+        writer->streams[cpu] = (struct packet_stream){.writer = writer, .cpu = cpu};
+    writer->stream_count = cpu_count;
+    writer->block_capacity = CLAMP(ALL_BLOCKS_SIZE / cpu_count, SMALLEST_BLOCK, LARGEST_BLOCK);
+}
+
 struct packet_writer *packet_writer_create(struct packet_sink *sink, unsigned recording,
                                            const char *name, unsigned cpu_count)
 {
     struct packet_writer *writer = g_new0(struct packet_writer, 1);
     writer->schema = schema_create();
     writer->stream_class = declare_framing(writer->schema);
-    writer->stream_count = cpu_count;
-    writer->streams = g_new(struct packet_stream, cpu_count);
-    for (unsigned cpu = 0; cpu < cpu_count; cpu++)
-        writer->streams[cpu] = (struct packet_stream){.writer = writer, .cpu = cpu};
-    writer->block_capacity = CLAMP(ALL_BLOCKS_SIZE / cpu_count, SMALLEST_BLOCK, LARGEST_BLOCK);
+    packet_writer_add_streams(writer, cpu_count);
     writer->sink = sink;
     writer->trace = sink->begin_trace(sink, &(struct trace_description){.recording = recording,
                                                                         .name = name,
@@ -209,6 +216,13 @@ static void open_packet_after_loss(struct packet_stream *stream, uint64_t time_n
     stream->newly_lost = 0;
     open_packet(stream, time_ns, size_bound);
     stream->cursor.limit = 0;
+}
+
+void packet_stream_end_with_loss(struct packet_stream *stream, uint64_t count, uint64_t time_ns)
+{
+    close_packet(stream);
+    stream->newly_lost += count;
+    open_packet_after_loss(stream, time_ns, 0);
 }
 
 uint8_t *packet_stream_begin_any_event(struct packet_stream *stream, uint32_t id, uint64_t time_ns,

@@ -52,6 +52,9 @@ struct packet_writer *packet_writer_create(struct packet_sink *sink, unsigned re
 /* Flushes and ends the trace. */
 void packet_writer_destroy(struct packet_writer *writer);
 
+/* Makes sure of this many streams, which may move them. */
+void packet_writer_add_streams(struct packet_writer *writer, unsigned cpu_count);
+
 /* The caller gives the class its fields before the first such event. */
 struct event_class *packet_writer_add_event_class(struct packet_writer *writer, const char *name);
 
@@ -60,6 +63,9 @@ void packet_writer_flush(struct packet_writer *writer);
 
 /* Notes a loss between the stream's last event and its next. Without a next, it is not written. */
 void packet_stream_add_loss(struct packet_stream *stream, uint64_t count);
+
+/* For a loss that no event follows. Trace Compass ignores the empty packet that this takes. */
+void packet_stream_end_with_loss(struct packet_stream *stream, uint64_t count, uint64_t time_ns);
 
 uint8_t *packet_stream_begin_any_event(struct packet_stream *stream, uint32_t id, uint64_t time_ns,
                                        size_t size_bound);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "import/recogniser.h"
+#include "import/recorder/directory.h"
 #include "import/vocabulary.h"
 
 /* How long events from a live source may wait in an unfinished packet. */
@@ -13,8 +14,14 @@ struct import {
     struct import_context context;
     struct source *source;
     struct byte_sink *input;
+    struct recorder_directory *directory; /* If the source is its metadata. */
     gint64 next_flush_us;
 };
+
+char *import_find_in_directory(const char *path)
+{
+    return recorder_directory_find_metadata(path);
+}
 
 struct import *import_create(struct source *source, const struct import_options *options,
                              struct packet_sink *sink, struct report *report)
@@ -25,12 +32,16 @@ struct import *import_create(struct source *source, const struct import_options 
         .source = source,
     };
     import->input = recogniser_create(&import->context, source_name(source));
+    g_autofree char *metadata = import_find_in_directory(source_name(source));
+    if (metadata)
+        import->directory = recorder_directory_create(&import->context, metadata);
     return import;
 }
 
 void import_destroy(struct import *import)
 {
     byte_sink_destroy(import->input);
+    g_clear_pointer(&import->directory, recorder_directory_destroy);
     g_free(import);
 }
 
@@ -52,8 +63,9 @@ static bool finish(struct import *import, enum ending ending, GError **error)
         return error_set(error, ERROR_NOT_A_TRACE, "%s: there is no data", name);
     if (!context->is_recognised)
         return error_set(error, ERROR_NOT_A_TRACE,
-                         "%s: not a recording: expected a record stream from its first byte, or a "
-                         "console log with a line '*** BEGIN OF RECORDS BASE64 ***'",
+                         "%s: not a recording: expected a record stream from its first byte, a "
+                         "console log with a line '*** BEGIN OF RECORDS BASE64 ***', or the "
+                         "frames, dump or memory of Contrail's recorder",
                          name);
     if (context->recording_count == 0) {
         report_add(context->report, REPORT_WARNING, "%s: the recording has no events", name);
@@ -62,7 +74,7 @@ static bool finish(struct import *import, enum ending ending, GError **error)
     return true;
 }
 
-enum import_status import_step(struct import *import, GError **error)
+static enum import_status step_source(struct import *import, GError **error)
 {
     const uint8_t *bytes = NULL;
     size_t size = 0;
@@ -76,11 +88,18 @@ enum import_status import_step(struct import *import, GError **error)
         is_last ? finish(import, status == SOURCE_END ? ENDING_COMPLETE : ENDING_STOPPED, error)
                 : import->input->write(import->input, bytes, size, error) &&
                       flush_if_due(import, error);
-    if (is_good && import->context.sink->error) {
-        g_propagate_error(error, g_error_copy(import->context.sink->error));
-        is_good = false;
-    }
     if (!is_good)
         return IMPORT_FAILED;
     return is_last ? IMPORT_DONE : IMPORT_MORE;
+}
+
+enum import_status import_step(struct import *import, GError **error)
+{
+    enum import_status status = import->directory
+                                    ? recorder_directory_step(import->directory, error)
+                                    : step_source(import, error);
+    if (status == IMPORT_FAILED || !import->context.sink->error)
+        return status;
+    g_propagate_error(error, g_error_copy(import->context.sink->error));
+    return IMPORT_FAILED;
 }

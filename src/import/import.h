@@ -9,6 +9,7 @@
 struct import_options {
     struct symbols *symbols;               /* Resolves code addresses. Optional. */
     const struct event_names *event_names; /* Renames RTEMS events. Optional. */
+    bool keeps_cycles; /* The clock is the recorder's raw counter, at its first frequency. */
 };
 
 enum import_status {
@@ -16,6 +17,12 @@ enum import_status {
     IMPORT_DONE, /* Every trace has ended and the summary is in the report. */
     IMPORT_FAILED,
 };
+
+/*
+ * If the path is a directory that needs importing although it is CTF, because the recorder wrote
+ * it, gives the file to make the source from. Otherwise NULL.
+ */
+char *import_find_in_directory(const char *path);
 
 /* Borrows all its arguments. */
 struct import *import_create(struct source *source, const struct import_options *options,

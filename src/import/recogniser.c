@@ -1,6 +1,7 @@
 #include "import/recogniser.h"
 
 #include "base/error.h"
+#include "import/recorder/capture.h"
 #include "import/rtems/framer.h"
 #include "source/console.h"
 #include "source/inflater.h"
@@ -29,6 +30,7 @@ static bool recognises(const uint8_t *bytes)
 static bool choose_next(struct recogniser *recogniser, GError **error)
 {
     const char *name = recogniser->name;
+    bool is_whole_file = recogniser->depth == 1 && !source_is_live(recogniser->context->source);
     if (recogniser->depth > DEPTH_LIMIT)
         return error_set(error, ERROR_UNSUPPORTED, "%s: more than %d layers of encoding", name,
                          DEPTH_LIMIT);
@@ -37,7 +39,8 @@ static bool choose_next(struct recogniser *recogniser, GError **error)
     else if (inflater_recognises(recogniser->signature))
         recogniser->next = inflater_create(&recogniser->inner, name);
     else
-        recogniser->next = console_create(&recogniser->inner, name);
+        recogniser->next = capture_create(recogniser->context, name, is_whole_file ? name : NULL,
+                                          console_create(&recogniser->inner, name));
     return recogniser->next->write(recogniser->next, recogniser->signature,
                                    recogniser->signature_size, error);
 }

@@ -1,16 +1,24 @@
 #include "import/vocabulary.h"
 
+#include "ctf/clock.h"
+
 enum field_type {
     TEXT = 1,
     U8,
+    I16,
     I32,
+    U32,
     U64,
+    HEX_32,
+    HEX_64,
+    WAIT_REASON,
+    LOCK_KIND,
     HEX_WORD,
     CODE_IF_KNOWN
 };
 
 enum {
-    FIELD_LIMIT = 8
+    FIELD_LIMIT = 9
 };
 
 struct field {
@@ -40,27 +48,92 @@ static const struct {
     [WORD_IRQ_ENTRY] = {"irq_handler_entry", {{"irq", I32}, {"name", TEXT}}},
     [WORD_IRQ_EXIT] = {"irq_handler_exit", {{"irq", I32}, {"ret", U8}}},
     [WORD_UNRELIABLE_TIME] = {"UNRELIABLE_TIME", {{"duration_ns", U64}}},
+    [WORD_DETAILED_SWITCH] = {"sched_switch",
+                              {{"prev_comm", TEXT},
+                               {"prev_tid", I32},
+                               {"prev_prio", I16},
+                               {"prev_state", U8},
+                               {"next_comm", TEXT},
+                               {"next_tid", I32},
+                               {"next_prio", I16},
+                               {"prev_reason", WAIT_REASON}}},
+    [WORD_WAKING] = {"sched_waking",
+                     {{"comm", TEXT}, {"tid", I32}, {"prio", I16}, {"target_cpu", I32}}},
+    [WORD_PRIORITY] = {"sched_pi_setprio", {{"comm", TEXT}, {"tid", I32}, {"newprio", I16}}},
+    [WORD_MIGRATION] = {"sched_migrate_task", {{"comm", TEXT}, {"tid", I32}, {"dest_cpu", I32}}},
+    [WORD_RENAME] = {"thread_rename", {{"comm", TEXT}, {"tid", I32}}},
+    [WORD_STACK_USE] = {"stack_use", {{"comm", TEXT}, {"tid", I32}, {"used", U32}, {"size", U32}}},
+    [WORD_LOCK_WAIT] = {"lock_wait",
+                        {{"comm", TEXT},
+                         {"tid", I32},
+                         {"lock", HEX_32},
+                         {"lock_name", TEXT},
+                         {"kind", LOCK_KIND},
+                         {"owner_comm", TEXT},
+                         {"owner_tid", I32}}},
+    [WORD_PERIOD_RELEASE] = {"period_release", {{"comm", TEXT}, {"tid", I32}, {"period_ns", U64}}},
+    [WORD_PERIOD_MISS] = {"period_miss", {{"comm", TEXT}, {"tid", I32}}},
+    [WORD_FATAL_ERROR] = {"fatal_error", {{"source", U32}, {"code", HEX_64}}},
+    [WORD_OBJECT_LOAD] = {"lttng_ust_lib:load",
+                          {{"baddr", HEX_64},
+                           {"memsz", U64},
+                           {"path", TEXT},
+                           {"has_build_id", U8},
+                           {"has_debug_link", U8}}},
+    [WORD_OBJECT_UNLOAD] = {"lttng_ust_lib:unload", {{"baddr", HEX_64}}},
     [WORD_FUNCTION_ENTRY] = {"lttng_ust_cyg_profile:func_entry",
                              {{"addr", HEX_WORD}, {"code", CODE_IF_KNOWN}}},
     [WORD_FUNCTION_EXIT] = {"lttng_ust_cyg_profile:func_exit",
                             {{"addr", HEX_WORD}, {"code", CODE_IF_KNOWN}}},
 };
 
+static struct type *new_hex(struct schema *schema, uint32_t size_bits)
+{
+    struct type *type = schema_new_integer(schema, size_bits, false);
+    type->display_base = 16;
+    return type;
+}
+
+/* The values count from 0. */
+static struct type *new_enumeration(struct schema *schema, const struct wait_reason *labels)
+{
+    struct type *type = schema_new_integer(schema, 8, false);
+    while (labels[type->mapping_count].name)
+        type->mapping_count++;
+    type->mappings = schema_allocate(schema, type->mapping_count * sizeof *type->mappings);
+    for (size_t i = 0; i < type->mapping_count; i++) {
+        struct range *range = schema_copy(schema, &(struct range){i, i}, sizeof *range);
+        type->mappings[i] = (struct mapping){.label = labels[i].name, .values = {range, 1}};
+    }
+    return type;
+}
+
 static struct type *new_type(const struct vocabulary *vocabulary, struct schema *schema,
                              enum field_type type)
 {
+    static const struct wait_reason lock_kinds[] = {
+        {.name = "mutex"}, {.name = "semaphore"}, {.name = "queue"}, {.name = "other"}, {0}};
     switch (type) {
     case U8:
         return schema_new_integer(schema, 8, false);
+    case I16:
+        return schema_new_integer(schema, 16, true);
+    case U32:
+        return schema_new_integer(schema, 32, false);
     case I32:
         return schema_new_integer(schema, 32, true);
     case U64:
         return schema_new_integer(schema, 64, false);
-    case HEX_WORD: {
-        struct type *word = schema_new_integer(schema, vocabulary->word_size * 8, false);
-        word->display_base = 16;
-        return word;
-    }
+    case HEX_32:
+        return new_hex(schema, 32);
+    case HEX_64:
+        return new_hex(schema, 64);
+    case HEX_WORD:
+        return new_hex(schema, vocabulary->word_size * 8);
+    case WAIT_REASON:
+        return new_enumeration(schema, vocabulary->wait_reasons);
+    case LOCK_KIND:
+        return new_enumeration(schema, lock_kinds);
     default:
         return schema_new_string(schema);
     }
@@ -111,16 +184,42 @@ static struct packet_writer *begin_trace(const struct vocabulary *vocabulary, co
     return trace;
 }
 
-static void begin_ust(struct vocabulary *vocabulary)
+static void set_clock(struct clock_class *clock, const struct target *target)
+{
+    if (target->cycles_per_s)
+        clock->frequency_hz = target->cycles_per_s;
+    if (target->unix_offset_ns <= 0)
+        return;
+    clock->starts_at_unix_epoch = true;
+    clock->offset_s = target->unix_offset_ns / NS_PER_S;
+    clock->offset_cycles = (uint64_t)((unsigned __int128)(target->unix_offset_ns % NS_PER_S) *
+                                      clock->frequency_hz / NS_PER_S);
+}
+
+struct packet_writer *vocabulary_ust(struct vocabulary *vocabulary)
 {
     static const struct field context[] = {{"vtid", I32}, {"vpid", U8}, {"procname", TEXT}, {0}};
+    if (vocabulary->ust)
+        return vocabulary->ust;
     const struct packet_writer *kernel = vocabulary->kernel;
     struct packet_writer *ust = begin_trace(vocabulary, "ust", "lttng-ust", kernel->stream_count,
                                             kernel->stream_class->clock->uuid);
     for (guint i = ust->schema->env->len; i < kernel->schema->env->len; i++)
         add_env(ust->schema, kernel->schema->env->pdata[i]);
     ust->stream_class->common_context = new_struct(vocabulary, ust->schema, context);
-    vocabulary->ust = ust;
+    struct clock_class *clock = ust->stream_class->clock;
+    clock->frequency_hz = kernel->stream_class->clock->frequency_hz;
+    clock->starts_at_unix_epoch = kernel->stream_class->clock->starts_at_unix_epoch;
+    clock->offset_s = kernel->stream_class->clock->offset_s;
+    clock->offset_cycles = kernel->stream_class->clock->offset_cycles;
+    return vocabulary->ust = ust;
+}
+
+void vocabulary_add_cpus(struct vocabulary *vocabulary, unsigned cpu_count)
+{
+    packet_writer_add_streams(vocabulary->kernel, cpu_count);
+    if (vocabulary->ust)
+        packet_writer_add_streams(vocabulary->ust, cpu_count);
 }
 
 /* Made from the recording, so that converting it twice gives the same bytes (RFC 9562, 5.8). */
@@ -138,6 +237,7 @@ struct vocabulary *vocabulary_create(struct import_context *context, const struc
     *vocabulary = (struct vocabulary){
         .word_size = target->word_size,
         .has_code = context->options->symbols != NULL,
+        .wait_reasons = target->wait_reasons,
         .recording = ++context->recording_count,
         .sink = context->sink,
     };
@@ -147,12 +247,13 @@ struct vocabulary *vocabulary_create(struct import_context *context, const struc
     g_autofree char *uuid = make_uuid(target->identity, vocabulary->recording);
     vocabulary->kernel =
         begin_trace(vocabulary, "kernel", "lttng-modules", target->cpu_count, uuid);
+    set_clock(vocabulary->kernel->stream_class->clock, target);
     struct schema *schema = vocabulary->kernel->schema;
     schema_add_env_text(schema, "converter", "contrail " CONTRAIL_VERSION);
     schema_add_env_number(schema, "cpu_count", target->cpu_count);
     for (const struct env_entry *entry = target->env; entry && entry->name; entry++)
         add_env(schema, entry);
-    vocabulary_declare(vocabulary, WORD_SWITCH);
+    vocabulary_declare(vocabulary, target->wait_reasons ? WORD_DETAILED_SWITCH : WORD_SWITCH);
     return vocabulary;
 }
 
@@ -185,11 +286,19 @@ void thread_label_set(struct thread_label *label, int32_t tid, const char *name)
 uint32_t vocabulary_declare(struct vocabulary *vocabulary, enum word word)
 {
     bool is_ust = word >= WORD_FUNCTION_ENTRY;
-    if (is_ust && !vocabulary->ust)
-        begin_ust(vocabulary);
-    vocabulary->ids[word] = declare(vocabulary, is_ust ? vocabulary->ust : vocabulary->kernel,
-                                    words[word].name, words[word].fields);
+    vocabulary->ids[word] =
+        declare(vocabulary, is_ust ? vocabulary_ust(vocabulary) : vocabulary->kernel,
+                words[word].name, words[word].fields);
     return vocabulary->ids[word];
+}
+
+struct event_class *vocabulary_declare_call(struct vocabulary *vocabulary, enum word word)
+{
+    static const struct field context[] = {{"name", TEXT}, {0}};
+    struct packet_writer *ust = vocabulary_ust(vocabulary);
+    struct event_class *class = packet_writer_add_event_class(ust, words[word].name);
+    class->context = new_struct(vocabulary, ust->schema, context);
+    return class;
 }
 
 struct word_class vocabulary_declare_data(struct vocabulary *vocabulary, const char *name)

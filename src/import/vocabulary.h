@@ -30,11 +30,22 @@ struct thread_label {
     int32_t tid;
 };
 
+/* A target's own name for why a thread left its CPU. */
+struct wait_reason {
+    const char *name;
+    enum thread_state state;
+};
+
 struct target {
     unsigned cpu_count;
     unsigned word_size;          /* Of addresses, in bytes: 4 or 8. */
     const struct env_entry *env; /* Facts for the traces' env, up to one with no name. */
     const char *identity;        /* Differs from run to run. The clock's UUID is made from it. */
+
+    /* The rest is optional. */
+    const struct wait_reason *wait_reasons; /* Up to one with no name. Needed by write_switch(). */
+    int64_t unix_offset_ns;                 /* The date at time 0. */
+    uint64_t cycles_per_s;                  /* All times are in these, not in nanoseconds. */
 };
 
 enum word {
@@ -45,8 +56,20 @@ enum word {
     WORD_IRQ_ENTRY,
     WORD_IRQ_EXIT,
     WORD_UNRELIABLE_TIME,
+    WORD_DETAILED_SWITCH, /* These are written by realtime_words.h. */
+    WORD_WAKING,
+    WORD_PRIORITY,
+    WORD_MIGRATION,
+    WORD_RENAME,
+    WORD_STACK_USE,
+    WORD_LOCK_WAIT,
+    WORD_PERIOD_RELEASE,
+    WORD_PERIOD_MISS,
+    WORD_FATAL_ERROR,
     WORD_FUNCTION_ENTRY, /* From here on in ust/. */
     WORD_FUNCTION_EXIT,
+    WORD_OBJECT_LOAD,
+    WORD_OBJECT_UNLOAD,
     WORD_COUNT,
 };
 
@@ -58,6 +81,7 @@ struct vocabulary {
     uint32_t ids[WORD_COUNT];
     unsigned word_size;
     bool has_code; /* Function events say `function at file:line` too. */
+    const struct wait_reason *wait_reasons;
     unsigned recording;
     struct packet_sink *sink;
 };
@@ -84,6 +108,18 @@ void vocabulary_flush(struct vocabulary *vocabulary, uint64_t time_ns);
 void thread_label_set(struct thread_label *label, int32_t tid, const char *name);
 
 uint32_t vocabulary_declare(struct vocabulary *vocabulary, enum word word);
+
+/* Begins ust/ if it has not begun. */
+struct packet_writer *vocabulary_ust(struct vocabulary *vocabulary);
+
+/* For a target whose number of streams is not known beforehand. It moves the streams. */
+void vocabulary_add_cpus(struct vocabulary *vocabulary, unsigned cpu_count);
+
+/*
+ * Another class for WORD_FUNCTION_ENTRY or WORD_FUNCTION_EXIT, for the caller to give a payload
+ * with an `addr`. Its own context is a string, the `name` of the function or span.
+ */
+struct event_class *vocabulary_declare_call(struct vocabulary *vocabulary, enum word word);
 
 /* Classes in kernel/ for the target's own events: with a hex `data`, or with a string `code`. */
 struct word_class vocabulary_declare_data(struct vocabulary *vocabulary, const char *name);
@@ -147,6 +183,18 @@ static inline void vocabulary_write_switch(struct vocabulary *vocabulary, unsign
     packet_stream_end_event(stream, at);
 }
 
+/* Begins any event of ust/, with room for `size_bound` bytes after the thread. */
+static inline uint8_t *vocabulary_begin_in_thread(struct packet_stream *stream, uint32_t id,
+                                                  uint64_t time_ns,
+                                                  const struct thread_label *thread,
+                                                  size_t size_bound)
+{
+    uint8_t *at = packet_stream_begin_event(stream, id, time_ns, sizeof *thread + size_bound);
+    at = store_le32(at, (uint32_t)thread->tid);
+    *at++ = 1; /* One address space, so one process. */
+    return thread_label_store_name(thread, at);
+}
+
 /*
  * Begins WORD_FUNCTION_ENTRY or WORD_FUNCTION_EXIT in `*stream`. If the vocabulary has code, the
  * caller adds that string, of `code_size` bytes. Then it ends the event.
@@ -160,11 +208,8 @@ static inline uint8_t *vocabulary_begin_function(struct vocabulary *vocabulary, 
     uint32_t id = vocabulary_id(vocabulary, word);
     unsigned word_size = vocabulary->word_size;
     *stream = &vocabulary->ust->streams[cpu];
-    uint8_t *at = packet_stream_begin_event(*stream, id, time_ns,
-                                            sizeof *thread + sizeof address + code_size);
-    at = store_le32(at, (uint32_t)thread->tid);
-    *at++ = 1; /* One address space, so one process. */
-    at = thread_label_store_name(thread, at);
+    uint8_t *at =
+        vocabulary_begin_in_thread(*stream, id, time_ns, thread, sizeof address + code_size);
     store_le64(at, address);
     return at + word_size;
 }

@@ -30,6 +30,9 @@ struct reader {
 
 static bool open_inputs(struct reader *reader, const char *const *inputs, GError **error)
 {
+    g_autofree char *metadata = inputs[1] ? NULL : import_find_in_directory(inputs[0]);
+    if (metadata)
+        return feed_open_import(&reader->feed, metadata, &reader->options, error);
     g_autoptr(GPtrArray) directories = g_ptr_array_new_with_free_func(g_free);
     for (const char *const *input = inputs; *input; input++) {
         g_autofree char *name = g_path_get_basename(*input);

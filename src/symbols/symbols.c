@@ -165,6 +165,11 @@ void symbols_destroy(struct symbols *symbols)
     g_free(symbols);
 }
 
+struct Elf *symbols_elf(const struct symbols *symbols)
+{
+    return symbols->elf;
+}
+
 bool symbols_is_relocatable(const struct symbols *symbols)
 {
     return symbols->is_relocatable;

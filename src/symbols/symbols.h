@@ -26,4 +26,7 @@ uint64_t symbols_base_address(const struct symbols *symbols);
 const char *symbols_build_id(const struct symbols *symbols);
 char *symbols_format_build_id(const uint8_t *bytes, size_t size);
 
+/* For the other files of this directory. */
+struct Elf *symbols_elf(const struct symbols *symbols);
+
 #endif

@@ -114,7 +114,7 @@ typedef int32_t contrail_label;
         contrail_words_##symbol = \
             sizeof((const contrail_label[]){0, 0, CONTRAIL_ALL_(CONTRAIL_VALUES_, __VA_ARGS__)}) / 4 \
     }; \
-    static const struct { \
+    static CONTRAIL_DESCRIPTION_QUALIFIER struct { \
         contrail_label words[contrail_words_##symbol]; \
         char strings[sizeof(CONTRAIL_STRINGS_(name, __VA_ARGS__))]; \
     } contrail_description_##symbol CONTRAIL_DESCRIPTION_PLACE_ = { \

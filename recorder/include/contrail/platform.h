@@ -49,6 +49,10 @@ struct contrail_ring;
 #define CONTRAIL_SMP (CONTRAIL_RING_COUNT > 1)
 #endif
 
+#ifndef CONTRAIL_DESCRIPTION_QUALIFIER
+#define CONTRAIL_DESCRIPTION_QUALIFIER const
+#endif
+
 /* Linkers give a section that is named like an identifier a start and a stop symbol. */
 #ifndef CONTRAIL_EVENT_SECTION
 #define CONTRAIL_EVENT_SECTION "contrail_events"

@@ -205,6 +205,7 @@ enum contrail_frame_type {
     CONTRAIL_FRAME_IDENTITY = 1,
     CONTRAIL_FRAME_DESCRIPTION, /* A 32-bit id, then the description. */
     CONTRAIL_FRAME_NAME,
+    CONTRAIL_FRAME_ANNOUNCED, /* Empty: all of the above have been sent. */
     CONTRAIL_FRAME_PACKET,
     CONTRAIL_FRAME_PACKED,
     CONTRAIL_FRAME_MARK, /* 64-bit cycles: everything earlier has been sent. */

@@ -9,6 +9,9 @@
 #define CONTRAIL_RING_COUNT 1000
 #define CONTRAIL_COUNTER_BITS 64
 
+/* Not const, because core files leave out what is read-only. */
+#define CONTRAIL_DESCRIPTION_QUALIFIER
+
 /* How deep signal handlers that record can cut into one another's records, plus one. */
 #define CONTRAIL_POSIX_LEVELS 3
 

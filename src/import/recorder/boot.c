@@ -1,0 +1,423 @@
+#include "import/recorder/boot.h"
+
+#include "base/error.h"
+#include "import/recorder/interpreter.h"
+
+#include <inttypes.h>
+
+enum {
+    /* A writer that is preempted between its time stamp and its commit arrives late. */
+    PATIENCE_PER_S = 10,
+    PATIENCE_BYTES = 4 * 1024 * 1024,
+    /* Past this, packets stop waiting for descriptions and for one another. */
+    HELD_LIMIT = 128 * 1024 * 1024,
+    FLUSH_BYTES = 128 * 1024,
+};
+
+struct held_packet {
+    struct contrail_packet header;
+    uint64_t lost; /* Since the ring's packet before. */
+    bool has_begun;
+    size_t size;
+    struct record_run run;
+    uint8_t records[];
+};
+
+struct ring {
+    GQueue packets;
+    uint64_t next_cycles; /* Of the first record that is held. */
+    bool has_packets;
+    uint64_t last_begin_cycles;
+    uint64_t events_lost; /* The target's totals, after the last packet. */
+    uint64_t events_sent;
+    uint64_t new_loss;
+};
+
+struct boot {
+    struct import_context *context;
+    const char *name;
+    uint32_t id;
+    bool is_big_endian;
+    bool has_identity;
+    bool is_announced;
+    struct contrail_identity identity;
+    struct contrail_clock clock; /* The first, with the first date that came in time. */
+    bool has_late_date;
+    GPtrArray *descriptions;
+    GArray *names; /* Until there is a interpreter. */
+    struct interpreter *interpreter;
+
+    GArray *rings;
+    GPtrArray *waiting; /* The numbers of the rings that hold packets, as a heap by time. */
+    uint64_t horizon_cycles;
+    size_t held_bytes;
+    size_t unflushed_bytes;
+
+    uint64_t lost_on_target;
+    uint64_t lost_on_link;
+    uint64_t missed_at_start;
+};
+
+static void unref_description(void *bytes)
+{
+    if (bytes)
+        g_bytes_unref(bytes);
+}
+
+struct boot *boot_create(struct import_context *context, const char *name, uint32_t id,
+                         bool big_endian)
+{
+    struct boot *boot = g_new(struct boot, 1);
+    *boot = (struct boot){
+        .context = context,
+        .name = name,
+        .id = id,
+        .is_big_endian = big_endian,
+        .descriptions = g_ptr_array_new_with_free_func(unref_description),
+        .names = g_array_new(false, false, sizeof(struct contrail_name)),
+        .rings = g_array_new(false, true, sizeof(struct ring)),
+        .waiting = g_ptr_array_new(),
+    };
+    return boot;
+}
+
+static struct ring *ring_at(const struct boot *boot, size_t index)
+{
+    return &g_array_index(boot->rings, struct ring, index);
+}
+
+void boot_destroy(struct boot *boot)
+{
+    g_clear_pointer(&boot->interpreter, interpreter_destroy);
+    for (guint i = 0; i < boot->rings->len; i++)
+        g_queue_clear_full(&ring_at(boot, i)->packets, g_free);
+    g_array_unref(boot->rings);
+    g_ptr_array_unref(boot->waiting);
+    g_array_unref(boot->names);
+    g_ptr_array_unref(boot->descriptions);
+    g_free(boot);
+}
+
+bool boot_add_identity(struct boot *boot, const struct contrail_identity *identity, GError **error)
+{
+    if (boot->has_identity)
+        return true;
+    if (identity->ring_count == 0 || identity->ring_count > RING_LIMIT ||
+        (identity->pointer_size != 4 && identity->pointer_size != 8) ||
+        identity->build_id_size > sizeof identity->build_id)
+        return error_set(error, ERROR_UNSUPPORTED,
+                         "%s: the target has %u rings and %u-byte pointers; expected 1 to %d "
+                         "rings, and 4 or 8 bytes",
+                         boot->name, identity->ring_count, identity->pointer_size, RING_LIMIT);
+    boot->identity = *identity;
+    boot->has_identity = true;
+    return true;
+}
+
+void boot_add_description(struct boot *boot, uint16_t id, const uint8_t *bytes, size_t size)
+{
+    if (id >= boot->descriptions->len)
+        g_ptr_array_set_size(boot->descriptions, id + 1);
+    if (!boot->descriptions->pdata[id])
+        boot->descriptions->pdata[id] = g_bytes_new(bytes, size);
+}
+
+void boot_add_name(struct boot *boot, const struct contrail_name *name)
+{
+    if (boot->interpreter)
+        interpreter_add_name(boot->interpreter, name);
+    else
+        g_array_append_vals(boot->names, name, 1);
+}
+
+void boot_end_announcements(struct boot *boot)
+{
+    /* Without the identity, which goes first, we have heard only part of them. */
+    boot->is_announced |= boot->has_identity;
+}
+
+/* ---- The heap of rings ---- */
+
+static struct ring *waiting_at(const struct boot *boot, size_t place)
+{
+    return ring_at(boot, GPOINTER_TO_UINT(boot->waiting->pdata[place]));
+}
+
+static bool swap_if_earlier(struct boot *boot, size_t child, size_t parent)
+{
+    if (waiting_at(boot, child)->next_cycles >= waiting_at(boot, parent)->next_cycles)
+        return false;
+    void *ring = boot->waiting->pdata[child];
+    boot->waiting->pdata[child] = boot->waiting->pdata[parent];
+    boot->waiting->pdata[parent] = ring;
+    return true;
+}
+
+static void add_waiting(struct boot *boot, uint32_t ring)
+{
+    g_ptr_array_add(boot->waiting, GUINT_TO_POINTER(ring));
+    for (size_t at = boot->waiting->len - 1; at > 0 && swap_if_earlier(boot, at, (at - 1) / 2);)
+        at = (at - 1) / 2;
+}
+
+/* 0 if there is none. */
+static size_t earlier_child(const struct boot *boot, size_t place)
+{
+    size_t child = 2 * place + 1;
+    if (child + 1 < boot->waiting->len &&
+        waiting_at(boot, child + 1)->next_cycles < waiting_at(boot, child)->next_cycles)
+        child++;
+    return child < boot->waiting->len ? child : 0;
+}
+
+static void sink_first_waiting(struct boot *boot)
+{
+    for (size_t at = 0, child;
+         (child = earlier_child(boot, at)) && swap_if_earlier(boot, child, at);)
+        at = child;
+}
+
+/* ---- Translating ---- */
+
+static uint64_t next_cycles(const struct boot *boot, const struct held_packet *packet)
+{
+    struct contrail_record record = wire_read_record(packet->run.at, boot->is_big_endian);
+    return contrail_record_cycles(packet->header.begin_cycles, record.cycles);
+}
+
+static void drop_first_packet(struct boot *boot, struct ring *ring)
+{
+    g_autofree struct held_packet *packet = g_queue_pop_head(&ring->packets);
+    boot->held_bytes -= packet->size;
+    boot->unflushed_bytes += packet->size;
+}
+
+/* Translates the earliest ring until another is earlier. Returns false if it must wait. */
+static bool translate_earliest(struct boot *boot, uint64_t until_cycles, bool may_wait)
+{
+    struct ring *ring = waiting_at(boot, 0);
+    struct held_packet *packet = g_queue_peek_head(&ring->packets);
+    size_t rival = earlier_child(boot, 0);
+    if (rival)
+        until_cycles = MIN(until_cycles, waiting_at(boot, rival)->next_cycles);
+    bool has_gone_on = true;
+    if (packet->header.ring < boot->identity.ring_count) {
+        if (!packet->has_begun)
+            interpreter_begin_packet(boot->interpreter, &packet->run, &packet->header,
+                                     packet->lost);
+        packet->has_begun = true;
+        has_gone_on = interpreter_run(boot->interpreter, &packet->run, until_cycles, may_wait);
+    } else {
+        boot->interpreter->unreadable_count += packet->run.count;
+        packet->run.count = 0;
+    }
+
+    if (packet->run.count == 0)
+        drop_first_packet(boot, ring);
+    if (ring->packets.length > 0)
+        ring->next_cycles = next_cycles(boot, g_queue_peek_head(&ring->packets));
+    else
+        g_ptr_array_remove_index_fast(boot->waiting, 0);
+    sink_first_waiting(boot);
+    return has_gone_on;
+}
+
+static void create_interpreter(struct boot *boot)
+{
+    boot->interpreter = interpreter_create(boot->context, &boot->identity, boot->is_big_endian,
+                                           &boot->clock, boot->descriptions, boot->id);
+    for (guint i = 0; i < boot->names->len; i++)
+        interpreter_add_name(boot->interpreter,
+                             &g_array_index(boot->names, struct contrail_name, i));
+}
+
+static uint64_t safe_cycles(const struct boot *boot)
+{
+    if (boot->identity.ring_count == 1)
+        return UINT64_MAX;
+    uint64_t patience =
+        boot->held_bytes > PATIENCE_BYTES ? 0 : boot->clock.frequency_hz / PATIENCE_PER_S;
+    return boot->horizon_cycles - MIN(boot->horizon_cycles, patience);
+}
+
+static void translate(struct boot *boot, bool is_last)
+{
+    while (boot->has_identity && boot->waiting->len > 0) {
+        bool must_go_on = is_last || boot->held_bytes > HELD_LIMIT;
+        uint64_t until_cycles = must_go_on ? UINT64_MAX : safe_cycles(boot);
+        if ((!boot->is_announced && !must_go_on) || waiting_at(boot, 0)->next_cycles > until_cycles)
+            return;
+        if (!boot->interpreter)
+            create_interpreter(boot);
+        if (!translate_earliest(boot, until_cycles, !must_go_on))
+            return;
+        if (boot->context->sink->wants_marks && boot->unflushed_bytes >= FLUSH_BYTES)
+            boot_flush(boot);
+    }
+}
+
+void boot_flush(struct boot *boot)
+{
+    boot->unflushed_bytes = 0;
+    if (boot->interpreter)
+        interpreter_flush(boot->interpreter);
+}
+
+void boot_add_mark(struct boot *boot, uint64_t cycles)
+{
+    boot->horizon_cycles = MAX(boot->horizon_cycles, cycles);
+    translate(boot, false);
+}
+
+/* ---- Taking packets in ---- */
+
+bool boot_is_contradicted_by(const struct boot *boot, const struct wire_packet *packet)
+{
+    const struct contrail_packet *header = &packet->header;
+    if (header->ring >= boot->rings->len || header->event_count == 0)
+        return false;
+    const struct ring *ring = ring_at(boot, header->ring);
+    return header->begin_cycles < ring->last_begin_cycles &&
+           header->events_before != ring->events_sent;
+}
+
+/* Returns how many of the packet's records have come before: a dump may repeat a stream's last. */
+static uint64_t count_losses(struct boot *boot, struct ring *ring,
+                             const struct contrail_packet *header)
+{
+    uint64_t on_target = header->events_lost - MIN(header->events_lost, ring->events_lost);
+    uint64_t missed = header->events_before - MIN(header->events_before, ring->events_sent);
+    uint64_t repeated = ring->events_sent - MIN(ring->events_sent, header->events_before);
+    boot->lost_on_target += on_target;
+    *(ring->has_packets ? &boot->lost_on_link : &boot->missed_at_start) += missed;
+    ring->new_loss += on_target + missed;
+    ring->events_lost += on_target;
+    ring->events_sent = MAX(ring->events_sent, header->events_before + header->event_count);
+    ring->has_packets = true;
+    return repeated;
+}
+
+static void note_clock(struct boot *boot, const struct contrail_clock *clock)
+{
+    if (boot->clock.frequency_hz == 0)
+        boot->clock = *clock;
+    if (boot->clock.unix_offset_ns != 0 || clock->unix_offset_ns == 0)
+        return;
+    boot->clock.unix_offset_ns = clock->unix_offset_ns;
+    boot->has_late_date = boot->interpreter != NULL;
+}
+
+static void hold(struct boot *boot, struct ring *ring, const struct wire_packet *packet,
+                 uint64_t repeated)
+{
+    size_t size = sizeof(struct held_packet) + packet->size + PACKET_BLOCK_SLACK;
+    struct held_packet *held = g_malloc(size);
+    *held = (struct held_packet){
+        .header = packet->header,
+        .lost = ring->new_loss,
+        .size = size,
+        .run = {.at = held->records,
+                .end = held->records + packet->size,
+                .count = packet->header.event_count,
+                .ring = packet->header.ring,
+                .begin_cycles = packet->header.begin_cycles},
+    };
+    memcpy(held->records, packet->records, packet->size);
+    memset(held->records + packet->size, 0, PACKET_BLOCK_SLACK);
+    for (struct record_run *run = &held->run; repeated > 0; repeated--, run->count--) {
+        size_t step = CONTRAIL_ALIGN(wire_read_record(run->at, boot->is_big_endian).size);
+        run->at += MIN(step, (size_t)(run->end - run->at));
+    }
+
+    ring->new_loss = 0;
+    ring->last_begin_cycles = packet->header.begin_cycles;
+    boot->held_bytes += size;
+    g_queue_push_tail(&ring->packets, held);
+    if (ring->packets.length == 1) {
+        ring->next_cycles = next_cycles(boot, held);
+        add_waiting(boot, packet->header.ring);
+    }
+}
+
+bool boot_add_packet(struct boot *boot, const struct wire_packet *packet)
+{
+    const struct contrail_packet *header = &packet->header;
+    if (header->ring >= RING_LIMIT || header->clock.frequency_hz == 0 ||
+        header->clock.frequency_hz > INT64_MAX || header->begin_cycles > INT64_MAX ||
+        header->event_count > packet->size / sizeof(struct contrail_record))
+        return false;
+    /* Nothing can be read without the identity. The next packet that is held counts this one. */
+    if (!boot->has_identity && boot->held_bytes > HELD_LIMIT)
+        return true;
+    if (header->ring >= boot->rings->len)
+        g_array_set_size(boot->rings, header->ring + 1);
+    struct ring *ring = ring_at(boot, header->ring);
+    note_clock(boot, &header->clock);
+    uint64_t repeated = count_losses(boot, ring, header);
+    if (repeated < header->event_count) {
+        hold(boot, ring, packet, repeated);
+        boot_add_mark(boot, header->begin_cycles);
+    }
+    return true;
+}
+
+/* ---- The end ---- */
+
+static void report_count(const struct boot *boot, enum report_level level, uint64_t count,
+                         const char *what)
+{
+    if (count > 0)
+        report_add(boot->context->report, level, "%s: %" PRIu64 " event%s %s", boot->name, count,
+                   count == 1 ? "" : "s", what);
+}
+
+static void report(const struct boot *boot, const char *kind)
+{
+    const struct interpreter *interpreter = boot->interpreter;
+    bool is_process = boot->identity.flags & CONTRAIL_RINGS_ARE_THREADS;
+    unsigned count = is_process ? boot->identity.process : boot->identity.ring_count;
+    report_add(boot->context->report, REPORT_SUMMARY,
+               "%s: Contrail %s, %u-bit %s-endian, %s%u%s, %" PRIu64 " records", boot->name, kind,
+               boot->identity.pointer_size * 8, boot->is_big_endian ? "big" : "little",
+               is_process ? "process " : "", count,
+               is_process   ? ""
+               : count == 1 ? " CPU"
+                            : " CPUs",
+               interpreter->event_count);
+    report_count(boot, REPORT_WARNING, boot->lost_on_target,
+                 "lost on the target, for want of room in its buffers");
+    report_count(boot, REPORT_WARNING, boot->missed_at_start,
+                 "sent before the first intact packet of this capture");
+    report_count(boot, REPORT_DAMAGE, boot->lost_on_link, "lost on the way from the target");
+    report_count(boot, REPORT_DAMAGE, interpreter->unreadable_count,
+                 "left out, having no description or not fitting it");
+    report_count(boot, REPORT_WARNING, interpreter->out_of_order_count,
+                 "moved later, because the target's time ran backwards: does it call "
+                 "contrail_clock_poll() often enough?");
+    if (boot->has_late_date)
+        report_add(boot->context->report, REPORT_WARNING,
+                   "%s: times count from the boot, because the target learnt the date late: add "
+                   "%" PRId64 " ns for Unix time",
+                   boot->name, boot->clock.unix_offset_ns);
+}
+
+void boot_finish(struct boot *boot, const char *kind)
+{
+    if (!boot->has_identity) {
+        if (boot->rings->len > 0)
+            report_add(boot->context->report, REPORT_DAMAGE,
+                       "%s: packets are left out, because the target's description of itself is "
+                       "missing: a stream repeats it within seconds, so capture for longer",
+                       boot->name);
+        return;
+    }
+    translate(boot, true);
+    if (boot->clock.frequency_hz == 0)
+        boot->clock.frequency_hz = 1;
+    if (!boot->interpreter)
+        create_interpreter(boot);
+    for (guint i = 0; i < MIN(boot->rings->len, boot->identity.ring_count); i++)
+        interpreter_end_ring(boot->interpreter, i, ring_at(boot, i)->new_loss);
+    report(boot, kind);
+    g_clear_pointer(&boot->interpreter, interpreter_destroy);
+}

@@ -1,0 +1,405 @@
+#include "import/recorder/interpreter.h"
+
+#include "ctf/clock.h"
+#include "symbols/symbols.h"
+
+#define COUNTER_URI "contrail:counter"
+
+typedef unsigned __int128 uint128;
+
+enum route {
+    ROUTE_UNDECLARED,
+    ROUTE_KERNEL,
+    ROUTE_THREAD, /* To ust/, with the thread as context. */
+    ROUTE_CALL,   /* The same, with the name of the function or span. */
+    ROUTE_SYSTEM,
+    ROUTE_NOWHERE,
+};
+
+/* A record's fields are copied as they lie, so all that differs is what goes around them. */
+struct class
+{
+    enum route route;
+    uint32_t id;
+    size_t size; /* Of the fields, or PAYLOAD_SIZE_VARIES. */
+    const struct type *payload;
+    size_t member_count;
+    system_handler *handler;
+    const char *name;
+    size_t name_size;
+    size_t address_size; /* A span has no address, so it gets this one after its fields. */
+    uint32_t address;
+};
+
+static bool rings_are_threads(const struct interpreter *interpreter)
+{
+    return interpreter->identity.flags & CONTRAIL_RINGS_ARE_THREADS;
+}
+
+static void begin_traces(struct interpreter *interpreter, const char *system,
+                         const struct contrail_clock *clock, uint32_t boot)
+{
+    const struct contrail_identity *identity = &interpreter->identity;
+    g_autofree char *build_id =
+        symbols_format_build_id(identity->build_id, identity->build_id_size);
+    const struct env_entry env[] = {
+        {.name = "source", .text = "contrail-recorder"},
+        {.name = "system", .text = system[0] ? system : "bare metal"},
+        {.name = "build_id", .text = build_id},
+        {.name = "counter_hz", .number = (int64_t)clock->frequency_hz},
+        {.name = rings_are_threads(interpreter) ? "process" : NULL, .number = identity->process},
+        {0},
+    };
+    g_autofree char *seed = g_strdup_printf("%u %s", boot, build_id);
+    interpreter->vocabulary = vocabulary_create(
+        interpreter->context,
+        &(struct target){
+            .cpu_count = rings_are_threads(interpreter) ? 1 : identity->ring_count,
+            .word_size = identity->pointer_size,
+            .env = env,
+            .identity = seed,
+            .wait_reasons = interpreter->names.system->reasons,
+            .unix_offset_ns = clock->unix_offset_ns,
+            .cycles_per_s = interpreter->cycles_per_s,
+        });
+}
+
+struct interpreter *interpreter_create(struct import_context *context,
+                                       const struct contrail_identity *identity, bool big_endian,
+                                       const struct contrail_clock *clock, GPtrArray *descriptions,
+                                       uint32_t boot)
+{
+    struct interpreter *interpreter = g_new(struct interpreter, 1);
+    *interpreter = (struct interpreter){
+        .context = context,
+        .identity = *identity,
+        .is_big_endian = big_endian,
+        .cycles_per_s = context->options->keeps_cycles ? clock->frequency_hz : 0,
+        .coming_names = g_sequence_new(g_free),
+        .next_name_cycles = UINT64_MAX,
+        .descriptions = descriptions,
+        .classes = g_array_new(false, true, sizeof(struct class)),
+        .rings = g_new0(struct ring_output, identity->ring_count),
+    };
+    g_autofree char *system = g_utf8_make_valid(
+        identity->system, (gssize)strnlen(identity->system, sizeof identity->system));
+    names_init(&interpreter->names, system_find(system));
+    for (size_t i = 0; i < identity->ring_count; i++)
+        interpreter->rings[i].thread = names_thread(&interpreter->names, CONTRAIL_NO_THREAD);
+    begin_traces(interpreter, system, clock, boot);
+    return interpreter;
+}
+
+void interpreter_destroy(struct interpreter *interpreter)
+{
+    vocabulary_destroy(interpreter->vocabulary);
+    names_deinit(&interpreter->names);
+    g_sequence_free(interpreter->coming_names);
+    g_array_unref(interpreter->classes);
+    g_free(interpreter->rings);
+    g_free(interpreter);
+}
+
+static gint compare_names(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
+{
+    uint64_t left = ((const struct contrail_name *)a)->since_cycles;
+    uint64_t right = ((const struct contrail_name *)b)->since_cycles;
+    return (left > right) - (left < right);
+}
+
+void interpreter_add_name(struct interpreter *interpreter, const struct contrail_name *name)
+{
+    struct contrail_name *copy = g_memdup2(name, sizeof *name);
+    /* A process names its threads as they end, too. No event will say what they were before. */
+    if (rings_are_threads(interpreter) &&
+        !names_find(&interpreter->names, CONTRAIL_NAME_THREAD, name->id)->is_known)
+        system_apply_name(interpreter, name, 0, 0);
+    g_sequence_insert_sorted(interpreter->coming_names, copy, compare_names, NULL);
+    interpreter->next_name_cycles = MIN(interpreter->next_name_cycles, copy->since_cycles);
+}
+
+/* An event of the same instant goes first, since it says more. */
+static void apply_names(struct interpreter *interpreter, unsigned cpu, uint64_t cycles,
+                        uint64_t time)
+{
+    interpreter->next_name_cycles = UINT64_MAX;
+    while (!g_sequence_is_empty(interpreter->coming_names)) {
+        GSequenceIter *first = g_sequence_get_begin_iter(interpreter->coming_names);
+        const struct contrail_name *name = g_sequence_get(first);
+        if (name->since_cycles >= cycles) {
+            interpreter->next_name_cycles = name->since_cycles;
+            return;
+        }
+        system_apply_name(interpreter, name, cpu, time);
+        g_sequence_remove(first);
+    }
+}
+
+/* Rounded up, so that a whole number of nanoseconds does not come out one short. */
+static uint64_t to_fraction(uint64_t numerator, uint64_t denominator)
+{
+    return (uint64_t)((((uint128)numerator << 64) + denominator - 1) / denominator);
+}
+
+static struct time_scale scale_to_ns(const struct contrail_packet *header)
+{
+    uint64_t hz = header->clock.frequency_hz;
+    uint128 scaled = (uint128)header->begin_cycles * NS_PER_S;
+    int64_t base = (int64_t)((uint64_t)(scaled / hz) + (uint64_t)header->clock.offset_ns);
+    return (struct time_scale){.base = (uint64_t)MAX(base, 0),
+                               .base_fraction = to_fraction((uint64_t)(scaled % hz), hz),
+                               .step = NS_PER_S / hz,
+                               .step_fraction = to_fraction(NS_PER_S % hz, hz)};
+}
+
+static inline uint64_t scale_time(const struct time_scale *scale, uint32_t cycles)
+{
+    uint128 fraction = (uint128)cycles * scale->step_fraction + scale->base_fraction;
+    return scale->base + cycles * scale->step + (uint64_t)(fraction >> 64);
+}
+
+void interpreter_begin_packet(struct interpreter *interpreter, struct record_run *run,
+                              const struct contrail_packet *header, uint64_t lost)
+{
+    run->scale = interpreter->cycles_per_s
+                     ? (struct time_scale){.base = header->begin_cycles, .step = 1}
+                     : scale_to_ns(header);
+    vocabulary_add_cpus(interpreter->vocabulary, header->ring + 1);
+    struct ring_output *ring = &interpreter->rings[header->ring];
+    ring->new_loss += lost;
+    if (lost > 0 || header->thread != CONTRAIL_NO_THREAD)
+        ring->thread = names_thread(&interpreter->names, header->thread);
+}
+
+static bool is_call(enum contrail_event_kind kind)
+{
+    return kind == CONTRAIL_KIND_SPAN_BEGIN || kind == CONTRAIL_KIND_SPAN_END ||
+           kind == CONTRAIL_KIND_FUNCTION_ENTRY || kind == CONTRAIL_KIND_FUNCTION_EXIT;
+}
+
+static void add_event_class(struct interpreter *interpreter, struct class *class,
+                            const struct description *description, struct packet_writer *trace)
+{
+    enum contrail_event_kind kind = description->kind;
+    g_autofree char *name = g_utf8_make_valid(description->name, -1);
+    struct event_class *event;
+    if (is_call(kind)) {
+        bool is_entry = kind == CONTRAIL_KIND_SPAN_BEGIN || kind == CONTRAIL_KIND_FUNCTION_ENTRY;
+        event = vocabulary_declare_call(interpreter->vocabulary,
+                                        is_entry ? WORD_FUNCTION_ENTRY : WORD_FUNCTION_EXIT);
+        class->name_size = strlen(name) + 1;
+        class->name = schema_copy_text(trace->schema, name);
+        class->address = contrail_crc(0, name, class->name_size) | 1U << 31;
+    } else {
+        event = packet_writer_add_event_class(trace, name);
+    }
+    event->payload = (struct type *)class->payload;
+    event->version = description->version;
+    event->emf_uri = kind == CONTRAIL_KIND_COUNTER ? COUNTER_URI : NULL;
+    class->id = (uint32_t)event->id;
+}
+
+static enum route declare(struct interpreter *interpreter, struct class *class, GBytes *bytes)
+{
+    struct description description;
+    if (!description_read(&description, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
+                          interpreter->is_big_endian))
+        return ROUTE_NOWHERE;
+    class->handler = system_handler_find(&description);
+    enum route route = class->handler                   ? ROUTE_SYSTEM
+                       : is_call(description.kind)      ? ROUTE_CALL
+                       : rings_are_threads(interpreter) ? ROUTE_THREAD
+                                                        : ROUTE_KERNEL;
+    struct packet_writer *trace = route == ROUTE_CALL || route == ROUTE_THREAD
+                                      ? vocabulary_ust(interpreter->vocabulary)
+                                      : interpreter->vocabulary->kernel;
+
+    bool is_span =
+        description.kind == CONTRAIL_KIND_SPAN_BEGIN || description.kind == CONTRAIL_KIND_SPAN_END;
+    struct member address = {.name = "addr", .type = schema_new_integer(trace->schema, 32, false)};
+    address.type->display_base = 16;
+    class->address_size = is_span ? sizeof class->address : 0;
+    class->payload = description_new_payload(
+        &description, trace->schema, interpreter->identity.pointer_size, is_span ? &address : NULL);
+    if (!class->payload ||
+        trace->stream_class->event_classes->len >= PACKET_EVENT_CLASS_LIMIT - WORD_COUNT)
+        return ROUTE_NOWHERE;
+    class->member_count = class->payload->member_count - is_span;
+    class->size =
+        payload_size(class->payload, class->member_count, NULL, CONTRAIL_MAX_PACKET_SIZE, false);
+    if (route != ROUTE_SYSTEM)
+        add_event_class(interpreter, class, &description, trace);
+    return route;
+}
+
+/* Returns NULL if the description has not come. */
+static const struct class *find_class(struct interpreter *interpreter, uint16_t id)
+{
+    if (id >= interpreter->descriptions->len || !interpreter->descriptions->pdata[id])
+        return NULL;
+    if (id >= interpreter->classes->len)
+        g_array_set_size(interpreter->classes, id + 1U);
+    struct class *class = &g_array_index(interpreter->classes, struct class, id);
+    if (class->route == ROUTE_UNDECLARED)
+        class->route = declare(interpreter, class, interpreter->descriptions->pdata[id]);
+    return class;
+}
+
+/* Both sides have slack for a copy of fixed size, which needs no call. */
+static inline uint8_t *copy_fields(uint8_t *to, const uint8_t *fields, size_t size)
+{
+    if (G_LIKELY(size <= 32))
+        memcpy(to, fields, 32);
+    else
+        memcpy(to, fields, size);
+    return to + size;
+}
+
+static inline struct packet_stream *stream_of(const struct interpreter *interpreter,
+                                              enum route route, uint32_t ring)
+{
+    const struct vocabulary *vocabulary = interpreter->vocabulary;
+    bool is_ust = route == ROUTE_THREAD || route == ROUTE_CALL;
+    return &(is_ust ? vocabulary->ust : vocabulary->kernel)->streams[ring];
+}
+
+static inline void write_event(struct interpreter *interpreter, const struct class *class,
+                               const struct system_event *event, size_t size)
+{
+    if (class->route == ROUTE_SYSTEM) {
+        class->handler(interpreter, event);
+        return;
+    }
+    struct packet_stream *stream = stream_of(interpreter, class->route, event->cpu);
+    uint8_t *at;
+    if (class->route == ROUTE_KERNEL)
+        at = packet_stream_begin_event(stream, class->id, event->time, size);
+    else
+        at = vocabulary_begin_in_thread(stream, class->id, event->time,
+                                        interpreter->rings[event->cpu].thread,
+                                        class->name_size + size + class->address_size);
+    if (class->route == ROUTE_CALL) {
+        memcpy(at, class->name, class->name_size);
+        at = copy_fields(at + class->name_size, event->fields, size);
+        store_le32(at, class->address);
+        at += class->address_size;
+    } else {
+        at = copy_fields(at, event->fields, size);
+    }
+    packet_stream_end_event(stream, at);
+}
+
+static bool fits(const struct interpreter *interpreter, const struct class *class,
+                 const uint8_t *fields, size_t size)
+{
+    return class && class->route != ROUTE_NOWHERE &&
+           size == (class->size != PAYLOAD_SIZE_VARIES
+                        ? class->size
+                        : payload_size(class->payload, class->member_count, fields, size,
+                                       interpreter->is_big_endian));
+}
+
+static void drop(struct interpreter *interpreter, struct record_run *run, uint32_t count)
+{
+    interpreter->unreadable_count += count;
+    interpreter->rings[run->ring].new_loss += count;
+    run->count -= count;
+}
+
+/* What is rarely needed before an event. */
+static void catch_up(struct interpreter *interpreter, const struct class *class,
+                     struct system_event *event)
+{
+    struct ring_output *ring = &interpreter->rings[event->cpu];
+    if (event->time < ring->time) {
+        /* A change of clock may round the other way. */
+        interpreter->out_of_order_count += ring->time - event->time > 1;
+        event->time = ring->time;
+    }
+    if (ring->new_loss > 0)
+        packet_stream_add_loss(stream_of(interpreter, class->route, event->cpu), ring->new_loss);
+    ring->new_loss = 0;
+    if (interpreter->next_name_cycles < event->cycles)
+        apply_names(interpreter, event->cpu, event->cycles, event->time);
+}
+
+static inline __attribute__((always_inline)) bool translate(struct interpreter *interpreter,
+                                                            struct record_run *run,
+                                                            uint64_t until_cycles, bool may_wait,
+                                                            bool big_endian)
+{
+    struct ring_output *ring = &interpreter->rings[run->ring];
+    while (run->count > 0) {
+        struct contrail_record record = wire_read_record(run->at, big_endian);
+        if (G_UNLIKELY(record.size < sizeof record || record.size > run->end - run->at)) {
+            drop(interpreter, run, run->count);
+            break;
+        }
+        uint32_t elapsed = record.cycles - (uint32_t)run->begin_cycles;
+        struct system_event event = {run->ring, scale_time(&run->scale, elapsed),
+                                     run->begin_cycles + elapsed, run->at + sizeof record};
+        if (event.cycles > until_cycles)
+            break;
+
+        size_t size = record.size - sizeof record;
+        const struct class *class = &g_array_index(interpreter->classes, struct class, 0);
+        if (G_LIKELY(record.id < interpreter->classes->len && class[record.id].size == size &&
+                     class[record.id].route != ROUTE_UNDECLARED &&
+                     class[record.id].route != ROUTE_NOWHERE)) {
+            class += record.id;
+        } else {
+            class = find_class(interpreter, record.id);
+            if (!class && may_wait)
+                return false;
+            if (!fits(interpreter, class, event.fields, size))
+                class = NULL;
+        }
+        run->at += CONTRAIL_ALIGN(record.size);
+        if (G_UNLIKELY(!class)) {
+            drop(interpreter, run, 1);
+            continue;
+        }
+        if (G_UNLIKELY(event.time < ring->time || ring->new_loss > 0 ||
+                       interpreter->next_name_cycles < event.cycles))
+            catch_up(interpreter, class, &event);
+        ring->time = event.time;
+        write_event(interpreter, class, &event, size);
+        interpreter->event_count++;
+        run->count--;
+    }
+    return true;
+}
+
+bool interpreter_run(struct interpreter *interpreter, struct record_run *run, uint64_t until_cycles,
+                     bool may_wait)
+{
+    return interpreter->is_big_endian ? translate(interpreter, run, until_cycles, may_wait, true)
+                                      : translate(interpreter, run, until_cycles, may_wait, false);
+}
+
+static uint64_t latest_time(const struct interpreter *interpreter)
+{
+    uint64_t time = 0;
+    for (size_t i = 0; i < interpreter->vocabulary->kernel->stream_count; i++)
+        time = MAX(time, interpreter->rings[i].time);
+    return time;
+}
+
+void interpreter_end_ring(struct interpreter *interpreter, uint32_t ring, uint64_t lost)
+{
+    lost += interpreter->rings[ring].new_loss;
+    if (lost == 0)
+        return;
+    vocabulary_add_cpus(interpreter->vocabulary, ring + 1);
+    bool is_ust = rings_are_threads(interpreter) && interpreter->vocabulary->ust;
+    packet_stream_end_with_loss(stream_of(interpreter, is_ust ? ROUTE_THREAD : ROUTE_KERNEL, ring),
+                                lost, latest_time(interpreter));
+}
+
+void interpreter_flush(struct interpreter *interpreter)
+{
+    uint64_t time = latest_time(interpreter);
+    if (interpreter->cycles_per_s)
+        time = (uint64_t)((uint128)time * NS_PER_S / interpreter->cycles_per_s);
+    vocabulary_flush(interpreter->vocabulary, time);
+}

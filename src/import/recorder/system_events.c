@@ -1,0 +1,233 @@
+/* The events of contrail/scheduler.h. */
+#include "import/recorder/interpreter.h"
+
+#include "import/realtime_words.h"
+
+#include <inttypes.h>
+
+static uint32_t u32_at(const struct interpreter *interpreter, const struct system_event *event,
+                       size_t offset)
+{
+    return load_u32(event->fields + offset, interpreter->is_big_endian);
+}
+
+static uint64_t u64_at(const struct interpreter *interpreter, const struct system_event *event,
+                       size_t offset)
+{
+    return load_u64(event->fields + offset, interpreter->is_big_endian);
+}
+
+static int16_t i16_at(const struct interpreter *interpreter, const struct system_event *event,
+                      size_t offset)
+{
+    return (int16_t)load_u16(event->fields + offset, interpreter->is_big_endian);
+}
+
+static struct named *named_at(struct interpreter *interpreter, const struct system_event *event,
+                              size_t offset, enum contrail_name_kind kind)
+{
+    return names_find(&interpreter->names, kind, u32_at(interpreter, event, offset));
+}
+
+static const struct thread_label *thread_at(struct interpreter *interpreter,
+                                            const struct system_event *event, size_t offset)
+{
+    return &named_at(interpreter, event, offset, CONTRAIL_NAME_THREAD)->label;
+}
+
+static struct moment moment_of(const struct interpreter *interpreter,
+                               const struct system_event *event)
+{
+    return (struct moment){interpreter->vocabulary, event->cpu, event->time};
+}
+
+static void on_switch(struct interpreter *interpreter, const struct system_event *event)
+{
+    const struct thread_label *to = thread_at(interpreter, event, 4);
+    write_switch(moment_of(interpreter, event), thread_at(interpreter, event, 0),
+                 i16_at(interpreter, event, 12),
+                 interpreter->names.system->find_reason(u32_at(interpreter, event, 8)), to,
+                 i16_at(interpreter, event, 14));
+    interpreter->rings[event->cpu].thread = to;
+}
+
+static void on_wake(struct interpreter *interpreter, const struct system_event *event)
+{
+    write_waking(moment_of(interpreter, event), thread_at(interpreter, event, 0),
+                 i16_at(interpreter, event, 4), (uint16_t)i16_at(interpreter, event, 6));
+}
+
+static void on_priority(struct interpreter *interpreter, const struct system_event *event)
+{
+    write_priority(moment_of(interpreter, event), thread_at(interpreter, event, 0),
+                   i16_at(interpreter, event, 4));
+}
+
+static void on_migrate(struct interpreter *interpreter, const struct system_event *event)
+{
+    write_migration(moment_of(interpreter, event), thread_at(interpreter, event, 0),
+                    (uint16_t)i16_at(interpreter, event, 4));
+}
+
+static void on_stack(struct interpreter *interpreter, const struct system_event *event)
+{
+    write_stack_use(moment_of(interpreter, event), thread_at(interpreter, event, 0),
+                    u32_at(interpreter, event, 4), u32_at(interpreter, event, 8));
+}
+
+static void on_lock_wait(struct interpreter *interpreter, const struct system_event *event)
+{
+    write_lock_wait(
+        moment_of(interpreter, event), thread_at(interpreter, event, 0),
+        u32_at(interpreter, event, 4), &named_at(interpreter, event, 4, CONTRAIL_NAME_LOCK)->label,
+        MIN(u32_at(interpreter, event, 12), CONTRAIL_LOCK_OTHER), thread_at(interpreter, event, 8));
+}
+
+static void on_release(struct interpreter *interpreter, const struct system_event *event)
+{
+    write_period_release(moment_of(interpreter, event), thread_at(interpreter, event, 8),
+                         u64_at(interpreter, event, 0));
+}
+
+static void on_miss(struct interpreter *interpreter, const struct system_event *event)
+{
+    write_about_thread(moment_of(interpreter, event), WORD_PERIOD_MISS,
+                       thread_at(interpreter, event, 0));
+}
+
+static void on_interrupt_entry(struct interpreter *interpreter, const struct system_event *event)
+{
+    write_interrupt_entry(moment_of(interpreter, event), u32_at(interpreter, event, 0),
+                          &named_at(interpreter, event, 0, CONTRAIL_NAME_INTERRUPT)->label);
+}
+
+static void on_interrupt_exit(struct interpreter *interpreter, const struct system_event *event)
+{
+    write_interrupt_exit(moment_of(interpreter, event), u32_at(interpreter, event, 0));
+}
+
+static void on_load(struct interpreter *interpreter, const struct system_event *event)
+{
+    write_object_load(moment_of(interpreter, event), interpreter->rings[event->cpu].thread,
+                      u64_at(interpreter, event, 0), u64_at(interpreter, event, 8),
+                      (const char *)event->fields + 16);
+}
+
+static void on_unload(struct interpreter *interpreter, const struct system_event *event)
+{
+    write_object_unload(moment_of(interpreter, event), interpreter->rings[event->cpu].thread,
+                        u64_at(interpreter, event, 0));
+}
+
+static void on_fatal_error(struct interpreter *interpreter, const struct system_event *event)
+{
+    uint64_t code = u64_at(interpreter, event, 0);
+    uint32_t source = u32_at(interpreter, event, 8);
+    write_fatal_error(moment_of(interpreter, event), source, code);
+    if (!interpreter->has_reported_fatal_error)
+        report_add(interpreter->context->report, REPORT_WARNING,
+                   "the target had a fatal error on CPU %u: source %" PRIu32 ", code 0x%" PRIx64,
+                   event->cpu, source, code);
+    interpreter->has_reported_fatal_error = true;
+}
+
+static void on_create(struct interpreter *interpreter, const struct system_event *event)
+{
+    struct named *thread = named_at(interpreter, event, 0, CONTRAIL_NAME_THREAD);
+    named_set(thread, (const char *)event->fields + 6, event->cycles);
+    if (thread->label.tid != TID_IDLE)
+        vocabulary_write_fork(interpreter->vocabulary, event->cpu, event->time,
+                              interpreter->rings[event->cpu].thread, &thread->label);
+}
+
+/* A thread that is first heard of by its name was there before. */
+static void name_thread(struct interpreter *interpreter, struct moment moment, struct named *thread,
+                        const char *text, uint64_t cycles)
+{
+    bool was_known = thread->is_known;
+    bool has_changed = named_set(thread, text, cycles);
+    if (thread->label.tid == TID_IDLE || interpreter->identity.flags & CONTRAIL_RINGS_ARE_THREADS)
+        return;
+    if (!was_known)
+        vocabulary_write_state_dump(moment.vocabulary, moment.cpu, moment.time_ns, &thread->label);
+    else if (has_changed)
+        write_about_thread(moment, WORD_RENAME, &thread->label);
+}
+
+static void on_name(struct interpreter *interpreter, const struct system_event *event)
+{
+    name_thread(interpreter, moment_of(interpreter, event),
+                named_at(interpreter, event, 0, CONTRAIL_NAME_THREAD),
+                (const char *)event->fields + 6, event->cycles);
+}
+
+static void on_end(struct interpreter *interpreter, const struct system_event *event)
+{
+    struct named *thread = named_at(interpreter, event, 0, CONTRAIL_NAME_THREAD);
+    vocabulary_write_free(interpreter->vocabulary, event->cpu, event->time, &thread->label);
+    thread->is_known = false;
+    thread->since_cycles = event->cycles;
+}
+
+static void on_lock_name(struct interpreter *interpreter, const struct system_event *event)
+{
+    named_set(named_at(interpreter, event, 0, CONTRAIL_NAME_LOCK), (const char *)event->fields + 4,
+              event->cycles);
+}
+
+static void on_interrupt_name(struct interpreter *interpreter, const struct system_event *event)
+{
+    named_set(named_at(interpreter, event, 0, CONTRAIL_NAME_INTERRUPT),
+              (const char *)event->fields + 4, event->cycles);
+}
+
+void system_apply_name(struct interpreter *interpreter, const struct contrail_name *name,
+                       unsigned cpu, uint64_t time)
+{
+    bool has_ended = name->kind == CONTRAIL_NAME_ENDED_THREAD;
+    struct named *named =
+        names_find(&interpreter->names, has_ended ? CONTRAIL_NAME_THREAD : name->kind, name->id);
+    g_autofree char *text = g_strndup(name->text, sizeof name->text);
+    if (name->since_cycles < named->since_cycles)
+        return;
+    if (name->kind == CONTRAIL_NAME_THREAD)
+        name_thread(interpreter, (struct moment){interpreter->vocabulary, cpu, time}, named, text,
+                    name->since_cycles);
+    else
+        named_set(named, text, name->since_cycles);
+}
+
+system_handler *system_handler_find(const struct description *description)
+{
+    static const struct {
+        const char *name;
+        const char *codes;
+        system_handler *handler;
+    } known[] = {
+        {"thread_switch", "IIIhh", on_switch},
+        {"thread_wake", "IhH", on_wake},
+        {"thread_priority", "Ih", on_priority},
+        {"thread_migrate", "IH", on_migrate},
+        {"thread_stack", "III", on_stack},
+        {"thread_create", "Ihs", on_create},
+        {"thread_name", "Ihs", on_name},
+        {"thread_end", "I", on_end},
+        {"lock_wait", "IIII", on_lock_wait},
+        {"lock_name", "Is", on_lock_name},
+        {"period_release", "QI", on_release},
+        {"period_miss", "I", on_miss},
+        {"interrupt_entry", "I", on_interrupt_entry},
+        {"interrupt_exit", "I", on_interrupt_exit},
+        {"interrupt_name", "Is", on_interrupt_name},
+        {"object_load", "QQs", on_load},
+        {"object_unload", "Q", on_unload},
+        {"fatal_error", "QI", on_fatal_error},
+    };
+    if (description->kind != CONTRAIL_KIND_SYSTEM || description->version != 0)
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (strcmp(description->name, known[i].name) == 0 &&
+            description_has_codes(description, known[i].codes))
+            return known[i].handler;
+    return NULL;
+}
