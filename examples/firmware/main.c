@@ -10,10 +10,10 @@
 
 #define PACKET_SIZE 1024
 #ifdef FLIGHT_RECORDER
-#define MODE CONTRAIL_FLIGHT_RECORDER
+#define IS_STREAMING false
 #define PACKET_COUNT 8
 #else
-#define MODE CONTRAIL_STREAM
+#define IS_STREAMING true
 #define PACKET_COUNT 64
 #endif
 
@@ -157,14 +157,14 @@ static void tracer(void)
 
     for (uint32_t round = 0; __atomic_load_n(&finished_workers, __ATOMIC_ACQUIRE) < WORKER_COUNT;
          round++) {
-        if (MODE == CONTRAIL_STREAM && contrail_stream_drain(&stream, budget))
+        if (IS_STREAMING && contrail_stream_drain(&stream, budget))
             continue;
         if (round % 10 == 0 && contrail_stream_is_between_frames(&stream))
             print("all is well\n");
         thread_sleep(10);
     }
     const struct kernel_counts *counts = kernel_stop_counting();
-    if (MODE == CONTRAIL_STREAM)
+    if (IS_STREAMING)
         for (contrail_stream_finish(&stream); contrail_stream_drain(&stream, budget);)
             continue;
     print_counts(counts);
@@ -183,7 +183,7 @@ int main(void)
         .memory = memory,
         .packet_size = PACKET_SIZE,
         .packet_count = PACKET_COUNT,
-        .mode = MODE,
+        .mode = IS_STREAMING ? CONTRAIL_STREAM : CONTRAIL_FLIGHT_RECORDER,
         .names = names,
         .name_count = sizeof names / sizeof *names,
         .build_id = board_build_id,

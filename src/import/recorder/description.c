@@ -135,7 +135,8 @@ static struct type *new_bytes(struct builder *builder, struct members *members, 
     struct member length = {.name = unique_name(builder, members, name, "_length"),
                             .type = new_number(builder, 'H')};
     g_array_append_val(members->list, length);
-    struct type *type = new_array(builder->schema, new_number(builder, 'B'), 0);
+    struct type *type =
+        new_array(builder->schema, schema_new_integer(builder->schema, 8, false), 0);
     type->element->display_base = 16;
     type->extent = EXTENT_LOCATED;
     builder->path[builder->depth] = length.name;

@@ -99,7 +99,7 @@ static bool read_packet(const struct image *image, const struct ring_view *ring,
                         struct wire_packet *packet)
 {
     size_t size = image->anchor.packet_size;
-    size_t offset = number % image->anchor.packet_count * size;
+    size_t offset = (number & (image->anchor.packet_count - 1)) * size;
     bool is_good =
         number == ring->counts.closed
             ? read_open_packet(image, packet, ring->slots + offset,
@@ -193,7 +193,8 @@ struct image *image_create(struct import_context *context, const char *name, con
         .context = context,
         .name = name,
         .anchor = wire_read_anchor(anchor, big_endian),
-        .memory = {g_array_new(false, false, sizeof(struct segment)), big_endian},
+        .memory = {.segments = g_array_new(false, false, sizeof(struct segment)),
+                   .is_big_endian = big_endian},
         .packets = g_array_new(false, false, sizeof(struct wire_packet)),
     };
     const struct contrail_identity *identity = &image->anchor.identity;
