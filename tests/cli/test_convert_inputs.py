@@ -1,0 +1,248 @@
+"""Encodings, logs as people save them, several boots, and damage."""
+
+import base64
+import gzip
+import random
+import socket
+import subprocess
+import zlib
+
+import pytest
+
+from babeltrace import Trace
+from converting import Conversion, files_in
+from harness import CONTRAIL, ROOT
+from records import LAYOUTS, Run, Target, as_log
+
+RUN = Run(Target("be32", cpus=2), length=3)
+OTHER = Run(Target("le64", version=9), seed=2, length=3)
+
+
+def markers(trace):
+    return {event.fields["data"]: (event.cpu, event.time) for event in trace.named("USER_0")}
+
+
+def true_markers(run):
+    return {data: (cpu, run.uptime_ns(ticks)) for data, (cpu, ticks) in run.markers.items()}
+
+
+def joined(lines, ending="\n"):
+    return "".join(line + ending for line in lines).encode()
+
+
+def with_noise(lines):
+    noise = ["hk: uptime 391 ms, 206 packets", "OK", "done", "-" * 76, "0123abcd" * 16, ""]
+    return [part for i, line in enumerate(lines) for part in (line, noise[i % len(noise)])]
+
+
+def interrupted(lines):
+    return [*lines[:9], lines[9][:30] + "cpu1: watchdog fed", lines[9][30:], *lines[10:]]
+
+
+def stamped(lines):
+    return [f"[{i * 0.37:8.3f}] {line}" for i, line in enumerate(lines)]
+
+
+SAVED_AS = {
+    "crlf": lambda lines: joined(lines, "\r\n"),
+    "cr cr lf": lambda lines: joined(lines, "\r\r\n"),
+    "cr": lambda lines: joined(lines, "\r"),
+    "trailing space": lambda lines: joined(lines, "  \n"),
+    "utf-16": lambda lines: joined(lines, "\r\n").decode().encode("utf-16"),
+    "byte order mark": lambda lines: b"\xef\xbb\xbf" + joined(lines[2:]),
+    "time stamps": lambda lines: joined(stamped(lines)),
+    "syslog": lambda lines: joined(f"Jan  2 10:00:{i % 60:02} rig uart[{i}]: {line}"
+                                   for i, line in enumerate(lines)),
+    "prefix that touches": lambda lines: joined(f"10:00:{i:05}{line}"
+                                                for i, line in enumerate(lines)),
+    "quoted": lambda lines: joined(f"> {line}" for line in lines),
+    "colour": lambda lines: joined(f"\x1b[0;32m{line[:9]}\x1b[1m{line[9:]}\x1b[0m\x1b[K"
+                                   for line in lines),
+    "other output": lambda lines: joined(with_noise(lines)),
+    "other output, stamped": lambda lines: joined(stamped(with_noise(lines)), "\r\n"),
+    "output within a line": lambda lines: joined(interrupted(lines)),
+    "no END line": lambda lines: joined(lines[:-2] + ["system halted", "OK"]),
+    "restarted at once": lambda lines: joined(lines[:3] + lines),
+    "restarted": lambda lines: joined(lines[:12] + [lines[12][:21], ""] + lines[2:]),
+    "restarted twice": lambda lines: joined(lines[:14] + lines[2:9] + lines[2:]),
+    "gzipped": lambda lines: gzip.compress(joined(lines)),
+}
+
+ENCODED_AS = {
+    "gzip": gzip.compress,
+    "gzip in two members": lambda data: gzip.compress(data[:99]) + gzip.compress(data[99:]),
+    "zlib": zlib.compress,
+    "base64": base64.encodebytes,
+    "base64 on one line": base64.b64encode,
+    "base64 of zlib": lambda data: base64.encodebytes(zlib.compress(data)),
+    "after a banner": lambda data: b"U-Boot 2026.01\r\nStarting: " + data,
+}
+
+
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    conversion = Conversion(tmp_path_factory.mktemp("clean"), RUN.stream)
+    assert markers(conversion.trace()) == true_markers(RUN)
+    return conversion.files()
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_logs_as_people_save_them(way, compressed, clean, tmp_path):
+    assert Conversion(tmp_path, SAVED_AS[way](as_log(RUN.stream, compressed))).files() == clean
+
+
+@pytest.mark.parametrize("way", ENCODED_AS)
+def test_encodings(way, clean, tmp_path):
+    assert Conversion(tmp_path, ENCODED_AS[way](RUN.stream)).files() == clean
+
+
+def test_a_long_line_of_base64(tmp_path):
+    stream = Run(Target(), mean_step=0.001).stream
+    assert Conversion(tmp_path, base64.b64encode(stream)).files() == \
+        Conversion(tmp_path, stream).files()
+
+
+def damage(data, seed):
+    chance = random.Random(seed)
+    at = chance.randrange(len(data) // 4, len(data) * 3 // 4)
+    return data[:at] + chance.choice([b"", bytes(99), chance.randbytes(301)]) + \
+        data[at + chance.choice([1, 2, 3, 5, 57, 150]):]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_any_chunking_gives_the_same_trace(seed, tmp_path):
+    run = Run(Target(list(LAYOUTS)[seed % 4], 9 + seed % 2, cpus=2, ring=64), seed, length=5)
+    data = [run.stream, damage(run.stream, seed) + OTHER.stream, gzip.compress(run.stream),
+            SAVED_AS["other output, stamped"](as_log(run.stream)),
+            SAVED_AS["restarted"](as_log(run.stream, True))][seed % 5]
+    whole = Conversion(tmp_path, data, status=None)
+
+    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)  # A read gets just one send.
+    with ours, theirs, subprocess.Popen([CONTRAIL, "convert", "-", "-o", tmp_path / "pieces"],
+                                        stdin=theirs, stderr=subprocess.DEVNULL) as process:
+        chance, at = random.Random(seed), 0
+        while at < len(data):
+            at += ours.send(data[at:at + chance.choice([1, 1, 2, 7, 13, 100, 999])])
+        ours.shutdown(socket.SHUT_WR)
+    assert process.returncode == whole.status
+    for boot in {name.rpartition("kernel")[0] for name in whole.files()}:
+        pieces = Trace(tmp_path / "pieces" / boot)
+        assert pieces.events == whole.trace(boot).events
+        assert pieces.lost() == whole.trace(boot).lost()
+    assert (tmp_path / "pieces/capture.bin").read_bytes() == data
+
+
+@pytest.mark.parametrize("data", [
+    RUN.stream + OTHER.stream,
+    joined(as_log(RUN.stream) + as_log(OTHER.stream, True)),
+    joined(as_log(RUN.stream, True)[:-2] + as_log(OTHER.stream)),
+    zlib.compress(RUN.stream) + zlib.compress(OTHER.stream),
+    base64.encodebytes(RUN.stream) + base64.encodebytes(OTHER.stream),
+], ids=["raw", "log", "log without the first END", "zlib", "base64"])
+def test_each_boot_is_a_trace(data, tmp_path):
+    conversion = Conversion(tmp_path, data)
+    assert sorted(path.name for path in conversion.output.iterdir()) == ["boot-1", "boot-2"]
+    assert markers(conversion.trace("boot-1")) == true_markers(RUN)
+    assert markers(conversion.trace("boot-2")) == true_markers(OTHER)
+
+
+def test_the_same_dump_twice_is_two_boots(tmp_path):
+    conversion = Conversion(tmp_path, joined(as_log(RUN.stream)[:-2] + as_log(RUN.stream)))
+    assert markers(conversion.trace("boot-1")) == markers(conversion.trace("boot-2"))
+
+
+@pytest.mark.parametrize("run", [RUN, OTHER], ids=["32", "64"])
+@pytest.mark.parametrize("cut", range(1, 8))
+def test_a_reboot_in_the_middle_of_an_item(run, cut, tmp_path):
+    conversion = Conversion(tmp_path, run.stream[:-cut] + RUN.stream, status=3)
+    assert len(true_markers(run).items() - markers(conversion.trace("boot-1")).items()) <= 1
+    assert markers(conversion.trace("boot-2")) == true_markers(RUN)
+
+
+@pytest.mark.parametrize("version", [9, 10])
+def test_a_cut_at_any_byte(version, tmp_path):
+    run = Run(Target("le64" if version == 9 else "be32", version, cpus=2), length=1.2,
+              mean_step=0.4)
+    size = run.target.item_size
+    for length in range(len(run.stream)):
+        conversion = Conversion(tmp_path, run.stream[:length], status=None)
+        if length < 8:
+            assert conversion.status == 1 and not conversion.output.exists()
+            continue
+        assert conversion.status == 3 or (conversion.status == 0 and (length - 8) % size == 0)
+        if length % 5 == 0:
+            whole_items = run.stream[:length - (length - 8) % size]
+            assert set(markers(conversion.trace())) == {
+                data for data, (_, ticks) in run.markers.items()
+                if run.target.encode([("USER_0", ticks, data)]) in whole_items}
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize("lines, characters", [(30, 0), (31, 0), (32, 0), (33, 17), (34, 40)])
+def test_a_cut_log(lines, characters, compressed, tmp_path):
+    log = as_log(RUN.stream, compressed)
+    conversion = Conversion(tmp_path, joined(log[:lines]) + log[lines][:characters].encode(),
+                            status=3)
+    assert "cut short" in conversion.messages
+    assert len(markers(conversion.trace())) > 50
+    assert markers(conversion.trace()).items() <= true_markers(RUN).items()
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_damage_costs_little_and_invents_nothing(seed, tmp_path):
+    run = Run(Target(list(LAYOUTS)[seed % 4], 9 + seed // 4 % 2, cpus=1 + seed % 3), seed, length=6,
+              mean_step=0.004)
+    data = damage(run.stream, seed)
+    if (len(data) - len(run.stream)) % run.target.item_size == 0:
+        data += b"\0"
+    conversion = Conversion(tmp_path, data, status=3)
+    trace = conversion.trace()
+    assert trace.lost() > 0 and "offset" in conversion.messages
+    assert {event.name for event in trace.events} <= {
+        "USER_0", "sched_switch", "THREAD_STACK_CURRENT", "THREAD_SWITCH_OUT", "UPTIME_LOW",
+        "UPTIME_HIGH", "UNRELIABLE_TIME", "lttng_statedump_process_state"}
+    truth = true_markers(run)
+    for event in trace.named("USER_0"):
+        cpu, time = truth[event.fields["data"]]
+        assert event.cpu == cpu and (event.time == time or trace.is_flagged(event))
+    assert len(markers(trace)) > 0.9 * len(truth)
+
+
+@pytest.mark.parametrize("spoil", [lambda line: [], lambda line: [line[1:]],
+                                   lambda line: [line[:9] + "#" + line[10:]]])
+def test_a_damaged_line(spoil, tmp_path):
+    log = as_log(RUN.stream)
+    conversion = Conversion(tmp_path, log[:40] + spoil(log[40]) + log[41:], status=3)
+    found = markers(conversion.trace())
+    assert found.items() <= true_markers(RUN).items() and len(found) > 0.9 * len(RUN.markers)
+
+
+@pytest.mark.parametrize("data", [
+    b"", b"hello\n", random.Random(1).randbytes(100_000), bytes(20_000_000), gzip.compress(b"text"),
+    base64.encodebytes(b"no recording" * 20), (ROOT / "CMakeLists.txt").read_bytes(),
+], ids=range(7))
+def test_what_is_no_trace_leaves_nothing_behind(data, tmp_path):
+    conversion = Conversion(tmp_path, data, status=1)
+    assert str(conversion.input) in conversion.messages and not conversion.output.exists()
+
+
+@pytest.mark.parametrize("target, cause", [
+    (Target(version=8), "version 8"), (Target("be64", version=11), "version 11"),
+    (Target(cpus=5000), "limit is 1024 CPUs"), (Target(frequency=0), "FREQUENCY")])
+def test_a_head_that_cannot_be_used_is_refused_by_name(target, cause, tmp_path):
+    conversion = Conversion(tmp_path, target.head() + target.chunk(0, []), status=1)
+    assert cause in conversion.messages and not conversion.output.exists()
+
+
+def test_limits_on_compression(tmp_path):
+    nested = RUN.stream
+    for _ in range(9):
+        nested = gzip.compress(nested)
+    assert "layers" in Conversion(tmp_path, nested, status=1).messages
+    bomb = gzip.compress(gzip.compress((b" " * 9999 + b"\n") * 20_000))
+    assert "inflates" in Conversion(tmp_path, bomb, status=1).messages
+
+
+def test_converting_twice_gives_the_same_bytes(clean, tmp_path):
+    assert files_in(Conversion(tmp_path, RUN.stream).output) == clean
