@@ -51,6 +51,25 @@ static bool check_options(const struct convert_options *options, GError **error)
     return true;
 }
 
+/* rtems-record-lttng takes a value right after its letter, as in -p1234. GLib does not. */
+static char **detach_values(char **argv, const char *letters)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    bool is_value = false;
+    for (; *argv; argv++) {
+        const char *word = *argv;
+        const char *letter =
+            !is_value && word[0] == '-' && word[1] != '-' ? strpbrk(word, letters) : NULL;
+        g_autofree char *option =
+            g_strndup(word, letter ? (size_t)(letter + 1 - word) : strlen(word));
+        g_strv_builder_add(words, option);
+        if (letter && letter[1])
+            g_strv_builder_add(words, letter + 1);
+        is_value = letter && !letter[1];
+    }
+    return g_strv_builder_end(words);
+}
+
 static bool parse_options(char **argv, struct convert_options *options, GError **error)
 {
     const GOptionEntry entries[] = {
@@ -80,7 +99,9 @@ static bool parse_options(char **argv, struct convert_options *options, GError *
     };
     GOptionGroup *group = g_option_group_new("convert", "", "", NULL, NULL);
     g_option_group_add_entries(group, entries);
-    return cli_parse(argv, "[INPUT]", "Write a recording as CTF, for Babeltrace and Trace Compass.",
+    g_auto(GStrv) words = detach_values(argv, "oecHpl");
+    return cli_parse(words, "[INPUT]",
+                     "Write a recording as CTF, for Babeltrace and Trace Compass.",
                      "Examples:\n"
                      "  contrail convert crash.log -e app.exe -o trace\n"
                      "  contrail convert tcp://target -o trace\n"

@@ -25,7 +25,7 @@ enum thread_state {
 };
 
 struct thread_label {
-    char name[THREAD_NAME_SIZE]; /* UTF-8. Empty if it is not known. */
+    char name[THREAD_NAME_SIZE]; /* UTF-8. */
     uint32_t name_size;          /* With the terminator. */
     int32_t tid;
 };
@@ -104,7 +104,7 @@ void vocabulary_destroy(struct vocabulary *vocabulary);
 /* Pushes every event so far to the sink, and promises that none before `time_ns` will follow. */
 void vocabulary_flush(struct vocabulary *vocabulary, uint64_t time_ns);
 
-/* Trailing spaces go, and bytes that are not UTF-8 become '?'. */
+/* Trailing spaces go, and bytes that are not UTF-8 become '?'. With no name, the tid serves. */
 void thread_label_set(struct thread_label *label, int32_t tid, const char *name);
 
 uint32_t vocabulary_declare(struct vocabulary *vocabulary, enum word word);

@@ -82,14 +82,10 @@ static void index_functions(struct symbols *symbols)
     g_array_sort(symbols->functions, compare_extents);
 }
 
-/* The linker moves the ranges of code that it discarded to 0, where real code may lie too. */
+/* The linker moves the ranges of code that it discarded to 0. */
 static bool is_discarded(struct symbols *symbols, const struct extent *range)
 {
-    if (range->start != 0)
-        return false;
-    const struct extent *last_function = find_extent(symbols->functions, range->end - 1);
-    return !find_extent(symbols->functions, 0) || !last_function ||
-           last_function->end != range->end;
+    return range->start == 0 && !find_extent(symbols->functions, 0);
 }
 
 /* Not from .debug_aranges, which Clang does not write. */

@@ -59,7 +59,7 @@ def assert_one_cpu_a_thread(trace):
     running, swaps = {}, []
     losses = sorted(trace.losses, key=lambda loss: loss.begin, reverse=True)
     for switch in trace.named("sched_switch"):
-        while losses and losses[-1].begin <= switch.time:
+        while losses and losses[-1].begin < switch.time:
             lossy = losses.pop().cpu
             running = {tid: cpu for tid, cpu in running.items() if cpu != lossy}
         assert all(time == switch.time for time, _ in swaps), swaps

@@ -51,29 +51,36 @@ def check_threads(trace, truth, is_whole):
     lives = defaultdict(list)
     for thread in truth["thread"]:
         lives[thread["id"]].append(thread)
-    switch_ins, unnamed, dead = Counter(), 0, set()
+
+    def life_of(tid, time):
+        return [life for life in lives[tid] if life["created_ns"] - 100_000 <= time - BOOT_NS][-1]
+
+    created = [life_of(fork.fields["child_tid"], fork.time)
+               for fork in trace.named("sched_process_fork")]
+    announced = {(life["id"], life["created_ns"]) for life in created}
+    switch_ins, misnamed, dead = Counter(), 0, set()
     switches = trace.named("sched_switch")
     for switch in switches:
         assert switch.fields["prev_state"] in (1, 4, 64)
         for side in ["prev", "next"]:
             tid, name = switch.fields[f"{side}_tid"], switch.fields[f"{side}_comm"]
-            if tid == 0:
-                assert name == f"IDLE/{switch.cpu}"
-            elif tid > 0:
-                life = [life for life in lives[tid] if life["created_ns"] - 100_000 <=
-                        switch.time - BOOT_NS][-1]
-                unnamed += name != life["name"]
-                assert name == life["name"] or (name == "" and not is_whole), switch
-                assert (tid, life["created_ns"]) not in dead, switch
-                switch_ins[tid, life["created_ns"]] += side == "next"
-                if side == "prev" and switch.fields["prev_state"] == 64:
-                    dead.add((tid, life["created_ns"]))
-    assert unnamed < len(switches) / 10
+            assert tid != 0 or name == f"IDLE/{switch.cpu}"
+            if tid <= 0:
+                continue
+            life = life_of(tid, switch.time)
+            key = tid, life["created_ns"]
+            if name != life["name"]:  # A loss can take a thread's name, and its forerunner's end.
+                assert not is_whole and (key not in announced or name == f"{tid:#010x}"), switch
+                misnamed += name != f"{tid:#010x}" or key in announced
+            assert key not in dead or not is_whole, switch
+            switch_ins[key] += side == "next"
+            if side == "prev" and switch.fields["prev_state"] == 64:
+                dead.add(key)
+    assert misnamed < len(switches) / 100
     for thread in truth["thread"] if is_whole else []:
         if "switch_in" in thread:
             assert switch_ins[thread["id"], thread["created_ns"]] == thread["switch_in"], thread
-    if is_whole:
-        assert len(dead) == len(trace.named("THREAD_TERMINATE"))
+    assert len(dead) == len(trace.named("THREAD_TERMINATE")) or not is_whole
 
 
 def check_functions(trace, truth):

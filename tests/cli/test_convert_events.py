@@ -50,8 +50,8 @@ def test_each_kind_of_event(layout, version, tmp_path):
         (0, "lttng_statedump_process_state", dict(name="A", tid=A, pid=A, ppid=0, status=0)),
         (0, "UPTIME_LOW", dict(data=0)),
         (0, "UPTIME_HIGH", dict(data=1)),
-        (10, "sched_process_fork", dict(parent_comm="", parent_tid=-1, child_comm=name,
-                                        child_tid=B)),
+        (10, "sched_process_fork", dict(parent_comm="unknown", parent_tid=-1,
+                                        child_comm=name, child_tid=B)),
         (20, "THREAD_STACK_CURRENT", dict(data=512)),
         (20, "sched_switch", dict(prev_comm="A", prev_tid=A, prev_prio=0, prev_state=4,
                                   next_comm=name, next_tid=B, next_prio=0)),
@@ -101,7 +101,7 @@ def test_the_head_names_only_the_thread_that_was_alive_then(tmp_path):
     later = [("THREAD_DELETE", 6, POSIX), *create(target, 7, POSIX, ""), *switch(8, B, POSIX)]
     trace = convert(tmp_path, target, [items], [later], threads={**NAMES, POSIX: "named later"})
     assert switches(trace, "prev_comm", "next_comm") == [
-        ("", "A"), ("A", "named later"), ("named later", "B"), ("B", "")]
+        ("0x0a010002", "A"), ("A", "named later"), ("named later", "B"), ("B", "0x0b010001")]
 
 
 def test_a_migrating_thread_leaves_before_it_arrives(tmp_path):

@@ -209,6 +209,10 @@ def test_damage_costs_little_and_invents_nothing(seed, tmp_path):
     assert len(markers(trace)) > 0.9 * len(truth)
 
 
+def test_zeros_after_the_end_cost_nothing(clean, tmp_path):
+    assert Conversion(tmp_path, RUN.stream + bytes(4096), status=3).files() == clean
+
+
 @pytest.mark.parametrize("spoil", [lambda line: [], lambda line: [line[1:]],
                                    lambda line: [line[:9] + "#" + line[10:]]])
 def test_a_damaged_line(spoil, tmp_path):

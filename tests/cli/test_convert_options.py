@@ -96,7 +96,7 @@ def test_a_wrong_line_of_event_names_is_named(text, cause, tmp_path):
 
 
 @pytest.mark.parametrize("prefix, flags, layout, mode_bit", [
-    ("arm-none-eabi-", ["-mthumb", "-Ttext=0"], "le32", 1),
+    ("arm-none-eabi-", ["-mthumb", "-Ttext=0x100"], "le32", 1),
     ("arm-none-eabi-", ["-mbig-endian", "-gdwarf-4"], "be32", 0),
     ("riscv64-unknown-elf-", ["-mcmodel=medany", "-Ttext=0x180000000"], "le64", 0),
     ("", ["-static"], "le64", 0)])

@@ -58,6 +58,7 @@ static struct anchor follow(struct counter_clock *clock, int64_t wraps, int64_t 
     int64_t move_ns = error_ns > 0 ? error_ns : error_ns + clock->jitter_ns / 2;
     clock->map.offset_ns += move_ns;
     clock->last_move_ns = leaps ? 0 : move_ns;
+    clock->drifted_ns += clock->last_move_ns;
     struct anchor anchor = accept(clock, wraps, uptime_ns);
     anchor.is_leap = leaps;
     return anchor;
@@ -92,6 +93,7 @@ struct anchor counter_clock_take(struct counter_clock *clock, int64_t ticks, int
     int64_t wraps;
     int64_t error_ns = measure(clock, ticks, uptime_ns, &wraps);
     if (clock->anchor_count++ == 0) {
+        clock->first_uptime_ns = uptime_ns;
         if (!is_shared || !is_jitter(clock, error_ns))
             clock->map.offset_ns += error_ns;
         return accept(clock, wraps, uptime_ns);
@@ -113,6 +115,16 @@ struct anchor counter_clock_take(struct counter_clock *clock, int64_t ticks, int
     clock->suspect_error_ns = error_ns;
     clock->suspect_uptime_ns = uptime_ns;
     return clock->suspect;
+}
+
+int64_t counter_clock_offset_at(const struct counter_clock *clock, int64_t ticks)
+{
+    int64_t observed_ns = clock->last_uptime_ns - clock->first_uptime_ns;
+    if (clock->drifted_ns == 0 || observed_ns <= 0)
+        return clock->map.offset_ns;
+    double since_ns = (double)time_map_apply(&clock->map, ticks) - (double)clock->last_uptime_ns;
+    return clock->map.offset_ns +
+           (int64_t)(since_ns * (double)clock->drifted_ns / (double)observed_ns);
 }
 
 struct anchor counter_clock_conclude(struct counter_clock *clock)

@@ -40,7 +40,9 @@ struct counter_clock {
     int64_t wrap_ns;
     int64_t jitter_ns;
     uint64_t anchor_count;
+    int64_t first_uptime_ns;
     int64_t last_uptime_ns;
+    int64_t drifted_ns; /* Since the first anchor. */
     int64_t last_move_ns;
     bool has_suspect;
     struct anchor suspect;
@@ -57,6 +59,9 @@ void counter_clock_init(struct counter_clock *clock, uint64_t frequency_hz);
  */
 struct anchor counter_clock_take(struct counter_clock *clock, int64_t ticks, int64_t uptime_ns,
                                  bool is_shared, struct anchor *earlier);
+
+/* Away from anchors: the last offset, and the drift that it has had on average. */
+int64_t counter_clock_offset_at(const struct counter_clock *clock, int64_t ticks);
 
 /* Decides about the suspect anchor when no other will come. */
 struct anchor counter_clock_conclude(struct counter_clock *clock);

@@ -2,7 +2,7 @@
 
 enum {
     TOLERATED = 2,  /* Leaps, or items out of place, among those ahead. */
-    CALM_ITEMS = 4, /* In a row, they mark where the damage had not yet begun. */
+    CALM_ITEMS = 8, /* In a row, they mark where the damage had not yet begun. */
     FEWEST_TO_GO_ON = 4,
 };
 
@@ -23,6 +23,15 @@ bool damage_is_chunk_start(const struct rtems_format *format, const uint8_t *ite
     return rtems_item_word(format, item) < RTEMS_EVENT_COUNT &&
            rtems_item_meaning(format, item) == RTEMS_PROCESSOR &&
            rtems_item_data(format, item) < format->cpu_count;
+}
+
+/* Random bytes pass this once in a hundred times. */
+static bool is_calm_step(const struct rtems_format *format, const uint8_t *item)
+{
+    const uint8_t *next = item + format->item_size;
+    return rtems_item_meaning(format, next) != RTEMS_UNASSIGNED &&
+           rtems_ticks_between(rtems_item_word(format, item), rtems_item_word(format, next)) <
+               RTEMS_WRAP_TICKS / 128;
 }
 
 static struct tally take_tally(const struct rtems_format *format, const uint8_t *item, size_t count)
@@ -60,16 +69,20 @@ bool damage_is_confirmed(const struct rtems_format *format, const uint8_t *items
     return tally.leaps > tolerated || tally.empty + tally.out_of_place > TOLERATED;
 }
 
-size_t damage_count_trusted(const struct rtems_format *format, const uint8_t *items, size_t count)
+static bool is_all_zeros(const uint8_t *bytes, size_t size)
 {
+    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+size_t damage_count_trusted(const struct rtems_format *format, const uint8_t *items, size_t count,
+                            size_t count_ahead)
+{
+    if (is_all_zeros(items + count * format->item_size, count_ahead * format->item_size))
+        return count; /* The unused rest of a buffer. */
     size_t trusted = count;
     size_t oldest = count > DAMAGE_ITEMS_BEHIND ? count - DAMAGE_ITEMS_BEHIND : 0;
-    if (rtems_item_word(format, items + count * format->item_size) == 0 && count >= CALM_ITEMS &&
-        rtems_item_data(format, items + count * format->item_size) == 0 &&
-        take_tally(format, items + (count - CALM_ITEMS) * format->item_size, CALM_ITEMS).leaps == 0)
-        return count; /* Zeros, as in an unused buffer, begin where they show. */
     for (size_t i = count; i > oldest + 1 && trusted - i < CALM_ITEMS; i--) {
-        if (take_tally(format, items + (i - 2) * format->item_size, 2).leaps > 0)
+        if (!is_calm_step(format, items + (i - 2) * format->item_size))
             trusted = i - 1;
     }
     /* The damage may have begun in the data of an item whose time is good. */
@@ -81,7 +94,8 @@ bool damage_is_over(const struct rtems_format *format, const uint8_t *items, siz
     bool is_chunk_start = damage_is_chunk_start(format, items);
     enum rtems_meaning meaning = rtems_item_meaning(format, items);
     if (!is_chunk_start &&
-        (count < FEWEST_TO_GO_ON || meaning >= RTEMS_UNTIMED || meaning == RTEMS_UNASSIGNED))
+        (count < FEWEST_TO_GO_ON || meaning >= RTEMS_UNTIMED || !is_calm_step(format, items) ||
+         !is_calm_step(format, items + format->item_size)))
         return false;
     struct tally tally = take_tally(format, items, count);
     return tally.unassigned == 0 && tally.out_of_place == 0 &&

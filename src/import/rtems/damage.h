@@ -19,7 +19,8 @@ bool damage_is_chunk_start(const struct rtems_format *format, const uint8_t *ite
 bool damage_is_confirmed(const struct rtems_format *format, const uint8_t *items, size_t count);
 
 /* Damage showed just after `count` items. Returns how many of them to trust. */
-size_t damage_count_trusted(const struct rtems_format *format, const uint8_t *items, size_t count);
+size_t damage_count_trusted(const struct rtems_format *format, const uint8_t *items, size_t count,
+                            size_t count_ahead);
 
 /* Whether reading can go on at the first of `count` items, if its CPU is known. */
 bool damage_is_over(const struct rtems_format *format, const uint8_t *items, size_t count);

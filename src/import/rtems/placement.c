@@ -55,6 +55,8 @@ static bool is_ready(const struct run_log *log, const struct run *run)
     /* A CPU gets the time of a few anchors to show whether it has any, and whose counter it reads.
      */
     bool has_no_more_to_say = track->clock.anchor_count > 0 ? run->is_closed : track->placed.exists;
+    if (!track->placed.exists && log->reference && log->reference->has_suspect)
+        has_no_more_to_say = false;
     if (log->is_finished || (is_fixed(log, run) && has_no_more_to_say))
         return true;
     const struct run *last = run->has_anchor_after ? run->next_anchored : run;
@@ -93,7 +95,7 @@ static struct hiding_place find_hiding_place(struct run_log *log, const struct r
     const struct placed_end *placed = &log->tracks[first->cpu].placed;
     bool wraps_are_added = first->next_anchored->anchor.wraps > placed->wraps;
     struct hiding_place best = {.score = -1};
-    int64_t ticks = placed->ticks - placed->wraps * RTEMS_WRAP_TICKS;
+    int64_t ticks = placed->knot.ticks - placed->wraps * RTEMS_WRAP_TICKS;
     bool is_idle = true; /* Until a switch says otherwise. */
     for (const struct run *run = first; run <= first->next_anchored; run++) {
         if (run->cpu != first->cpu)
@@ -136,19 +138,30 @@ static int64_t guess_wraps(const struct run_log *log, const struct run *run)
     return (int64_t)CLAMP(wraps, run->fewest_wraps, run->most_wraps);
 }
 
+/* Whether a CPU's first anchor is off the origin only by the drift that the reference has too. */
+static bool drifts_from_origin(const struct run_log *log, const struct anchor *anchor)
+{
+    int64_t drift_ns = log->reference->map.offset_ns - log->origin.offset_ns;
+    int64_t change_ns = anchor->offset_ns - log->origin.offset_ns;
+    return (drift_ns > 0) == (change_ns > 0) &&
+           ABS(change_ns) <= ABS(drift_ns) + log->reference->jitter_ns;
+}
+
 /* Drift is spread evenly from the last placed item to the next anchor. */
 static int64_t offset_at(const struct run_log *log, const struct run *run, int64_t ticks)
 {
     const struct placed_end *placed = &log->tracks[run->cpu].placed;
     const struct run *anchored = run->next_anchored;
     if (!anchored)
-        return run_log_clock(log, run->cpu)->map.offset_ns;
-    int64_t anchor_ticks = anchored->last_ticks + anchored->anchor.wraps * RTEMS_WRAP_TICKS;
-    int64_t change_ns = anchored->anchor.offset_ns - placed->offset_ns;
-    if (change_ns == 0 || !placed->exists || ticks >= anchor_ticks || anchor_ticks <= placed->ticks)
-        return anchored->anchor.offset_ns;
-    double share = (double)MAX(ticks - placed->ticks, 0) / (double)(anchor_ticks - placed->ticks);
-    return placed->offset_ns + (int64_t)((double)change_ns * share);
+        return counter_clock_offset_at(run_log_clock(log, run->cpu), ticks);
+    const struct anchor *anchor = &anchored->anchor;
+    const struct knot *from = placed->exists ? &placed->knot : &log->origin;
+    int64_t anchor_ticks = anchored->last_ticks + anchor->wraps * RTEMS_WRAP_TICKS;
+    if (anchor->offset_ns == from->offset_ns || ticks >= anchor_ticks ||
+        anchor_ticks <= from->ticks || !(placed->exists || drifts_from_origin(log, anchor)))
+        return anchor->offset_ns;
+    double share = (double)MAX(ticks - from->ticks, 0) / (double)(anchor_ticks - from->ticks);
+    return from->offset_ns + (int64_t)((double)(anchor->offset_ns - from->offset_ns) * share);
 }
 
 static struct time_map make_map(const struct run_log *log, const struct run *run,
@@ -218,8 +231,7 @@ static void place_piece(struct run_log *log, const struct run *run, struct piece
         .is_doubtful = is_doubtful && !is_anchored,
         .fewest_wraps = is_anchored ? (double)piece.wraps : run->fewest_wraps,
         .wraps = piece.wraps,
-        .ticks = piece.last_ticks + piece.wraps * RTEMS_WRAP_TICKS,
-        .offset_ns = offset_ns,
+        .knot = {piece.last_ticks + piece.wraps * RTEMS_WRAP_TICKS, offset_ns},
         .time_ns = last_ns,
     };
 }

@@ -124,8 +124,7 @@ static void report_fatal_error(struct report *report, const struct fatal_error *
     g_autofree char *thread =
         fatal->thread_id == 0
             ? g_strdup("an unknown thread")
-            : g_strdup_printf("thread %s%s0x%08" PRIx32, fatal->thread_name,
-                              *fatal->thread_name ? ", id " : "", fatal->thread_id);
+            : g_strdup_printf("thread %s, id 0x%08" PRIx32, fatal->thread_name, fatal->thread_id);
     report_add(report, REPORT_WARNING,
                "fatal error at %.6f s: source %" PRIu64 " (%s), code 0x%" PRIx64
                ", on CPU %u in %s",

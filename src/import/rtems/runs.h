@@ -42,6 +42,12 @@ struct stretch {
     struct stretch_start start;
 };
 
+/* A counter value, with all its wraps, and the clock's offset there. */
+struct knot {
+    int64_t ticks;
+    int64_t offset_ns;
+};
+
 /* How a CPU's last placed run ended. */
 struct placed_end {
     bool exists;
@@ -49,8 +55,7 @@ struct placed_end {
     bool is_doubtful;
     double fewest_wraps;
     int64_t wraps;
-    int64_t ticks; /* With those wraps. */
-    int64_t offset_ns;
+    struct knot knot;
     int64_t time_ns;
 };
 
@@ -81,6 +86,7 @@ struct run_log {
     GArray *runs;
     uint64_t first_run; /* The number of runs[0]. */
     uint64_t round;
+    struct knot origin; /* At the first anchor. */
     struct landmark first_anchor;
     struct landmark latest_anchor;
     struct landmark placed_anchor;

@@ -18,6 +18,7 @@ struct thread *threads_add(struct threads *threads, uint32_t id)
 static void set_name(struct thread *thread, const char *name)
 {
     thread_label_set(&thread->label, (int32_t)thread->id, name);
+    thread->is_named = *name;
 }
 
 /* POSIX threads are created nameless, so the list may well name such a one. */

@@ -19,6 +19,7 @@ struct thread {
     int64_t seen_ns; /* When it last began or ceased to run, or was created. */
     int64_t created_ns;
     bool is_known;
+    bool is_named;
     bool is_idle;
     bool has_begun;
     bool is_terminating;

@@ -198,6 +198,7 @@ static void take_anchor(struct timeline *timeline, int64_t ticks, int64_t uptime
     const struct landmark landmark = {log->round, (double)track->clock.last_uptime_ns};
     if (!log->reference) {
         log->reference = &track->clock;
+        log->origin = (struct knot){ticks + anchor.wraps * RTEMS_WRAP_TICKS, anchor.offset_ns};
         log->first_anchor = log->placed_anchor = landmark;
         timeline->fingerprint += (uint64_t)uptime_ns;
     }

@@ -236,7 +236,7 @@ static void write_listed_threads(struct translator *translator)
     for (guint i = 0; earliest && i < listed->len; i++) {
         const struct thread *thread = threads_find(
             translator->threads, g_array_index(listed, struct rtems_listed_thread, i).id);
-        if (thread->is_idle || (thread->label.name_size == 1 && thread->creations_to_listed > 0))
+        if (thread->is_idle || (!thread->is_named && thread->creations_to_listed > 0))
             continue;
         earliest->time_ns = translator->summary.first_ns;
         vocabulary_write_state_dump(translator->vocabulary, earliest->cpu,

@@ -171,23 +171,32 @@ static void pass_backward(struct run_log *log, struct carry *carries)
     for (unsigned cpu = 0; cpu < log->format->cpu_count; cpu++)
         carries[cpu] = (struct carry){.most_wraps = INFINITY};
     double ceiling_ns = INFINITY;
+    double earliest_ns = INFINITY;
+    double next_round_ns = INFINITY;
     for (size_t i = log->runs->len; i-- > 0;) {
         struct run *run = run_log_at(log, i);
+        if (i + 1 < log->runs->len && run[1].round != run->round)
+            next_round_ns = earliest_ns;
         struct carry *carry = &carries[run->cpu];
         ceiling_ns = MIN(ceiling_ns, run->ceiling_ns);
         if (!run->is_placed) {
             narrow(run, carry->is_rigid ? carry->fewest_wraps : -INFINITY, carry->most_wraps);
             /* Of two that contradict each other, the forward pass has marked the later. */
             keep_before(log, run, ceiling_ns);
+            /* With no anchors of its own, a CPU has to be taken as drained along with the rest. */
+            if (!has_tick(log, run->cpu) && !run->is_after_gap)
+                keep_before(log, run, next_round_ns);
             *carry = (struct carry){.is_rigid = run->is_rigid,
                                     .fewest_wraps = run->fewest_wraps,
                                     .most_wraps = run->most_wraps};
         }
-        if (!log->order_is_wrong && !run->is_contradicted && run->drained_before > log->first_run) {
+        if (log->order_is_wrong || run->is_contradicted)
+            continue;
+        double first_ns = run_log_time(log, run->cpu, run->first_ticks, run->most_wraps);
+        earliest_ns = MIN(earliest_ns, first_ns);
+        if (run->drained_before > log->first_run) {
             struct run *earlier = run_log_at(log, run->drained_before - 1 - log->first_run);
-            earlier->ceiling_ns =
-                MIN(earlier->ceiling_ns,
-                    run_log_time(log, run->cpu, run->first_ticks, run->most_wraps));
+            earlier->ceiling_ns = MIN(earlier->ceiling_ns, first_ns);
         }
     }
 }
@@ -225,8 +234,8 @@ static bool is_anything_open(const struct run_log *log)
 {
     for (size_t i = 0; i < log->runs->len; i++) {
         const struct run *run = run_log_at(log, i);
-        bool just_lacks_anchor =
-            run->has_anchor_before && !run->is_closed && run->round + 2 > log->latest_anchor.round;
+        bool just_lacks_anchor = has_tick(log, run->cpu) && run->has_anchor_before &&
+                                 !run->is_closed && run->round + 2 > log->latest_anchor.round;
         if (!run->is_placed && run->fewest_wraps < run->most_wraps && !just_lacks_anchor)
             return true;
     }
