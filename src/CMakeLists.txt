@@ -4,7 +4,7 @@ pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 json-c libdw 
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS *.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/cli/")
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli|library)/")
 add_library(contrail_core STATIC ${core_sources})
 target_include_directories(contrail_core PUBLIC . ${PROJECT_SOURCE_DIR}/include
                                                 ${PROJECT_SOURCE_DIR}/recorder/include)
@@ -16,3 +16,15 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(contrail ${cli_sources})
 target_link_libraries(contrail PRIVATE contrail_core)
 install(TARGETS contrail)
+
+add_library(contrail_library SHARED library/reader.c)
+set_target_properties(contrail_library PROPERTIES OUTPUT_NAME contrail VERSION ${PROJECT_VERSION}
+                                                  SOVERSION 0)
+target_link_libraries(contrail_library PRIVATE contrail_core)
+target_link_options(contrail_library PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+file(RELATIVE_PATH to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
+configure_file(library/contrail.pc.in contrail.pc @ONLY)
+install(TARGETS contrail_library)
+install(FILES ${PROJECT_SOURCE_DIR}/include/contrail/reader.h
+        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/contrail)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/contrail.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

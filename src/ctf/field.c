@@ -37,6 +37,15 @@ bool field_is_shown(const struct field *field)
     return field->child_count == 0;
 }
 
+const struct field *field_chosen(const struct field *field, const struct value *frame)
+{
+    if (field && field->type->kind == TYPE_VARIANT)
+        return field_chosen(&field->children[frame[field->slot].u], frame);
+    if (field && field->type->kind == TYPE_OPTIONAL)
+        return frame[field->slot].u ? field_chosen(field->children, frame) : NULL;
+    return field;
+}
+
 static double from_binary16(uint64_t bits)
 {
     int exponent = (int)(bits >> 10 & 0x1f);

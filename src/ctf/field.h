@@ -53,6 +53,9 @@ const struct field *field_find(const struct field *parent, const char *path);
 /* Whether it holds more than the decoder's own bookkeeping, such as sizes and time stamps. */
 bool field_is_shown(const struct field *field);
 
+/* Looks through variants and optionals. Returns NULL for an absent one, or for NULL. */
+const struct field *field_chosen(const struct field *field, const struct value *frame);
+
 double field_real(const struct field *field, const struct value *value);
 
 /* The frame of an element, in which to read the array's child. It may be `scratch`. */

@@ -84,7 +84,10 @@ void print_plan_finish(struct print_plan *plan)
 static bool is_address(const struct print_plan *plan, const struct field *field)
 {
     const struct type *type = field->type;
-    return plan->style->describe_address && type->kind == TYPE_INTEGER &&
+    /* An importer that was given the executable has put the answer in a field of its own. */
+ const struct field *code = event_plan_find(plan->event, "code");
+ bool is_resolved = code && code->type->kind == TYPE_STRING && schema_find_env(plan->event->stream->trace->schema, "converter");
+ return plan->style->describe_address && !is_resolved && type->kind == TYPE_INTEGER &&
            type->display_base == 16 && type->size_bits >= 16 && type->mapping_count == 0;
 }
 

@@ -270,12 +270,7 @@ static struct term evaluate(const struct operand *operand, const struct field **
         return (struct term){TERM_NUMBER, .number = operand->number};
 
     const struct field *field = fields[operand->index];
-    while (field && (field->type->kind == TYPE_VARIANT || field->type->kind == TYPE_OPTIONAL)) {
-        uint64_t choice = event_value(event, field)->u;
-        field = field->type->kind == TYPE_VARIANT ? &field->children[choice]
-                : choice                          ? field->children
-                                                  : NULL;
-    }
+    field = field ? field_chosen(field, event_frame(event, field->scope)) : NULL;
     if (!field || field->child_count > 0 || field->type->kind == TYPE_STRUCT ||
         field->type->kind == TYPE_BLOB)
         return (struct term){TERM_ABSENT, .field = NULL};

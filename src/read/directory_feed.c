@@ -45,10 +45,19 @@ static bool supply_file(struct stream *stream, struct stream_part *part)
 }
 
 /* Clocks that count from the epoch share a time line, and so do those with one UUID. */
-static struct recording *find_recording(struct search *search, const struct schema *schema)
+static const char *identify_time_line(const struct schema *schema)
 {
     const struct clock_class *clock = schema->clocks->len > 0 ? schema->clocks->pdata[0] : NULL;
-    const char *key = clock && !clock->starts_at_unix_epoch && clock->uuid ? clock->uuid : "";
+    if (!clock || !clock->uuid)
+        return "";
+    /* A converted recording poses as LTTng's, whose clocks are all taken to count from the epoch. */
+    bool counts_uptime = schema_find_env(schema, "converter") && clock_offset_ns(clock) == 0;
+    return clock->starts_at_unix_epoch && !counts_uptime ? "" : clock->uuid;
+}
+
+static struct recording *find_recording(struct search *search, const struct schema *schema)
+{
+    const char *key = identify_time_line(schema);
     struct recording *recording = g_hash_table_lookup(search->recordings, key);
     if (!recording) {
         recording = feed_add_recording(search->feed);

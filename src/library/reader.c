@@ -1,0 +1,242 @@
+/* The public face of the reader. Its opaque types are our own under other names. */
+#include "read/reader.h"
+
+#include <contrail/reader.h>
+
+struct contrail_reader {
+    struct reader *reader;
+    struct report report;
+    contrail_message_handler *handler;
+    void *context;
+    struct event event;
+    uint64_t lost_events;
+    uint64_t lost_packets;
+    GError *failure;
+};
+
+const char *contrail_error_message(const struct contrail_error *error)
+{
+    return ((const GError *)error)->message;
+}
+
+void contrail_error_destroy(struct contrail_error *error)
+{
+    if (error)
+        g_error_free((GError *)error);
+}
+
+static void give_failure(const struct contrail_reader *reader, struct contrail_error **error)
+{
+    if (error && reader->failure)
+        *error = (struct contrail_error *)g_error_copy(reader->failure);
+}
+
+static void pass_message(void *context, enum report_level level, const char *text)
+{
+    const struct contrail_reader *reader = context;
+    if (reader->handler && level != REPORT_SUMMARY)
+        reader->handler(reader->context, level == REPORT_DAMAGE, text);
+}
+
+struct contrail_reader *contrail_reader_open(const char *input, contrail_message_handler *handler,
+                                             void *context, struct contrail_error **error)
+{
+    struct contrail_reader *reader = g_new0(struct contrail_reader, 1);
+    reader->report = (struct report){.show = pass_message, .context = reader};
+    reader->handler = handler;
+    reader->context = context;
+    struct reader_options options = {.source.connect_timeout_s = SOURCE_DEFAULT_CONNECT_TIMEOUT_S};
+    reader->reader =
+        reader_create((const char *[]){input, NULL}, &options, &reader->report, &reader->failure);
+    if (reader->reader)
+        return reader;
+    give_failure(reader, error);
+    contrail_reader_close(reader);
+    return NULL;
+}
+
+void contrail_reader_close(struct contrail_reader *reader)
+{
+    if (!reader)
+        return;
+    g_clear_pointer(&reader->reader, reader_destroy);
+    g_clear_error(&reader->failure);
+    g_free(reader);
+}
+
+const struct contrail_event *contrail_reader_next(struct contrail_reader *reader,
+                                                  struct contrail_error **error)
+{
+    while (!reader->failure) {
+        enum read_status status = reader_next(reader->reader, &reader->event, &reader->failure);
+        if (status == READ_EVENT)
+            return (const struct contrail_event *)&reader->event;
+        if (status == READ_END)
+            break;
+        if (status == READ_LOSS) {
+            reader->lost_events += reader_loss(reader->reader)->events;
+            reader->lost_packets += reader_loss(reader->reader)->packets;
+        }
+    }
+    give_failure(reader, error);
+    return NULL;
+}
+
+uint64_t contrail_reader_lost_events(const struct contrail_reader *reader)
+{
+    return reader->lost_events;
+}
+
+uint64_t contrail_reader_lost_packets(const struct contrail_reader *reader)
+{
+    return reader->lost_packets;
+}
+
+uint64_t contrail_reader_damage_count(const struct contrail_reader *reader)
+{
+    return reader->report.damage_count;
+}
+
+static const struct event *inside(const struct contrail_event *event)
+{
+    return (const struct event *)event;
+}
+
+const char *contrail_event_name(const struct contrail_event *event)
+{
+    return inside(event)->plan->name;
+}
+
+unsigned contrail_event_class_index(const struct contrail_event *event)
+{
+    return inside(event)->plan->index;
+}
+
+unsigned contrail_event_recording(const struct contrail_event *event)
+{
+    return inside(event)->packet->origin->recording;
+}
+
+bool contrail_event_has_time(const struct contrail_event *event)
+{
+    return event_has_time(inside(event));
+}
+
+int64_t contrail_event_time_ns(const struct contrail_event *event)
+{
+    return inside(event)->time_ns;
+}
+
+int64_t contrail_event_cpu(const struct contrail_event *event)
+{
+    return inside(event)->packet->cpu;
+}
+
+static enum contrail_field_kind kind_of(const struct type *type)
+{
+    static const enum contrail_field_kind kinds[] = {
+        [TYPE_INTEGER] = CONTRAIL_FIELD_UNSIGNED, [TYPE_BOOLEAN] = CONTRAIL_FIELD_BOOLEAN,
+        [TYPE_BIT_ARRAY] = CONTRAIL_FIELD_UNSIGNED, [TYPE_FLOAT] = CONTRAIL_FIELD_REAL,
+        [TYPE_STRING] = CONTRAIL_FIELD_STRING, [TYPE_BLOB] = CONTRAIL_FIELD_BLOB,
+        [TYPE_STRUCT] = CONTRAIL_FIELD_STRUCT, [TYPE_ARRAY] = CONTRAIL_FIELD_ARRAY,
+    };
+    return type->kind == TYPE_INTEGER && type->is_signed ? CONTRAIL_FIELD_SIGNED : kinds[type->kind];
+}
+
+/* A number is copied, since the frame of a packed array's element does not last. */
+static struct contrail_field wrap(const struct field *field, const struct value *frame)
+{
+    struct contrail_field result = {.name = field ? field->name : NULL};
+    field = field_chosen(field, frame);
+    if (!field)
+        return result;
+    result.kind = kind_of(field->type);
+    result.layout = field;
+    if (result.kind >= CONTRAIL_FIELD_STRING)
+        result.frame = frame;
+    else if (result.kind == CONTRAIL_FIELD_BOOLEAN)
+        result.bits = frame[field->slot].u != 0;
+    else
+        result.bits = frame[field->slot].u;
+    return result;
+}
+
+struct contrail_field contrail_event_scope(const struct contrail_event *event,
+                                           enum contrail_scope scope)
+{
+    static const enum scope scopes[] = {SCOPE_PACKET_CONTEXT, SCOPE_COMMON_CONTEXT,
+                                        SCOPE_SPECIFIC_CONTEXT, SCOPE_PAYLOAD};
+    if ((size_t)scope >= G_N_ELEMENTS(scopes))
+        return wrap(NULL, NULL);
+    return wrap(inside(event)->plan->scopes[scopes[scope]],
+                event_frame(inside(event), scopes[scope]));
+}
+
+struct contrail_field contrail_event_field(const struct contrail_event *event, const char *path)
+{
+    const struct field *field = event_plan_find(inside(event)->plan, path);
+    return wrap(field, field ? event_frame(inside(event), field->scope) : NULL);
+}
+
+struct contrail_field contrail_field_member(struct contrail_field field, const char *path)
+{
+    return wrap(field_find(field.layout, path), field.frame);
+}
+
+static const struct value *value_of(struct contrail_field field)
+{
+    return (const struct value *)field.frame + ((const struct field *)field.layout)->slot;
+}
+
+size_t contrail_field_count(struct contrail_field field)
+{
+    if (field.kind == CONTRAIL_FIELD_STRUCT)
+        return ((const struct field *)field.layout)->child_count;
+    return field.kind == CONTRAIL_FIELD_ARRAY ? value_of(field)->length : 0;
+}
+
+struct contrail_field contrail_field_at(struct contrail_field field, size_t index)
+{
+    const struct field *layout = field.layout;
+    if (index >= contrail_field_count(field))
+        return wrap(NULL, NULL);
+    if (field.kind == CONTRAIL_FIELD_STRUCT)
+        return wrap(&layout->children[index], field.frame);
+    struct value scratch;
+    return wrap(layout->children, field_element(layout, value_of(field), index, &scratch));
+}
+
+uint64_t contrail_field_unsigned(struct contrail_field field)
+{
+    return field.kind == CONTRAIL_FIELD_REAL ? 0 : field.bits;
+}
+
+int64_t contrail_field_signed(struct contrail_field field)
+{
+    return (int64_t)contrail_field_unsigned(field);
+}
+
+double contrail_field_real(struct contrail_field field)
+{
+    if (field.kind == CONTRAIL_FIELD_REAL)
+        return field_real(field.layout, &(struct value){.u = field.bits});
+    return field.kind == CONTRAIL_FIELD_SIGNED ? (double)(int64_t)field.bits : (double)field.bits;
+}
+
+const char *contrail_field_bytes(struct contrail_field field, size_t *size)
+{
+    bool has_bytes = field.kind == CONTRAIL_FIELD_STRING || field.kind == CONTRAIL_FIELD_BLOB;
+    *size = has_bytes ? value_of(field)->length : 0;
+    return has_bytes ? value_of(field)->text : NULL;
+}
+
+const char *contrail_field_label(struct contrail_field field, size_t index)
+{
+    const struct field *layout = field.layout;
+    for (size_t i = 0; layout && i < layout->type->mapping_count; i++) {
+        const struct mapping *mapping = &layout->type->mappings[i];
+        if (field_has_mapping(layout, mapping, field.bits) && index-- == 0)
+            return mapping->label;
+    }
+    return NULL;
+}
