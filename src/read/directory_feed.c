@@ -23,7 +23,8 @@ struct search {
     GHashTable *visited;    /* "device:inode" of directories. */
     GHashTable *traces;     /* By the bytes of their metadata, which rotated chunks repeat. */
     GHashTable *streams;    /* File lists, by what identifies a stream across files. */
-    GHashTable *recordings; /* By what identifies a time line. */
+    GHashTable *openings; /* By that and the number of the file's first packet. */
+ GHashTable *recordings; /* By what identifies a time line. */
     GPtrArray *failures;
     unsigned trace_count;
 };
@@ -67,16 +68,48 @@ static struct recording *find_recording(struct search *search, const struct sche
     return recording;
 }
 
-/* Returns NULL for a file that cannot be shown to continue another. */
-static char *identify_stream(const struct packet *first, const char *directory)
+/* How a file begins, among the files of one stream. */
+struct opening {
+    const char *directory;
+    unsigned hash;
+};
+
+/* Returns an earlier file that begins with another packet of the same number, or NULL. */
+static const struct opening *find_rival(struct search *search, const char *identity,
+                                        const struct packet *first, struct opening opening)
 {
+    g_autofree char *key = g_strdup_printf("%s %" PRIu64, identity, first->sequence.value);
+    const struct opening *known = g_hash_table_lookup(search->openings, key);
+    if (!known)
+        g_hash_table_insert(search->openings, g_steal_pointer(&key), g_memdup2(&opening, sizeof opening));
+    return known && known->hash != opening.hash ? known : NULL;
+}
+
+static unsigned hash_start(const void *bytes, size_t size)
+{
+    g_autoptr(GBytes) start = g_bytes_new_static(bytes, MIN(size, 4096));
+    return g_bytes_hash(start) ^ (unsigned)size;
+}
+
+/* Returns NULL for a file that cannot be shown to continue another. */
+static char *identify_stream(struct search *search, const struct decoder *probe, const char *directory)
+{
+    const struct packet *first = probe->packet;
     if (!first || !(first->roles & ROLE_STREAM_ID) || !first->has_full_time)
         return NULL;
     const struct schema *schema = first->plan->trace->schema;
-    g_autofree char *trace =
-        schema->has_uuid ? g_base64_encode(schema->uuid, sizeof schema->uuid) : g_strdup(directory);
-    return g_strdup_printf("%" PRIu64 " %" PRIu64 " %s", first->plan->class->id, first->stream_id,
-                           trace);
+    g_autofree char *ids = g_strdup_printf("%" PRIu64 " %" PRIu64 " ", first->plan->class->id, first->stream_id);
+    g_autofree char *local = g_strconcat(ids, directory, NULL);
+    g_autofree char *uuid = g_base64_encode(schema->uuid, sizeof schema->uuid);
+    bool is_local = !schema->has_uuid || g_hash_table_contains(search->streams, local);
+    g_autofree char *identity = is_local ? g_strdup(local) : g_strconcat(uuid, ids, NULL);
+
+    /* Some tracers give every run the same UUID, or every stream the same id. */
+    struct opening opening = {g_string_chunk_insert_const(search->feed->names, directory), hash_start(probe->machine.bytes, probe->machine.end / 8)};
+    const struct opening *rival = find_rival(search, identity, first, opening);
+    if (rival && rival->directory != opening.directory)
+        return g_steal_pointer(&local);
+    return rival && first->roles & ROLE_PACKET_SEQUENCE ? NULL : g_steal_pointer(&identity);
 }
 
 static void add_file(struct search *search, const char *directory, const char *path,
@@ -91,7 +124,7 @@ static void add_file(struct search *search, const char *directory, const char *p
         stream_find_packet(probe, &(struct stream_part){bytes, path, trace, true}, &offset))
         file.begin_cycles = probe->packet->begin_cycles;
 
-    g_autofree char *identity = identify_stream(probe->packet, directory);
+    g_autofree char *identity = identify_stream(search, probe, directory);
     GArray *list = identity ? g_hash_table_lookup(search->streams, identity) : NULL;
     if (!list) {
         list = g_array_new(false, false, sizeof file);
@@ -127,9 +160,7 @@ static struct trace_plan *load_metadata(struct search *search, const char *path,
 /* The size, and the start, which holds the UUID. Hashing all of it would slow every start-up. */
 static unsigned hash_metadata(const void *key)
 {
-    size_t size = g_bytes_get_size((GBytes *)key);
-    g_autoptr(GBytes) start = g_bytes_new_from_bytes((GBytes *)key, 0, MIN(size, 4096));
-    return g_bytes_hash(start) ^ (unsigned)size;
+    return hash_start(g_bytes_get_data((GBytes *)key, NULL), g_bytes_get_size((GBytes *)key));
 }
 
 static bool add_trace(struct search *search, const char *directory, const char *metadata,
@@ -242,7 +273,8 @@ bool feed_open_directories(struct feed *feed, const char *const *paths, GError *
 {
     g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) streams = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) recordings = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) openings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+ g_autoptr(GHashTable) recordings = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) traces =
         g_hash_table_new_full(hash_metadata, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
@@ -252,7 +284,8 @@ bool feed_open_directories(struct feed *feed, const char *const *paths, GError *
         .visited = visited,
         .traces = traces,
         .streams = streams,
-        .recordings = recordings,
+        .openings = openings,
+.recordings = recordings,
         .failures = failures,
     };
     feed->state = search.lists;

@@ -170,11 +170,20 @@ void reader_seek(struct reader *reader, int64_t time_ns)
         reader->heap[i].stream->skip_before_ns = time_ns;
 }
 
-void reader_end_recording(struct reader *reader)
+static void drop_recording(struct reader *reader)
 {
     reader->is_dropping = true;
     reader->has_taken_top = false;
     reader->heap_size = 0;
+}
+
+void reader_end_recording(struct reader *reader)
+{
+    drop_recording(reader);
+    if (reader->feed.is_live) {
+        reader->feed.is_done = true;
+        reader->begun_count = reader->feed.recordings->len;
+    }
 }
 
 static inline bool has_ready_top(const struct reader *reader)
@@ -192,8 +201,8 @@ static enum read_status replenish(struct reader *reader, GError **error)
             if (has_ready_top(reader))
                 return READ_EVENT;
             if (reader->recording->is_complete) {
-                reader_end_recording(reader);
-                admit_streams(reader);
+                drop_recording(reader);
+ admit_streams(reader);
                 reader->recording = NULL;
             }
         }

@@ -50,7 +50,7 @@ const GPtrArray *reader_origins(const struct reader *reader);
 /* In this recording, steps over packets that end before the time. Earlier events may still come. */
 void reader_seek(struct reader *reader, int64_t time_ns);
 
-/* Leaves the rest of this recording unread. */
+/* Leaves the rest of this recording unread. Live input ends there, since it might never stop. */
 void reader_end_recording(struct reader *reader);
 
 /* Keeps events alive, so that one thread can work on them while another reads on. Starts zeroed. */
