@@ -135,19 +135,20 @@ int64_t contrail_event_cpu(const struct contrail_event *event)
 static enum contrail_field_kind kind_of(const struct type *type)
 {
     static const enum contrail_field_kind kinds[] = {
-        [TYPE_INTEGER] = CONTRAIL_FIELD_UNSIGNED, [TYPE_BOOLEAN] = CONTRAIL_FIELD_BOOLEAN,
+        [TYPE_INTEGER] = CONTRAIL_FIELD_UNSIGNED,   [TYPE_BOOLEAN] = CONTRAIL_FIELD_BOOLEAN,
         [TYPE_BIT_ARRAY] = CONTRAIL_FIELD_UNSIGNED, [TYPE_FLOAT] = CONTRAIL_FIELD_REAL,
-        [TYPE_STRING] = CONTRAIL_FIELD_STRING, [TYPE_BLOB] = CONTRAIL_FIELD_BLOB,
-        [TYPE_STRUCT] = CONTRAIL_FIELD_STRUCT, [TYPE_ARRAY] = CONTRAIL_FIELD_ARRAY,
+        [TYPE_STRING] = CONTRAIL_FIELD_STRING,      [TYPE_BLOB] = CONTRAIL_FIELD_BLOB,
+        [TYPE_STRUCT] = CONTRAIL_FIELD_STRUCT,      [TYPE_ARRAY] = CONTRAIL_FIELD_ARRAY,
     };
-    return type->kind == TYPE_INTEGER && type->is_signed ? CONTRAIL_FIELD_SIGNED : kinds[type->kind];
+    return type->kind == TYPE_INTEGER && type->is_signed ? CONTRAIL_FIELD_SIGNED
+                                                         : kinds[type->kind];
 }
 
 /* A number is copied, since the frame of a packed array's element does not last. */
 static struct contrail_field wrap(const struct field *field, const struct value *frame)
 {
     struct contrail_field result = {.name = field ? field->name : NULL};
-    field = field_chosen(field, frame);
+    field = frame ? field_chosen(field, frame) : NULL;
     if (!field)
         return result;
     result.kind = kind_of(field->type);

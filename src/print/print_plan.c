@@ -85,11 +85,13 @@ static bool is_address(const struct print_plan *plan, const struct field *field)
 {
     static const char *const names[] = {"ip", "pc", "addr", "address", "call_site", NULL};
     const struct type *type = field->type;
-    if (!plan->style->describe_address || type->kind != TYPE_INTEGER || type->size_bits < 16 || type->mapping_count > 0)
+    if (!plan->style->describe_address || type->kind != TYPE_INTEGER || type->size_bits < 16 ||
+        type->mapping_count > 0)
         return false;
     /* An importer that was given the executable has put the answer in a field of its own. */
     const struct field *code = event_plan_find(plan->event, "code");
-    if (code && code->type->kind == TYPE_STRING && schema_find_env(plan->event->stream->trace->schema, "converter"))
+    if (code && code->type->kind == TYPE_STRING &&
+        schema_find_env(plan->event->stream->trace->schema, "converter"))
         return false;
     return type->display_base == 16 || (field->name && g_strv_contains(names, field->name));
 }

@@ -23,8 +23,8 @@ struct search {
     GHashTable *visited;    /* "device:inode" of directories. */
     GHashTable *traces;     /* By the bytes of their metadata, which rotated chunks repeat. */
     GHashTable *streams;    /* File lists, by what identifies a stream across files. */
-    GHashTable *openings; /* By that and the number of the file's first packet. */
- GHashTable *recordings; /* By what identifies a time line. */
+    GHashTable *openings;   /* By that and the number of the file's first packet. */
+    GHashTable *recordings; /* By what identifies a time line. */
     GPtrArray *failures;
     unsigned trace_count;
 };
@@ -51,7 +51,8 @@ static const char *identify_time_line(const struct schema *schema)
     const struct clock_class *clock = schema->clocks->len > 0 ? schema->clocks->pdata[0] : NULL;
     if (!clock || !clock->uuid)
         return "";
-    /* A converted recording poses as LTTng's, whose clocks are all taken to count from the epoch. */
+    /* A converted recording poses as LTTng's, whose clocks are all taken to count from the epoch.
+     */
     bool counts_uptime = schema_find_env(schema, "converter") && clock_offset_ns(clock) == 0;
     return clock->starts_at_unix_epoch && !counts_uptime ? "" : clock->uuid;
 }
@@ -81,7 +82,8 @@ static const struct opening *find_rival(struct search *search, const char *ident
     g_autofree char *key = g_strdup_printf("%s %" PRIu64, identity, first->sequence.value);
     const struct opening *known = g_hash_table_lookup(search->openings, key);
     if (!known)
-        g_hash_table_insert(search->openings, g_steal_pointer(&key), g_memdup2(&opening, sizeof opening));
+        g_hash_table_insert(search->openings, g_steal_pointer(&key),
+                            g_memdup2(&opening, sizeof opening));
     return known && known->hash != opening.hash ? known : NULL;
 }
 
@@ -92,20 +94,23 @@ static unsigned hash_start(const void *bytes, size_t size)
 }
 
 /* Returns NULL for a file that cannot be shown to continue another. */
-static char *identify_stream(struct search *search, const struct decoder *probe, const char *directory)
+static char *identify_stream(struct search *search, const struct decoder *probe,
+                             const char *directory)
 {
     const struct packet *first = probe->packet;
     if (!first || !(first->roles & ROLE_STREAM_ID) || !first->has_full_time)
         return NULL;
     const struct schema *schema = first->plan->trace->schema;
-    g_autofree char *ids = g_strdup_printf("%" PRIu64 " %" PRIu64 " ", first->plan->class->id, first->stream_id);
+    g_autofree char *ids =
+        g_strdup_printf("%" PRIu64 " %" PRIu64 " ", first->plan->class->id, first->stream_id);
     g_autofree char *local = g_strconcat(ids, directory, NULL);
     g_autofree char *uuid = g_base64_encode(schema->uuid, sizeof schema->uuid);
     bool is_local = !schema->has_uuid || g_hash_table_contains(search->streams, local);
     g_autofree char *identity = is_local ? g_strdup(local) : g_strconcat(uuid, ids, NULL);
 
     /* Some tracers give every run the same UUID, or every stream the same id. */
-    struct opening opening = {g_string_chunk_insert_const(search->feed->names, directory), hash_start(probe->machine.bytes, probe->machine.end / 8)};
+    struct opening opening = {g_string_chunk_insert_const(search->feed->names, directory),
+                              hash_start(probe->machine.bytes, probe->machine.end / 8)};
     const struct opening *rival = find_rival(search, identity, first, opening);
     if (rival && rival->directory != opening.directory)
         return g_steal_pointer(&local);
@@ -274,7 +279,7 @@ bool feed_open_directories(struct feed *feed, const char *const *paths, GError *
     g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) streams = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) openings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
- g_autoptr(GHashTable) recordings = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) recordings = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) traces =
         g_hash_table_new_full(hash_metadata, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
@@ -285,7 +290,7 @@ bool feed_open_directories(struct feed *feed, const char *const *paths, GError *
         .traces = traces,
         .streams = streams,
         .openings = openings,
-.recordings = recordings,
+        .recordings = recordings,
         .failures = failures,
     };
     feed->state = search.lists;

@@ -202,7 +202,7 @@ static enum read_status replenish(struct reader *reader, GError **error)
                 return READ_EVENT;
             if (reader->recording->is_complete) {
                 drop_recording(reader);
- admit_streams(reader);
+                admit_streams(reader);
                 reader->recording = NULL;
             }
         }

@@ -1,4 +1,4 @@
-"""The text of `contrail print` against babeltrace2's, on traces from real tracers and random ones."""
+"""The text of `contrail print` against babeltrace2, on real tracers and on random schemas."""
 
 import json
 import os

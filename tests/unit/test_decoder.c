@@ -113,7 +113,8 @@ static void print_payload(const struct event *event, enum print_format format)
     struct text_buffer text = {0};
     print_plan_run(plan, event, event->values, &text);
     assert_int_equal(text.at[-1], '}');
-    assert_true(format == FORMAT_TEXT || g_utf8_validate_len(text.start, text_buffer_size(&text), NULL));
+    assert_true(format == FORMAT_TEXT ||
+                g_utf8_validate_len(text.start, text_buffer_size(&text), NULL));
     g_free(text.start);
     print_plan_destroy(plan);
 }

@@ -40,7 +40,8 @@ static double random_real(GRand *random)
     case 2:
         return ldexp(g_rand_int_range(random, -99999, 9999999), g_rand_int_range(random, -12, 3));
     case 3:
-        return power * (1 + ldexp(g_rand_int_range(random, -4, 4), g_rand_int_range(random, -53, -19)));
+        return power *
+               (1 + ldexp(g_rand_int_range(random, -4, 4), g_rand_int_range(random, -53, -19)));
     default:
         return g_rand_double(random) * power;
     }
@@ -50,7 +51,8 @@ static void integers_match_printf(G_GNUC_UNUSED void **state)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < ROUNDS; i++) {
-        uint64_t number = i % 4 == 0 ? (uint64_t)pow(10, i / 4 % 20) - i % 3 : random_bits(random) >> i % 64;
+        uint64_t number =
+            i % 4 == 0 ? (uint64_t)pow(10, i / 4 % 20) - i % 3 : random_bits(random) >> i % 64;
         assert_text(put_unsigned(text, number), "%" PRIu64, number);
         assert_text(put_signed(text, (int64_t)-number), "%" PRId64, (int64_t)-number);
         assert_text(put_hex(text, number), "%" PRIX64, number);
