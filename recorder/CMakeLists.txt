@@ -6,7 +6,8 @@ if(NOT CONTRAIL_PORT)
 endif()
 get_filename_component(port ${CONTRAIL_PORT} ABSOLUTE BASE_DIR ${CMAKE_CURRENT_SOURCE_DIR}/ports)
 
-file(GLOB sources CONFIGURE_DEPENDS core/*.c transports/*.c ${port}/*.c)
+file(GLOB sources CONFIGURE_DEPENDS core/*.c transports/*.c maps/*.c maps/syntax/*.c
+                                    ${port}/*.c)
 if(CONTRAIL_PORT MATCHES "^(cortex-m|riscv)$")
   list(FILTER sources EXCLUDE REGEX "/transports/files\\.c$")
 endif()

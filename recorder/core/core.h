@@ -4,11 +4,31 @@
 
 #include <contrail/watch.h>
 
+struct contrail_chunk;
+
+/* Where the maps step in, once they are in use. */
+struct contrail_hooks {
+    /* Whether the watcher must see an event, be it on or off. */
+    bool (*needs)(const struct contrail_event *event);
+    /* In place of contrail_chunk_take_oldest(). */
+    bool (*take)(struct contrail_chunk *chunk, uint64_t flush_cycles);
+    /* Records after this time are being held back. */
+    uint64_t (*held_after)(void);
+    void (*finish)(void);
+};
+
+/* Reasons to overwrite, as bits. */
+enum {
+    CONTRAIL_OVERWRITES_ALWAYS = 1,
+    CONTRAIL_OVERWRITES_HISTORY = 2,
+};
+
 struct contrail_recorder {
     struct contrail_anchor anchor;
     struct contrail_table linked; /* The first of the list. */
     struct contrail_name_slot *names;
     contrail_watcher *watcher;
+    const struct contrail_hooks *hooks;
     uint32_t rings_in_use;
     uint32_t overwrites;
     uint32_t is_paused;
@@ -38,7 +58,9 @@ int64_t contrail_clock_ns(const struct contrail_clock *clock, uint64_t cycles);
 /* Makes each ring start a new packet at its next event. */
 void contrail_retire_packets(void);
 
-/* Only the ring's writer may call it. */
+/* Only the ring's writer may call these. */
+void contrail_ring_write(struct contrail_ring *ring, uint32_t id, uint64_t cycles,
+                         const struct contrail_piece *pieces, size_t count);
 void contrail_ring_close(struct contrail_ring *ring, uint64_t cycles);
 
 /*
@@ -52,6 +74,18 @@ void contrail_unmute(struct contrail_ring *ring);
 void contrail_name_store(struct contrail_name_slot *slot, const struct contrail_name *name);
 void contrail_name_init(struct contrail_name *name, enum contrail_name_kind kind, uint32_t id,
                         const char *text);
+
+static inline const struct contrail_hooks *contrail_hooks(void)
+{
+    /* Pairs with contrail_triggers_install(). */
+    return CONTRAIL_LOAD(contrail_recorder.hooks, ACQUIRE);
+}
+
+/* A watched event's gate has a size that fits in no packet, and that says whether it is on. */
+static inline uint32_t contrail_watched_size(bool is_on)
+{
+    return contrail_recorder.anchor.packet_size + !is_on;
+}
 
 static inline struct contrail_packet *contrail_ring_slot(const struct contrail_ring *ring,
                                                          uint32_t number)

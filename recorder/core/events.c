@@ -29,16 +29,19 @@ uint32_t contrail_event_id(const struct contrail_event *event)
 void contrail_event_set(const struct contrail_event *event, enum contrail_event_state state)
 {
     uint32_t id = contrail_event_id(event);
-    uint32_t size = state == CONTRAIL_ON ? event->size : contrail_recorder.anchor.packet_size;
+    const struct contrail_hooks *hooks = contrail_hooks();
+    bool is_on = state != CONTRAIL_OFF;
+    bool is_watched = state == CONTRAIL_WATCHED || (hooks && hooks->needs(event));
+    uint32_t size = is_watched ? contrail_watched_size(is_on) : event->size;
     /* Pairs with contrail_emit(). */
-    CONTRAIL_STORE(*event->gate, id && state != CONTRAIL_OFF ? CONTRAIL_GATE(id, size) : 0,
+    CONTRAIL_STORE(*event->gate, id && (is_on || is_watched) ? CONTRAIL_GATE(id, size) : 0,
                    RELEASE);
 }
 
 enum contrail_event_state contrail_event_get(const struct contrail_event *event)
 {
     uint32_t gate = CONTRAIL_LOAD(*event->gate, RELAXED);
-    if (!gate)
+    if (!gate || CONTRAIL_GATE_SIZE(gate) == contrail_watched_size(false))
         return CONTRAIL_OFF;
     return CONTRAIL_GATE_SIZE(gate) == event->size ? CONTRAIL_ON : CONTRAIL_WATCHED;
 }

@@ -70,8 +70,14 @@ bool contrail_start(const struct contrail_config *config)
             (uint8_t *)config->memory + i * config->packet_count * config->packet_size;
     CONTRAIL_STORE(recorder->rings_in_use, CONTRAIL_RING_COUNT, SEQ_CST);
 #endif
-    return contrail_register(&recorder->linked, CONTRAIL_EVENTS_BEGIN,
-                             (size_t)(CONTRAIL_EVENTS_END - CONTRAIL_EVENTS_BEGIN));
+    if (!contrail_register(&recorder->linked, CONTRAIL_EVENTS_BEGIN,
+                           (size_t)(CONTRAIL_EVENTS_END - CONTRAIL_EVENTS_BEGIN)))
+        return false;
+#ifndef CONTRAIL_PORT_CALLS_ON_START
+    if (contrail_on_start)
+        contrail_on_start();
+#endif
+    return true;
 }
 
 void contrail_pause(void)

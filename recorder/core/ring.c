@@ -73,7 +73,7 @@ static bool claim_slot(struct contrail_ring *ring)
     /* Pairs with the reader's store once it has finished with a packet. */
     bool is_full = number - CONTRAIL_LOAD(ring->reader.consumed, ACQUIRE) >=
                    contrail_recorder.anchor.packet_count;
-    if (is_full && !contrail_recorder.overwrites)
+    if (is_full && !CONTRAIL_LOAD(contrail_recorder.overwrites, RELAXED))
         return false;
     /* The reader pins and then looks at the claim, so at least one of us sees the other. */
     CONTRAIL_STORE(ring->counts.claimed, number + 1, SEQ_CST);
@@ -150,7 +150,7 @@ static void put_piece(struct contrail_writer *writer, const struct contrail_piec
     writer->next += size;
 }
 
-static void write_record(struct contrail_ring *ring, uint32_t id, uint64_t cycles,
+void contrail_ring_write(struct contrail_ring *ring, uint32_t id, uint64_t cycles,
                          const struct contrail_piece *pieces, size_t count)
 {
     size_t size = sizeof(struct contrail_record);
@@ -178,6 +178,7 @@ static void write_record(struct contrail_ring *ring, uint32_t id, uint64_t cycle
 #if CONTRAIL_RING_PER_THREAD
 
 #define enter_ring contrail_port_enter_slowly
+#define contrail_port_in_interrupt(key) ((void)(key), false)
 #define is_muted(ring, event, key) false /* The port gives a muted thread no ring. */
 
 #else
@@ -215,7 +216,8 @@ void contrail_unmute(struct contrail_ring *ring)
 #endif
 
 static bool is_wanted(struct contrail_ring *ring, const struct contrail_event *event,
-                      const struct contrail_piece *pieces, uint32_t gate, uint64_t cycles)
+                      const struct contrail_piece *pieces, uint32_t gate, uint64_t cycles,
+                      contrail_port_key key)
 {
     bool was_paused = CONTRAIL_LOAD(contrail_recorder.is_paused, RELAXED);
     /* Pairs with contrail_set_watcher(). */
@@ -223,7 +225,7 @@ static bool is_wanted(struct contrail_ring *ring, const struct contrail_event *e
     if (!watcher ||
         (CONTRAIL_GATE_SIZE(gate) == event->size && !CONTRAIL_LOAD(ring->is_watched, RELAXED)))
         return !was_paused;
-    return watcher(ring, event, pieces, cycles) &&
+    return watcher(ring, event, pieces, cycles, contrail_port_in_interrupt(key)) &&
            !(was_paused && CONTRAIL_LOAD(contrail_recorder.is_paused, RELAXED));
 }
 
@@ -237,7 +239,7 @@ void contrail_emit(const struct contrail_event *event, const struct contrail_pie
     if (!ring)
         return;
     uint64_t cycles = contrail_clock_cycles();
-    if (!is_muted(ring, event, key) && is_wanted(ring, event, pieces, gate, cycles))
-        write_record(ring, CONTRAIL_GATE_ID(gate), cycles, pieces, count);
+    if (!is_muted(ring, event, key) && is_wanted(ring, event, pieces, gate, cycles, key))
+        contrail_ring_write(ring, CONTRAIL_GATE_ID(gate), cycles, pieces, count);
     contrail_port_leave(key);
 }

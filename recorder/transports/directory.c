@@ -161,7 +161,7 @@ bool contrail_directory_flush(struct contrail_directory *directory)
 
 bool contrail_directory_finish(struct contrail_directory *directory)
 {
-    contrail_pause();
+    contrail_end_recording();
     contrail_directory_flush(directory);
     struct contrail_chunk chunk;
     while (!directory->has_failed && contrail_chunk_take_losses(&chunk))

@@ -10,11 +10,43 @@
 
 /* ---- reader.c ---- */
 
+/* The part of a packet that has not been taken. */
+struct contrail_pending {
+    const struct contrail_packet *packet;
+    const struct contrail_record *first;
+    uint32_t size;
+    bool is_closed;
+};
+
+/* While a ring is pinned, nothing in it is overwritten. */
+void contrail_ring_pin(struct contrail_ring *ring);
+void contrail_ring_unpin(struct contrail_ring *ring);
+
+/* In a pinned ring: a packet from the next one on, if it has been opened; the next records. */
+bool contrail_ring_look(struct contrail_ring *ring, uint32_t number,
+                        struct contrail_pending *pending);
+bool contrail_ring_find_pending(struct contrail_ring *ring, struct contrail_pending *pending);
+
 /*
  * Takes the oldest records of any ring, so that chunks come in the order of their first records.
  * It leaves them if no packet is finished and they are later than `flush_cycles`.
  */
-bool contrail_chunk_take(struct contrail_chunk *chunk, uint64_t flush_cycles);
+bool contrail_chunk_take_oldest(struct contrail_chunk *chunk, uint64_t flush_cycles);
+
+/* The same, except for history that a trigger holds back. */
+static inline bool contrail_chunk_take(struct contrail_chunk *chunk, uint64_t flush_cycles)
+{
+    const struct contrail_hooks *hooks = contrail_hooks();
+    return (hooks ? hooks->take : contrail_chunk_take_oldest)(chunk, flush_cycles);
+}
+
+/* Pauses the recorder, so that no trigger starts it again, and lets any history go. */
+static inline void contrail_end_recording(void)
+{
+    if (contrail_hooks())
+        contrail_hooks()->finish();
+    contrail_pause();
+}
 
 /* Takes a chunk of no records, for losses that no packet has followed yet. */
 bool contrail_chunk_take_losses(struct contrail_chunk *chunk);

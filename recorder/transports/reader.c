@@ -3,14 +3,6 @@
 
 #define HEADER_SIZE ((uint32_t)sizeof(struct contrail_packet))
 
-/* The part of a ring's next packet that has not been taken. */
-struct pending {
-    const struct contrail_packet *packet;
-    const struct contrail_record *first;
-    uint32_t size;
-    bool is_closed;
-};
-
 static void skip_to(struct contrail_reader *reader, uint32_t number)
 {
     reader->offset = 0;
@@ -19,7 +11,7 @@ static void skip_to(struct contrail_reader *reader, uint32_t number)
     CONTRAIL_STORE(reader->consumed, number, RELEASE);
 }
 
-static void pin(struct contrail_ring *ring)
+void contrail_ring_pin(struct contrail_ring *ring)
 {
     uint32_t packet_count = contrail_recorder.anchor.packet_count;
     /* Both pair with claim_slot() in ring.c. */
@@ -29,26 +21,35 @@ static void pin(struct contrail_ring *ring)
         skip_to(&ring->reader, claimed - packet_count);
 }
 
-static void unpin(struct contrail_ring *ring)
+void contrail_ring_unpin(struct contrail_ring *ring)
 {
     CONTRAIL_STORE(ring->reader.is_pinned, 0, RELEASE);
 }
 
-/* The ring must be pinned. The loads pair with the stores in ring.c and ring.h. */
-static bool find_pending(struct contrail_ring *ring, struct pending *pending)
+/* The loads pair with the stores in ring.c and ring.h. */
+bool contrail_ring_look(struct contrail_ring *ring, uint32_t number,
+                        struct contrail_pending *pending)
+{
+    if (number == CONTRAIL_LOAD(ring->counts.opened, ACQUIRE))
+        return false;
+    const struct contrail_packet *packet = contrail_ring_slot(ring, number);
+    /* In this order: if the packet is still open afterwards, the cursor was within it. */
+    uintptr_t end = CONTRAIL_LOAD(ring->cursor, ACQUIRE);
+    pending->is_closed = CONTRAIL_LOAD(ring->counts.closed, ACQUIRE) != number;
+    if (pending->is_closed)
+        end = (uintptr_t)packet + CONTRAIL_ALIGN(packet->content_bits / 8);
+    uintptr_t start =
+        (uintptr_t)(packet + 1) + (number == ring->reader.consumed ? ring->reader.offset : 0);
+    pending->packet = packet;
+    pending->first = (const struct contrail_record *)start;
+    pending->size = (uint32_t)(end - start);
+    return true;
+}
+
+bool contrail_ring_find_pending(struct contrail_ring *ring, struct contrail_pending *pending)
 {
     struct contrail_reader *reader = &ring->reader;
-    while (reader->consumed != CONTRAIL_LOAD(ring->counts.opened, ACQUIRE)) {
-        const struct contrail_packet *packet = contrail_ring_slot(ring, reader->consumed);
-        /* In this order: if the packet is still open afterwards, the cursor was within it. */
-        uintptr_t end = CONTRAIL_LOAD(ring->cursor, ACQUIRE);
-        pending->is_closed = CONTRAIL_LOAD(ring->counts.closed, ACQUIRE) != reader->consumed;
-        if (pending->is_closed)
-            end = (uintptr_t)packet + CONTRAIL_ALIGN(packet->content_bits / 8);
-        uintptr_t start = (uintptr_t)(packet + 1) + reader->offset;
-        pending->packet = packet;
-        pending->first = (const struct contrail_record *)start;
-        pending->size = (uint32_t)(end - start);
+    while (contrail_ring_look(ring, reader->consumed, pending)) {
         if (pending->size > 0 || !pending->is_closed)
             return pending->size > 0;
         skip_to(reader, reader->consumed + 1);
@@ -56,7 +57,7 @@ static bool find_pending(struct contrail_ring *ring, struct pending *pending)
     return false;
 }
 
-static uint64_t first_cycles(const struct pending *pending)
+static uint64_t first_cycles(const struct contrail_pending *pending)
 {
     return contrail_record_cycles(pending->packet->begin_cycles, pending->first->cycles);
 }
@@ -68,16 +69,16 @@ static struct contrail_ring *choose_ring(uint64_t flush_cycles)
     bool has_closed_packet = false;
     for (uint32_t i = CONTRAIL_LOAD(contrail_recorder.rings_in_use, ACQUIRE); i-- > 0;) {
         struct contrail_ring *ring = &contrail_rings[i];
-        struct pending pending;
-        pin(ring);
-        if (find_pending(ring, &pending)) {
+        struct contrail_pending pending;
+        contrail_ring_pin(ring);
+        if (contrail_ring_find_pending(ring, &pending)) {
             has_closed_packet |= pending.is_closed;
             if (first_cycles(&pending) <= oldest_cycles) {
                 oldest = ring;
                 oldest_cycles = first_cycles(&pending);
             }
         }
-        unpin(ring);
+        contrail_ring_unpin(ring);
     }
     return has_closed_packet || oldest_cycles <= flush_cycles ? oldest : NULL;
 }
@@ -119,22 +120,23 @@ void contrail_chunk_shorten(struct contrail_chunk *chunk, uint32_t size)
               contrail_record_cycles(chunk->header.begin_cycles, cycles));
 }
 
-bool contrail_chunk_take(struct contrail_chunk *chunk, uint64_t flush_cycles)
+bool contrail_chunk_take_oldest(struct contrail_chunk *chunk, uint64_t flush_cycles)
 {
     struct contrail_ring *ring = choose_ring(flush_cycles);
     if (!ring)
         return false;
-    struct pending pending;
-    pin(ring);
-    if (!find_pending(ring, &pending)) {
-        unpin(ring);
+    struct contrail_pending pending;
+    contrail_ring_pin(ring);
+    if (!contrail_ring_find_pending(ring, &pending)) {
+        contrail_ring_unpin(ring);
         return false;
     }
 
     struct contrail_reader *reader = &ring->reader;
     const struct contrail_packet *packet = pending.packet;
     reader->dropped = packet->events_lost;
-    reader->overwritten = packet->events_before + reader->taken - reader->delivered;
+    reader->overwritten =
+        packet->events_before + reader->taken - reader->delivered - reader->skipped;
     begin_chunk(chunk, ring, first_cycles(&pending));
     contrail_copy(&chunk->header.clock, &packet->clock, sizeof packet->clock);
     /* A switch among the records already taken would make it wrong. */
@@ -148,7 +150,7 @@ bool contrail_chunk_take(struct contrail_chunk *chunk, uint64_t flush_cycles)
         contrail_chunk_shorten(chunk, pending.size);
     if (chunk->size > 0 && chunk->size <= contrail_recorder.anchor.packet_size)
         return true;
-    unpin(ring);
+    contrail_ring_unpin(ring);
     chunk->ring = NULL;
     return false;
 }
@@ -163,10 +165,10 @@ bool contrail_chunk_take_losses(struct contrail_chunk *chunk)
             CONTRAIL_LOAD(ring->counts.dropped_low, ACQUIRE) - (uint32_t)ring->reader.dropped;
         if (fresh == 0)
             continue;
-        struct pending pending;
-        pin(ring);
-        if (find_pending(ring, &pending)) {
-            unpin(ring);
+        struct contrail_pending pending;
+        contrail_ring_pin(ring);
+        if (contrail_ring_find_pending(ring, &pending)) {
+            contrail_ring_unpin(ring);
             continue;
         }
         ring->reader.dropped += fresh;
@@ -187,8 +189,8 @@ void contrail_chunk_release(struct contrail_chunk *chunk)
     ring->reader.taken += chunk->header.event_count;
     ring->reader.delivered += chunk->header.event_count;
     /* Frees the slot now, if that was the last of it. */
-    struct pending pending;
-    find_pending(ring, &pending);
-    unpin(ring);
+    struct contrail_pending pending;
+    contrail_ring_find_pending(ring, &pending);
+    contrail_ring_unpin(ring);
     chunk->ring = NULL;
 }

@@ -14,6 +14,7 @@ void contrail_stream_init(struct contrail_stream *stream,
     if (stream->config.buffer_size > MAX_FRAME_CONTENT)
         stream->config.buffer_size = MAX_FRAME_CONTENT;
     stream->chunk.ring = NULL;
+    stream->guest = NULL;
     contrail_frame_clear(&stream->frame);
     contrail_announcer_restart(&stream->announcer);
     stream->flush_cycles = 0;
@@ -30,7 +31,7 @@ void contrail_stream_flush(struct contrail_stream *stream)
 
 void contrail_stream_finish(struct contrail_stream *stream)
 {
-    contrail_pause();
+    contrail_end_recording();
     contrail_stream_flush(stream);
     stream->is_finishing = true;
 }
@@ -82,14 +83,18 @@ static bool frame_mark(struct contrail_stream *stream)
         return true;
     }
     enum contrail_frame_type type = stream->is_finishing ? CONTRAIL_FRAME_END : CONTRAIL_FRAME_MARK;
-    contrail_frame_begin(&stream->frame, type, &stream->flush_cycles, sizeof stream->flush_cycles,
-                         NULL, 0);
+    uint64_t cycles = contrail_hooks() ? contrail_hooks()->held_after() : UINT64_MAX;
+    if (cycles > stream->flush_cycles)
+        cycles = stream->flush_cycles;
+    contrail_frame_begin(&stream->frame, type, &cycles, sizeof cycles, NULL, 0);
     stream->is_flushing = stream->is_finishing = false;
     return true;
 }
 
 static bool next_frame(struct contrail_stream *stream, uint64_t now_cycles)
 {
+    if (stream->guest && stream->guest->take_turn(stream->guest, now_cycles))
+        return !contrail_frame_is_sent(&stream->frame);
     bool packets_go_first = stream->is_repeating && !stream->is_finishing &&
                             stream->frames_since_announcing < PACKETS_PER_REPEAT;
     if (!packets_go_first && frame_announcement(stream, now_cycles))

@@ -37,6 +37,7 @@ struct contrail_ring {
         uint64_t delivered;
         uint64_t overwritten;
         uint64_t dropped; /* As last reported. */
+        uint64_t skipped; /* On purpose: history that no trigger wanted. */
     } reader CONTRAIL_OWN_CACHE_LINE;
 };
 

@@ -64,9 +64,16 @@ struct contrail_stream_config {
     bool is_reliable; /* The host hears it all from the start, so nothing needs repeating. */
 };
 
+/* Private: the control channel, which has the first turn at each frame. */
+struct contrail_stream_guest {
+    /* Returns true if it has begun a frame, or wants none sent. */
+    bool (*take_turn)(struct contrail_stream_guest *guest, uint64_t now_cycles);
+};
+
 struct contrail_stream {
     struct contrail_stream_config config;
     /* Private. */
+    struct contrail_stream_guest *guest;
     struct contrail_chunk chunk;
     struct contrail_frame frame;
     struct contrail_announcer announcer;

@@ -10,7 +10,8 @@
  * and must not record. If it pauses or resumes the recorder, this event is still recorded.
  */
 typedef bool contrail_watcher(struct contrail_ring *ring, const struct contrail_event *event,
-                              const struct contrail_piece *pieces, uint64_t cycles);
+                              const struct contrail_piece *pieces, uint64_t cycles,
+                              bool is_in_interrupt);
 
 /* It sees the events whose state is CONTRAIL_WATCHED. NULL removes it. */
 CONTRAIL_EXTERN void contrail_set_watcher(contrail_watcher *watcher);
@@ -19,6 +20,9 @@ CONTRAIL_EXTERN void contrail_set_watcher(contrail_watcher *watcher);
 CONTRAIL_EXTERN void contrail_watch_ring(struct contrail_ring *ring, bool is_watched);
 
 CONTRAIL_EXTERN bool contrail_is_paused(void);
+
+/* If the program defines it, as CONTRAIL_MAPS() does, it runs once the recorder has started. */
+CONTRAIL_EXTERN void contrail_on_start(void) __attribute__((weak));
 
 /* The clock as it is now, to turn a duration into cycles. */
 CONTRAIL_EXTERN void contrail_clock_get(struct contrail_clock *clock);

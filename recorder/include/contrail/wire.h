@@ -208,13 +208,48 @@ enum contrail_frame_type {
     CONTRAIL_FRAME_ANNOUNCED, /* Empty: all of the above have been sent. */
     CONTRAIL_FRAME_PACKET,
     CONTRAIL_FRAME_PACKED,
-    CONTRAIL_FRAME_MARK, /* 64-bit cycles: everything earlier has been sent. */
-    CONTRAIL_FRAME_END,  /* The same, and the target has finished on purpose. */
+    CONTRAIL_FRAME_MARK,  /* 64-bit cycles: everything earlier has been sent. */
+    CONTRAIL_FRAME_END,   /* The same, and the target has finished on purpose. */
+    CONTRAIL_FRAME_REPLY, /* Of the control channel. */
 };
 
 /* As text, a frame is lines of this prefix and base64. TSDL takes them for comments. */
 #define CONTRAIL_LINE_PREFIX "//ct:"
 #define CONTRAIL_LINE_BYTES 54
+
+/* ---- The control channel ---- */
+
+/* A request is a line: this prefix, these fields, and statements. Numbers are 8 hex digits. */
+#define CONTRAIL_REQUEST_PREFIX "//ct?"
+#define CONTRAIL_REQUEST_SIZE 256 /* With the line feed. */
+
+enum contrail_request_offset {
+    CONTRAIL_REQUEST_CRC_AT = 5, /* Of all that follows it, up to the line feed. */
+    CONTRAIL_REQUEST_ID_AT = 13, /* One that is repeated is answered again, but not carried out. */
+    CONTRAIL_REQUEST_POSITION_AT = 21,
+    CONTRAIL_REQUEST_ACTION_AT = 29,
+    CONTRAIL_REQUEST_CAPTURE_AT = 30, /* 'y' if a capture has the link, otherwise 'n'. */
+    CONTRAIL_REQUEST_TEXT_AT = 31,
+};
+
+enum contrail_action {
+    CONTRAIL_ACTION_CHECK = 'c',
+    CONTRAIL_ACTION_APPLY = 'a',
+    CONTRAIL_ACTION_SHOW = 's', /* Lines of the maps, from the position on. The first is 0. */
+    CONTRAIL_ACTION_LIST = 'l', /* The same with every event. */
+};
+
+#define CONTRAIL_REPLY_TEXT_SIZE 512
+
+/* Text follows it: lines, or the reason for a refusal. */
+struct contrail_reply {
+    uint32_t id;
+    uint32_t position; /* To go on from, or 0. In a refusal, that of the word at fault. */
+    uint16_t word_size;
+    uint16_t is_refusal;
+};
+
+/* ---- Packing ---- */
 
 #define CONTRAIL_SWITCH_SIZE 16
 

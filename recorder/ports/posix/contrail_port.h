@@ -15,6 +15,15 @@
 /* How deep signal handlers that record can cut into one another's records, plus one. */
 #define CONTRAIL_POSIX_LEVELS 3
 
+/* After it has recorded what is loaded where, which a start trigger would leave out. */
+#define CONTRAIL_PORT_CALLS_ON_START
+
+#define CONTRAIL_MAX_TRIGGERS 32
+#define CONTRAIL_MAX_TRIGGER_EVENTS 8192
+#define CONTRAIL_MAX_TIMED_CALLS 1024
+#define CONTRAIL_MAX_THREAD_RULES 64
+#define CONTRAIL_MAX_HISTORIES 4096
+
 struct contrail_event;
 
 struct contrail_posix_thread {

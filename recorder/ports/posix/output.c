@@ -214,7 +214,7 @@ static void start_drainer(void)
     output.process = getpid();
     snprintf(output.own_path, sizeof output.own_path, "%s.%d", output.path, (int)output.process);
     sem_init(&output.wake, 0, 0);
-    if (contrail_recorder.overwrites)
+    if (contrail_recorder.overwrites & CONTRAIL_OVERWRITES_ALWAYS)
         return;
 
     /* The program's signals must not land on a thread that it does not know of. */

@@ -2,6 +2,8 @@
 #define _GNU_SOURCE 1
 #include "posix.h"
 
+#include "../../maps/maps.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -131,6 +133,7 @@ static void restart_in_child(void)
     contrail_recorder.boot_id ^= anchor->crc;
     contrail_recorder.frame_sequence = 0;
     contrail_posix_threads_reset_after_fork();
+    contrail_maps_reset_after_fork();
     contrail_posix_output_reset_after_fork();
     errno = saved_errno;
 }
@@ -162,14 +165,28 @@ static bool start(void)
     return true;
 }
 
+static void start_maps(void)
+{
+    if (contrail_on_start)
+        contrail_on_start();
+    const char *text = secure_getenv("CONTRAIL_MAPS");
+    struct contrail_maps_error error;
+    if (!text || contrail_maps_apply(text, &error))
+        return;
+    char line[CONTRAIL_LINE_SIZE];
+    contrail_describe_error(&error, line);
+    contrail_posix_complain("CONTRAIL_MAPS is left out", line);
+}
+
 /* The dynamic loader runs one constructor at a time. */
 void contrail_posix_load(const struct contrail_event *begin, const struct contrail_event *end)
 {
     static bool has_tried;
     static bool is_recording;
     int saved_errno = errno;
-    bool is_new = !has_tried;
-    if (is_new)
+    bool is_first = !has_tried;
+    bool is_new = is_first;
+    if (is_first)
         is_recording = start();
     has_tried = true;
 
@@ -183,6 +200,8 @@ void contrail_posix_load(const struct contrail_event *begin, const struct contra
     }
     if (is_recording && is_new)
         contrail_posix_record_objects();
+    if (is_recording && is_first)
+        start_maps();
     errno = saved_errno;
 }
 
