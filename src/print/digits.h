@@ -50,7 +50,7 @@ static inline char *put_small(char *at, uint32_t number)
     return put_without_zeros(at, digits, digits + EACH_BYTE('0'));
 }
 
-static inline char *put_unsigned(char *at, uint64_t number)
+__attribute__((always_inline)) static inline char *put_unsigned(char *at, uint64_t number)
 {
     if (number < 10) {
         *at = (char)('0' + number);

@@ -1,11 +1,11 @@
 /*
  * Each thread in turn reads a batch of events, turns it into text while the next thread reads, and
- * writes it when the batches before it are out. A batch stays in one core's cache throughout.
+ * hands that to the output. A batch stays in one core's cache throughout.
  */
 #include "print/listing.h"
 
 #include "base/error.h"
-#include "base/file.h"
+#include "print/ordered_output.h"
 #include "symbols/load_map.h"
 
 #include <inttypes.h>
@@ -28,10 +28,7 @@ struct job {
     uint64_t lost_events;
     uint64_t lost_packets;
 
-    GMutex write_lock;
-    GCond has_written;
-    uint64_t written_count;
-    int write_errno;
+    struct ordered_output *output;
 };
 
 struct worker {
@@ -119,7 +116,7 @@ static bool read_batch(struct worker *worker)
     if (job->status == READ_LOSS &&
         filter_accepts_loss(job->listing->filter, reader_loss(job->listing->reader)))
         report_loss(job, reader_loss(job->listing->reader));
-    if (job->status >= READ_END || g_atomic_int_get(&job->write_errno))
+    if (job->status >= READ_END || ordered_output_errno(job->output))
         return false;
     worker->batch_number = job->batch_count++;
     job->status = fill_batch(worker);
@@ -138,20 +135,6 @@ static bool read_batch(struct worker *worker)
     return true;
 }
 
-static void write_text(struct worker *worker)
-{
-    struct job *job = worker->job;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&job->write_lock);
-    while (job->written_count != worker->batch_number)
-        g_cond_wait(&job->has_written, &job->write_lock);
-    if (!job->write_errno &&
-        !file_write_all(job->listing->output, worker->text.start, text_buffer_size(&worker->text)))
-        g_atomic_int_set(&job->write_errno, errno);
-    worker->text.at = worker->text.start;
-    job->written_count++;
-    g_cond_broadcast(&job->has_written);
-}
-
 static void *work(void *data)
 {
     struct worker *worker = data;
@@ -160,7 +143,7 @@ static void *work(void *data)
     while (read_batch(worker)) {
         for (size_t i = 0; i < worker->count; i++)
             event_printer_print(printer, &worker->events[i], &worker->history, &worker->text);
-        write_text(worker);
+        ordered_output_put(worker->job->output, worker->batch_number, &worker->text);
         if (worker->map_change)
             load_map_apply(listing->load_map, g_steal_pointer(&worker->map_change));
     }
@@ -177,7 +160,8 @@ static unsigned count_threads(const struct listing *listing)
 
 bool listing_print(const struct listing *listing, GError **error)
 {
-    struct job job = {.listing = listing};
+    AUTO(ordered_output) output = ordered_output_create(listing->output);
+    struct job job = {.listing = listing, .output = output};
     unsigned count = count_threads(listing);
     g_autofree struct worker *workers = g_new0(struct worker, count);
     for (unsigned i = 0; i < count; i++) {
@@ -197,7 +181,7 @@ bool listing_print(const struct listing *listing, GError **error)
         g_propagate_error(error, job.read_error);
         return false;
     }
-    errno = job.write_errno;
+    errno = ordered_output_errno(output);
     if (errno != 0)
         return errno == EPIPE || error_set_errno(error, "cannot write the output");
     g_autofree char *total = describe_amount(job.lost_events, job.lost_packets);
