@@ -28,6 +28,7 @@ endif()
 
 add_subdirectory(recorder)
 add_subdirectory(src)
+add_subdirectory(printers)
 
 if(CONTRAIL_TESTS)
   enable_testing()

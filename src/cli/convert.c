@@ -1,8 +1,10 @@
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/reading.h"
 #include "ctf/directory_writer.h"
 #include "import/import.h"
 #include "import/rtems/event_names.h"
+#include "rewrite/rewrite.h"
 #include "source/link.h"
 #include "symbols/symbols.h"
 
@@ -16,7 +18,9 @@ enum {
 struct convert_options {
     char *output;
     gboolean force;
-    char *elf;
+    char *version_name;
+    enum ctf_version version;
+    struct reading reading; /* The filters and the executable. */
     char *config;
     gboolean prints_defaults;
     char *host;
@@ -31,7 +35,8 @@ struct convert_options {
 static void convert_options_deinit(struct convert_options *options)
 {
     g_free(options->output);
-    g_free(options->elf);
+    g_free(options->version_name);
+    reading_deinit(&options->reading);
     g_free(options->config);
     g_free(options->host);
     g_strfreev(options->inputs);
@@ -70,14 +75,27 @@ static char **detach_values(char **argv, const char *letters)
     return g_strv_builder_end(words);
 }
 
+static bool parse_version(const char *name, enum ctf_version *version, GError **error)
+{
+    if (!name || g_str_equal(name, "1.8"))
+        *version = CTF_1_8;
+    else if (g_str_equal(name, "1.9"))
+        *version = CTF_1_9;
+    else if (g_str_equal(name, "2") || g_str_equal(name, "2.0"))
+        *version = CTF_2;
+    else
+        return error_set(error, ERROR_USAGE, "--ctf is 1.8, 1.9 or 2, not '%s'", name);
+    return true;
+}
+
 static bool parse_options(char **argv, struct convert_options *options, GError **error)
 {
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
          "Write the trace here (default: the current directory)", "DIR"},
         {"force", 'f', 0, G_OPTION_ARG_NONE, &options->force, "Replace an earlier trace", NULL},
-        {"elf", 'e', 0, G_OPTION_ARG_FILENAME, &options->elf,
-         "Resolve code addresses with this executable", "ELF"},
+        {"ctf", 0, 0, G_OPTION_ARG_FILENAME, &options->version_name,
+         "Write this version: 1.8 (default), 1.9 or 2", "VERSION"},
         {"config", 'c', 0, G_OPTION_ARG_FILENAME, &options->config,
          "Rename RTEMS events by this file's [EventNames]", "FILE"},
         {"defaults", 'd', 0, G_OPTION_ARG_NONE, &options->prints_defaults,
@@ -99,15 +117,19 @@ static bool parse_options(char **argv, struct convert_options *options, GError *
     };
     GOptionGroup *group = g_option_group_new("convert", "", "", NULL, NULL);
     g_option_group_add_entries(group, entries);
+    reading_add_options(&options->reading, group);
     g_auto(GStrv) words = detach_values(argv, "oecHpl");
     return cli_parse(words, "[INPUT]",
-                     "Write a recording as CTF, for Babeltrace and Trace Compass.",
+                     "Write a recording or trace as CTF, for Babeltrace and Trace Compass.",
                      "Examples:\n"
                      "  contrail convert crash.log -e app.exe -o trace\n"
                      "  contrail convert tcp://target -o trace\n"
+                     "  contrail convert trace --ctf=2 --begin +2s --end +3s -o slice\n"
                      "  contrail convert 'serial:///dev/ttyUSB0?baud=115200' -o trace\n",
                      group, &options->inputs, error) &&
-           check_options(options, error);
+           check_options(options, error) &&
+           parse_version(options->version_name, &options->version, error) &&
+           reading_create_filter(&options->reading, error);
 }
 
 static char *input_name(const struct convert_options *options)
@@ -147,26 +169,45 @@ static bool import_all(struct source *source, const struct import_options *optio
     return status == IMPORT_DONE;
 }
 
+/* A whole recording needs no decoding: the importer's packets go straight to the disk. */
+static bool write_as_imported(const struct rewriting *job, GError **error)
+{
+    AUTO(source)
+    source = source_create(job->input, &job->reader_options.source, job->report, error);
+    if (!source)
+        return false;
+    source_copy_to(source, job->reader_options.capture_fd);
+
+    AUTO(directory_writer) writer = directory_writer_create(job->output, job->version);
+    bool is_imported = import_all(source, &job->reader_options.import,
+                                  directory_writer_sink(writer), job->report, error);
+    return directory_writer_finish(writer, is_imported ? error : NULL) && is_imported;
+}
+
 static bool write_trace(const struct convert_options *options, const struct import_options *import,
                         struct report *report, GError **error)
 {
     g_autofree char *input = input_name(options);
+    bool is_directory = rewrite_is_directory(input);
     AUTO(output_directory)
     output = output_directory_create(options->output ? options->output : ".", options->force,
-                                     source_input_is_live(input), error);
+                                     !is_directory && source_input_is_live(input), error);
     if (!output)
         return false;
-    const struct source_options source_options = {.limit_bytes = (uint64_t)options->limit_bytes,
-                                                  .connect_timeout_s = options->wait_s,
-                                                  .stop = cli_catch_interrupt()};
-    AUTO(source) source = source_create(input, &source_options, report, error);
-    if (!source)
-        return false;
-    source_copy_to(source, output_directory_capture_fd(output));
-
-    AUTO(directory_writer) writer = directory_writer_create(output, CTF_1_8);
-    bool is_imported = import_all(source, import, directory_writer_sink(writer), report, error);
-    if (directory_writer_finish(writer, is_imported ? error : NULL) && is_imported)
+    const struct rewriting job = {
+        .input = input,
+        .reader_options = {.source = {.limit_bytes = (uint64_t)options->limit_bytes,
+                                      .connect_timeout_s = options->wait_s,
+                                      .stop = is_directory ? NULL : cli_catch_interrupt()},
+                           .import = *import,
+                           .capture_fd = output_directory_capture_fd(output)},
+        .filter = options->reading.filter,
+        .output = output,
+        .version = options->version,
+        .report = report,
+    };
+    if (is_directory || !filter_is_empty(job.filter) ? rewrite(&job, error)
+                                                     : write_as_imported(&job, error))
         return true;
     if (!g_error_matches(*error, ERROR_DOMAIN, ERROR_NOT_A_TRACE)) {
         const char *capture = output_directory_keep_capture(output);
@@ -186,7 +227,10 @@ static bool convert(const struct convert_options *options, struct report *report
     AUTO(event_names) names = options->config ? event_names_create(options->config, error) : NULL;
     if (*error)
         return false;
-    AUTO(symbols) symbols = options->elf ? symbols_create(options->elf, error) : NULL;
+    AUTO(symbols)
+    symbols = options->reading.executable_path
+                  ? symbols_create(options->reading.executable_path, error)
+                  : NULL;
     if (*error)
         return false;
     signal(SIGXFSZ, SIG_IGN); /* A file size limit is then an error that leaves a whole trace. */

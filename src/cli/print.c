@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
+#include "print/hints.h"
 #include "print/listing.h"
 #include "symbols/load_map.h"
 
@@ -14,12 +15,15 @@ struct print_flags {
     gboolean hides_delta;
     gboolean has_debug_info;
     char *sysroot;
+    gboolean ignores_hints;
+    char **plugins;
 };
 
 static void print_flags_deinit(struct print_flags *flags)
 {
     g_free(flags->format);
     g_free(flags->sysroot);
+    g_strfreev(flags->plugins);
 }
 
 static bool parse(char **argv, struct print_flags *flags, struct reading *reading, GError **error)
@@ -27,6 +31,10 @@ static bool parse(char **argv, struct print_flags *flags, struct reading *readin
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &flags->format, "text (default), csv or jsonl",
          "FORMAT"},
+        {"no-hints", 0, 0, G_OPTION_ARG_NONE, &flags->ignores_hints,
+         "Ignore the trace's format strings and printers", NULL},
+        {"plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags->plugins,
+         "Load printers from this shared object or directory", "PATH"},
         {"debug-info", 0, 0, G_OPTION_ARG_NONE, &flags->has_debug_info,
          "Resolve addresses in the objects that the trace names", NULL},
         {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &flags->sysroot,
@@ -101,8 +109,11 @@ enum exit_status command_print(char **argv)
         !check_flags(&flags, &options.style.format, &error))
         return cli_fail(error);
     reading.reader_options.import.keeps_cycles = flags.shows_cycles;
-    if (!reading_open(&reading, &report, &error))
+ AUTO(hinter) hinter = hinter_create(flags.plugins, &report, &error);
+    if (!hinter || !reading_open(&reading, &report, &error))
         return cli_fail(error);
+    if (!flags.ignores_hints)
+        hinter_attach(hinter, &options.style);
     choose_looks(&options, &flags, &reading);
 
     struct listing listing = {

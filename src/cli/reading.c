@@ -39,16 +39,21 @@ static bool parse_time_base(const char *text, enum time_base *base, GError **err
     return true;
 }
 
+bool reading_create_filter(struct reading *reading, GError **error)
+{
+    reading->filter_options.is_gmt = reading->is_gmt;
+    if (!parse_time_base(reading->time_base, &reading->filter_options.time_base, error))
+        return false;
+    reading->filter = filter_create(&reading->filter_options, error);
+    return reading->filter != NULL;
+}
+
 bool reading_open(struct reading *reading, struct report *report, GError **error)
 {
     const char *input = reading->inputs[0];
     if (!input)
         return error_set(error, ERROR_USAGE, "no input; see '%s --help'", g_get_prgname());
-    reading->filter_options.is_gmt = reading->is_gmt;
-    if (!parse_time_base(reading->time_base, &reading->filter_options.time_base, error))
-        return false;
-    reading->filter = filter_create(&reading->filter_options, error);
-    if (!reading->filter)
+    if (!reading_create_filter(reading, error))
         return false;
     if (reading->executable_path) {
         reading->executable = symbols_create(reading->executable_path, error);

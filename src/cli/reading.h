@@ -25,6 +25,8 @@ void reading_add_options(struct reading *reading, GOptionGroup *group);
 
 /* Call it after cli_parse() has filled `inputs`. The report must outlive the reading. */
 bool reading_open(struct reading *reading, struct report *report, GError **error);
+/* For a command that opens its input in its own way. */
+bool reading_create_filter(struct reading *reading, GError **error);
 void reading_deinit(struct reading *reading);
 
 #define AUTO_READING __attribute__((cleanup(reading_deinit))) struct reading

@@ -11,6 +11,7 @@
 
 struct output_directory {
     char *path;
+    bool may_replace;
     GPtrArray *created;     /* The directories that we made on the way to it, innermost first. */
     GPtrArray *old_entries; /* Of an earlier trace, contents before their directory. */
     GPtrArray *first_recording; /* Names of its traces. */
@@ -95,6 +96,7 @@ struct output_directory *output_directory_create(const char *path, bool force, b
     AUTO(output_directory) output = g_new(struct output_directory, 1);
     *output = (struct output_directory){
         .path = g_strdup(path),
+        .may_replace = force,
         .created = g_ptr_array_new_with_free_func(g_free),
         .old_entries = g_ptr_array_new_with_free_func(g_free),
         .first_recording = g_ptr_array_new_with_free_func(g_free),
@@ -134,6 +136,29 @@ void output_directory_destroy(struct output_directory *output)
     g_free(output);
 }
 
+bool output_directory_claim(struct output_directory *output, const char *name, GError **error)
+{
+    g_autofree char *path = g_build_filename(output->path, name, NULL);
+    guint count_before = output->old_entries->len;
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        find_trace_entries(path, 2, output->old_entries);
+    else if (g_file_test(path, G_FILE_TEST_EXISTS))
+        g_ptr_array_add(output->old_entries, g_strdup(path));
+    return output->may_replace || output->old_entries->len == count_before ||
+           refuse_to_replace(output->old_entries->pdata[count_before], error);
+}
+
+bool output_directory_would_replace(const struct output_directory *output, const char *path)
+{
+    struct stat wanted, old;
+    for (guint i = 0; i < output->old_entries->len && stat(path, &wanted) == 0; i++) {
+        if (stat(output->old_entries->pdata[i], &old) == 0 && old.st_dev == wanted.st_dev &&
+            old.st_ino == wanted.st_ino)
+            return true;
+    }
+    return false;
+}
+
 int output_directory_capture_fd(const struct output_directory *output)
 {
     return output->capture_fd;
@@ -164,7 +189,7 @@ static bool remove_old_trace(struct output_directory *output, GError **error)
 {
     for (guint i = 0; i < output->old_entries->len; i++) {
         const char *path = output->old_entries->pdata[i];
-        if (remove(path) != 0 && errno != ENOTEMPTY)
+        if (remove(path) != 0 && errno != ENOTEMPTY && errno != ENOENT)
             return error_set_errno(error, "cannot remove %s", path);
     }
     return true;

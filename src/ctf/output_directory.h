@@ -19,6 +19,14 @@ struct output_directory *output_directory_create(const char *path, bool force, b
 void output_directory_destroy(struct output_directory *output);
 DEFINE_AUTO(output_directory)
 
+/*
+ * Before the first trace begins: announces a trace directory or a file under an unusual name, so
+ * that what is there is refused or replaced like the rest.
+ */
+bool output_directory_claim(struct output_directory *output, const char *name, GError **error);
+
+bool output_directory_would_replace(const struct output_directory *output, const char *path);
+
 /* The open capture file, or -1. */
 int output_directory_capture_fd(const struct output_directory *output);
 

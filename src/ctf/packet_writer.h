@@ -24,10 +24,22 @@ struct packet_cursor {
     uint64_t time_ns; /* Of the last event. */
 };
 
+/* What the packets of a stream that is taken from another trace say, in place of a CPU number. */
+struct packet_framing {
+    const struct stream_class *class; /* From packet_writer_add_stream_class(). */
+    uint32_t stream_id;
+    const uint8_t *context; /* The class's own fields, encoded. Read when a packet opens. */
+    uint64_t context_bits;
+    unsigned unused_bits; /* In the last byte of the last event. */
+    uint64_t sequence;
+    uint64_t newly_lost_packets;
+};
+
 struct packet_stream {
     struct packet_cursor cursor;
     struct packet_writer *writer;
-    unsigned cpu;
+    unsigned cpu;                   /* With a framing, only the number of its file. */
+    struct packet_framing *framing; /* Or NULL. */
     struct packet_block *block;
     uint8_t *packet; /* The open one, which has an event. Or NULL. */
     uint64_t packet_begin_ns;
@@ -49,11 +61,25 @@ struct packet_writer {
 /* Begins a trace with one stream a CPU. */
 struct packet_writer *packet_writer_create(struct packet_sink *sink, unsigned recording,
                                            const char *name, unsigned cpu_count);
+/*
+ * Begins a trace with no stream class and no streams. The caller makes about `stream_count` of
+ * them, each with a framing, and ends them before the trace.
+ */
+struct packet_writer *packet_writer_create_bare(struct packet_sink *sink, unsigned recording,
+                                                const char *name, unsigned stream_count);
 /* Flushes and ends the trace. */
 void packet_writer_destroy(struct packet_writer *writer);
 
 /* Makes sure of this many streams, which may move them. */
 void packet_writer_add_streams(struct packet_writer *writer, unsigned cpu_count);
+
+/*
+ * For a bare trace. Time is in the cycles of the clock, which may be NULL. The fields go at the end
+ * of the packet context, and may be aligned to 8 bits at most.
+ */
+struct stream_class *packet_writer_add_stream_class(struct packet_writer *writer, uint32_t id,
+                                                    struct clock_class *clock,
+                                                    const struct member *fields, size_t count);
 
 /* The caller gives the class its fields before the first such event. */
 struct event_class *packet_writer_add_event_class(struct packet_writer *writer, const char *name);
@@ -66,6 +92,16 @@ void packet_stream_add_loss(struct packet_stream *stream, uint64_t count);
 
 /* For a loss that no event follows. Trace Compass ignores the empty packet that this takes. */
 void packet_stream_end_with_loss(struct packet_stream *stream, uint64_t count, uint64_t time_ns);
+
+/* If the stream has no packet yet, gives it an empty one: the earliest that a loss can begin. */
+void packet_stream_start(struct packet_stream *stream, uint64_t time_ns);
+
+/* Ends the open packet. The next event may be earlier than the last. */
+void packet_stream_break(struct packet_stream *stream);
+
+
+
+void packet_stream_flush(struct packet_stream *stream);
 
 uint8_t *packet_stream_begin_any_event(struct packet_stream *stream, uint32_t id, uint64_t time_ns,
                                        size_t size_bound);

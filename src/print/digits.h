@@ -12,6 +12,9 @@
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
+/* All that a double holds exactly. */
+extern const double powers_of_ten[23];
+
 /* The digits of a number below 10^8, one a byte, the first in the lowest. */
 static inline uint64_t spread_decimal(uint32_t number)
 {

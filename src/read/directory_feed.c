@@ -175,13 +175,16 @@ static bool add_trace(struct search *search, const char *directory, const char *
     if (!trace)
         return false;
     search->trace_count++;
+    struct trace_directory *found = feed_add_directory(search->feed, directory, trace->schema);
     uint64_t next_stream_id = 0;
     for (unsigned i = 0; i < entries->len; i++) {
         const char *path = entries->pdata[i];
         struct stat status;
         if (!g_str_equal(path, metadata) && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-            status.st_size > 0)
+            status.st_size > 0) {
             add_file(search, directory, path, trace, &next_stream_id);
+            g_ptr_array_add(found->stream_paths, g_strdup(path));
+        }
     }
     return true;
 }

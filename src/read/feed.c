@@ -7,6 +7,12 @@ static void recording_destroy(void *data)
     g_free(recording);
 }
 
+static void trace_directory_destroy(void *data)
+{
+    g_ptr_array_unref(((struct trace_directory *)data)->stream_paths);
+    g_free(data);
+}
+
 void feed_init(struct feed *feed, const struct reader_options *options, struct report *report)
 {
     *feed = (struct feed){
@@ -14,6 +20,7 @@ void feed_init(struct feed *feed, const struct reader_options *options, struct r
         .planner = planner_create(options->needs_values, options->context),
         .schemas = g_ptr_array_new_with_free_func((GDestroyNotify)schema_destroy),
         .recordings = g_ptr_array_new_with_free_func(recording_destroy),
+        .directories = g_ptr_array_new_with_free_func(trace_directory_destroy),
         .origins = g_ptr_array_new(),
         .names = g_string_chunk_new(4096),
     };
@@ -24,6 +31,7 @@ void feed_deinit(struct feed *feed)
     if (feed->state)
         feed->destroy_state(feed->state);
     g_ptr_array_unref(feed->origins);
+    g_ptr_array_unref(feed->directories);
     g_ptr_array_unref(feed->recordings);
     planner_destroy(feed->planner);
     g_ptr_array_unref(feed->schemas);
@@ -34,6 +42,16 @@ struct trace_plan *feed_add_schema(struct feed *feed, struct schema *schema, GEr
 {
     g_ptr_array_add(feed->schemas, schema);
     return planner_add(feed->planner, schema, error);
+}
+
+struct trace_directory *feed_add_directory(struct feed *feed, const char *path,
+                                           const struct schema *schema)
+{
+    struct trace_directory *directory = g_new(struct trace_directory, 1);
+    *directory = (struct trace_directory){g_string_chunk_insert(feed->names, path), schema,
+                                          g_ptr_array_new_with_free_func(g_free)};
+    g_ptr_array_add(feed->directories, directory);
+    return directory;
 }
 
 struct recording *feed_add_recording(struct feed *feed)

@@ -19,6 +19,7 @@ struct feed {
     GPtrArray *schemas;
     GPtrArray *recordings;
     GPtrArray *origins;
+    GPtrArray *directories;
     GStringChunk *names;
     bool is_live;
     bool is_done;
@@ -34,6 +35,8 @@ void feed_deinit(struct feed *feed);
 
 /* Takes the schema over. */
 struct trace_plan *feed_add_schema(struct feed *feed, struct schema *schema, GError **error);
+struct trace_directory *feed_add_directory(struct feed *feed, const char *path,
+                                           const struct schema *schema);
 struct recording *feed_add_recording(struct feed *feed);
 struct stream *feed_add_stream(struct feed *feed, struct recording *recording, const char *name,
                                const char *trace_name, const struct schema *schema);

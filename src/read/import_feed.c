@@ -240,6 +240,8 @@ bool feed_open_import(struct feed *feed, const char *input, const struct reader_
     struct source *source = source_create(input, &options->source, feed->report, error);
     if (!source)
         return false;
+    if (options->capture_fd > 0)
+        source_copy_to(source, options->capture_fd);
     struct import_feed *self = g_new(struct import_feed, 1);
     *self = (struct import_feed){
         .sink = {begin_trace, take_block, push_block, mark, end_trace, .wants_marks = true},

@@ -4,12 +4,19 @@
 
 #include "ctf/event.h"
 
+struct trace_directory {
+    const char *path;
+    const struct schema *schema;
+    GPtrArray *stream_paths;
+};
+
 struct loss {
     const struct stream_origin *origin;
-    int64_t cpu;      /* Or CPU_UNKNOWN. */
-    uint64_t events;  /* That the tracer discarded. */
-    uint64_t packets; /* Missing from the sequence. */
-    bool is_damage;   /* Bytes were unreadable, and nobody knows how many events they held. */
+    const struct packet *packet; /* The one that counts it, until the next read. NULL for damage. */
+    int64_t cpu;                 /* Or CPU_UNKNOWN. */
+    uint64_t events;             /* That the tracer discarded. */
+    uint64_t packets;            /* Missing from the sequence. */
+    bool is_damage; /* Bytes were unreadable, and nobody knows how many events they held. */
 
     /*
      * The loss lies between `begin_ns` and `end_ns`, which is all that CTF promises. Contrail's
@@ -17,6 +24,7 @@ struct loss {
      * stream's next event marks the end, and all three are equal.
      */
     bool has_time;
+    uint64_t begin_cycles;
     int64_t clock_offset_ns;
     int64_t begin_ns;
     int64_t resume_ns;

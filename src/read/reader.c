@@ -89,6 +89,11 @@ const struct feed *reader_directory_feed(const struct reader *reader)
     return !reader->feed.step && reader->begun_count == 0 ? &reader->feed : NULL;
 }
 
+const GPtrArray *reader_directories(const struct reader *reader)
+{
+    return reader->feed.directories;
+}
+
 /* Babeltrace's order for events of the same time. */
 static bool wins_tie(const struct stream *left, const struct stream *right)
 {

@@ -19,6 +19,7 @@
 struct reader_options {
     struct source_options source;
     struct import_options import;
+    int capture_fd; /* If above 0, gets the bytes of an input that is no directory. */
     plan_needs_values *needs_values; /* Optional, and called with `context`. */
     void *context;
 };
@@ -46,6 +47,9 @@ bool reader_is_live(const struct reader *reader);
 
 /* The `struct stream_origin` of each stream so far, by its index. */
 const GPtrArray *reader_origins(const struct reader *reader);
+
+/* Each `struct trace_directory` that was found. Empty for other input. */
+const GPtrArray *reader_directories(const struct reader *reader);
 
 /* In this recording, steps over packets that end before the time. Earlier events may still come. */
 void reader_seek(struct reader *reader, int64_t time_ns);

@@ -238,6 +238,7 @@ static bool find_loss(struct stream *stream, const struct packet *packet)
     const struct packet *previous = stream->previous;
     struct loss loss = {
         .origin = &stream->origin,
+        .packet = packet,
         .cpu = packet->cpu,
         .has_time = packet->plan->class->clock && packet->roles & ROLE_TIMESTAMP,
         .clock_offset_ns = packet->plan->clock_offset_ns,
@@ -257,6 +258,9 @@ static bool find_loss(struct stream *stream, const struct packet *packet)
 
     if (loss.has_time) {
         loss.begin_ns = previous ? MIN(end_time_ns(previous), loss.resume_ns) : loss.resume_ns;
+        loss.begin_cycles =
+            previous ? MIN(MAX(previous->begin_cycles, previous->end_cycles), packet->begin_cycles)
+                     : packet->begin_cycles;
         stream->time_ns = MAX(stream->time_ns, loss.begin_ns);
     }
     stream->loss = loss;

@@ -133,10 +133,11 @@ static size_t find_common_step(const struct walk *walk, const struct location *l
     return common;
 }
 
+/* Babeltrace looks at later members too, and at the options of variants. */
 static bool is_shadowed(const struct walk *walk, size_t step, const char *name)
 {
     for (size_t i = step + 1; i < walk->depth; i++) {
-        if (walk->steps[i].type->kind == TYPE_STRUCT && type_find_member(walk->steps[i].type, name))
+        if (type_find_member(walk->steps[i].type, name))
             return true;
     }
     return false;
@@ -148,12 +149,14 @@ const struct type *tsdl_write_location(struct tsdl_writer *writer, GString *out,
     const struct walk *walk = &writer->walk;
     size_t used = 0;
     size_t common = location->scope == walk->scope ? find_common_step(walk, location, &used) : 0;
-    const struct type *type = walk->steps[common].type;
+    const struct type *type = common ? walk->steps[common].type : walk->roots[location->scope];
     /* Not every reader follows absolute paths, so they are the last resort. */
     if (location->scope != walk->scope || is_shadowed(walk, common, location->path[used])) {
         g_string_append_printf(out, "%s.", scope_names[location->scope].tsdl);
-        type = walk->roots[location->scope];
-        used = 0;
+        for (size_t i = 0; i < common; i++) {
+            if (walk->steps[i].type->kind != TYPE_ARRAY)
+                g_string_append_printf(out, "%s.", writer->spellings[i]);
+        }
     }
     for (size_t i = used; i < location->depth; i++) {
         const struct member *member =

@@ -238,6 +238,8 @@ static void write_members(struct tsdl_writer *writer, const struct type *type,
             tsdl_write_option_name(writer, declarator, selector);
         else
             tsdl_write_member_name(writer, declarator);
+        g_autofree char *spelling = g_strdup(declarator->str);
+        writer->spellings[writer->walk.depth - 1] = spelling;
         write_indent(writer);
         if (has_dimension(member))
             write_dimensions(writer, member, declarator, "");

@@ -14,6 +14,7 @@ struct tsdl_writer {
     const char *clock_name; /* Of the current stream class, or NULL. */
     unsigned indent;
     struct walk walk;
+    const char *spellings[SCHEMA_MAX_DEPTH]; /* Of the members and options on the walk. */
     GError *error; /* The first refusal. Writing goes on, and the text is dropped. */
 };
 

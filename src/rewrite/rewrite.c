@@ -1,0 +1,166 @@
+#include "rewrite/rewrite.h"
+
+#include "base/error.h"
+
+#include "ctf/directory_writer.h"
+#include "rewrite/slice.h"
+#include "schema/metadata.h"
+
+#include <fcntl.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+/* Returns NULL for other input, and for a recorder's own directory, which needs translating. */
+static char *find_root(const char *input)
+{
+    g_autofree char *recorded = import_find_in_directory(input);
+    if (recorded)
+        return NULL;
+    g_autofree char *name = g_path_get_basename(input);
+    if (!g_str_equal(input, "-") && g_file_test(input, G_FILE_TEST_IS_DIR))
+        return g_strdup(input);
+    bool is_metadata = g_str_equal(name, "metadata") && g_file_test(input, G_FILE_TEST_IS_REGULAR);
+    return is_metadata ? g_path_get_dirname(input) : NULL;
+}
+
+bool rewrite_is_directory(const char *input)
+{
+    g_autofree char *root = find_root(input);
+    return root != NULL;
+}
+
+/* Refuses all that can be foreseen, before the output is touched. */
+static bool prepare(const struct rewriting *rewriting, const GPtrArray *directories,
+                    const char *root, bool keeps_files, GError **error)
+{
+    for (guint i = 0; i < directories->len; i++) {
+        const struct trace_directory *directory = directories->pdata[i];
+        g_autofree char *metadata = metadata_format(directory->schema, rewriting->version, error);
+        if (!metadata) {
+            g_prefix_error(error, "%s: ", directory->path);
+            return false;
+        }
+        if (!output_directory_claim(rewriting->output, path_below(directory->path, root), error))
+            return false;
+        for (guint j = 0; keeps_files && j < directory->stream_paths->len; j++) {
+            if (!output_directory_claim(rewriting->output,
+                                        path_below(directory->stream_paths->pdata[j], root), error))
+                return false;
+        }
+    }
+    for (guint i = 0; i < directories->len; i++) {
+        const struct trace_directory *directory = directories->pdata[i];
+        g_autofree char *metadata = g_build_filename(directory->path, "metadata", NULL);
+        if (output_directory_would_replace(rewriting->output, metadata))
+            return error_set(
+                error, ERROR_USAGE,
+                "the output would replace the input %s; give another directory with -o",
+                directory->path);
+    }
+    return true;
+}
+
+static bool copy_file(const char *from, const char *to, GError **error)
+{
+    int input = open(from, O_RDONLY | O_CLOEXEC);
+    if (input < 0)
+        return error_set_errno(error, "cannot read %s", from);
+    int output = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    ssize_t size = output < 0 ? -1 : 1;
+    while (size > 0)
+        size = sendfile(output, input, NULL, (size_t)1 << 30);
+    bool is_copied = (output >= 0 && close(output) == 0 && size == 0) ||
+                     error_set_errno(error, "cannot copy %s to %s", from, to);
+    if (!is_copied && output >= 0)
+        unlink(to);
+    close(input);
+    return is_copied;
+}
+
+/* The metadata comes last, so that an interrupted copy does not pass for a whole trace. */
+static bool copy_trace(const struct rewriting *rewriting, const struct trace_directory *directory,
+                       const char *root, GError **error)
+{
+    const char *name = path_below(directory->path, root);
+    if (!output_directory_begin_trace(rewriting->output, 1, name, error))
+        return false;
+    for (guint i = 0; i < directory->stream_paths->len; i++) {
+        const char *from = directory->stream_paths->pdata[i];
+        g_autofree char *to =
+            output_directory_trace_path(rewriting->output, 1, path_below(from, root));
+        if (!copy_file(from, to, error))
+            return false;
+    }
+    g_autofree char *home = output_directory_trace_path(rewriting->output, 1, name);
+    g_autofree char *path = g_build_filename(home, "metadata", NULL);
+    g_autofree char *text = metadata_format(directory->schema, rewriting->version, error);
+    return text && g_file_set_contents_full(path, text, -1,
+                                            G_FILE_SET_CONTENTS_CONSISTENT |
+                                                G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                            0666, error);
+}
+
+static bool needs_no_values(void *context G_GNUC_UNUSED,
+                            const struct event_plan *plan G_GNUC_UNUSED)
+{
+    return false;
+}
+
+/* Reads to the end, or to the first flaw. */
+static bool is_sound(struct reader *reader, const struct report *report, struct slice_totals *totals)
+{
+    struct event event;
+    enum read_status status;
+    while ((status = reader_next(reader, &event, NULL)) < READ_END && report->damage_count == 0) {
+        if (status == READ_EVENT && event.packet->has_other_uuid)
+            return false;
+        totals->events += status == READ_EVENT;
+        if (status == READ_LOSS)
+            slice_totals_add_loss(totals, reader_loss(reader));
+    }
+    return status == READ_END && report->damage_count == 0;
+}
+
+static bool copy_traces(const struct rewriting *rewriting, const GPtrArray *directories, const char *root, GError **error)
+{
+    if (!prepare(rewriting, directories, root, true, error))
+        return false;
+    for (guint i = 0; i < directories->len; i++) {
+        if (!copy_trace(rewriting, directories->pdata[i], root, error))
+            return false;
+    }
+    return true;
+}
+
+static bool encode_again(const struct rewriting *rewriting, const char *root, GError **error)
+{
+    const char *const inputs[] = {root ? root : rewriting->input, NULL};
+    AUTO(reader)
+    reader = reader_create(inputs, &rewriting->reader_options, rewriting->report, error);
+    if (!reader || !prepare(rewriting, reader_directories(reader), root, false, error))
+        return false;
+    AUTO(directory_writer) writer = directory_writer_create(rewriting->output, rewriting->version);
+    bool is_read = slice_write(reader, rewriting->filter, root, directory_writer_sink(writer),
+                               rewriting->report, error);
+    return directory_writer_finish(writer, is_read ? error : NULL) && is_read;
+}
+
+bool rewrite(const struct rewriting *rewriting, GError **error)
+{
+    g_autofree char *root = find_root(rewriting->input);
+    if (!root || !filter_is_empty(rewriting->filter))
+        return encode_again(rewriting, root, error);
+
+    struct report silent = {0};
+    const char *const inputs[] = {root, NULL};
+    AUTO(reader) reader = reader_create(inputs, &(struct reader_options){.needs_values = needs_no_values}, &silent, error);
+    if (!reader)
+        return false;
+    struct slice_totals totals = {0};
+    if (!is_sound(reader, &silent, &totals))
+        return encode_again(rewriting, root, error);
+    if (!copy_traces(rewriting, reader_directories(reader), root, error))
+        return false;
+    slice_totals_report(&totals, rewriting->report);
+    return true;
+}

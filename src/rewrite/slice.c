@@ -1,0 +1,359 @@
+#include "rewrite/slice.h"
+
+#include "base/error.h"
+#include "ctf/packet_writer.h"
+#include "rewrite/transcribe.h"
+
+#include <inttypes.h>
+
+/* A packet states its size in 32 bits. */
+#define MAX_EVENT_BITS ((uint64_t)1 << 31)
+
+struct slice_class {
+    struct stream_class *class;
+    GArray *event_ids; /* One more than our id, by the index of the reader's event plan. */
+};
+
+struct slice_trace {
+    struct packet_writer *writer;
+    GHashTable *classes; /* By the reader's stream plans. */
+    GHashTable *clocks;  /* Ours, by name. */
+
+    unsigned stream_count;
+};
+
+struct slice_stream {
+    struct slice_trace *trace;
+    struct packet_stream packets;
+    struct packet_framing framing; /* Has no class until the first packet is known. */
+    struct slice_class *class;
+    uint64_t packet_number; /* Of the source's packet that the context came from. */
+    struct bit_buffer context;
+    bool counts_loss; /* That packet does, so the loss may lie anywhere up to its end. */
+    uint64_t loss_cycles;
+};
+
+struct slice {
+    struct reader *reader;
+    const char *root;
+    struct packet_sink *sink;
+    GHashTable *traces; /* Of the current recording, by name. */
+    GPtrArray *streams; /* Likewise, by the index of their origin. */
+    struct bit_buffer scratch;
+    struct slice_totals totals;
+    GError *error;
+};
+
+void slice_totals_add_loss(struct slice_totals *totals, const struct loss *loss)
+{
+    totals->lost_events += loss->events;
+    totals->lost_packets += loss->packets;
+}
+
+void slice_totals_report(const struct slice_totals *totals, struct report *report)
+{
+    report_add(report, REPORT_SUMMARY, "wrote %" PRIu64 " events", totals->events);
+    if (totals->lost_events || totals->lost_packets)
+        report_add(report, REPORT_WARNING,
+                   "the trace counts %" PRIu64 " discarded events and %" PRIu64 " lost packets",
+                   totals->lost_events, totals->lost_packets);
+}
+
+static void slice_class_destroy(void *data)
+{
+    g_array_unref(((struct slice_class *)data)->event_ids);
+    g_free(data);
+}
+
+static void slice_trace_destroy(void *data)
+{
+    struct slice_trace *trace = data;
+    packet_writer_destroy(trace->writer);
+    g_hash_table_unref(trace->classes);
+    g_hash_table_unref(trace->clocks);
+
+    g_free(trace);
+}
+
+static void slice_stream_destroy(void *data)
+{
+    struct slice_stream *stream = data;
+    if (!stream)
+        return;
+    if (stream->class)
+        packet_stream_end_with_loss(&stream->packets, 0, stream->loss_cycles);
+    packet_stream_flush(&stream->packets);
+    g_free(stream->context.bytes);
+    g_free(stream);
+}
+
+static void copy_description(struct schema *to, const struct schema *from)
+{
+    to->has_uuid = from->has_uuid;
+    memcpy(to->uuid, from->uuid, sizeof to->uuid);
+    to->attributes = from->attributes;
+    /* An import's schema grows, so this takes only what is new. */
+    for (guint i = to->env->len; i < from->env->len; i++) {
+        g_ptr_array_add(to->env, from->env->pdata[i]);
+        to->revision++;
+    }
+}
+
+static struct slice_trace *find_trace(struct slice *slice, const struct stream_origin *origin)
+{
+    struct slice_trace *trace = g_hash_table_lookup(slice->traces, origin->trace_name);
+    if (trace)
+        return trace;
+    trace = g_new(struct slice_trace, 1);
+    *trace = (struct slice_trace){
+        .writer = packet_writer_create_bare(
+            slice->sink, slice->root ? 1 : origin->recording,
+            slice->root ? path_below(origin->trace_name, slice->root) : origin->trace_name,
+            reader_origins(slice->reader)->len),
+        .classes = g_hash_table_new_full(NULL, NULL, NULL, slice_class_destroy),
+        .clocks = g_hash_table_new(g_str_hash, g_str_equal),
+
+    };
+    copy_description(trace->writer->schema, origin->schema);
+    g_hash_table_insert(slice->traces, (void *)origin->trace_name, trace);
+    return trace;
+}
+
+static struct slice_stream *find_stream(struct slice *slice, const struct stream_origin *origin)
+{
+    if (origin->index >= slice->streams->len)
+        g_ptr_array_set_size(slice->streams, (gint)origin->index + 1);
+    struct slice_stream *stream = slice->streams->pdata[origin->index];
+    if (G_LIKELY(stream))
+        return stream;
+    stream = slice->streams->pdata[origin->index] = g_new0(struct slice_stream, 1);
+    stream->trace = find_trace(slice, origin);
+    stream->packets = (struct packet_stream){
+        .writer = stream->trace->writer,
+        .cpu = stream->trace->stream_count++,
+        .framing = &stream->framing,
+    };
+    return stream;
+}
+
+static struct type *copy_scope(struct slice *slice, struct slice_trace *trace,
+                               const struct field *scope)
+{
+    const struct field *problem = NULL;
+    struct type *type = transcribe_type(trace->writer->schema, scope, &problem);
+    if (problem && !slice->error)
+        error_set(&slice->error, ERROR_UNSUPPORTED,
+                  "cannot make new packets: the field `%s` ties the events to the headers of the "
+                  "old ones",
+                  problem->name ? problem->name : "[]");
+    return type;
+}
+
+static struct clock_class *copy_clock(struct slice_trace *trace, const struct clock_class *source)
+{
+    struct clock_class *clock = source ? g_hash_table_lookup(trace->clocks, source->name) : NULL;
+    if (source && !clock) {
+        clock = schema_add_clock(trace->writer->schema, NULL, 0);
+        *clock = *source;
+        g_hash_table_insert(trace->clocks, (void *)clock->name, clock);
+    }
+    return clock;
+}
+
+/* Keeping the id keeps the order of simultaneous events. */
+static uint32_t choose_class_id(const struct schema *schema, uint64_t wanted)
+{
+    uint32_t largest = 0;
+    bool is_taken = false;
+    for (guint i = 0; i < schema->stream_classes->len; i++) {
+        const struct stream_class *class = schema->stream_classes->pdata[i];
+        largest = MAX(largest, (uint32_t) class->id);
+        is_taken |= class->id == wanted;
+    }
+    return is_taken || wanted > INT32_MAX ? largest + 1 : (uint32_t)wanted;
+}
+
+static struct slice_class *find_class(struct slice *slice, struct slice_trace *trace,
+                                      const struct stream_plan *plan)
+{
+    struct slice_class *found = g_hash_table_lookup(trace->classes, plan);
+    if (found)
+        return found;
+    uint32_t id = choose_class_id(trace->writer->schema, plan->class->id);
+    const struct type *context = copy_scope(slice, trace, plan->scopes[SCOPE_PACKET_CONTEXT]);
+    struct stream_class *class = packet_writer_add_stream_class(
+        trace->writer, id, copy_clock(trace, plan->class->clock), context ? context->members : NULL,
+        context ? context->member_count : 0);
+    if (context)
+        class->packet_context->hints = context->hints;
+    class->attributes = plan->class->attributes;
+    found = g_new(struct slice_class, 1);
+    *found = (struct slice_class){class, g_array_new(false, true, sizeof(uint32_t))};
+    g_hash_table_insert(trace->classes, (void *)plan, found);
+    return found;
+}
+
+/* A new packet is needed only where the context differs. */
+static void follow_packet(struct slice *slice, struct slice_stream *stream,
+                          const struct packet *packet)
+{
+    struct packet_framing *framing = &stream->framing;
+    if (!stream->class) {
+        stream->class = find_class(slice, stream->trace, packet->plan);
+        framing->class = stream->class->class;
+        framing->stream_id =
+            (uint32_t)(packet->roles & ROLE_STREAM_ID ? packet->stream_id : packet->origin->index);
+    }
+    stream->packet_number = packet->number;
+    if (stream->counts_loss)
+        stream->packets.cursor.limit = 0;
+    stream->counts_loss = false;
+    struct bit_buffer *context = &slice->scratch;
+    context->size_bits = 0;
+    transcribe_values(context, packet->plan->scopes[SCOPE_PACKET_CONTEXT], packet->values);
+    if (context->size_bits == framing->context_bits &&
+        (context->size_bits == 0 ||
+         memcmp(context->bytes, framing->context, (context->size_bits + 7) / 8) == 0))
+        return;
+    struct bit_buffer old = stream->context;
+    stream->context = *context;
+    *context = old;
+    framing->context = stream->context.bytes;
+    framing->context_bits = stream->context.size_bits;
+    stream->packets.cursor.limit = 0;
+}
+
+static uint32_t declare_event(struct slice *slice, struct slice_stream *stream,
+                              const struct event_plan *plan)
+{
+    struct slice_trace *trace = stream->trace;
+    struct stream_class *class = stream->class->class;
+    uint32_t id = class->event_classes->len;
+    if (id == PACKET_EVENT_CLASS_LIMIT && !slice->error)
+        error_set(&slice->error, ERROR_UNSUPPORTED, "a slice holds at most %d event classes",
+                  PACKET_EVENT_CLASS_LIMIT);
+    if (id == 0)
+        class->common_context = copy_scope(slice, trace, plan->scopes[SCOPE_COMMON_CONTEXT]);
+    struct event_class *event = schema_add_event_class(trace->writer->schema, class, id, NULL);
+    *event = *plan->class;
+    event->id = id;
+    event->context = copy_scope(slice, trace, plan->scopes[SCOPE_SPECIFIC_CONTEXT]);
+    event->payload = copy_scope(slice, trace, plan->scopes[SCOPE_PAYLOAD]);
+    copy_description(trace->writer->schema, plan->stream->trace->schema);
+    return id;
+}
+
+static uint32_t find_event_id(struct slice *slice, struct slice_stream *stream,
+                              const struct event_plan *plan)
+{
+    GArray *ids = stream->class->event_ids;
+    if (plan->index >= ids->len)
+        g_array_set_size(ids, plan->index + 1);
+    uint32_t *id = &g_array_index(ids, uint32_t, plan->index);
+    if (G_UNLIKELY(*id == 0))
+        *id = declare_event(slice, stream, plan) + 1;
+    return *id - 1;
+}
+
+static void add_event(struct slice *slice, const struct event *event)
+{
+    struct slice_stream *stream = find_stream(slice, event->packet->origin);
+    if (G_UNLIKELY(event->packet->number != stream->packet_number))
+        follow_packet(slice, stream, event->packet);
+    uint32_t id = find_event_id(slice, stream, event->plan);
+
+    struct bit_buffer *bits = &slice->scratch;
+    bits->size_bits = 0;
+    for (enum scope scope = SCOPE_COMMON_CONTEXT; scope <= SCOPE_PAYLOAD; scope++)
+        transcribe_values(bits, event->plan->scopes[scope], event->values);
+    if (G_UNLIKELY(bits->size_bits > MAX_EVENT_BITS && !slice->error))
+        error_set(&slice->error, ERROR_UNSUPPORTED, "an event `%s` is above 256 MiB",
+                  event->plan->name);
+    if (slice->error)
+        return;
+
+    uint64_t cycles = event_has_time(event) ? event->cycles : 0;
+    if (G_UNLIKELY(cycles < stream->packets.cursor.time_ns))
+        packet_stream_break(&stream->packets);
+    size_t size = (bits->size_bits + 7) / 8;
+    uint8_t *at = packet_stream_begin_event(&stream->packets, id, cycles, size);
+    packet_stream_end_event(&stream->packets, size ? mempcpy(at, bits->bytes, size) : at);
+    stream->framing.unused_bits = -bits->size_bits % 8;
+    slice->totals.events++;
+}
+
+/* Damage held an unknown number of events, which is what a lost packet means. */
+static void add_loss(struct slice *slice, const struct loss *loss)
+{
+    struct slice_stream *stream = find_stream(slice, loss->origin);
+    if (loss->packet) {
+        follow_packet(slice, stream, loss->packet);
+        packet_stream_start(&stream->packets, loss->begin_cycles);
+        stream->counts_loss = true;
+        stream->loss_cycles = MAX(loss->packet->begin_cycles, loss->packet->end_cycles);
+    }
+    packet_stream_add_loss(&stream->packets, loss->events);
+    stream->framing.newly_lost_packets += loss->packets + loss->is_damage;
+    slice_totals_add_loss(&slice->totals, loss);
+}
+
+static void flush(struct slice *slice)
+{
+    for (guint i = 0; i < slice->streams->len; i++) {
+        struct slice_stream *stream = slice->streams->pdata[i];
+        if (stream)
+            packet_stream_flush(&stream->packets);
+    }
+    slice->sink->mark(slice->sink, 0);
+}
+
+static void end_recording(struct slice *slice)
+{
+    g_ptr_array_set_size(slice->streams, 0);
+    g_hash_table_remove_all(slice->traces);
+}
+
+static void read_all(struct slice *slice, struct filter *filter)
+{
+    struct event event;
+    while (!slice->error && !slice->sink->error) {
+        enum read_status status = reader_next(slice->reader, &event, &slice->error);
+        if (status == READ_EVENT && filter_steer(filter, slice->reader, &event, true))
+            add_event(slice, &event);
+        else if (status == READ_LOSS && filter_accepts_loss(filter, reader_loss(slice->reader)))
+            add_loss(slice, reader_loss(slice->reader));
+        else if (status == READ_RECORDING)
+            end_recording(slice);
+        else if (status == READ_IDLE)
+            flush(slice);
+        else if (status >= READ_END)
+            return;
+    }
+}
+
+bool slice_write(struct reader *reader, struct filter *filter, const char *root,
+                 struct packet_sink *sink, struct report *report, GError **error)
+{
+    g_autoptr(GHashTable) traces =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, slice_trace_destroy);
+    g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func(slice_stream_destroy);
+    struct slice slice = {
+        .reader = reader, .root = root, .sink = sink, .traces = traces, .streams = streams};
+    read_all(&slice, filter);
+    /* The sink must not write a schema that we could not complete. */
+    if (slice.error && slice.error->code == ERROR_UNSUPPORTED && !sink->error)
+        sink->error = g_error_copy(slice.error);
+    end_recording(&slice);
+    g_free(slice.scratch.bytes);
+    if (slice.error) {
+        g_propagate_error(error, slice.error);
+        return false;
+    }
+    filter_conclude(filter, report);
+    if (!sink->error &&
+        slice.totals.events + slice.totals.lost_events + slice.totals.lost_packets == 0)
+        return error_set(error, ERROR_INVALID, "there are no events to write");
+    if (!sink->error)
+        slice_totals_report(&slice.totals, report);
+    return true;
+}

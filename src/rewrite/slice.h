@@ -1,0 +1,31 @@
+/* Encodes the events and losses that a filter accepts into new packets. */
+#ifndef CONTRAIL_REWRITE_SLICE_H
+#define CONTRAIL_REWRITE_SLICE_H
+
+#include "ctf/packet_sink.h"
+#include "read/filter.h"
+
+/*
+ * Reads to the end. Traces from directories are named by their path below `root`, which is NULL for
+ * other input. An error of the sink is left in the sink.
+ */
+bool slice_write(struct reader *reader, struct filter *filter, const char *root,
+                 struct packet_sink *sink, struct report *report, GError **error);
+
+struct slice_totals {
+    uint64_t events;
+    uint64_t lost_events;
+    uint64_t lost_packets;
+};
+
+void slice_totals_add_loss(struct slice_totals *totals, const struct loss *loss);
+void slice_totals_report(const struct slice_totals *totals, struct report *report);
+
+/* The part of a path that the reader found below the root. */
+static inline const char *path_below(const char *path, const char *root)
+{
+    path += MIN(strlen(root), strlen(path));
+    return path + strspn(path, "/");
+}
+
+#endif
