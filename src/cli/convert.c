@@ -192,7 +192,7 @@ static bool write_trace(const struct convert_options *options, const struct impo
     AUTO(output_directory)
     output = output_directory_create(options->output ? options->output : ".", options->force,
                                      !is_directory && source_input_is_live(input), error);
-    if (!output)
+    if (!output || !output_directory_spares(output, input, error))
         return false;
     const struct rewriting job = {
         .input = input,

@@ -109,7 +109,7 @@ enum exit_status command_print(char **argv)
         !check_flags(&flags, &options.style.format, &error))
         return cli_fail(error);
     reading.reader_options.import.keeps_cycles = flags.shows_cycles;
- AUTO(hinter) hinter = hinter_create(flags.plugins, &report, &error);
+    AUTO(hinter) hinter = hinter_create(flags.plugins, &report, &error);
     if (!hinter || !reading_open(&reading, &report, &error))
         return cli_fail(error);
     if (!flags.ignores_hints)

@@ -148,15 +148,18 @@ bool output_directory_claim(struct output_directory *output, const char *name, G
            refuse_to_replace(output->old_entries->pdata[count_before], error);
 }
 
-bool output_directory_would_replace(const struct output_directory *output, const char *path)
+bool output_directory_spares(const struct output_directory *output, const char *path,
+                             GError **error)
 {
     struct stat wanted, old;
     for (guint i = 0; i < output->old_entries->len && stat(path, &wanted) == 0; i++) {
         if (stat(output->old_entries->pdata[i], &old) == 0 && old.st_dev == wanted.st_dev &&
             old.st_ino == wanted.st_ino)
-            return true;
+            return error_set(
+                error, ERROR_USAGE,
+                "the output would replace the input %s; give another directory with -o", path);
     }
-    return false;
+    return true;
 }
 
 int output_directory_capture_fd(const struct output_directory *output)

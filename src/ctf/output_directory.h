@@ -25,7 +25,9 @@ DEFINE_AUTO(output_directory)
  */
 bool output_directory_claim(struct output_directory *output, const char *name, GError **error);
 
-bool output_directory_would_replace(const struct output_directory *output, const char *path);
+/* Fails if this input is among the files that would be replaced. */
+bool output_directory_spares(const struct output_directory *output, const char *path,
+                             GError **error);
 
 /* The open capture file, or -1. */
 int output_directory_capture_fd(const struct output_directory *output);

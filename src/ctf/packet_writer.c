@@ -298,7 +298,7 @@ static void open_packet_after_loss(struct packet_stream *stream, uint64_t time_n
                                    size_t size_bound)
 {
     /* Babeltrace gives no number for a loss in the first packet. */
- packet_stream_start(stream, time_ns);
+    packet_stream_start(stream, time_ns);
     stream->lost += stream->newly_lost;
     stream->newly_lost = 0;
     if (stream->framing) {
@@ -310,14 +310,12 @@ static void open_packet_after_loss(struct packet_stream *stream, uint64_t time_n
         stream->cursor.limit = 0;
 }
 
-
-
 void packet_stream_end_with_loss(struct packet_stream *stream, uint64_t count, uint64_t time_ns)
 {
     close_packet(stream);
     stream->newly_lost += count;
- if (has_new_loss(stream))
- open_packet_after_loss(stream, MAX(time_ns, stream->cursor.time_ns), 0);
+    if (has_new_loss(stream))
+        open_packet_after_loss(stream, MAX(time_ns, stream->cursor.time_ns), 0);
 }
 
 uint8_t *packet_stream_begin_any_event(struct packet_stream *stream, uint32_t id, uint64_t time_ns,

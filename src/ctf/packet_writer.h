@@ -99,8 +99,6 @@ void packet_stream_start(struct packet_stream *stream, uint64_t time_ns);
 /* Ends the open packet. The next event may be earlier than the last. */
 void packet_stream_break(struct packet_stream *stream);
 
-
-
 void packet_stream_flush(struct packet_stream *stream);
 
 uint8_t *packet_stream_begin_any_event(struct packet_stream *stream, uint32_t id, uint64_t time_ns,

@@ -128,7 +128,7 @@ static const char *run(struct format *format, const GArray *pieces, const struct
         char *at = text_buffer_reserve(buffer, piece->literal_length + MAX_NUMBER_LENGTH);
         for (size_t done = 0; done < piece->literal_length; done += 32)
             memcpy(at + done, piece->literal + done, 32);
-        buffer->at = at += piece->literal_length;
+        buffer->at = at + piece->literal_length;
         const char *problem = NULL;
         if (G_UNLIKELY(piece->spec_pieces) &&
             (problem = respecify(format, piece, event, owner_frame, buffer)))

@@ -51,11 +51,8 @@ static bool prepare(const struct rewriting *rewriting, const GPtrArray *director
     for (guint i = 0; i < directories->len; i++) {
         const struct trace_directory *directory = directories->pdata[i];
         g_autofree char *metadata = g_build_filename(directory->path, "metadata", NULL);
-        if (output_directory_would_replace(rewriting->output, metadata))
-            return error_set(
-                error, ERROR_USAGE,
-                "the output would replace the input %s; give another directory with -o",
-                directory->path);
+        if (!output_directory_spares(rewriting->output, metadata, error))
+            return false;
     }
     return true;
 }
@@ -107,7 +104,8 @@ static bool needs_no_values(void *context G_GNUC_UNUSED,
 }
 
 /* Reads to the end, or to the first flaw. */
-static bool is_sound(struct reader *reader, const struct report *report, struct slice_totals *totals)
+static bool is_sound(struct reader *reader, const struct report *report,
+                     struct slice_totals *totals)
 {
     struct event event;
     enum read_status status;
@@ -121,7 +119,8 @@ static bool is_sound(struct reader *reader, const struct report *report, struct 
     return status == READ_END && report->damage_count == 0;
 }
 
-static bool copy_traces(const struct rewriting *rewriting, const GPtrArray *directories, const char *root, GError **error)
+static bool copy_traces(const struct rewriting *rewriting, const GPtrArray *directories,
+                        const char *root, GError **error)
 {
     if (!prepare(rewriting, directories, root, true, error))
         return false;
@@ -137,7 +136,7 @@ static bool encode_again(const struct rewriting *rewriting, const char *root, GE
     const char *const inputs[] = {root ? root : rewriting->input, NULL};
     AUTO(reader)
     reader = reader_create(inputs, &rewriting->reader_options, rewriting->report, error);
-    if (!reader || !prepare(rewriting, reader_directories(reader), root, false, error))
+    if (!reader || (root && !prepare(rewriting, reader_directories(reader), root, false, error)))
         return false;
     AUTO(directory_writer) writer = directory_writer_create(rewriting->output, rewriting->version);
     bool is_read = slice_write(reader, rewriting->filter, root, directory_writer_sink(writer),
@@ -153,7 +152,9 @@ bool rewrite(const struct rewriting *rewriting, GError **error)
 
     struct report silent = {0};
     const char *const inputs[] = {root, NULL};
-    AUTO(reader) reader = reader_create(inputs, &(struct reader_options){.needs_values = needs_no_values}, &silent, error);
+    AUTO(reader)
+    reader = reader_create(inputs, &(struct reader_options){.needs_values = needs_no_values},
+                           &silent, error);
     if (!reader)
         return false;
     struct slice_totals totals = {0};

@@ -258,7 +258,7 @@ static uint32_t find_event_id(struct slice *slice, struct slice_stream *stream,
 static void add_event(struct slice *slice, const struct event *event)
 {
     struct slice_stream *stream = find_stream(slice, event->packet->origin);
-    if (G_UNLIKELY(event->packet->number != stream->packet_number))
+    if (G_UNLIKELY(!stream->class || event->packet->number != stream->packet_number))
         follow_packet(slice, stream, event->packet);
     uint32_t id = find_event_id(slice, stream, event->plan);
 

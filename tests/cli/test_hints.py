@@ -71,7 +71,7 @@ def random_spec(rng, types):
     return "".join([maybe(0.5, "*", "0", "é", "<", " ", "x") if align else "", align,
                     maybe(0.25, "+", "-", " "), maybe(0.1, "z"), maybe(0.2, "#"), maybe(0.25, "0"),
                     maybe(0.6, str(rng.randint(0, 30))), maybe(0.25, ",", "_"),
-                    maybe(0.7 if "x" not in types else 0.1, f".{rng.choice([0, 1, 2, 3, 6, 12, 17, 30])}"),
+                    maybe(0.1 if "x" in types else 0.7, *".0 .1 .2 .3 .6 .12 .17 .30".split()),
                     maybe(0.8, *types), maybe(0.01, "q", ".")])
 
 
@@ -87,8 +87,10 @@ def random_real(rng):
 SUBJECTS = [
     ("i64", "bdnoxXeEfgG%", lambda rng: rng.getrandbits(rng.randint(1, 63)) * rng.choice([1, -1]),
      lambda value: struct.pack("<q", value)),
-    ("u64", "bdnoxXf", lambda rng: rng.getrandbits(rng.randint(1, 64)), lambda value: struct.pack("<Q", value)),
-    ("u64", "cx", lambda rng: rng.choice([65, 0xe9, 0x5bff]), lambda value: struct.pack("<Q", value)),
+    ("u64", "bdnoxXf", lambda rng: rng.getrandbits(rng.randint(1, 64)),
+     lambda value: struct.pack("<Q", value)),
+    ("u64", "cx", lambda rng: rng.choice([65, 0xe9, 0x5bff]),
+     lambda value: struct.pack("<Q", value)),
     ("f64", "eEfFgGn%", random_real, lambda value: struct.pack("<d", value)),
     ("f64", "fg", random_real, lambda value: struct.pack("<d", value)),
     ("string", "s", lambda rng: "".join(rng.choices("ab é寿'\"\\?\t", k=rng.randint(0, 20))),
@@ -117,7 +119,7 @@ def test_formats_agree_with_python(tmp_path, seed):
                 refused.add(form)
     result = show(tmp_path, metadata, b"".join(data))
     for (form, value, expected), line in zip(cases, result.stdout.split("\n")[:-1], strict=True):
-        assert line == expected or (expected is None and line.startswith("e: { v = ")), (form, value)
+        assert line == expected if expected else line.startswith("e: { v = "), (form, value)
     assert result.stderr.count("is faulty") == len(refused) > 0
 
 
@@ -133,7 +135,8 @@ DATA = b"\x03" + b"\x07hi\0" + b"\x0a\x0b\x0c" + b"\x01" + b"\xfe\xff\xff\xff" +
     ("{a} {list}", '{ b = 7, c = "hi" } [ [0] = 10, [1] = 11, [2] = 12 ]'),
     ("{state} {state:>6} {state:d} {state:#04x} {v.busy}", "busy   busy 1 0x01 -2"),
     ("{a.c:*^{a.b}} {n:{a.b}.{n}f}", "**hi***   3.000"),
-    ("{event.context.x} {event.context.y} {stream.event.context.y} {event.fields.n} {x}", "9 8 8 3 9"),
+    ("{event.context.x} {event.context.y} {stream.event.context.y} {event.fields.n} {x}",
+     "9 8 8 3 9"),
     ("", ""),
 ])
 def test_field_names(tmp_path, form, expected):
@@ -144,8 +147,9 @@ def test_field_names(tmp_path, form, expected):
 
 
 @pytest.mark.parametrize("form", [
-    "{", "}", "{n", "{nope}", "{} {0}", "{9}", "{n.x}", "{grid[2]}", "{list[3]}", "{v.idle}", "{list[0}",
-    "{a:>9}", "{n!x}", "{n!}", "{a.c:d}", "{n:999999999999}", "{n:{n:{n}}}", "{n:{a.c}}", "{v.busy:c}"])
+    "{", "}", "{n", "{nope}", "{} {0}", "{9}", "{n.x}", "{grid[2]}", "{list[3]}",
+    "{v.idle}", "{list[0}", "{a:>9}", "{n!x}", "{n!}", "{a.c:d}",
+    "{n:999999999999}", "{n:{n:{n}}}", "{n:{a.c}}", "{v.busy:c}"])
 def test_a_faulty_format_gives_one_warning_and_the_default_text(tmp_path, form):
     result = show(tmp_path, payload(FIELDS, form), DATA * 3)
     assert result.stdout == contrail("print", tmp_path, "--no-hints").stdout
@@ -169,7 +173,8 @@ def test_formats_cannot_multiply_without_bound(tmp_path):
 
 
 def test_text_from_a_trace_cannot_drive_the_terminal(tmp_path):
-    result = show(tmp_path, payload("string s; u8 c;", "\x1b[2J{s}{s:>3}{c:c}"), b"\x1b\xc2\x9b\0\x1b")
+    metadata = payload("string s; u8 c;", "\x1b[2J{s}{s:>3}{c:c}")
+    result = show(tmp_path, metadata, b"\x1b\xc2\x9b\0\x1b")
     assert result.stdout == "e: \\x1b[2J\\x1b\\xc2\\x9b \\x1b\\xc2\\x9b\\x1b\n"
 
 
@@ -203,8 +208,10 @@ def build_plugin(path, version="CONTRAIL_PRINTER_VERSION"):
     return path
 
 
-SUMMED = payload('i32 a ( printers = [ "hexdump", "sum" ] ); u8 b ( printers = [ "sum" ], format = "<{}>" );'
-                 'struct { i32 x; i32 y; } c ( printers = [ "sum" ] ); i32 d[2] ( printers = [ "sum" ] );')
+SUMMED = payload('i32 a ( printers = [ "hexdump", "sum" ] );'
+                 'u8 b ( printers = [ "sum" ], format = "<{}>" );'
+                 'struct { i32 x; i32 y; } c ( printers = [ "sum" ] );'
+                 'i32 d[2] ( printers = [ "sum" ] );')
 SUMMED_DATA = struct.pack("<iB4i", -1, 2, 3, 4, 5, 6)
 
 

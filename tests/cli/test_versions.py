@@ -35,7 +35,8 @@ def ctf2(*members, **event):
     payload = {"type": "structure",
                "member-classes": [{"name": name, "field-class": kind} for name, kind in members]}
     fragments = [{"type": "preamble", "version": 2}, {"type": "data-stream-class"},
-                 {"type": "event-record-class", "name": "e", "payload-field-class": payload, **event}]
+                 {"type": "event-record-class", "name": "e", "payload-field-class": payload,
+                  **event}]
     return "".join(f"\x1e{json.dumps(fragment)}\n" for fragment in fragments)
 
 
@@ -123,14 +124,16 @@ def test_foreign_attributes_of_ctf_2_survive_tsdl(tmp_path):
     written = (convert(old, tmp_path / "new", "--ctf=2") / "metadata").read_text()
     event = json.loads(written.split("\x1e")[-1])
     number, blob = (m["field-class"] for m in event["payload-field-class"]["member-classes"])
-    assert (event["namespace"], event["attributes"], number["attributes"]) == ("space", theirs, theirs)
+    assert event["attributes"] == number["attributes"] == theirs
+    assert event["namespace"] == "space"
     assert blob["media-type"] == "image/png"
 
 
 def test_context_fields_are_spelled_for_trace_compass(tmp_path):
     metadata = """/* CTF 1.9 */ trace { major = 1; minor = 9; byte_order = le; };
         stream { event.context := struct { integer ( size = 8 ) vtid; }; };
-        event { name = e; fields := struct { integer ( size = 8 ) x[stream.event.context.vtid]; }; };"""
+        event { name = e;
+                fields := struct { integer ( size = 8 ) x[stream.event.context.vtid]; }; };"""
     trace = make(tmp_path / "start", metadata, b"\x01\x07")
     for version, spelling in [("1.8", " _vtid;"), ("2", '"name":"_vtid"')]:
         output = convert(trace, tmp_path / version, f"--ctf={version}")
@@ -145,17 +148,21 @@ ONLY_IN_2 = [
     ("a UTF-16", {"type": "null-terminated-string", "encoding": "utf-16le"}, b"\xe9\0\0\0"),
     ("a reversed bit order", bits("unsigned-integer", **{"bit-order": "last-to-first"}), b"\x01"),
     ("an optional", {"type": "optional", "selector-field-location": {"path": ["n"]},
-                     "selector-field-ranges": [[1, 1]], "field-class": bits("signed-integer")}, b"\xff"),
-    ("a variant option", {"type": "variant", "selector-field-location": {"path": ["n"]}, "options": [
-        {"selector-field-ranges": [[1, 1]], "field-class": bits("signed-integer")}]}, b"\xff"),
+                     "selector-field-ranges": [[1, 1]], "field-class": bits("signed-integer")},
+     b"\xff"),
+    ("a variant option", {"type": "variant", "selector-field-location": {"path": ["n"]},
+                          "options": [{"selector-field-ranges": [[1, 1]],
+                                       "field-class": bits("signed-integer")}]}, b"\xff"),
 ]
 
 
 @pytest.mark.parametrize("construct, kind, data", ONLY_IN_2, ids=[case[0] for case in ONLY_IN_2])
 def test_what_a_version_lacks_is_refused_by_name(tmp_path, construct, kind, data):
-    trace = make(tmp_path / "start", ctf2(("n", bits("unsigned-integer")), ("odd", kind)), b"\x01" + data)
+    metadata = ctf2(("n", bits("unsigned-integer")), ("odd", kind))
+    trace = make(tmp_path / "start", metadata, b"\x01" + data)
     for version in ("1.8", "1.9"):
-        error = contrail("convert", trace, "-o", tmp_path / "no", f"--ctf={version}", status=1).stderr
+        error = contrail("convert", trace, "-o", tmp_path / "no", f"--ctf={version}",
+                         status=1).stderr
         assert f"CTF {version} cannot express {construct}" in error
         assert "`odd` in the payload of event `e`" in error
         assert not (tmp_path / "no").exists()
@@ -176,7 +183,7 @@ event { name = tick; fields := struct { u32 n; }; };
 
 
 def lossy_trace(directory):
-    """Five events are discarded before the event at 20 ns, two packets before 30, nine at the end."""
+    """Five events are lost before 20 ns, two packets before 30 and nine events before 40."""
     packets = [(10, 0, 0), (20, 5, 1), (30, 5, 4), (40, 14, 5)]
     return make(directory, LOSSY, b"".join(
         struct.pack("<8I", 0xC1FC1FC1, time, time, 256, discarded, number, time, time)
