@@ -156,7 +156,7 @@ bool output_directory_spares(const struct output_directory *output, const char *
         if (stat(output->old_entries->pdata[i], &old) == 0 && old.st_dev == wanted.st_dev &&
             old.st_ino == wanted.st_ino)
             return error_set(
-                error, ERROR_USAGE,
+                error, ERROR_INVALID,
                 "the output would replace the input %s; give another directory with -o", path);
     }
     return true;

@@ -223,7 +223,7 @@ def test_nested_traces_are_replaced_only_with_force_and_never_the_input(tmp_path
     convert(source, output, "--force", "--ctf=2", *filters)
     assert text(output) == before
     assert (output / "uid" / "64-bit" / "notes.txt").exists()
-    convert(source, source, "--force", *filters, status=2)
+    convert(source, source, "--force", *filters, status=1)
     assert text(source) == before
 
 
