@@ -104,10 +104,11 @@ void packet_stream_flush(struct packet_stream *stream);
 uint8_t *packet_stream_begin_any_event(struct packet_stream *stream, uint32_t id, uint64_t time_ns,
                                        size_t size_bound);
 
-static inline bool packet_cursor_is_compact(const struct packet_cursor *cursor, uint32_t id,
-                                            uint64_t time_ns, size_t size_bound)
+/* Whether an event can go right here with a compact header, if its id allows. */
+static inline bool packet_cursor_fits(const struct packet_cursor *cursor, uint64_t time_ns,
+                                      size_t size_bound)
 {
-    return (uintptr_t)cursor->at + size_bound < cursor->limit && id < PACKET_EXTENDED_ID &&
+    return (uintptr_t)cursor->at + size_bound < cursor->limit &&
            time_ns - cursor->time_ns < 1 << PACKET_COMPACT_TIME_BITS;
 }
 
@@ -125,7 +126,8 @@ static inline uint8_t *packet_cursor_begin_compact(struct packet_cursor *cursor,
 static inline uint8_t *packet_stream_begin_event(struct packet_stream *stream, uint32_t id,
                                                  uint64_t time_ns, size_t size_bound)
 {
-    if (G_LIKELY(packet_cursor_is_compact(&stream->cursor, id, time_ns, size_bound)))
+    if (G_LIKELY(id < PACKET_EXTENDED_ID &&
+                 packet_cursor_fits(&stream->cursor, time_ns, size_bound)))
         return packet_cursor_begin_compact(&stream->cursor, id, time_ns);
     return packet_stream_begin_any_event(stream, id, time_ns, size_bound);
 }

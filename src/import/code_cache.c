@@ -26,8 +26,11 @@ static size_t format_hex(char *text, uint64_t value)
     return 3 + digits;
 }
 
-void code_cache_fill(struct code_cache *cache, struct code_text *slot, uint64_t address)
+const struct code_text *code_cache_find(struct code_cache *cache, uint64_t address)
 {
+    struct code_text *slot = code_cache_slot(cache, address);
+    if (slot->address == address && slot->size > 0)
+        return slot;
     const char *text = cache->symbols ? symbols_describe(cache->symbols, address) : NULL;
     size_t size = text ? strlen(text) + 1 : 0;
     if (!slot->text || size > MAX(slot->size, CODE_SHORT_SIZE)) {
@@ -38,4 +41,5 @@ void code_cache_fill(struct code_cache *cache, struct code_text *slot, uint64_t 
         memcpy(slot->text, text, size);
     slot->size = text ? size : format_hex(slot->text, address);
     slot->address = address;
+    return slot;
 }

@@ -8,7 +8,7 @@
 
 enum {
     CODE_CACHE_BITS = 12,
-    CODE_SHORT_SIZE = 48,
+    CODE_SHORT_SIZE = 64,
 };
 
 struct code_text {
@@ -26,25 +26,25 @@ struct code_cache {
 struct code_cache *code_cache_create(struct symbols *symbols);
 void code_cache_destroy(struct code_cache *cache);
 
-void code_cache_fill(struct code_cache *cache, struct code_text *slot, uint64_t address);
-
 /* The result is borrowed until the next call. */
-static inline const struct code_text *code_cache_find(struct code_cache *cache, uint64_t address)
+const struct code_text *code_cache_find(struct code_cache *cache, uint64_t address);
+
+static inline struct code_text *code_cache_slot(struct code_cache *cache, uint64_t address)
 {
-    struct code_text *slot = &cache->slots[address * 0x9e3779b97f4a7c15U >> (64 - CODE_CACHE_BITS)];
-    if (G_UNLIKELY(slot->address != address || slot->size == 0))
-        code_cache_fill(cache, slot, address);
-    return slot;
+    return &cache->slots[address * 0x9e3779b97f4a7c15U >> (64 - CODE_CACHE_BITS)];
 }
 
-/* May scribble on CODE_SHORT_SIZE bytes: a copy of fixed size needs no call. */
-static inline uint8_t *code_text_store(const struct code_text *code, uint8_t *at)
+/* Whether the slot has this address, and a text that code_text_store_short() can take. */
+static inline bool code_text_is_short(const struct code_text *slot, uint64_t address)
+{
+    return slot->address == address && slot->size - 1 < CODE_SHORT_SIZE;
+}
+
+/* Scribbles on CODE_SHORT_SIZE bytes, because a copy of fixed size needs no call. */
+static inline uint8_t *code_text_store_short(const struct code_text *code, uint8_t *at)
 {
     size_t size = code->size;
-    if (G_LIKELY(size <= CODE_SHORT_SIZE))
-        memcpy(at, code->text, CODE_SHORT_SIZE);
-    else
-        memcpy(at, code->text, size);
+    memcpy(at, code->text, CODE_SHORT_SIZE);
     return at + size;
 }
 

@@ -167,20 +167,27 @@ static inline uint8_t *thread_label_store(const struct thread_label *label, uint
     return store_le32(thread_label_store_name(label, at), tid);
 }
 
-/* Viewers insist on priorities. They are one byte of 0 here, and env says that they are unknown. */
-static inline void vocabulary_write_switch(struct vocabulary *vocabulary, unsigned cpu,
-                                           uint64_t time_ns, const struct thread_label *previous,
-                                           enum thread_state state, const struct thread_label *next)
+/*
+ * The fields of WORD_SWITCH. Viewers insist on priorities: they are one byte of 0 here, and env
+ * says that they are unknown.
+ */
+static inline uint8_t *vocabulary_store_switch(uint8_t *at, const struct thread_label *previous,
+                                               enum thread_state state,
+                                               const struct thread_label *next)
 {
-    struct packet_stream *stream = &vocabulary->kernel->streams[cpu];
-    uint8_t *at = packet_stream_begin_event(stream, vocabulary->ids[WORD_SWITCH], time_ns,
-                                            2 * sizeof *next + 3);
     at = thread_label_store(previous, at);
-    *at++ = 0;
-    *at++ = (uint8_t)state;
-    at = thread_label_store(next, at);
-    *at++ = 0;
-    packet_stream_end_event(stream, at);
+    store_le32(at, state << 8);
+    at = thread_label_store(next, at + 2);
+    *at = 0;
+    return at + 1;
+}
+
+/* The context of every event of ust/. */
+static inline uint8_t *vocabulary_store_context(uint8_t *at, const struct thread_label *thread)
+{
+    at = store_le32(at, (uint32_t)thread->tid);
+    *at = 1; /* One address space, so one process. */
+    return thread_label_store_name(thread, at + 1);
 }
 
 /* Begins any event of ust/, with room for `size_bound` bytes after the thread. */
@@ -190,28 +197,7 @@ static inline uint8_t *vocabulary_begin_in_thread(struct packet_stream *stream, 
                                                   size_t size_bound)
 {
     uint8_t *at = packet_stream_begin_event(stream, id, time_ns, sizeof *thread + size_bound);
-    at = store_le32(at, (uint32_t)thread->tid);
-    *at++ = 1; /* One address space, so one process. */
-    return thread_label_store_name(thread, at);
-}
-
-/*
- * Begins WORD_FUNCTION_ENTRY or WORD_FUNCTION_EXIT in `*stream`. If the vocabulary has code, the
- * caller adds that string, of `code_size` bytes. Then it ends the event.
- */
-static inline uint8_t *vocabulary_begin_function(struct vocabulary *vocabulary, unsigned cpu,
-                                                 uint64_t time_ns, enum word word,
-                                                 const struct thread_label *thread,
-                                                 uint64_t address, size_t code_size,
-                                                 struct packet_stream **stream)
-{
-    uint32_t id = vocabulary_id(vocabulary, word);
-    unsigned word_size = vocabulary->word_size;
-    *stream = &vocabulary->ust->streams[cpu];
-    uint8_t *at =
-        vocabulary_begin_in_thread(*stream, id, time_ns, thread, sizeof address + code_size);
-    store_le64(at, address);
-    return at + word_size;
+    return vocabulary_store_context(at, thread);
 }
 
 #endif

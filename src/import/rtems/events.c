@@ -177,3 +177,10 @@ struct rtems_events *rtems_events_create(unsigned version)
     }
     return events;
 }
+
+unsigned rtems_events_find(const struct rtems_events *events, enum rtems_meaning meaning)
+{
+    const uint8_t *found = memchr(events->meanings, (int)meaning, sizeof events->meanings);
+    g_assert(found);
+    return (unsigned)(found - events->meanings);
+}

@@ -66,6 +66,9 @@ struct rtems_events {
 /* Free with g_free(). */
 struct rtems_events *rtems_events_create(unsigned version);
 
+/* The number of the first event with this meaning, which there must be. */
+unsigned rtems_events_find(const struct rtems_events *events, enum rtems_meaning meaning);
+
 /* Of an item's first word, or of anything else with the event in its low bits. */
 static inline unsigned rtems_event_number(uint64_t word)
 {

@@ -10,17 +10,18 @@
 #include "import/rtems/threads.h"
 #include "import/rtems/translator.h"
 
-enum action {
-    ACTION_UNDECIDED,
-    ACTION_WORD,
-    ACTION_CODE,
-    ACTION_FUNCTION,
-    ACTION_STOP,
+/* How the quick loop can write an event. */
+enum shortcut {
+    SHORTCUT_NONE,
+    SHORTCUT_WORD,
+    SHORTCUT_SWITCH,
+    SHORTCUT_FUNCTION,
+    SHORTCUT_CODE,
 };
 
 struct event_plan {
     struct word_class class; /* Its size is 0 until the class is declared. */
-    enum action action;
+    enum shortcut shortcut;
     enum rtems_meaning meaning;
 };
 
@@ -29,10 +30,12 @@ struct lane {
     int64_t time_ns; /* Of its last event. */
     int64_t stop_ns; /* Of the item that it has stopped at. TIMELINE_END if it has run out. */
     unsigned cpu;
-    bool is_switching;
+    bool is_switching; /* It waits for another lane to give up a thread. */
+    bool is_swapping;  /* And that lane waits for this one. */
     struct packet_stream *stream;
-    struct thread *running;           /* NULL if that is not known. */
-    const struct thread_label *label; /* Of that. */
+    struct packet_stream *call_stream; /* In ust/, from its first function call on. */
+    struct thread *running;            /* NULL if that is not known. */
+    const struct thread_label *label;  /* Of that. */
     struct thread_label idle;
 };
 
@@ -54,26 +57,50 @@ struct translator {
 
     int64_t complete_ns;
     int64_t written_ns;
+    unsigned stack_event; /* The numbers of the items that follow THREAD_SWITCH_OUT. */
+    unsigned switch_in_event;
     uint64_t marked_count;
     uint64_t merged_count; /* Items that did not become events of their own. */
     struct translation_summary summary;
 };
 
+/* Takes the stops of all lanes in the order of time. Returns how far it got. */
+int64_t lanes_run_until(struct translator *translator, int64_t limit_ns);
+
 /* Writes the lane's events up to its next stop, and enters that in the tournament. */
 void lane_advance(struct translator *translator, struct lane *lane);
 
-void lane_declare_plain(struct translator *translator, unsigned number);
-
 /* Writes an item as an event with `data`, at the lane's time. */
-static inline void lane_write_plain(struct translator *translator, struct lane *lane,
-                                    const struct item *item)
+void lane_write_plain(struct translator *translator, struct lane *lane, const struct item *item);
+
+void lane_add_loss(struct translator *translator, struct lane *lane, uint64_t count);
+
+static inline const struct thread_label *lane_label(const struct lane *lane,
+                                                    const struct thread *thread)
 {
-    const struct word_class *class = &translator->plans[rtems_event_number(item->word)].class;
-    if (G_UNLIKELY(class->size == 0))
-        lane_declare_plain(translator, rtems_event_number(item->word));
-    uint8_t *at = packet_stream_begin_event(lane->stream, class->id, (uint64_t)lane->time_ns,
-                                            sizeof item->data);
-    packet_stream_end_event(lane->stream, word_class_store(class, at, item->data));
+    return thread->is_idle ? &lane->idle : &thread->label;
+}
+
+static inline void lane_set_running(struct lane *lane, struct thread *thread)
+{
+    lane->running = thread;
+    lane->label = lane_label(lane, thread);
+    thread->running_on = lane;
+}
+
+static inline void lane_note_leaving(const struct lane *lane, struct thread *thread,
+                                     int64_t time_ns)
+{
+    thread->running_on = thread->running_on == lane ? NULL : thread->running_on;
+    thread->last_on = lane;
+    thread->seen_ns = time_ns;
+}
+
+/* Stock RTEMS does not say why a thread stopped, but a ready one never gives way to idle. */
+static inline enum thread_state state_of_living(const struct thread *previous,
+                                                const struct thread *next)
+{
+    return next->is_idle > previous->is_idle ? THREAD_BLOCKED : THREAD_WAITING_UNKNOWN;
 }
 
 static inline enum rtems_meaning lane_meaning(const struct translator *translator,
@@ -87,9 +114,8 @@ static inline bool lane_is_at(struct translator *translator, struct lane *lane,
                               enum rtems_meaning meaning)
 {
     struct span *span = &lane->span;
-    if (G_UNLIKELY(span->at == span->end) &&
-        (!timeline_take(translator->timeline, lane->cpu, span->end_index, span) ||
-         (span->starts_stretch && span->start.is_after_gap)))
+    if (span->at == span->end &&
+        !timeline_take(translator->timeline, lane->cpu, span->end_index, span))
         return false;
     return !(span->starts_stretch && span->start.is_after_gap) &&
            lane_meaning(translator, span->at) == meaning;

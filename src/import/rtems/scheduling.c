@@ -5,7 +5,7 @@ enum {
     /* How far to look for a terminating thread's return, in time and in items. */
     RETURN_NS = 100 * 1000 * 1000,
     RETURN_ITEM_LIMIT = 16 * 1024,
-    FIRST_WINDOW_NS = RETURN_NS / 512,
+    SEARCH_STEP_ITEMS = 64,
     /* What the other CPUs log when one shuts the system down. It is not the cause. */
     FATAL_SOURCE_SMP = 10,
     SMP_SHUTDOWN_RESPONSE = 5,
@@ -24,160 +24,149 @@ struct search {
     enum fate fate;
 };
 
-static inline const struct thread_label *label_on(const struct lane *lane,
-                                                  const struct thread *thread)
+/* Returns the first item about the thread that tells its fate, or `end`. */
+static const struct item *find_sign(const struct translator *translator, const struct item *item,
+                                    const struct item *end, uint64_t id)
 {
-    return thread->is_idle ? &lane->idle : &thread->label;
-}
-
-static inline void set_running(struct lane *lane, struct thread *thread)
-{
-    lane->running = thread;
-    lane->label = label_on(lane, thread);
-    thread->running_on = (int16_t)lane->cpu;
+    for (; item < end; item++) {
+        while (end - item > 4 && item[0].data != id && item[1].data != id && item[2].data != id &&
+               item[3].data != id)
+            item += 4;
+        enum rtems_meaning meaning = lane_meaning(translator, item);
+        if (item->data == id && (meaning == RTEMS_SWITCH_IN || meaning == RTEMS_THREAD_DELETE ||
+                                 meaning == RTEMS_THREAD_CREATE))
+            break;
+    }
+    return item;
 }
 
 static void search_lane(struct translator *translator, const struct lane *lane,
                         struct search *search)
 {
     struct span span = lane->span;
-    do {
-        if (span.at == span.end)
-            continue;
-        if (time_map_apply(&span.map, item_ticks(span.at)) > search->until_ns)
-            return;
-        const struct item *end = MIN(span.end, span.at + 256);
+    while (search->items_left > 0 &&
+           (span.at < span.end ||
+            timeline_peek(translator->timeline, lane->cpu, span.end_index, &span)) &&
+           time_map_apply(&span.map, item_ticks(span.at)) <= search->until_ns) {
+        const struct item *end = span.at + MIN(span.end - span.at, SEARCH_STEP_ITEMS);
         search->items_left -= end - span.at;
-        for (const struct item *item = span.at; item < end; item++) {
-            if (G_LIKELY(item->data != search->id))
-                continue;
-            enum rtems_meaning meaning = lane_meaning(translator, item);
-            int64_t time_ns = time_map_apply(&span.map, item_ticks(item));
-            if (time_ns > search->until_ns)
-                return;
-            if (meaning == RTEMS_SWITCH_IN || meaning == RTEMS_THREAD_DELETE ||
-                meaning == RTEMS_THREAD_CREATE) {
-                search->fate = meaning == RTEMS_SWITCH_IN ? FATE_RUNS_AGAIN : FATE_ENDS;
-                search->until_ns = time_ns;
-                return;
-            }
+        span.at = find_sign(translator, span.at, end, search->id);
+        int64_t time_ns =
+            span.at < end ? time_map_apply(&span.map, item_ticks(span.at)) : TIMELINE_END;
+        if (time_ns <= search->until_ns) {
+            bool returns = lane_meaning(translator, span.at) == RTEMS_SWITCH_IN;
+            search->fate = returns ? FATE_RUNS_AGAIN : FATE_ENDS;
+            search->until_ns = time_ns;
+            return;
         }
-        span.at = end;
-    } while (search->items_left > 0 &&
-             (span.at < span.end ||
-              timeline_peek(translator->timeline, lane->cpu, span.end_index, &span)));
+    }
 }
 
 /* THREAD_TERMINATE comes while the thread still has work to do, in which it can be preempted. */
 static enum fate find_fate(struct translator *translator, const struct thread *thread,
                            int64_t time_ns)
 {
+    if (time_ns + RETURN_NS > translator->complete_ns)
+        return FATE_OPEN;
     struct search search = {.id = thread->id, .items_left = RETURN_ITEM_LIMIT};
-    for (int64_t window_ns = FIRST_WINDOW_NS; window_ns <= RETURN_NS; window_ns *= 8) {
+    /* A near look first, so that busy CPUs cannot use up the items before a quiet one's turn. */
+    for (int64_t window_ns = RETURN_NS / 128; window_ns <= RETURN_NS; window_ns *= 128) {
         search.until_ns = time_ns + window_ns;
-        for (unsigned cpu = 0; cpu < translator->cpu_count && search.items_left > 0; cpu++)
+        for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++)
             search_lane(translator, &translator->lanes[cpu], &search);
-        if (search.until_ns > translator->complete_ns)
-            return FATE_OPEN;
         if (search.fate != FATE_OPEN)
             return search.fate;
     }
     return FATE_ENDS;
 }
 
-static int64_t take_switch(struct translator *translator, struct lane *lane, int64_t time_ns);
+static void take_switch(struct translator *translator, struct lane *lane, int64_t time_ns);
 
 /*
  * The hook that records a switch runs after it, so a migrating thread can be seen on its new CPU
  * first. It had left the old one by then, so that switch moves up. Returns when this one may be.
  */
 static int64_t wait_for_other_cpu(struct translator *translator, struct lane *lane,
-                                  struct thread *thread, int64_t time_ns)
+                                  const struct thread *thread, int64_t time_ns)
 {
-    struct lane *other = &translator->lanes[thread->running_on];
-    if (other->is_switching) /* Two CPUs swap threads. Only at one time is neither on both. */
-        return -MAX(time_ns, other->time_ns);
-    if (other->stop_ns == TIMELINE_END || other->stop_ns - time_ns > RETURN_NS ||
-        !lane_is_at(translator, other, RTEMS_SWITCH_OUT) || other->span.at->data != thread->id)
+    struct lane *other = thread->running_on;
+    if (other->is_switching) { /* CPUs swap threads. Only at one time is none of them on two. */
+        lane->is_swapping = true;
+        return MAX(time_ns, other->time_ns);
+    }
+    if (other->stop_ns - time_ns > RETURN_NS || !lane_is_at(translator, other, RTEMS_SWITCH_OUT) ||
+        other->span.at->data != thread->id)
         return time_ns;
     lane->is_switching = true;
-    int64_t left_ns = take_switch(translator, other, MAX(time_ns - 1, lane->time_ns));
+    take_switch(translator, other, MAX(time_ns - 1, lane->time_ns));
     lane->is_switching = false;
+    lane->is_swapping = other->is_swapping;
     lane_advance(translator, other);
-    return left_ns < 0 ? left_ns : MAX(time_ns, left_ns + 1);
+    return lane->is_swapping ? thread->seen_ns : MAX(time_ns, thread->seen_ns + 1);
 }
 
-static void check_names(struct translator *translator, struct lane *lane, struct thread *previous,
-                        struct thread *next, int64_t time_ns)
+static int64_t time_of_arrival(struct translator *translator, struct lane *lane,
+                               const struct thread *thread, int64_t time_ns)
+{
+    lane->is_swapping = false;
+    if (!thread || thread->is_idle)
+        return time_ns;
+    if (thread->running_on && thread->running_on != lane)
+        return wait_for_other_cpu(translator, lane, thread, time_ns);
+    return thread->last_on && thread->last_on != lane ? MAX(time_ns, thread->seen_ns + 1) : time_ns;
+}
+
+static void write_switch(struct translator *translator, struct lane *lane, struct thread *previous,
+                         struct thread *next)
 {
     struct threads *threads = translator->threads;
     if (previous && previous != lane->running && threads_may_have_missed(threads, previous))
-        threads_doubt_name(threads, previous, time_ns, false);
+        threads_doubt_name(threads, previous, lane->time_ns, false);
     if (threads_may_have_missed(threads, next))
-        threads_doubt_name(threads, next, time_ns,
+        threads_doubt_name(threads, next, lane->time_ns,
                            lane_is_at(translator, lane, RTEMS_THREAD_BEGIN));
+
+    enum thread_state state = THREAD_WAITING_UNKNOWN;
+    if (previous) {
+        state = previous->is_dead ? THREAD_DEAD : state_of_living(previous, next);
+        lane_note_leaving(lane, previous, lane->time_ns);
+    }
+    uint8_t *at = packet_stream_begin_event(lane->stream, translator->vocabulary->ids[WORD_SWITCH],
+                                            (uint64_t)lane->time_ns, 2 * sizeof next->label);
+    at = vocabulary_store_switch(at, previous ? lane_label(lane, previous) : &translator->unknown,
+                                 state, lane_label(lane, next));
+    packet_stream_end_event(lane->stream, at);
+    lane_set_running(lane, next);
 }
 
-/* Stock RTEMS does not say why a thread stopped, and a ready one never gives way to idle. */
-static inline enum thread_state infer_state(const struct thread *previous,
-                                            const struct thread *next)
-{
-    if (!previous)
-        return THREAD_WAITING_UNKNOWN;
-    enum thread_state alive =
-        next->is_idle && !previous->is_idle ? THREAD_BLOCKED : THREAD_WAITING_UNKNOWN;
-    return previous->is_dead ? THREAD_DEAD : alive;
-}
-
-/* Returns the time that the switch got, negated if it is part of a swap. */
-static inline int64_t take_switch(struct translator *translator, struct lane *lane, int64_t time_ns)
+/* A loss can take the first items of a switch, and a cut the last. */
+static void take_switch(struct translator *translator, struct lane *lane, int64_t time_ns)
 {
     struct span *span = &lane->span;
     struct thread *previous = lane->running;
     struct item out = {0};
     struct item stack = {0};
-    if (G_LIKELY(lane_meaning(translator, span->at) == RTEMS_SWITCH_OUT)) {
+    if (lane_meaning(translator, span->at) == RTEMS_SWITCH_OUT) {
         out = *span->at++;
         previous = threads_find(translator->threads, (uint32_t)out.data);
-        if (G_LIKELY(lane_is_at(translator, lane, RTEMS_STACK_CURRENT)))
+        if (lane_is_at(translator, lane, RTEMS_STACK_CURRENT))
             stack = *span->at++;
     }
     struct thread *next = NULL;
-    if (G_LIKELY(lane_is_at(translator, lane, RTEMS_SWITCH_IN)))
+    if (lane_is_at(translator, lane, RTEMS_SWITCH_IN))
         next = threads_find(translator->threads, (uint32_t)span->at++->data);
 
-    bool is_swap = false;
-    if (next && G_UNLIKELY(next->running_on != THREAD_NOWHERE) && !next->is_idle &&
-        next->running_on != (int)lane->cpu) {
-        time_ns = wait_for_other_cpu(translator, lane, next, time_ns);
-        is_swap = time_ns < 0;
-        time_ns = ABS(time_ns);
-    } else if (next && G_UNLIKELY(time_ns <= next->seen_ns) && next->last_cpu != (int)lane->cpu) {
-        time_ns = next->seen_ns + !next->is_idle;
-    }
-    lane->time_ns = time_ns = MAX(time_ns, lane->time_ns);
-
-    if (G_UNLIKELY(!next)) /* The input is cut here. */
+    time_ns = time_of_arrival(translator, lane, next, time_ns);
+    lane->time_ns = MAX(time_ns, lane->time_ns);
+    if (!next)
         lane_write_plain(translator, lane, &out);
-    if (G_LIKELY(stack.word != 0))
+    if (stack.word != 0)
         lane_write_plain(translator, lane, &stack);
-    if (G_UNLIKELY(!next))
-        return time_ns;
-
-    if (G_UNLIKELY(translator->threads->gap_end_ns > 0))
-        check_names(translator, lane, previous, next, time_ns);
-    vocabulary_write_switch(translator->vocabulary, lane->cpu, (uint64_t)time_ns,
-                            previous ? label_on(lane, previous) : &translator->unknown,
-                            infer_state(previous, next), label_on(lane, next));
-    translator->merged_count += out.word != 0;
-    if (previous) {
-        if (previous->running_on == (int)lane->cpu)
-            previous->running_on = THREAD_NOWHERE;
-        previous->last_cpu = (int16_t)lane->cpu;
-        previous->seen_ns = previous->is_idle ? 0 : time_ns;
-    }
-    set_running(lane, next);
-    return is_swap ? -time_ns : time_ns;
+    if (next)
+        write_switch(translator, lane, previous, next);
+    if (next && stack.word != 0 && translator->plans[translator->stack_event].shortcut)
+        translator->plans[rtems_event_number(out.word)].shortcut = SHORTCUT_SWITCH;
+    translator->merged_count += next && out.word != 0;
 }
 
 static void take_name(struct translator *translator, struct lane *lane, char name[THREAD_NAME_SIZE])
@@ -224,7 +213,7 @@ static void take_life_event(struct translator *translator, struct lane *lane,
 
     if (meaning == RTEMS_THREAD_BEGIN || meaning == RTEMS_THREAD_TERMINATE) {
         lane_write_plain(translator, lane, item);
-        set_running(lane, thread); /* Both are recorded by the thread itself. */
+        lane_set_running(lane, thread); /* Both are recorded by the thread itself. */
         thread->has_begun = true;
         thread->is_terminating = meaning == RTEMS_THREAD_TERMINATE;
     } else if (thread->is_idle) {

@@ -1,17 +1,15 @@
 #include "import/rtems/threads.h"
 
-struct thread *threads_add(struct threads *threads, uint32_t id)
+struct thread *threads_find(struct threads *threads, uint32_t id)
 {
-    struct thread **page = &threads->pages[threads_slot(id) >> THREAD_PAGE_BITS];
-    if (!*page)
+    struct thread **page = &threads->pages[threads_page(id)];
+    if (*page == threads->no_page)
         *page = g_new0(struct thread, 1 << THREAD_PAGE_BITS);
-    struct thread *thread = &(*page)[id & ((1 << THREAD_PAGE_BITS) - 1)];
-    *thread = (struct thread){.id = id,
-                              .running_on = THREAD_NOWHERE,
-                              .last_cpu = THREAD_NOWHERE,
-                              .is_known = true,
-                              .is_idle = rtems_is_idle_thread(id)};
-    thread_label_set(&thread->label, (int32_t)id, "");
+    struct thread *thread = threads_place(threads, id);
+    if (thread->id != id || thread->label.name_size == 0) {
+        *thread = (struct thread){.id = id, .is_idle = rtems_is_idle_thread(id)};
+        thread_label_set(&thread->label, (int32_t)id, "");
+    }
     return thread;
 }
 
@@ -56,6 +54,9 @@ struct threads *threads_create(const struct rtems_head *head, struct timeline *t
 {
     struct threads *threads = g_new0(struct threads, 1);
     threads->quickest_reuse_ns = INT64_MAX;
+    threads->gap_end_ns = 1;
+    for (size_t i = 0; i < THREAD_PAGE_COUNT; i++)
+        threads->pages[i] = threads->no_page;
     for (guint i = 0; i < head->threads->len; i++) {
         const struct rtems_listed_thread *listed =
             &g_array_index(head->threads, struct rtems_listed_thread, i);
@@ -70,8 +71,10 @@ struct threads *threads_create(const struct rtems_head *head, struct timeline *t
 
 void threads_destroy(struct threads *threads)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(threads->pages); i++)
-        g_free(threads->pages[i]);
+    for (size_t i = 0; i < THREAD_PAGE_COUNT; i++) {
+        if (threads->pages[i] != threads->no_page)
+            g_free(threads->pages[i]);
+    }
     g_free(threads);
 }
 
@@ -82,7 +85,7 @@ void threads_note_creation(struct threads *threads, struct thread *thread, const
     set_name(thread, is_listed && !*name ? thread->listed_name : name);
     if (thread->created_ns > 0)
         threads->quickest_reuse_ns = MIN(threads->quickest_reuse_ns, time_ns - thread->created_ns);
-    thread->id_is_reused |= thread->created_ns > 0 || thread->last_cpu != THREAD_NOWHERE;
+    thread->id_is_reused |= thread->created_ns > 0 || thread->last_on;
     thread->created_ns = thread->seen_ns = time_ns;
     thread->has_begun = thread->is_terminating = thread->is_dead = false;
 }

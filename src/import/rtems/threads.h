@@ -7,18 +7,16 @@
 
 enum {
     THREAD_PAGE_BITS = 8,
-    THREAD_SLOT_BITS = 19, /* Three of API and 16 of index. */
-    THREAD_NOWHERE = -1,
+    THREAD_PAGE_COUNT = 1 << 11, /* Three bits of API, and the upper eight of the index. */
 };
 
 struct thread {
     struct thread_label label;
     uint32_t id;
-    int16_t running_on; /* A CPU, or THREAD_NOWHERE. */
-    int16_t last_cpu;
+    struct lane *running_on; /* Or NULL. */
+    const struct lane *last_on;
     int64_t seen_ns; /* When it last began or ceased to run, or was created. */
     int64_t created_ns;
-    bool is_known;
     bool is_named;
     bool is_idle;
     bool has_begun;
@@ -31,8 +29,9 @@ struct thread {
 };
 
 struct threads {
-    struct thread *pages[1 << (THREAD_SLOT_BITS - THREAD_PAGE_BITS)];
-    int64_t gap_end_ns;        /* Of the latest loss. */
+    struct thread *pages[THREAD_PAGE_COUNT];
+    struct thread no_page[1 << THREAD_PAGE_BITS]; /* Stands in for those not yet needed. */
+    int64_t gap_end_ns;        /* Of the latest loss. What came before the recording is one. */
     int64_t quickest_reuse_ns; /* From one creation to the next with the same id. */
 };
 
@@ -40,19 +39,17 @@ struct threads {
 struct threads *threads_create(const struct rtems_head *head, struct timeline *timeline);
 void threads_destroy(struct threads *threads);
 
-struct thread *threads_add(struct threads *threads, uint32_t id);
+struct thread *threads_find(struct threads *threads, uint32_t id);
 
-static inline uint32_t threads_slot(uint32_t id)
+static inline uint32_t threads_page(uint32_t id)
 {
-    return (id >> 24 & 7) << 16 | (id & 0xffff);
+    return (id >> 16 & 0x700) | (id >> 8 & 0xff);
 }
 
-static inline struct thread *threads_find(struct threads *threads, uint32_t id)
+/* The place of this id, which may be unused or another's. */
+static inline struct thread *threads_place(const struct threads *threads, uint32_t id)
 {
-    struct thread *page = threads->pages[threads_slot(id) >> THREAD_PAGE_BITS];
-    struct thread *thread = page ? &page[id & ((1 << THREAD_PAGE_BITS) - 1)] : NULL;
-    return G_LIKELY(thread && thread->id == id && thread->is_known) ? thread
-                                                                    : threads_add(threads, id);
+    return &threads->pages[threads_page(id)][id & ((1 << THREAD_PAGE_BITS) - 1)];
 }
 
 void threads_note_creation(struct threads *threads, struct thread *thread, const char *name,

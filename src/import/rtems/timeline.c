@@ -232,7 +232,7 @@ static void note_uptime(struct timeline *timeline, enum rtems_meaning meaning, u
 
 static inline uint64_t unwrap(uint64_t previous, uint32_t word)
 {
-    return previous + ((word & -(uint32_t)RTEMS_EVENT_COUNT) - (uint32_t)previous);
+    return previous + (word - rtems_event_number(word) - (uint32_t)previous);
 }
 
 static void add_one_item(struct timeline *timeline, struct item *item, const uint8_t *bytes)
@@ -259,12 +259,14 @@ static inline size_t add_usual_items(const bool *is_special, struct intake *inta
 {
     uint64_t previous = intake->word;
     size_t i = 0;
+#pragma GCC unroll 4
     for (; i < count; i++, bytes += size) {
         uint32_t word = load_u32(bytes, is_big_endian);
-        if (is_special[rtems_event_number(word)])
+        size_t number = rtems_event_number(word);
+        if (G_UNLIKELY(is_special[number]))
             break;
         previous = unwrap(previous, word);
-        items[i].word = previous | rtems_event_number(word);
+        items[i].word = previous + number;
         items[i].data =
             size == 8 ? load_u32(bytes + 4, is_big_endian) : load_u64(bytes + 4, is_big_endian);
     }

@@ -1,0 +1,302 @@
+/* Runs the lanes. One loop with no call in it takes the usual items, and the rest go one by one. */
+#include "import/rtems/lanes.h"
+
+#include "import/rtems/event_names.h"
+
+enum {
+    CPU_BITS = 10,
+    /* The most that one turn of the quick loop writes to a stream. */
+    QUICK_SIZE_BOUND = 2 * sizeof(struct thread_label) + CODE_SHORT_SIZE,
+};
+
+G_STATIC_ASSERT(RTEMS_CPU_LIMIT <= 1 << CPU_BITS);
+
+#define FARTHEST_NS (INT64_MAX >> CPU_BITS)
+
+/* The thread that a whole switch brings in, if there is nothing more to that than writing it. */
+static inline struct thread *find_usual_heir(const struct translator *translator,
+                                             const struct lane *lane, const struct item *item,
+                                             const struct item *end, int64_t time_ns)
+{
+    const struct thread *previous = lane->running;
+    if (end - item < 3 || rtems_event_number(item[1].word) != translator->stack_event ||
+        rtems_event_number(item[2].word) != translator->switch_in_event || !previous ||
+        previous->id != item[0].data || previous->is_terminating)
+        return NULL;
+    struct thread *next = threads_place(translator->threads, (uint32_t)item[2].data);
+    bool is_usual = next->id == item[2].data && (!next->running_on || next == previous) &&
+                    next->seen_ns < time_ns && !threads_may_have_missed(translator->threads, next);
+    return is_usual ? next : NULL;
+}
+
+static inline void write_usual_switch(struct translator *translator, struct lane *lane,
+                                      struct packet_cursor *cursor, uint64_t stack,
+                                      struct thread *next, int64_t time_ns)
+{
+    const struct word_class *class = &translator->plans[translator->stack_event].class;
+    const struct thread_label *previous_label = lane->label;
+    enum thread_state state = state_of_living(lane->running, next);
+    lane_note_leaving(lane, lane->running, time_ns);
+    lane_set_running(lane, next);
+    const struct thread_label *next_label = lane->label;
+    translator->merged_count++;
+
+    uint32_t id = translator->vocabulary->ids[WORD_SWITCH];
+    uint8_t *at = packet_cursor_begin_compact(cursor, class->id, (uint64_t)time_ns);
+    cursor->at = word_class_store(class, at, stack);
+    at = packet_cursor_begin_compact(cursor, id, (uint64_t)time_ns);
+    cursor->at = vocabulary_store_switch(at, previous_label, state, next_label);
+}
+
+static inline bool write_usual_call(struct translator *translator, struct lane *lane,
+                                    const struct word_class *class, int64_t time_ns,
+                                    uint64_t address)
+{
+    struct packet_stream *stream = lane->call_stream;
+    const struct code_text *code = NULL;
+    if (G_UNLIKELY(!stream ||
+                   !packet_cursor_fits(&stream->cursor, (uint64_t)time_ns, QUICK_SIZE_BOUND)))
+        return false;
+    if (translator->vocabulary->has_code) {
+        code = code_cache_slot(translator->codes, address);
+        if (!code_text_is_short(code, address))
+            return false;
+    }
+    const struct thread_label *label = lane->label;
+    uint8_t *at = packet_cursor_begin_compact(&stream->cursor, class->id, (uint64_t)time_ns);
+    at = vocabulary_store_context(at, label);
+    store_le64(at, address);
+    at += class->size;
+    packet_stream_end_event(stream, code ? code_text_store_short(code, at) : at);
+    return true;
+}
+
+/* Takes switches too, up to `horizon_ns`. Returns true if it has stopped at one past that. */
+static bool write_usual_items(struct translator *translator, struct lane *lane, int64_t horizon_ns)
+{
+    const struct time_map map = lane->span.map;
+    const struct item *item = lane->span.at;
+    const struct item *end = lane->span.end;
+    struct packet_cursor cursor = lane->stream->cursor;
+    bool has_stopped = false;
+    for (; item < end; item++) {
+        const struct event_plan *plan = &translator->plans[rtems_event_number(item->word)];
+        int64_t time_ns = time_map_apply(&map, item_ticks(item));
+        if (G_UNLIKELY(!packet_cursor_fits(&cursor, (uint64_t)time_ns, QUICK_SIZE_BOUND)))
+            break;
+        if (G_LIKELY(plan->shortcut == SHORTCUT_WORD)) {
+            uint8_t *at = packet_cursor_begin_compact(&cursor, plan->class.id, (uint64_t)time_ns);
+            cursor.at = word_class_store(&plan->class, at, item->data);
+        } else if (plan->shortcut == SHORTCUT_SWITCH) {
+            if (time_ns > horizon_ns) {
+                lane->stop_ns = time_ns;
+                has_stopped = true;
+                break;
+            }
+            struct thread *next = find_usual_heir(translator, lane, item, end, time_ns);
+            if (G_UNLIKELY(!next))
+                break;
+            write_usual_switch(translator, lane, &cursor, item[1].data, next, time_ns);
+            item += 2;
+        } else if (plan->shortcut == SHORTCUT_FUNCTION) {
+            if (G_UNLIKELY(!write_usual_call(translator, lane, &plan->class, time_ns, item->data)))
+                break;
+            lane->time_ns = time_ns;
+        } else {
+            const struct code_text *code = code_cache_slot(translator->codes, item->data);
+            if (G_UNLIKELY(plan->shortcut != SHORTCUT_CODE ||
+                           !code_text_is_short(code, item->data)))
+                break;
+            uint8_t *at = packet_cursor_begin_compact(&cursor, plan->class.id, (uint64_t)time_ns);
+            cursor.at = code_text_store_short(code, at);
+        }
+    }
+    lane->stream->cursor = cursor;
+    lane->time_ns = MAX(lane->time_ns, (int64_t)cursor.time_ns);
+    lane->span.at = item;
+    return has_stopped;
+}
+
+static const char *event_name(const struct translator *translator, unsigned number)
+{
+    const struct event_names *chosen = translator->event_names;
+    return chosen && chosen->names[number] ? chosen->names[number]
+                                           : translator->head->format.events->names[number];
+}
+
+static bool is_stop(enum rtems_meaning meaning)
+{
+    return meaning == RTEMS_SWITCH_OUT || meaning == RTEMS_SWITCH_IN ||
+           meaning == RTEMS_THREAD_CREATE || meaning == RTEMS_THREAD_ID ||
+           meaning == RTEMS_THREAD_BEGIN || meaning == RTEMS_THREAD_TERMINATE ||
+           meaning == RTEMS_THREAD_DELETE || meaning == RTEMS_FATAL_SOURCE;
+}
+
+static const struct event_plan *declared_plan(struct translator *translator,
+                                              const struct item *item)
+{
+    struct vocabulary *vocabulary = translator->vocabulary;
+    unsigned number = rtems_event_number(item->word);
+    struct event_plan *plan = &translator->plans[number];
+    if (plan->class.size > 0)
+        return plan;
+    enum shortcut shortcut = is_stop(plan->meaning) ? SHORTCUT_NONE : SHORTCUT_WORD;
+    plan->class.size = vocabulary->word_size;
+    if (plan->meaning == RTEMS_FUNCTION_ENTRY || plan->meaning == RTEMS_FUNCTION_EXIT) {
+        bool enters = plan->meaning == RTEMS_FUNCTION_ENTRY;
+        plan->class.id =
+            vocabulary_id(vocabulary, enters ? WORD_FUNCTION_ENTRY : WORD_FUNCTION_EXIT);
+        shortcut = SHORTCUT_FUNCTION;
+    } else if (plan->meaning == RTEMS_CODE) {
+        plan->class.id = vocabulary_declare_code(vocabulary, event_name(translator, number));
+        shortcut = SHORTCUT_CODE;
+    } else if (plan->meaning == RTEMS_INTERRUPT_ENTRY || plan->meaning == RTEMS_INTERRUPT_EXIT) {
+        bool enters = plan->meaning == RTEMS_INTERRUPT_ENTRY;
+        plan->class = vocabulary_declare_irq(vocabulary, enters ? WORD_IRQ_ENTRY : WORD_IRQ_EXIT);
+    } else {
+        plan->class = vocabulary_declare_data(vocabulary, event_name(translator, number));
+    }
+    if (plan->class.id < PACKET_EXTENDED_ID && shortcut != SHORTCUT_NONE)
+        plan->shortcut = shortcut;
+    return plan;
+}
+
+void lane_write_plain(struct translator *translator, struct lane *lane, const struct item *item)
+{
+    vocabulary_write_word(translator->vocabulary, lane->cpu, (uint64_t)lane->time_ns,
+                          &declared_plan(translator, item)->class, item->data);
+}
+
+static void write_code(struct translator *translator, struct lane *lane, const struct item *item)
+{
+    const struct code_text *code = code_cache_find(translator->codes, item->data);
+    uint8_t *at = packet_stream_begin_event(lane->stream, declared_plan(translator, item)->class.id,
+                                            (uint64_t)lane->time_ns, code->size);
+    packet_stream_end_event(lane->stream, mempcpy(at, code->text, code->size));
+}
+
+static void write_call(struct translator *translator, struct lane *lane, const struct item *item)
+{
+    const struct word_class *class = &declared_plan(translator, item)->class;
+    const struct code_text *code =
+        translator->vocabulary->has_code ? code_cache_find(translator->codes, item->data) : NULL;
+    lane->call_stream = &translator->vocabulary->ust->streams[lane->cpu];
+    uint8_t *at = vocabulary_begin_in_thread(lane->call_stream, class->id, (uint64_t)lane->time_ns,
+                                             lane->label, class->size + (code ? code->size : 0));
+    store_le64(at, item->data);
+    at += class->size;
+    packet_stream_end_event(lane->call_stream, code ? mempcpy(at, code->text, code->size) : at);
+}
+
+void lane_add_loss(struct translator *translator, struct lane *lane, uint64_t count)
+{
+    packet_stream_add_loss(lane->stream, count);
+    translator->summary.lost_count += count;
+    translator->summary.gap_count += count > 0;
+}
+
+static void begin_stretch(struct translator *translator, struct lane *lane)
+{
+    const struct stretch_start *start = &lane->span.start;
+    struct translation_summary *summary = &translator->summary;
+    lane->span.starts_stretch = false;
+    lane->time_ns = MAX(lane->time_ns, start->time_ns);
+    if (start->is_after_gap) {
+        lane_add_loss(translator, lane, start->lost);
+        if (lane->running && lane->running->running_on == lane)
+            lane->running->running_on = NULL;
+        lane->running = NULL;
+        lane->label = &translator->unknown;
+        translator->threads->gap_end_ns = MAX(translator->threads->gap_end_ns, lane->time_ns);
+    }
+    if (start->is_doubtful) {
+        vocabulary_write_unreliable_time(translator->vocabulary, lane->cpu, (uint64_t)lane->time_ns,
+                                         (uint64_t)start->doubt_ns);
+        if (summary->doubt_count++ == 0 || lane->time_ns < summary->first_doubt_ns)
+            summary->first_doubt_ns = lane->time_ns;
+        summary->event_count++;
+    }
+}
+
+/* Returns true at a stop, and false where the quick loop can take over. */
+static bool write_unusual_items(struct translator *translator, struct lane *lane)
+{
+    struct span *span = &lane->span;
+    for (bool is_first = true;; is_first = false, span->at++) {
+        if (span->at == span->end &&
+            !timeline_take(translator->timeline, lane->cpu, span->end_index, span)) {
+            lane->stop_ns = TIMELINE_END;
+            return true;
+        }
+        if (span->starts_stretch)
+            begin_stretch(translator, lane);
+        int64_t time_ns = time_map_apply(&span->map, item_ticks(span->at));
+        enum rtems_meaning meaning = lane_meaning(translator, span->at);
+        if (is_stop(meaning)) {
+            lane->stop_ns = MAX(time_ns, lane->time_ns);
+            return true;
+        }
+        if (!is_first && time_ns >= lane->time_ns)
+            return false;
+        lane->time_ns = MAX(time_ns, lane->time_ns);
+        if (meaning == RTEMS_FUNCTION_ENTRY || meaning == RTEMS_FUNCTION_EXIT)
+            write_call(translator, lane, span->at);
+        else if (meaning == RTEMS_CODE)
+            write_code(translator, lane, span->at);
+        else
+            lane_write_plain(translator, lane, span->at);
+    }
+}
+
+static inline void enter_in_tournament(struct translator *translator, const struct lane *lane)
+{
+    uint64_t *tree = translator->tree;
+    uint64_t key = lane->stop_ns == TIMELINE_END
+                       ? (uint64_t)FARTHEST_NS + 1
+                       : (uint64_t)CLAMP(lane->stop_ns - translator->base_ns, 0, FARTHEST_NS);
+    key = key << CPU_BITS | lane->cpu;
+    for (size_t node = translator->cpu_count + lane->cpu; node > 1; node /= 2) {
+        tree[node] = key;
+        key = MIN(key, tree[node ^ 1]);
+    }
+    tree[1] = key;
+}
+
+/* The time of the earliest stop of any other lane. */
+static inline int64_t find_horizon(const struct translator *translator, const struct lane *lane)
+{
+    uint64_t key = UINT64_MAX;
+    for (size_t node = translator->cpu_count + lane->cpu; node > 1; node /= 2)
+        key = MIN(key, translator->tree[node ^ 1]);
+    return translator->base_ns + (int64_t)(key >> CPU_BITS);
+}
+
+void lane_advance(struct translator *translator, struct lane *lane)
+{
+    while (!write_unusual_items(translator, lane) &&
+           !write_usual_items(translator, lane, INT64_MIN))
+        continue;
+    enter_in_tournament(translator, lane);
+}
+
+int64_t lanes_run_until(struct translator *translator, int64_t limit_ns)
+{
+    memset(translator->tree, 0xff, 2 * translator->cpu_count * sizeof *translator->tree);
+    for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++)
+        lane_advance(translator, &translator->lanes[cpu]);
+    for (;;) {
+        struct lane *lane = &translator->lanes[translator->tree[1] & ((1 << CPU_BITS) - 1)];
+        if (lane->stop_ns >= limit_ns)
+            return limit_ns;
+        const struct item *stop = lane->span.at;
+        int64_t others_ns = find_horizon(translator, lane);
+        int64_t horizon_ns = CLAMP(others_ns, lane->stop_ns, limit_ns - 1);
+        if (G_LIKELY(write_usual_items(translator, lane, horizon_ns))) {
+            enter_in_tournament(translator, lane);
+            continue;
+        }
+        if (lane->span.at == stop && !scheduling_take_stop(translator, lane))
+            return lane->stop_ns;
+        lane_advance(translator, lane);
+    }
+}
