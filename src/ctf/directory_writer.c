@@ -65,6 +65,8 @@ static bool append_block(const char *directory, unsigned stream, const struct pa
     if (fd < 0)
         return error_set_errno(error, "cannot write %s", path);
     off_t size_before = lseek(fd, 0, SEEK_END);
+    /* Only for speed: ext4 then need not reserve room for each page by itself. */
+    fallocate(fd, FALLOC_FL_KEEP_SIZE, size_before, (off_t)block->size);
     bool is_written = file_write_all(fd, block->data, block->size);
     if (close(fd) == 0 && is_written)
         return true;
@@ -113,7 +115,7 @@ static void check_for_failure(struct directory_writer *writer)
 {
     const GError *failure = g_atomic_pointer_get(&writer->failure);
     if (failure && !writer->sink.error)
-        writer->sink.error = g_error_copy(failure);
+        g_atomic_pointer_set(&writer->sink.error, g_error_copy(failure));
 }
 
 static void queue_job(struct directory_writer *writer, struct job job)

@@ -32,7 +32,8 @@ struct trace_description {
 };
 
 /*
- * Calls come from one thread and cannot fail, which keeps error paths out of the event loops.
+ * Calls come from one thread at a time, and to a sink that wants marks from that of import_step().
+ * They cannot fail, which keeps error paths out of the event loops.
  * A sink that is in trouble sets `error` and discards what follows, and the import stops.
  */
 struct packet_sink {

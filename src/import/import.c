@@ -98,7 +98,7 @@ enum import_status import_step(struct import *import, GError **error)
     enum import_status status = import->directory
                                     ? recorder_directory_step(import->directory, error)
                                     : step_source(import, error);
-    if (status == IMPORT_FAILED || !import->context.sink->error)
+    if (status == IMPORT_FAILED || !g_atomic_pointer_get(&import->context.sink->error))
         return status;
     g_propagate_error(error, g_error_copy(import->context.sink->error));
     return IMPORT_FAILED;

@@ -35,8 +35,8 @@ class Trace:
         return sum(loss.count for loss in self.losses)
 
     def is_flagged(self, event):
-        return any(flag.cpu == event.cpu and 0 <= event.time - flag.time <= flag.fields["duration_ns"]
-                   for flag in self.flags())
+        return any(0 <= event.time - flag.time <= flag.fields["duration_ns"]
+                   for flag in self.flags() if flag.cpu == event.cpu)
 
     def flags(self):
         if not hasattr(self, "found_flags"):

@@ -124,8 +124,9 @@ def test_two_cpus_swap_threads(tmp_path):
 
 
 def test_after_a_loss_calls_belong_to_no_thread_until_a_switch(tmp_path):
+    after = [("FUNCTION_ENTRY", 50, 2), *switch(60, C, B), ("FUNCTION_ENTRY", 70, 3)]
     trace = convert(tmp_path, Target(), [[*switch(1, B, A), ("FUNCTION_ENTRY", 2, 1)]],
-                    [([("FUNCTION_ENTRY", 50, 2), *switch(60, C, B), ("FUNCTION_ENTRY", 70, 3)], 7)])
+                    [(after, 7)])
     assert [event.fields["vtid"] for event in trace.named("lttng_ust_cyg_profile:func_entry")] == [
         A, -1, B]
     assert [(loss.count, loss.trace) for loss in trace.losses] == [(7, "kernel")]

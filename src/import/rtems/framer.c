@@ -289,9 +289,7 @@ static enum step take_unusual_item(struct framer *framer)
     if (is_odd && damage_is_confirmed(format, item, items_ahead(framer))) {
         pass_on_items(framer, damage_count_trusted(format, bytes_at(framer, framer->start),
                                                    items_behind(framer), items_ahead(framer)));
-        /* Not so far back that this item could be overlooked. */
-        size_t back = MIN(items_behind(framer), DAMAGE_ITEMS_AHEAD - 1);
-        begin_damage(framer, framer->next - back * size + 1, false);
+        begin_damage(framer, framer->next + 1, false);
         return STEP_AGAIN;
     }
     if (meaning == RTEMS_PROCESSOR)

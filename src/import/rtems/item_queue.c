@@ -79,7 +79,7 @@ struct item *item_queue_reserve(struct item_queue *queue, size_t *count)
 {
     uint64_t number = queue->length / ITEM_PAGE_LENGTH;
     if (number == queue->first_page + queue->pages->len) {
-        if (queue->store->page_count >= MEMORY_PAGE_LIMIT && number > queue->kept_page + 1)
+        if (queue->store->page_count >= MEMORY_PAGE_LIMIT && number > queue->held_page + 1)
             write_out(queue->store, page_at(queue, number - 1));
         g_array_append_vals(queue->pages, &(struct page){.items = take_memory(queue->store)}, 1);
     }
@@ -96,7 +96,19 @@ const struct item *item_queue_peek(struct item_queue *queue, uint64_t index, siz
     return (page->items ? page->items : queue->store->glimpse) + index % ITEM_PAGE_LENGTH;
 }
 
-const struct item *item_queue_advance(struct item_queue *queue, uint64_t index, size_t *count)
+const struct item *item_queue_hold(struct item_queue *queue, uint64_t index, size_t *count)
+{
+    queue->held_page = index / ITEM_PAGE_LENGTH;
+    struct page *page = page_at(queue, queue->held_page);
+    if (!page->items) {
+        page->items = take_memory(queue->store);
+        read_back(queue->store, page, page->items);
+        queue->store->spooled_count--;
+    }
+    return item_queue_peek(queue, index, count);
+}
+
+void item_queue_release(struct item_queue *queue, uint64_t index)
 {
     uint64_t number = index / ITEM_PAGE_LENGTH;
     for (; queue->kept_page < number; queue->kept_page++)
@@ -105,11 +117,4 @@ const struct item *item_queue_advance(struct item_queue *queue, uint64_t index, 
         g_array_remove_range(queue->pages, 0, (guint)(number - queue->first_page));
         queue->first_page = number;
     }
-    struct page *page = page_at(queue, number);
-    if (!page->items) {
-        page->items = take_memory(queue->store);
-        read_back(queue->store, page, page->items);
-        queue->store->spooled_count--;
-    }
-    return item_queue_peek(queue, index, count);
 }

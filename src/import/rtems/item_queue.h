@@ -32,6 +32,7 @@ struct item_queue {
     GArray *pages;
     uint64_t first_page; /* The number of pages[0]. */
     uint64_t kept_page;  /* Those before it have been released. */
+    uint64_t held_page;  /* Those up to it stay out of the spool. */
     uint64_t length;
 };
 
@@ -53,7 +54,10 @@ struct item *item_queue_reserve(struct item_queue *queue, size_t *count);
 /* The items from `index` to the end of its page, borrowed until the next peek into any queue. */
 const struct item *item_queue_peek(struct item_queue *queue, uint64_t index, size_t *count);
 
-/* The same, but they last until the next such call, and the items before them are gone. */
-const struct item *item_queue_advance(struct item_queue *queue, uint64_t index, size_t *count);
+/* The same, but they stay in memory until they are released. */
+const struct item *item_queue_hold(struct item_queue *queue, uint64_t index, size_t *count);
+
+/* Lets go of the items before `index`, which must have been held. */
+void item_queue_release(struct item_queue *queue, uint64_t index);
 
 #endif

@@ -74,7 +74,8 @@ static inline bool write_usual_call(struct translator *translator, struct lane *
 /* Takes switches too, up to `horizon_ns`. Returns true if it has stopped at one past that. */
 static bool write_usual_items(struct translator *translator, struct lane *lane, int64_t horizon_ns)
 {
-    const struct time_map map = lane->span.map;
+    /* No scale is negative, and saying so saves three instructions an item. */
+    const struct time_map map = {lane->span.map.offset_ns, lane->span.map.scale & INT64_MAX};
     const struct item *item = lane->span.at;
     const struct item *end = lane->span.end;
     struct packet_cursor cursor = lane->stream->cursor;
@@ -223,9 +224,12 @@ static bool write_unusual_items(struct translator *translator, struct lane *lane
 {
     struct span *span = &lane->span;
     for (bool is_first = true;; is_first = false, span->at++) {
-        if (span->at == span->end &&
-            !timeline_take(translator->timeline, lane->cpu, span->end_index, span)) {
+        if (span->at == span->end && !feed_take(translator->feed, lane->cpu, span)) {
             lane->stop_ns = TIMELINE_END;
+            return true;
+        }
+        if (lane_is_at_gap(lane)) {
+            lane->stop_ns = MAX(span->start.time_ns, lane->time_ns);
             return true;
         }
         if (span->starts_stretch)
@@ -288,6 +292,11 @@ int64_t lanes_run_until(struct translator *translator, int64_t limit_ns)
         struct lane *lane = &translator->lanes[translator->tree[1] & ((1 << CPU_BITS) - 1)];
         if (lane->stop_ns >= limit_ns)
             return limit_ns;
+        if (G_UNLIKELY(lane_is_at_gap(lane))) {
+            begin_stretch(translator, lane);
+            lane_advance(translator, lane);
+            continue;
+        }
         const struct item *stop = lane->span.at;
         int64_t others_ns = find_horizon(translator, lane);
         int64_t horizon_ns = CLAMP(others_ns, lane->stop_ns, limit_ns - 1);

@@ -1,7 +1,7 @@
 /*
  * What the parts of the translator share. A lane is one CPU's way through its items. Most items
  * concern no other CPU, so a lane runs ahead through those. It stops at each that concerns a
- * thread, and these are taken in the order of time.
+ * thread, and at each gap, and these are taken in the order of time.
  */
 #ifndef CONTRAIL_IMPORT_RTEMS_LANES_H
 #define CONTRAIL_IMPORT_RTEMS_LANES_H
@@ -9,6 +9,11 @@
 #include "import/code_cache.h"
 #include "import/rtems/threads.h"
 #include "import/rtems/translator.h"
+
+/* A migrating thread can start on its new CPU this long before it is seen to leave the old. */
+enum {
+    MIGRATION_NS = 10 * 1000 * 1000
+};
 
 /* How the quick loop can write an event. */
 enum shortcut {
@@ -43,7 +48,7 @@ struct translator {
     struct event_plan plans[RTEMS_EVENT_COUNT];
     struct lane *lanes;
     unsigned cpu_count;
-    struct timeline *timeline;
+    struct feed *feed;
     struct vocabulary *vocabulary;
     struct threads *threads;
     struct code_cache *codes;
@@ -59,7 +64,6 @@ struct translator {
     int64_t written_ns;
     unsigned stack_event; /* The numbers of the items that follow THREAD_SWITCH_OUT. */
     unsigned switch_in_event;
-    uint64_t marked_count;
     uint64_t merged_count; /* Items that did not become events of their own. */
     struct translation_summary summary;
 };
@@ -109,16 +113,19 @@ static inline enum rtems_meaning lane_meaning(const struct translator *translato
     return translator->plans[rtems_event_number(item->word)].meaning;
 }
 
+static inline bool lane_is_at_gap(const struct lane *lane)
+{
+    return lane->span.starts_stretch && lane->span.start.is_after_gap;
+}
+
 /* Whether the lane's next item means this, with no gap before it. */
 static inline bool lane_is_at(struct translator *translator, struct lane *lane,
                               enum rtems_meaning meaning)
 {
     struct span *span = &lane->span;
-    if (span->at == span->end &&
-        !timeline_take(translator->timeline, lane->cpu, span->end_index, span))
+    if (span->at == span->end && !feed_take(translator->feed, lane->cpu, span))
         return false;
-    return !(span->starts_stretch && span->start.is_after_gap) &&
-           lane_meaning(translator, span->at) == meaning;
+    return !lane_is_at_gap(lane) && lane_meaning(translator, span->at) == meaning;
 }
 
 /* Takes the item that the lane has stopped at. False if that must wait for later items. */

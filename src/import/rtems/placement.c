@@ -226,6 +226,7 @@ static void place_piece(struct run_log *log, const struct run *run, struct piece
     bool is_anchored = run->anchor.state == ANCHOR_GOOD;
     track->placed = (struct placed_end){
         .exists = true,
+        .end_index = piece.end_index,
         .is_certain =
             is_anchored || is_fixed(log, run) || (run->has_anchor_before && run->has_anchor_after),
         .is_doubtful = is_doubtful && !is_anchored,

@@ -1,5 +1,6 @@
 #include "import/rtems/recording.h"
 
+#include "base/worker.h"
 #include "import/rtems/ring_repair.h"
 #include "import/rtems/translator.h"
 
@@ -11,7 +12,13 @@ struct recording {
     const struct rtems_head *head;
     struct ring_repair *repair;
     struct timeline *timeline;
+    GError *spool_error;
+    int64_t complete_ns; /* On the time line. */
+    int64_t fed_ns;
+    uint64_t left_count; /* Placed items that the last batch could not take. */
+    struct feed *feed;
     struct translator *translator; /* From the first event that has its time. */
+    struct worker *worker;         /* Runs the translator, once there is enough to do. */
 };
 
 static struct translator *create_translator(struct recording *recording)
@@ -27,16 +34,55 @@ static struct translator *create_translator(struct recording *recording)
         .env = env,
         .identity = identity,
     };
-    return translator_create(recording->timeline, head, recording->context->options,
+    return translator_create(recording->timeline, recording->feed, head,
+                             recording->context->options,
                              vocabulary_create(recording->context, &target));
 }
 
-static void translate_until(void *context, int64_t time_ns)
+static void translate_batch(void *context)
+{
+    struct recording *recording = context;
+    translator_run(recording->translator, recording->fed_ns);
+}
+
+static void wait_for_translator(struct recording *recording)
+{
+    if (recording->worker)
+        worker_wait(recording->worker);
+    if (recording->spool_error && !recording->context->sink->error)
+        recording->context->sink->error = g_error_copy(recording->spool_error);
+}
+
+/* A sink that merges is pulled from the caller's thread, so only the others get a second. */
+static void translate(struct recording *recording, bool in_background)
+{
+    bool wants_marks = recording->context->sink->wants_marks;
+    if (in_background && !wants_marks && !recording->worker)
+        recording->worker = worker_create(translate_batch, recording);
+    do {
+        wait_for_translator(recording);
+        recording->fed_ns = feed_refill(recording->feed, recording->complete_ns);
+        if (in_background && !wants_marks)
+            worker_start(recording->worker);
+        else
+            translate_batch(recording);
+        if (wants_marks)
+            translator_flush(recording->translator);
+    } while (recording->fed_ns < recording->complete_ns);
+}
+
+static void note_progress(void *context, int64_t complete_ns)
 {
     struct recording *recording = context;
     if (!recording->translator)
         recording->translator = create_translator(recording);
-    translator_run(recording->translator, time_ns);
+    uint64_t placed_count = timeline_placed_count(recording->timeline);
+    recording->complete_ns = complete_ns;
+    if (complete_ns > recording->fed_ns &&
+        placed_count >= recording->left_count + FEED_BATCH_ITEMS) {
+        translate(recording, true);
+        recording->left_count = timeline_placed_count(recording->timeline);
+    }
 }
 
 struct recording *recording_create(struct import_context *context, const char *name,
@@ -45,14 +91,18 @@ struct recording *recording_create(struct import_context *context, const char *n
     struct recording *recording = g_new(struct recording, 1);
     *recording = (struct recording){.context = context, .name = name, .head = head};
     recording->timeline =
-        timeline_create(&head->format, translate_until, recording, &context->sink->error);
+        timeline_create(&head->format, note_progress, recording, &recording->spool_error);
+    recording->feed = feed_create(recording->timeline, head->format.cpu_count);
     recording->repair = ring_repair_create(&head->format, recording->timeline);
     return recording;
 }
 
 void recording_destroy(struct recording *recording)
 {
+    g_clear_pointer(&recording->worker, worker_destroy);
     g_clear_pointer(&recording->translator, translator_destroy);
+    feed_destroy(recording->feed);
+    g_clear_error(&recording->spool_error);
     ring_repair_destroy(recording->repair);
     timeline_destroy(recording->timeline);
     g_free(recording);
@@ -104,8 +154,10 @@ bool recording_expects_items(const struct recording *recording)
 
 void recording_flush(struct recording *recording)
 {
-    if (recording->translator)
+    if (recording->translator) {
+        translate(recording, false);
         translator_flush(recording->translator);
+    }
 }
 
 /* rtems/score/interr.h */
@@ -165,7 +217,8 @@ void recording_finish(struct recording *recording)
     ring_repair_release_all(recording->repair);
     timeline_finish(recording->timeline);
     if (recording->translator) {
-        translator_finish(recording->translator);
+        translate(recording, false);
+        translator_finish(recording->translator, recording->timeline);
         report_summary(recording);
     }
 }

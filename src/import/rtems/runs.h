@@ -53,6 +53,7 @@ struct placed_end {
     bool exists;
     bool is_certain;
     bool is_doubtful;
+    uint64_t end_index;
     double fewest_wraps;
     int64_t wraps;
     struct knot knot;
@@ -69,6 +70,7 @@ struct track {
     struct placed_end placed;
     GArray *stretches;
     guint first_stretch;
+    uint64_t taken_index;
     guint doubt_stretch; /* The one whose start announces the doubt that is still open. */
     bool has_open_doubt;
 };

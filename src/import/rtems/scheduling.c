@@ -44,10 +44,12 @@ static void search_lane(struct translator *translator, const struct lane *lane,
                         struct search *search)
 {
     struct span span = lane->span;
-    while (search->items_left > 0 &&
-           (span.at < span.end ||
-            timeline_peek(translator->timeline, lane->cpu, span.end_index, &span)) &&
-           time_map_apply(&span.map, item_ticks(span.at)) <= search->until_ns) {
+    for (size_t skipped = 0; search->items_left > 0;) {
+        const struct span *next =
+            span.at < span.end ? &span : feed_peek(translator->feed, lane->cpu, skipped++);
+        if (!next || time_map_apply(&next->map, item_ticks(next->at)) > search->until_ns)
+            return;
+        span = *next;
         const struct item *end = span.at + MIN(span.end - span.at, SEARCH_STEP_ITEMS);
         search->items_left -= end - span.at;
         span.at = find_sign(translator, span.at, end, search->id);
@@ -66,7 +68,7 @@ static void search_lane(struct translator *translator, const struct lane *lane,
 static enum fate find_fate(struct translator *translator, const struct thread *thread,
                            int64_t time_ns)
 {
-    if (time_ns + RETURN_NS > translator->complete_ns)
+    if (time_ns + RETURN_NS >= translator->complete_ns && !feed_is_crowded(translator->feed))
         return FATE_OPEN;
     struct search search = {.id = thread->id, .items_left = RETURN_ITEM_LIMIT};
     /* A near look first, so that busy CPUs cannot use up the items before a quiet one's turn. */
@@ -94,8 +96,8 @@ static int64_t wait_for_other_cpu(struct translator *translator, struct lane *la
         lane->is_swapping = true;
         return MAX(time_ns, other->time_ns);
     }
-    if (other->stop_ns - time_ns > RETURN_NS || !lane_is_at(translator, other, RTEMS_SWITCH_OUT) ||
-        other->span.at->data != thread->id)
+    if (other->stop_ns - time_ns >= MIGRATION_NS ||
+        !lane_is_at(translator, other, RTEMS_SWITCH_OUT) || other->span.at->data != thread->id)
         return time_ns;
     lane->is_switching = true;
     take_switch(translator, other, MAX(time_ns - 1, lane->time_ns));
@@ -164,7 +166,7 @@ static void take_switch(struct translator *translator, struct lane *lane, int64_
         lane_write_plain(translator, lane, &stack);
     if (next)
         write_switch(translator, lane, previous, next);
-    if (next && stack.word != 0 && translator->plans[translator->stack_event].shortcut)
+    if (out.word != 0 && stack.word != 0 && translator->plans[translator->stack_event].shortcut)
         translator->plans[rtems_event_number(out.word)].shortcut = SHORTCUT_SWITCH;
     translator->merged_count += next && out.word != 0;
 }
@@ -222,10 +224,14 @@ static void take_life_event(struct translator *translator, struct lane *lane,
         threads_note_creation(translator->threads, thread, name, lane->time_ns);
         vocabulary_write_fork(vocabulary, lane->cpu, time_ns, lane->label, &thread->label);
     } else if (meaning == RTEMS_THREAD_DELETE) {
+        thread->is_dead = true;
+        if (thread->running_on &&
+            thread->running_on != lane) /* Its last switch is yet to be seen. */
+            lane->time_ns = time_of_arrival(translator, lane, thread, lane->time_ns);
         thread->is_dead = false;
         if (threads_may_have_missed(translator->threads, thread))
             threads_doubt_name(translator->threads, thread, lane->time_ns, false);
-        vocabulary_write_free(vocabulary, lane->cpu, time_ns, &thread->label);
+        vocabulary_write_free(vocabulary, lane->cpu, (uint64_t)lane->time_ns, &thread->label);
         threads_note_deletion(thread);
     } else { /* An application can announce a name with THREAD_ID. */
         thread_label_set(&thread->label, thread->label.tid, name);

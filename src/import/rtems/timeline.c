@@ -367,77 +367,74 @@ void timeline_finish(struct timeline *timeline)
     settle(timeline);
 }
 
-/* Stretches are in order, and nearly always one of the first few is wanted. */
-static const struct stretch *find_stretch(const struct track *track, uint64_t index)
+uint64_t timeline_placed_count(const struct timeline *timeline)
 {
-    const struct stretch *stretches = (const void *)track->stretches->data;
-    guint low = track->first_stretch;
-    guint high = track->stretches->len;
-    if (low + 2 < high && index < stretches[low + 1].end_index)
-        high = low + 2;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (stretches[middle].end_index <= index)
-            low = middle + 1;
-        else
-            high = middle;
+    uint64_t count = 0;
+    for (unsigned cpu = 0; cpu < timeline->log.format->cpu_count; cpu++) {
+        const struct track *track = &timeline->log.tracks[cpu];
+        count += track->placed.end_index - track->taken_index;
     }
-    return low < track->stretches->len ? &stretches[low] : NULL;
+    return count;
 }
 
-static void fill_span(struct span *span, const struct stretch *stretch, uint64_t index,
-                      const struct item *items, size_t count)
+static const struct stretch *next_stretch(const struct track *track)
 {
-    count = MIN(count, stretch->end_index - index);
-    *span = (struct span){.at = items,
-                          .end = items + count,
-                          .end_index = index + count,
-                          .map = stretch->map,
-                          .starts_stretch = index == stretch->begin_index,
-                          .start = stretch->start};
+    return &g_array_index(track->stretches, struct stretch, track->first_stretch);
 }
 
-bool timeline_take(struct timeline *timeline, unsigned cpu, uint64_t index, struct span *span)
+int64_t timeline_next_time(struct timeline *timeline, unsigned cpu)
 {
     struct track *track = &timeline->log.tracks[cpu];
-    const struct stretch *stretch = find_stretch(track, index);
-    guint passed = track->stretches->len;
-    if (stretch) {
-        size_t count;
-        const struct item *items = item_queue_advance(&track->items, index, &count);
-        fill_span(span, stretch, index, items, count);
-        passed = (guint)(stretch - (const struct stretch *)(void *)track->stretches->data);
-    }
-    track->first_stretch = passed;
-    if (2 * passed > track->stretches->len) {
-        g_array_remove_range(track->stretches, 0, passed);
+    if (track->first_stretch == track->stretches->len)
+        return TIMELINE_END;
+    const struct stretch *stretch = next_stretch(track);
+    if (track->taken_index == stretch->begin_index)
+        return stretch->start.time_ns;
+    size_t count;
+    const struct item *item = item_queue_peek(&track->items, track->taken_index, &count);
+    return CLAMP(time_map_apply(&stretch->map, item_ticks(item)), stretch->start.time_ns,
+                 TIMELINE_END - 1);
+}
+
+struct span timeline_take(struct timeline *timeline, unsigned cpu)
+{
+    struct track *track = &timeline->log.tracks[cpu];
+    const struct stretch *stretch = next_stretch(track);
+    size_t count;
+    const struct item *items = item_queue_hold(&track->items, track->taken_index, &count);
+    count = MIN(count, stretch->end_index - track->taken_index);
+    struct span span = {.at = items,
+                        .end = items + count,
+                        .end_index = track->taken_index + count,
+                        .map = stretch->map,
+                        .starts_stretch = track->taken_index == stretch->begin_index,
+                        .start = stretch->start};
+    track->taken_index = span.end_index;
+    track->first_stretch += span.end_index == stretch->end_index;
+    return span;
+}
+
+void timeline_release(struct timeline *timeline, unsigned cpu, uint64_t end_index)
+{
+    struct track *track = &timeline->log.tracks[cpu];
+    item_queue_release(&track->items, end_index);
+    if (2 * track->first_stretch > track->stretches->len) {
+        g_array_remove_range(track->stretches, 0, track->first_stretch);
         track->first_stretch = 0;
     }
-    return stretch != NULL;
-}
-
-static bool peek(struct track *track, const struct stretch *stretch, uint64_t index,
-                 struct span *span)
-{
-    if (!stretch || index >= stretch->end_index)
-        return false;
-    size_t count;
-    const struct item *items = item_queue_peek(&track->items, index, &count);
-    fill_span(span, stretch, index, items, count);
-    return true;
-}
-
-bool timeline_peek(struct timeline *timeline, unsigned cpu, uint64_t index, struct span *span)
-{
-    struct track *track = &timeline->log.tracks[cpu];
-    return peek(track, find_stretch(track, index), index, span);
 }
 
 bool timeline_peek_first_drain(struct timeline *timeline, unsigned cpu, uint64_t index,
                                struct span *span)
 {
-    const struct stretch all = {.end_index = timeline->intakes[cpu].first_drain_length};
-    return peek(&timeline->log.tracks[cpu], &all, index, span);
+    uint64_t length = timeline->intakes[cpu].first_drain_length;
+    if (index >= length)
+        return false;
+    size_t count;
+    const struct item *items = item_queue_peek(&timeline->log.tracks[cpu].items, index, &count);
+    count = MIN(count, length - index);
+    *span = (struct span){.at = items, .end = items + count, .end_index = index + count};
+    return true;
 }
 
 uint64_t timeline_final_loss(const struct timeline *timeline, unsigned cpu)

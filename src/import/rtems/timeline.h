@@ -48,14 +48,17 @@ void timeline_add_loss(struct timeline *timeline, uint64_t count);
 void timeline_break_all(struct timeline *timeline);
 void timeline_finish(struct timeline *timeline);
 
-/*
- * Gives the span from a CPU's item `index` on, or false if that has no time yet. Taking it lets go
- * of all before it. A peek is borrowed until the next.
- */
-bool timeline_take(struct timeline *timeline, unsigned cpu, uint64_t index, struct span *span);
-bool timeline_peek(struct timeline *timeline, unsigned cpu, uint64_t index, struct span *span);
+/* How many items have their time and have not been taken. */
+uint64_t timeline_placed_count(const struct timeline *timeline);
 
-/* The same for the items of the first drain, whether they have a time or not. */
+/* The time of a CPU's next such item, or TIMELINE_END. */
+int64_t timeline_next_time(struct timeline *timeline, unsigned cpu);
+
+/* The span that begins with that item. It lasts until its items are released. */
+struct span timeline_take(struct timeline *timeline, unsigned cpu);
+void timeline_release(struct timeline *timeline, unsigned cpu, uint64_t end_index);
+
+/* A look at the first drain from item `index` on, with no times, borrowed until the next. */
 bool timeline_peek_first_drain(struct timeline *timeline, unsigned cpu, uint64_t index,
                                struct span *span);
 

@@ -1,18 +1,13 @@
 #include "import/rtems/lanes.h"
 
-enum {
-    /* A migrating thread can start on its new CPU this long before it is seen to leave the old. */
-    MIGRATION_NS = 1000000,
-    MARK_INTERVAL_ITEMS = 32 * 1024,
-};
-
-struct translator *translator_create(struct timeline *timeline, const struct rtems_head *head,
+struct translator *translator_create(struct timeline *timeline, struct feed *feed,
+                                     const struct rtems_head *head,
                                      const struct import_options *options,
                                      struct vocabulary *vocabulary)
 {
     struct translator *translator = g_new0(struct translator, 1);
     translator->cpu_count = head->format.cpu_count;
-    translator->timeline = timeline;
+    translator->feed = feed;
     translator->vocabulary = vocabulary;
     translator->threads = threads_create(head, timeline);
     translator->codes = code_cache_create(options->symbols);
@@ -54,10 +49,9 @@ static void write_listed_threads(struct translator *translator)
 {
     struct lane *earliest = NULL;
     for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++) {
-        struct span span;
-        if (timeline_peek(translator->timeline, cpu, 0, &span) &&
-            span.start.time_ns < translator->summary.first_ns) {
-            translator->summary.first_ns = span.start.time_ns;
+        const struct span *span = feed_peek(translator->feed, cpu, 0);
+        if (span && span->start.time_ns < translator->summary.first_ns) {
+            translator->summary.first_ns = span->start.time_ns;
             earliest = &translator->lanes[cpu];
         }
     }
@@ -74,14 +68,6 @@ static void write_listed_threads(struct translator *translator)
     }
 }
 
-static uint64_t count_items(const struct translator *translator)
-{
-    uint64_t count = 0;
-    for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++)
-        count += translator->lanes[cpu].span.end_index;
-    return count;
-}
-
 void translator_run(struct translator *translator, int64_t complete_ns)
 {
     if (translator->summary.first_ns == TIMELINE_END)
@@ -91,12 +77,6 @@ void translator_run(struct translator *translator, int64_t complete_ns)
     translator->complete_ns = complete_ns;
     int64_t limit_ns = complete_ns == TIMELINE_END ? complete_ns : complete_ns - MIGRATION_NS;
     translator->written_ns = MAX(translator->written_ns, lanes_run_until(translator, limit_ns));
-
-    if (translator->vocabulary->sink->wants_marks &&
-        count_items(translator) >= translator->marked_count + MARK_INTERVAL_ITEMS) {
-        translator->marked_count = count_items(translator);
-        translator_flush(translator);
-    }
 }
 
 void translator_flush(struct translator *translator)
@@ -107,9 +87,9 @@ void translator_flush(struct translator *translator)
 }
 
 /* A packet needs an event to count a loss. With none after it, the overflow's own item serves. */
-static void write_final_loss(struct translator *translator, struct lane *lane)
+static void write_final_loss(struct translator *translator, struct lane *lane, uint64_t count)
 {
-    lane_add_loss(translator, lane, timeline_final_loss(translator->timeline, lane->cpu));
+    lane_add_loss(translator, lane, count);
     if (lane->stream->newly_lost == 0)
         return;
     unsigned number = rtems_events_find(translator->head->format.events, RTEMS_OVERFLOW);
@@ -118,14 +98,16 @@ static void write_final_loss(struct translator *translator, struct lane *lane)
     translator->summary.event_count++;
 }
 
-void translator_finish(struct translator *translator)
+void translator_finish(struct translator *translator, const struct timeline *timeline)
 {
     struct translation_summary *summary = &translator->summary;
-    summary->event_count += count_items(translator) - translator->merged_count;
-    for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++)
+    for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++) {
+        summary->event_count += translator->lanes[cpu].span.end_index;
         summary->last_ns = MAX(summary->last_ns, translator->lanes[cpu].time_ns);
+    }
+    summary->event_count -= translator->merged_count;
     for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++)
-        write_final_loss(translator, &translator->lanes[cpu]);
+        write_final_loss(translator, &translator->lanes[cpu], timeline_final_loss(timeline, cpu));
 }
 
 const struct translation_summary *translator_summary(const struct translator *translator)

@@ -2,8 +2,8 @@
 #ifndef CONTRAIL_IMPORT_RTEMS_TRANSLATOR_H
 #define CONTRAIL_IMPORT_RTEMS_TRANSLATOR_H
 
+#include "import/rtems/feed.h"
 #include "import/rtems/head.h"
-#include "import/rtems/timeline.h"
 
 enum {
     FATAL_ERROR_LIMIT = 4
@@ -31,17 +31,18 @@ struct translation_summary {
 };
 
 /* Takes the vocabulary over and borrows the rest. */
-struct translator *translator_create(struct timeline *timeline, const struct rtems_head *head,
+struct translator *translator_create(struct timeline *timeline, struct feed *feed,
+                                     const struct rtems_head *head,
                                      const struct import_options *options,
                                      struct vocabulary *vocabulary);
 void translator_destroy(struct translator *translator);
 
-/* Writes what it can, given that every item before `complete_ns` is on the time line. */
+/* Writes what it can, given that every item before `complete_ns` is in the feed. */
 void translator_run(struct translator *translator, int64_t complete_ns);
 void translator_flush(struct translator *translator);
 
 /* After a run to TIMELINE_END. Completes the summary. */
-void translator_finish(struct translator *translator);
+void translator_finish(struct translator *translator, const struct timeline *timeline);
 const struct translation_summary *translator_summary(const struct translator *translator);
 
 #endif
