@@ -5,6 +5,7 @@
 
 enum {
     CPU_BITS = 10,
+    PREFETCH_BYTES = 1024,
     /* The most that one turn of the quick loop writes to a stream. */
     QUICK_SIZE_BOUND = 2 * sizeof(struct thread_label) + CODE_SHORT_SIZE,
 };
@@ -64,6 +65,7 @@ static inline bool write_usual_call(struct translator *translator, struct lane *
     }
     const struct thread_label *label = lane->label;
     uint8_t *at = packet_cursor_begin_compact(&stream->cursor, class->id, (uint64_t)time_ns);
+    __builtin_prefetch(at + PREFETCH_BYTES, 1);
     at = vocabulary_store_context(at, label);
     store_le64(at, address);
     at += class->size;
@@ -81,6 +83,9 @@ static bool write_usual_items(struct translator *translator, struct lane *lane, 
     struct packet_cursor cursor = lane->stream->cursor;
     bool has_stopped = false;
     for (; item < end; item++) {
+        /* Another core wrote the items, and another read this block last. */
+        __builtin_prefetch(item + PREFETCH_BYTES / sizeof *item);
+        __builtin_prefetch(cursor.at + PREFETCH_BYTES, 1);
         const struct event_plan *plan = &translator->plans[rtems_event_number(item->word)];
         int64_t time_ns = time_map_apply(&map, item_ticks(item));
         if (G_UNLIKELY(!packet_cursor_fits(&cursor, (uint64_t)time_ns, QUICK_SIZE_BOUND)))

@@ -265,6 +265,8 @@ static inline size_t add_usual_items(const bool *is_special, struct intake *inta
         size_t number = rtems_event_number(word);
         if (G_UNLIKELY(is_special[number]))
             break;
+        if (i % 4 == 0)
+            __builtin_prefetch(&items[i + 64], 1);
         previous = unwrap(previous, word);
         items[i].word = previous + number;
         items[i].data =
