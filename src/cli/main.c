@@ -12,6 +12,7 @@ static const struct command {
     {"convert", command_convert, "Write a recording as CTF"},
     {"print", command_print, "Print events in time order"},
     {"info", command_info, "Tell of the target, duration, counts and loss"},
+    {"stats", command_stats, "Measure load, response times, deadlines and calls"},
 };
 
 static void print_usage(FILE *to)

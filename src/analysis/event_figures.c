@@ -1,0 +1,273 @@
+/* The spacing of events, and the intervals between those that the user names. */
+#include "analysis/measuring.h"
+
+#include "base/error.h"
+#include "read/condition.h"
+
+/* Beyond this many threads with an unanswered first event, further ones are not timed. */
+#define MAX_OPEN_INTERVALS 256
+
+struct selector {
+    char *text;
+    char *glob;
+    struct condition *condition; /* Or NULL. */
+    GByteArray *verdicts;        /* By the plan's index: 0 untried, 1 no, 2 yes. */
+    bool has_matched;
+};
+
+struct opening {
+    int64_t time_ns;
+    const struct thread *thread;
+};
+
+/* The details of a row that the user asked for. */
+struct request {
+    struct selector from;
+    struct selector to; /* Unused for a spacing. */
+    struct last_time last;
+    GArray *openings; /* The oldest first. */
+};
+
+struct event_figures {
+    struct observer observer;
+    struct figures *figures;
+    GPtrArray *requested; /* Rows. */
+    GPtrArray *by_plan;
+    GHashTable *by_name;
+};
+
+static bool selector_init(struct selector *selector, const char *text, size_t length,
+                          GError **error)
+{
+    selector->text = g_strstrip(g_strndup(text, length));
+    selector->glob = g_strdup(selector->text);
+    selector->verdicts = g_byte_array_new();
+    char *test = g_str_has_suffix(selector->glob, "]") ? strchr(selector->glob, '[') : NULL;
+    if (!test || !strpbrk(test, "=<>")) /* Else the brackets belong to the glob. */
+        return *selector->glob || error_set(error, ERROR_USAGE, "an event's name is missing");
+    *test++ = '\0';
+    test[strlen(test) - 1] = '\0';
+    g_strchomp(selector->glob);
+    selector->condition = condition_create(test, error);
+    return selector->condition != NULL;
+}
+
+static void selector_deinit(struct selector *selector)
+{
+    g_free(selector->text);
+    g_free(selector->glob);
+    g_clear_pointer(&selector->condition, condition_destroy);
+    g_clear_pointer(&selector->verdicts, g_byte_array_unref);
+}
+
+static inline bool selects(struct selector *selector, const struct event *event)
+{
+    const struct event_plan *plan = event->plan;
+    while (G_UNLIKELY(selector->verdicts->len <= plan->index))
+        g_byte_array_append(selector->verdicts, &(uint8_t){0}, 1);
+    uint8_t *verdict = &selector->verdicts->data[plan->index];
+    if (G_UNLIKELY(*verdict == 0))
+        *verdict = 1 + name_matches(selector->glob, plan->name, NULL);
+    if (*verdict == 1 || (selector->condition && !condition_holds(selector->condition, event)))
+        return false;
+    return selector->has_matched = true;
+}
+
+static void count_event(struct figures *figures, struct row *row, struct last_time *last,
+                        const struct occurrence *occurrence)
+{
+    row->cells[SERIES_COUNT].number++;
+    measure_spacing(figures, row, SERIES_LENGTH, last, occurrence->time_ns,
+                    tracker_clear_ns(figures->tracker), occurrence->thread);
+}
+
+static struct row *find_event_row(struct event_figures *events, const char *name)
+{
+    struct row *row = g_hash_table_lookup(events->by_name, name);
+    if (row)
+        return row;
+    row = row_create(events->figures, SUBJECT_EVENT, sizeof(struct request));
+    row_set_name(row, g_strdup(name));
+    g_hash_table_insert(events->by_name, row->name, row);
+    return row;
+}
+
+static void on_notable_event(struct observer *observer, const struct occurrence *occurrence)
+{
+    struct event_figures *events = (struct event_figures *)observer;
+    const struct event_plan *plan = occurrence->event->plan;
+    void **place = array_place(events->by_plan, plan->index);
+    if (G_UNLIKELY(!*place))
+        *place = find_event_row(events, plan->name);
+    struct row *row = *place;
+    struct request *request = row->details;
+    if (G_LIKELY(!request->from.text))
+        count_event(events->figures, row, &request->last, occurrence);
+}
+
+static unsigned find_opening(const GArray *openings, const struct thread *thread)
+{
+    unsigned at = 0;
+    while (at < openings->len && g_array_index(openings, struct opening, at).thread != thread)
+        at++;
+    return at;
+}
+
+/* The second event answers its own thread's first event, or else the oldest. */
+static void close_interval(struct figures *figures, struct row *row,
+                           const struct occurrence *occurrence)
+{
+    GArray *openings = ((struct request *)row->details)->openings;
+    unsigned at = find_opening(openings, occurrence->thread);
+    at = at < openings->len ? at : 0;
+    int64_t begin_ns = g_array_index(openings, struct opening, at).time_ns;
+    row->cells[SERIES_COUNT].number++;
+    measure(figures, row, SERIES_LENGTH,
+            sample_between(MEASURED, begin_ns, occurrence->time_ns, occurrence->thread));
+    g_array_remove_index(openings, at);
+}
+
+static void on_any_event(struct observer *observer, const struct occurrence *occurrence)
+{
+    struct event_figures *events = (struct event_figures *)observer;
+    for (unsigned i = 0; i < events->requested->len; i++) {
+        struct row *row = events->requested->pdata[i];
+        struct request *request = row->details;
+        GArray *openings = request->openings;
+        if (openings && selects(&request->to, occurrence->event) && openings->len > 0)
+            close_interval(events->figures, row, occurrence);
+        if (!selects(&request->from, occurrence->event))
+            continue;
+        if (!openings)
+            count_event(events->figures, row, &request->last, occurrence);
+        else if (occurrence->time_ns >= tracker_clear_ns(events->figures->tracker) &&
+                 openings->len < MAX_OPEN_INTERVALS &&
+                 find_opening(openings, occurrence->thread) == openings->len)
+            g_array_append_val(openings,
+                               ((struct opening){occurrence->time_ns, occurrence->thread}));
+    }
+}
+
+static void cut_intervals(struct event_figures *events, int64_t time_ns)
+{
+    for (unsigned i = 0; i < events->requested->len; i++) {
+        struct row *row = events->requested->pdata[i];
+        GArray *openings = ((struct request *)row->details)->openings;
+        if (!openings || openings->len == 0)
+            continue;
+        struct opening oldest = g_array_index(openings, struct opening, 0);
+        measure(events->figures, row, SERIES_LENGTH,
+                sample_between(UNFINISHED, oldest.time_ns, time_ns, oldest.thread));
+        g_array_set_size(openings, 0);
+    }
+}
+
+static void on_gap(struct observer *observer, const struct gap *gap)
+{
+    cut_intervals((struct event_figures *)observer, gap->begin_ns);
+}
+
+static void on_recording_ended(struct observer *observer, const struct recording_span *span)
+{
+    cut_intervals((struct event_figures *)observer, span->end_ns);
+}
+
+static bool request_spacing(struct event_figures *events, const char *text, GError **error)
+{
+    if (g_hash_table_contains(events->by_name, text))
+        return true;
+    struct row *row = find_event_row(events, text);
+    g_ptr_array_add(events->requested, row);
+    return selector_init(&((struct request *)row->details)->from, text, strlen(text), error);
+}
+
+static bool request_interval(struct event_figures *events, const char *text, GError **error)
+{
+    const char *dots = strstr(text, "..");
+    if (!dots)
+        return error_set(error, ERROR_USAGE,
+                         "'%s' is not an interval: expected two events, like USER_1..USER_2", text);
+    if (g_hash_table_contains(events->by_name, text))
+        return true;
+    struct row *row = row_create(events->figures, SUBJECT_INTERVAL, sizeof(struct request));
+    row_set_name(row, g_strdup(text));
+    g_hash_table_insert(events->by_name, row->name, row);
+    g_ptr_array_add(events->requested, row);
+    struct request *request = row->details;
+    request->openings = g_array_new(false, false, sizeof(struct opening));
+    return selector_init(&request->from, text, (size_t)(dots - text), error) &&
+           selector_init(&request->to, dots + 2, strlen(dots + 2), error);
+}
+
+struct event_figures *event_figures_create(struct figures *figures, struct tracker *tracker,
+                                           GError **error)
+{
+    AUTO(event_figures) events = g_new(struct event_figures, 1);
+    *events = (struct event_figures){
+        .observer = {.notable_event = on_notable_event,
+                     .gap = on_gap,
+                     .recording_ended = on_recording_ended},
+        .figures = figures,
+        .requested = g_ptr_array_new(),
+        .by_plan = g_ptr_array_new(),
+        .by_name = g_hash_table_new(g_str_hash, g_str_equal),
+    };
+    const struct figures_options *options = &figures->options;
+    for (unsigned i = 0; options->intervals && i < options->intervals->len; i++) {
+        if (!request_interval(events, options->intervals->pdata[i], error))
+            return NULL;
+    }
+    for (unsigned i = 0; options->spacings && i < options->spacings->len; i++) {
+        if (!request_spacing(events, options->spacings->pdata[i], error))
+            return NULL;
+    }
+    if (events->requested->len > 0)
+        events->observer.any_event = on_any_event;
+    tracker_add_observer(tracker, &events->observer);
+    return g_steal_pointer(&events);
+}
+
+void event_figures_destroy(struct event_figures *events)
+{
+    for (unsigned i = 0; i < events->requested->len; i++) {
+        struct request *request = ((struct row *)events->requested->pdata[i])->details;
+        selector_deinit(&request->from);
+        selector_deinit(&request->to);
+        g_clear_pointer(&request->openings, g_array_unref);
+    }
+    g_ptr_array_unref(events->requested);
+    g_ptr_array_unref(events->by_plan);
+    g_hash_table_unref(events->by_name);
+    g_free(events);
+}
+
+static void conclude_selector(const struct selector *selector, struct report *report)
+{
+    if (selector->text && !selector->has_matched)
+        report_add(report, REPORT_WARNING, "no event matches '%s'", selector->text);
+    if (selector->condition)
+        condition_conclude(selector->condition, report);
+}
+
+void event_figures_conclude(const struct event_figures *events, struct report *report)
+{
+    for (unsigned i = 0; i < events->requested->len; i++) {
+        const struct request *request = ((struct row *)events->requested->pdata[i])->details;
+        conclude_selector(&request->from, report);
+        conclude_selector(&request->to, report);
+    }
+}
+
+static bool any_has_test(const GPtrArray *texts)
+{
+    for (unsigned i = 0; texts && i < texts->len; i++) {
+        if (strchr(texts->pdata[i], '['))
+            return true;
+    }
+    return false;
+}
+
+bool figures_read_fields(const struct figures_options *options)
+{
+    return any_has_test(options->intervals) || any_has_test(options->spacings);
+}

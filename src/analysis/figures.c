@@ -1,0 +1,226 @@
+/* Rows, and reading them. */
+#include "analysis/measuring.h"
+
+#include <fnmatch.h>
+
+struct row *row_create(struct figures *figures, enum subject subject, size_t details_size)
+{
+    const struct subject_kind *kind = &subjects[subject];
+    size_t size = sizeof(struct row) + kind->figure_count * sizeof(union cell);
+    struct row *row = g_malloc0(size + details_size);
+    row->subject = subject;
+    row->details = (char *)row + size;
+    for (unsigned i = 0; i < kind->figure_count; i++) {
+        if (kind->figures[i].unit == UNIT_TIME)
+            row->cells[i].number = NO_VALUE;
+    }
+    g_ptr_array_add(figures->all_rows, row);
+    return row;
+}
+
+static void row_destroy(struct row *row)
+{
+    const struct subject_kind *kind = &subjects[row->subject];
+    for (unsigned i = 0; i < kind->figure_count; i++) {
+        if (kind->figures[i].unit == UNIT_DISTRIBUTION && row->cells[i].distribution)
+            distribution_destroy(row->cells[i].distribution);
+    }
+    g_free(row->name);
+    g_free(row);
+}
+
+void row_set_name(struct row *row, char *name)
+{
+    g_free(row->name);
+    row->name = name;
+}
+
+static void set_instance(struct figures *figures, const struct row *row, struct instance *instance,
+                         const struct sample *sample)
+{
+    instance->begin_ns = sample->begin_ns;
+    instance->end_ns = sample->end_ns;
+    instance->thread = sample->thread;
+    instance->cpu = sample->cpu;
+    instance->recording = current_recording(figures);
+    if (figures->options.explains || row->subject == SUBJECT_INVERSION)
+        history_explain_later(figures->history, instance);
+}
+
+void measure_extreme(struct figures *figures, struct row *row, unsigned figure,
+                     const struct sample *sample)
+{
+    if (!row->cells[figure].distribution)
+        row->cells[figure].distribution = distribution_create();
+    struct distribution *distribution = row->cells[figure].distribution;
+    if (sample->extent == UNFINISHED) {
+        if (sample->ns <= MAX(distribution->max_ns, distribution->unfinished_ns))
+            return;
+        if (!distribution->unfinished)
+            distribution->unfinished = g_new0(struct instance, 1);
+        distribution->unfinished_ns = sample->ns;
+        set_instance(figures, row, distribution->unfinished, sample);
+        return;
+    }
+    distribution_store(distribution, sample->ns);
+    if (sample->ns < distribution->min_ns) {
+        distribution->min_ns = sample->ns;
+        distribution->min_at_ns = sample->begin_ns;
+        distribution->min_recording = current_recording(figures);
+    }
+    if (sample->ns > distribution->max_ns) {
+        distribution->max_ns = sample->ns;
+        set_instance(figures, row, &distribution->worst, sample);
+    }
+}
+
+struct figures *figures_create(struct tracker *tracker, const struct figures_options *options,
+                               GError **error)
+{
+    AUTO(figures) figures = g_new0(struct figures, 1);
+    figures->options = *options;
+    if (options->load_window_ns == 0)
+        figures->options.load_window_ns = DEFAULT_LOAD_WINDOW_NS;
+    figures->tracker = tracker;
+    figures->recordings = g_array_new(false, false, sizeof(struct recording_span));
+    figures->all_rows = g_ptr_array_new_with_free_func((GDestroyNotify)row_destroy);
+    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
+        figures->rows[subject] = g_ptr_array_new();
+    figures->events = event_figures_create(figures, tracker, error);
+    if (!figures->events)
+        return NULL;
+    figures->schedule = schedule_figures_create(figures, tracker);
+    figures->history = history_create(tracker, options->explains);
+    return g_steal_pointer(&figures);
+}
+
+void figures_destroy(struct figures *figures)
+{
+    g_clear_pointer(&figures->history, history_destroy);
+    g_clear_pointer(&figures->schedule, schedule_figures_destroy);
+    g_clear_pointer(&figures->events, event_figures_destroy);
+    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
+        g_ptr_array_unref(figures->rows[subject]);
+    g_ptr_array_unref(figures->all_rows);
+    g_array_unref(figures->recordings);
+    g_free(figures);
+}
+
+static int64_t total_ns(const struct distribution *distribution)
+{
+    return distribution ? (int64_t)MIN(distribution->total_ns, INT64_MAX) : 0;
+}
+
+static int64_t weight(const struct row *row)
+{
+    switch (row->subject) {
+    case SUBJECT_CPU:
+        return -row->cpu->id;
+    case SUBJECT_INTERRUPT:
+        return total_ns(row->cells[INTERRUPT_EXECUTION].distribution);
+    case SUBJECT_THREAD:
+        return row->cells[THREAD_CPU_TIME].number;
+    case SUBJECT_FUNCTION:
+        return total_ns(row->cells[FUNCTION_SELF].distribution);
+    case SUBJECT_EVENT:
+        return row->cells[SERIES_COUNT].number;
+    case SUBJECT_INVERSION:
+        return total_ns(row->cells[SERIES_LENGTH].distribution);
+    default:
+        return 0;
+    }
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    int64_t left_weight = weight(*(struct row *const *)left);
+    int64_t right_weight = weight(*(struct row *const *)right);
+    return (left_weight < right_weight) - (left_weight > right_weight);
+}
+
+void figures_settle(struct figures *figures)
+{
+    figures->evidence = tracker_evidence(figures->tracker);
+    history_settle(figures->history);
+    schedule_figures_settle(figures->schedule);
+    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
+        g_ptr_array_set_size(figures->rows[subject], 0);
+    for (unsigned i = 0; i < figures->all_rows->len; i++) {
+        struct row *row = figures->all_rows->pdata[i];
+        if (row->name)
+            g_ptr_array_add(figures->rows[row->subject], row);
+    }
+    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
+        g_ptr_array_sort(figures->rows[subject], compare_rows);
+}
+
+void figures_conclude(const struct figures *figures, struct report *report)
+{
+    event_figures_conclude(figures->events, report);
+}
+
+int64_t figures_shown_time_ns(const struct figures *figures, unsigned recording, int64_t time_ns)
+{
+    const struct recording_span *span = (const struct recording_span *)figures->recordings->data;
+    for (unsigned i = 0; i < figures->recordings->len; i++, span++) {
+        if (span->number == recording)
+            return time_in_base(figures->options.time_base, time_ns, span->clock_offset_ns,
+                                span->start_ns);
+    }
+    return time_ns;
+}
+
+static bool is_supported(const struct figures *figures, enum subject subject, unsigned figure)
+{
+    return (subjects[subject].figures[figure].needs & ~figures->evidence) == 0;
+}
+
+const char *figures_why_unknown(const struct figures *figures, enum subject subject,
+                                unsigned figure)
+{
+    unsigned missing = subjects[subject].figures[figure].needs & ~figures->evidence;
+    return missing ? evidence_advice(missing, tracker_is_stock_rtems(figures->tracker)) : NULL;
+}
+
+const struct distribution *figures_distribution(const struct figures *figures,
+                                                const struct row *row, unsigned figure)
+{
+    return is_supported(figures, row->subject, figure) ? row->cells[figure].distribution : NULL;
+}
+
+int64_t figures_read(const struct figures *figures, const struct row *row, struct gauge gauge)
+{
+    if (!is_supported(figures, row->subject, gauge.figure))
+        return NO_VALUE;
+    if (gauge.statistic == STATISTIC_NONE)
+        return row->cells[gauge.figure].number;
+    const struct distribution *distribution = row->cells[gauge.figure].distribution;
+    int64_t count = distribution ? (int64_t)distribution->count : 0;
+    if (gauge.statistic == STATISTIC_COUNT)
+        return count;
+    if (count == 0)
+        return NO_VALUE;
+    switch (gauge.statistic) {
+    case STATISTIC_MIN:
+        return distribution->min_ns;
+    case STATISTIC_MEAN:
+        return distribution_mean_ns(distribution);
+    case STATISTIC_MAX:
+        return distribution->max_ns;
+    case STATISTIC_TOTAL:
+        return total_ns(distribution);
+    default:
+        return distribution_percentile(distribution, statistics[gauge.statistic].per_mille).ns;
+    }
+}
+
+bool name_matches(const char *pattern, const char *name, const uint64_t *id)
+{
+    if (g_str_equal(pattern, name) || fnmatch(pattern, name, 0) == 0)
+        return true;
+    if (!id || !g_ascii_isdigit(*pattern))
+        return false;
+    bool is_hex = g_ascii_strncasecmp(pattern, "0x", 2) == 0;
+    char *end;
+    return g_ascii_strtoull(pattern, &end, is_hex ? 16 : 10) == *id && !*end;
+}

@@ -1,0 +1,291 @@
+#include "analysis/history.h"
+
+#include "analysis/id_table.h"
+
+enum {
+    STATES_KEPT = 1 << 17,
+    SLICES_KEPT = 1 << 16, /* For each CPU. */
+    SETTLE_STEP = 1 << 14,
+    MAX_CAUSES = 32,
+    MAX_OWNER_CHAIN = 3,
+};
+
+/* Records are numbered from 1, and lie in their ring at that number modulo its size. */
+struct state_record {
+    int64_t begin_ns;
+    int64_t end_ns;
+    uint64_t previous; /* The same thread's. */
+    const struct cpu *cpu;
+    enum activity activity;
+    struct wait wait;
+};
+
+struct slice_record {
+    int64_t begin_ns;
+    int64_t end_ns;
+    const struct thread *thread;
+    const struct interrupt *interrupt;
+};
+
+struct slice_ring {
+    uint64_t last;
+    struct slice_record records[SLICES_KEPT];
+};
+
+struct history {
+    struct observer observer;
+    const struct tracker *tracker;
+    bool is_keeping;
+    GPtrArray *waiting;
+    GPtrArray *slices;   /* By the CPU's index. */
+    GArray *last_states; /* By the thread's index. */
+    uint64_t last_state;
+    struct state_record *states;
+};
+
+static void clear_cause(struct cause *cause)
+{
+    g_clear_pointer(&cause->meanwhile, g_array_unref);
+}
+
+static GArray *create_causes(void)
+{
+    GArray *causes = g_array_new(false, false, sizeof(struct cause));
+    g_array_set_clear_func(causes, (GDestroyNotify)clear_cause);
+    return causes;
+}
+
+static struct cause *add_cause(GArray *causes, struct cause cause)
+{
+    struct cause *known = (struct cause *)causes->data;
+    for (unsigned i = 0; i < causes->len; i++, known++) {
+        if (known->thread == cause.thread && known->kind == cause.kind &&
+            known->interrupt == cause.interrupt && known->wait.reason == cause.wait.reason &&
+            known->wait.object == cause.wait.object && known->wait.owner == cause.wait.owner) {
+            known->ns += cause.ns;
+            return known;
+        }
+    }
+    if (causes->len >= MAX_CAUSES && cause.thread)
+        return add_cause(causes, (struct cause){.kind = cause.kind, .ns = cause.ns});
+    g_array_append_val(causes, cause);
+    return &g_array_index(causes, struct cause, causes->len - 1);
+}
+
+/* A stretch of time to be explained. */
+struct query {
+    GArray *causes;
+    int64_t begin_ns;
+    int64_t end_ns;
+};
+
+static struct query narrow(struct query query, int64_t begin_ns, int64_t end_ns)
+{
+    return (struct query){query.causes, MAX(query.begin_ns, begin_ns), MIN(query.end_ns, end_ns)};
+}
+
+static int64_t add_slice(struct query query, enum cause_kind kind, const struct slice_record *slice)
+{
+    query = narrow(query, slice->begin_ns, slice->end_ns);
+    struct cause cause = {.kind = kind, .ns = query.end_ns - query.begin_ns};
+    if (cause.ns <= 0)
+        return 0;
+    if (slice->interrupt && kind != CAUSE_OFF_CPU) {
+        cause.kind = CAUSE_INTERRUPT;
+        cause.interrupt = slice->interrupt;
+    } else if (kind != CAUSE_RUNNING) {
+        cause.thread = slice->thread;
+    }
+    add_cause(query.causes, cause);
+    return cause.ns;
+}
+
+/* Returns how much of the time the CPU's slices account for. */
+static int64_t add_slices(const struct history *history, struct query query, enum cause_kind kind,
+                          const struct cpu *cpu)
+{
+    struct slice_record current = {cpu->since_ns, tracker_now_ns(history->tracker), cpu->thread,
+                                   cpu->levels[cpu->depth].interrupt};
+    int64_t found_ns = add_slice(query, kind, &current);
+    const struct slice_ring *ring = *array_place(history->slices, cpu->index);
+    if (!ring)
+        return found_ns;
+    uint64_t low = ring->last > SLICES_KEPT ? ring->last - SLICES_KEPT + 1 : 1;
+    for (uint64_t high = ring->last + 1; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        if (ring->records[middle % SLICES_KEPT].end_ns <= query.begin_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low <= ring->last && ring->records[low % SLICES_KEPT].begin_ns < query.end_ns; low++)
+        found_ns += add_slice(query, kind, &ring->records[low % SLICES_KEPT]);
+    return found_ns;
+}
+
+static void add_thread(const struct history *history, struct query query,
+                       const struct thread *thread, unsigned chain);
+
+static int64_t add_state(const struct history *history, struct query query,
+                         const struct state_record *state, unsigned chain)
+{
+    query = narrow(query, state->begin_ns, state->end_ns);
+    int64_t length_ns = query.end_ns - query.begin_ns;
+    if (length_ns <= 0 || state->activity < ACTIVITY_RUNNING)
+        return 0;
+    if (state->activity == ACTIVITY_RUNNING)
+        return add_slices(history, query, CAUSE_RUNNING, state->cpu);
+    if (state->activity == ACTIVITY_BLOCKED) {
+        struct cause *cause =
+            add_cause(query.causes, (struct cause){CAUSE_BLOCKED, length_ns, .wait = state->wait});
+        if (state->wait.owner && chain < MAX_OWNER_CHAIN) {
+            query.causes = cause->meanwhile = cause->meanwhile ? cause->meanwhile : create_causes();
+            add_thread(history, query, state->wait.owner, chain + 1);
+        }
+        return length_ns;
+    }
+    enum cause_kind kind = state->activity == ACTIVITY_READY ? CAUSE_PREEMPTED : CAUSE_OFF_CPU;
+    int64_t rest_ns = length_ns - (state->cpu ? add_slices(history, query, kind, state->cpu) : 0);
+    if (rest_ns > 0)
+        add_cause(query.causes, (struct cause){.kind = kind, .ns = rest_ns});
+    return length_ns;
+}
+
+static void add_unknown(struct query query, int64_t found_ns)
+{
+    int64_t rest_ns = query.end_ns - query.begin_ns - found_ns;
+    if (rest_ns > 0)
+        add_cause(query.causes, (struct cause){.kind = CAUSE_UNKNOWN, .ns = rest_ns});
+}
+
+static void add_thread(const struct history *history, struct query query,
+                       const struct thread *thread, unsigned chain)
+{
+    struct state_record current = {
+        thread->since_ns, tracker_now_ns(history->tracker), 0, thread->cpu, thread->activity,
+        thread->wait};
+    int64_t found_ns = add_state(history, query, &current, chain);
+    uint64_t number = thread->index < history->last_states->len
+                          ? g_array_index(history->last_states, uint64_t, thread->index)
+                          : 0;
+    while (number > 0 && history->last_state - number < STATES_KEPT) {
+        const struct state_record *state = &history->states[number % STATES_KEPT];
+        if (state->end_ns <= query.begin_ns)
+            break;
+        found_ns += add_state(history, query, state, chain);
+        number = state->previous;
+    }
+    add_unknown(query, found_ns);
+}
+
+static int compare_causes(const void *left, const void *right)
+{
+    int64_t left_ns = ((const struct cause *)left)->ns;
+    int64_t right_ns = ((const struct cause *)right)->ns;
+    return (left_ns < right_ns) - (left_ns > right_ns);
+}
+
+static void sort_causes(GArray *causes)
+{
+    g_array_sort(causes, compare_causes);
+    for (unsigned i = 0; i < causes->len; i++) {
+        if (g_array_index(causes, struct cause, i).meanwhile)
+            sort_causes(g_array_index(causes, struct cause, i).meanwhile);
+    }
+}
+
+void history_settle(struct history *history)
+{
+    for (unsigned i = 0; i < history->waiting->len; i++) {
+        struct instance *instance = history->waiting->pdata[i];
+        g_clear_pointer(&instance->causes, g_array_unref);
+        instance->awaits_causes = false;
+        if (!instance->thread && !instance->cpu)
+            continue;
+        instance->causes = create_causes();
+        struct query query = {instance->causes, instance->begin_ns, instance->end_ns};
+        const struct thread *thread = instance->thread;
+        if (instance->cpu || thread->id < 0)
+            add_unknown(query, add_slices(history, query, CAUSE_RUNNING,
+                                          instance->cpu ? instance->cpu : thread->cpu));
+        else
+            add_thread(history, query, thread, 0);
+        sort_causes(instance->causes);
+    }
+    g_ptr_array_set_size(history->waiting, 0);
+}
+
+void history_explain_later(struct history *history, struct instance *instance)
+{
+    if (!instance->awaits_causes)
+        g_ptr_array_add(history->waiting, instance);
+    instance->awaits_causes = true;
+}
+
+static inline bool is_keeping(struct history *history)
+{
+    if (!history->is_keeping)
+        history->is_keeping = tracker_evidence(history->tracker) & HAS_LOCKS;
+    return history->is_keeping;
+}
+
+static void on_state(struct observer *observer, const struct state *state)
+{
+    struct history *history = (struct history *)observer;
+    if (!is_keeping(history))
+        return;
+    if (history->last_state % SETTLE_STEP == 0) /* First: this is still its thread's current one. */
+        history_settle(history);
+    if (state->thread->index >= history->last_states->len)
+        g_array_set_size(history->last_states, state->thread->index + 1);
+    uint64_t *last = &g_array_index(history->last_states, uint64_t, state->thread->index);
+    history->states[++history->last_state % STATES_KEPT] = (struct state_record){
+        state->begin_ns, state->end_ns, *last, state->cpu, state->activity, *state->wait};
+    *last = history->last_state;
+}
+
+static void on_slice(struct observer *observer, const struct slice *slice)
+{
+    struct history *history = (struct history *)observer;
+    if (!is_keeping(history))
+        return;
+    void **place = array_place(history->slices, slice->cpu->index);
+    struct slice_ring *ring = *place ? *place : (*place = g_new0(struct slice_ring, 1));
+    ring->records[++ring->last % SLICES_KEPT] =
+        (struct slice_record){slice->begin_ns, slice->end_ns, slice->thread, slice->interrupt};
+    if (ring->last % SETTLE_STEP == 0)
+        history_settle(history);
+}
+
+static void on_recording_ended(struct observer *observer,
+                               G_GNUC_UNUSED const struct recording_span *span)
+{
+    struct history *history = (struct history *)observer;
+    history_settle(history);
+    g_ptr_array_set_size(history->slices, 0);
+}
+
+struct history *history_create(struct tracker *tracker, bool keeps_all)
+{
+    struct history *history = g_new(struct history, 1);
+    *history = (struct history){
+        .observer = {.state = on_state, .slice = on_slice, .recording_ended = on_recording_ended},
+        .tracker = tracker,
+        .is_keeping = keeps_all,
+        .waiting = g_ptr_array_new(),
+        .slices = g_ptr_array_new_with_free_func(g_free),
+        .last_states = g_array_new(false, true, sizeof(uint64_t)),
+        .states = g_new(struct state_record, STATES_KEPT),
+    };
+    tracker_add_observer(tracker, &history->observer);
+    return history;
+}
+
+void history_destroy(struct history *history)
+{
+    g_ptr_array_unref(history->waiting);
+    g_ptr_array_unref(history->slices);
+    g_array_unref(history->last_states);
+    g_free(history->states);
+    g_free(history);
+}

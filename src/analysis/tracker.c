@@ -1,0 +1,400 @@
+/* The event loop, recordings, the chosen times, and gaps. */
+#include "analysis/tracking.h"
+
+/* Times are held within these, so that no difference overflows. */
+#define EARLIEST_NS (-(INT64_C(1) << 61))
+#define LATEST_NS (INT64_C(3) << 61)
+
+struct damage {
+    const struct stream_origin *origin;
+    struct cpu *cpu;
+};
+
+static void interrupt_destroy(struct interrupt *interrupt)
+{
+    g_free(interrupt->name);
+    g_free(interrupt);
+}
+
+static void function_destroy(struct function *function)
+{
+    g_free(function->name);
+    g_free(function);
+}
+
+static void object_destroy(struct object *object)
+{
+    g_free(object->name);
+    g_free(object);
+}
+
+struct tracker *tracker_create(struct filter *filter, struct load_map *load_map)
+{
+    struct tracker *tracker = g_new(struct tracker, 1);
+    *tracker = (struct tracker){
+        .filter = filter,
+        .is_filtering = !filter_is_empty(filter),
+        .load_map = load_map,
+        .damage = g_array_new(false, false, sizeof(struct damage)),
+        .early_losses = g_array_new(false, false, sizeof(struct loss)),
+        .meanings = g_ptr_array_new_with_free_func(g_free),
+        .threads = g_ptr_array_new_with_free_func((GDestroyNotify)thread_destroy),
+        .watched = g_ptr_array_new(),
+        .cpus = g_ptr_array_new_with_free_func(g_free),
+        .interrupts = g_ptr_array_new_with_free_func((GDestroyNotify)interrupt_destroy),
+        .functions = g_ptr_array_new_with_free_func((GDestroyNotify)function_destroy),
+        .objects = g_ptr_array_new_with_free_func((GDestroyNotify)object_destroy),
+    };
+    return tracker;
+}
+
+void tracker_destroy(struct tracker *tracker)
+{
+    g_array_unref(tracker->damage);
+    g_array_unref(tracker->early_losses);
+    g_ptr_array_unref(tracker->meanings);
+    g_ptr_array_unref(tracker->threads);
+    g_ptr_array_unref(tracker->watched);
+    g_ptr_array_unref(tracker->cpus);
+    g_ptr_array_unref(tracker->interrupts);
+    g_ptr_array_unref(tracker->functions);
+    g_ptr_array_unref(tracker->objects);
+    id_table_clear(&tracker->threads_by_id);
+    id_table_clear(&tracker->cpus_by_id);
+    id_table_clear(&tracker->interrupts_by_id);
+    id_table_clear(&tracker->functions_by_id);
+    id_table_clear(&tracker->objects_by_id);
+    g_free(tracker);
+}
+
+bool tracker_needs_values(G_GNUC_UNUSED void *context, const struct event_plan *plan)
+{
+    struct meaning meaning;
+    meaning_init(&meaning, plan);
+    if (meaning.verb == VERB_STACK_ROOM)
+        return meaning.parts[PART_NUMBER] != NULL;
+    return meaning.parts[PART_VTID] ||
+           (meaning.verb != VERB_NONE && meaning.verb != VERB_SYSTEM_CALL &&
+            meaning.verb != VERB_SYSTEM_RETURN);
+}
+
+void tracker_add_observer(struct tracker *tracker, struct observer *observer)
+{
+    g_assert(tracker->observer_count < MAX_OBSERVERS);
+    tracker->observers[tracker->observer_count++] = observer;
+    tracker->wants_any_event |= observer->any_event != NULL;
+}
+
+const GPtrArray *tracker_threads(const struct tracker *tracker)
+{
+    return tracker->threads;
+}
+
+const GPtrArray *tracker_cpus(const struct tracker *tracker)
+{
+    return tracker->cpus;
+}
+
+unsigned tracker_evidence(const struct tracker *tracker)
+{
+    return tracker->evidence;
+}
+
+bool tracker_is_stock_rtems(const struct tracker *tracker)
+{
+    return tracker->is_stock_rtems;
+}
+
+int64_t tracker_now_ns(const struct tracker *tracker)
+{
+    return tracker->now_ns;
+}
+
+int64_t tracker_clear_ns(const struct tracker *tracker)
+{
+    return tracker->clear_ns;
+}
+
+/* Any thread that is not seen running elsewhere could run on the CPU. NULL stands for all CPUs. */
+static void forget(struct tracker *tracker, struct cpu *cpu)
+{
+    for (unsigned i = 0; i < tracker->cpus->len; i++) {
+        if (!cpu || cpu == tracker->cpus->pdata[i])
+            cpu_forget(tracker, tracker->cpus->pdata[i]);
+    }
+    GPtrArray *watched = tracker->watched;
+    for (unsigned i = 0; i < watched->len; i++) /* While their owners' states still stand. */
+        lock_wait_end(tracker, watched->pdata[i], UNFINISHED);
+    unsigned kept = 0;
+    for (unsigned i = 0; i < watched->len; i++) {
+        struct thread *thread = watched->pdata[i];
+        if (cpu && thread->activity == ACTIVITY_RUNNING && thread->cpu != cpu) {
+            jobs_end(tracker, thread, thread->release_count, UNFINISHED);
+            watched->pdata[kept++] = thread;
+        } else {
+            thread_forget(tracker, thread);
+            thread->is_watched = false;
+        }
+    }
+    g_ptr_array_set_size(watched, (int)kept);
+}
+
+static void extend_gap(struct tracker *tracker, struct cpu *cpu, int64_t end_ns)
+{
+    tracker->clear_ns = MAX(tracker->clear_ns, end_ns);
+    if (!cpu)
+        tracker->all_clear_ns = MAX(tracker->all_clear_ns, end_ns);
+    for (unsigned i = 0; i < tracker->cpus->len; i++) {
+        struct cpu *each = tracker->cpus->pdata[i];
+        if (!cpu || cpu == each)
+            each->clear_ns = MAX(each->clear_ns, end_ns);
+    }
+}
+
+static void begin_gap(struct tracker *tracker, enum gap_kind kind, struct cpu *cpu, int64_t end_ns,
+                      uint64_t lost_events)
+{
+    end_ns = CLAMP(end_ns, tracker->now_ns, LATEST_NS);
+    forget(tracker, cpu);
+    extend_gap(tracker, cpu, end_ns);
+    struct gap gap = {kind, cpu, tracker->now_ns, end_ns, lost_events};
+    if (end_ns > tracker->window_begin_ns || kind == GAP_DAMAGE)
+        NOTIFY(tracker, gap, &gap);
+}
+
+/* Damage lasts until its stream's next event. NULL stands for all streams. */
+static void follow_damage(struct tracker *tracker, const struct stream_origin *resumed)
+{
+    for (unsigned i = tracker->damage->len; i-- > 0;) {
+        struct damage damage = g_array_index(tracker->damage, struct damage, i);
+        bool is_over = !resumed || damage.origin == resumed;
+        extend_gap(tracker, damage.cpu, tracker->now_ns + !is_over);
+        if (is_over)
+            g_array_remove_index_fast(tracker->damage, i);
+    }
+}
+
+/* States that span the beginning are split there, and observers hear only of the second part. */
+static void open_window(struct tracker *tracker)
+{
+    tracker->now_ns = MAX(tracker->now_ns, MIN(tracker->window_begin_ns, LATEST_NS));
+    for (unsigned i = 0; i < tracker->cpus->len; i++)
+        cpu_end_slice(tracker, tracker->cpus->pdata[i]);
+    for (unsigned i = 0; i < tracker->watched->len; i++)
+        thread_end_state(tracker, tracker->watched->pdata[i]);
+    tracker->listener_count = tracker->observer_count;
+    tracker->span.begin_ns = tracker->now_ns;
+    NOTIFY(tracker, recording_begun, &tracker->span);
+    for (unsigned i = 0; i < tracker->cpus->len; i++) {
+        struct cpu *cpu = tracker->cpus->pdata[i];
+        struct gap gap = {GAP_LOSS, cpu, tracker->now_ns, cpu->clear_ns, 0};
+        if (cpu_is_in_gap(tracker, cpu))
+            NOTIFY(tracker, gap, &gap);
+    }
+}
+
+static void end_recording(struct tracker *tracker)
+{
+    if (tracker->has_begun && !tracker->has_ended) {
+        follow_damage(tracker, NULL);
+        forget(tracker, NULL);
+        tracker->span.end_ns = tracker->now_ns;
+        NOTIFY(tracker, recording_ended, &tracker->span);
+    }
+    tracker->listener_count = 0;
+    tracker->has_ended = true;
+}
+
+/* Returns false once the chosen times are over. */
+static inline bool move_to(struct tracker *tracker, int64_t time_ns)
+{
+    if (G_UNLIKELY(tracker->listener_count == 0) && time_ns >= tracker->window_begin_ns &&
+        tracker->now_ns <= tracker->window_end_ns && !tracker->has_ended)
+        open_window(tracker);
+    if (G_UNLIKELY(time_ns > tracker->window_end_ns)) {
+        tracker->now_ns = MAX(tracker->now_ns, tracker->window_end_ns);
+        end_recording(tracker);
+    }
+    tracker->now_ns = MAX(tracker->now_ns, MIN(time_ns, LATEST_NS));
+    return !tracker->has_ended;
+}
+
+static void take_loss(struct tracker *tracker, const struct loss *loss)
+{
+    if (!tracker->has_begun) {
+        g_array_append_val(tracker->early_losses, *loss);
+        return;
+    }
+    if (!move_to(tracker, loss->has_time ? loss->begin_ns : tracker->now_ns))
+        return;
+    struct cpu *cpu = loss->cpu == CPU_UNKNOWN ? NULL : cpu_find(tracker, loss->cpu);
+    int64_t end_ns = !loss->has_time                             ? tracker->now_ns
+                     : schema_is_converted(loss->origin->schema) ? loss->resume_ns
+                                                                 : loss->end_ns;
+    begin_gap(tracker, loss->is_damage ? GAP_DAMAGE : GAP_LOSS, cpu, end_ns, loss->events);
+    if (loss->is_damage) {
+        follow_damage(tracker, loss->origin);
+        g_array_append_val(tracker->damage, ((struct damage){loss->origin, cpu}));
+    }
+}
+
+static void begin_recording(struct tracker *tracker, const struct event *first)
+{
+    filter_accepts(tracker->filter, first);
+    filter_window(tracker->filter, &tracker->window_begin_ns, &tracker->window_end_ns);
+    tracker->has_begun = true;
+    tracker->now_ns = CLAMP(first->time_ns, EARLIEST_NS, LATEST_NS);
+    tracker->clear_ns = tracker->all_clear_ns = INT64_MIN;
+    tracker->span = (struct recording_span){
+        .number = first->packet->origin->recording,
+        .start_ns = first->time_ns,
+        .clock_offset_ns = first->plan->stream->clock_offset_ns,
+    };
+    id_table_clear(&tracker->threads_by_id);
+    for (unsigned i = 0; i < tracker->cpus->len; i++) {
+        struct cpu *cpu = tracker->cpus->pdata[i];
+        cpu->clear_ns = INT64_MIN;
+        cpu->since_ns = tracker->now_ns;
+        cpu->idle = cpu->stranger = NULL;
+    }
+    move_to(tracker, first->time_ns);
+    for (unsigned i = 0; i < tracker->early_losses->len; i++)
+        take_loss(tracker, &g_array_index(tracker->early_losses, struct loss, i));
+    g_array_set_size(tracker->early_losses, 0);
+}
+
+static inline const struct meaning *find_meaning(struct tracker *tracker,
+                                                 const struct event_plan *plan)
+{
+    void **place = array_place(tracker->meanings, plan->index);
+    if (G_UNLIKELY(!*place)) {
+        struct meaning *meaning = *place = g_new(struct meaning, 1);
+        meaning_init(meaning, plan);
+        tracker->is_stock_rtems |= meaning->infers_states;
+    }
+    return *place;
+}
+
+static void announce(struct tracker *tracker, bool is_routine)
+{
+    if (tracker->is_filtering && !filter_accepts(tracker->filter, tracker->event))
+        return;
+    struct cpu *cpu = tracker->cpu;
+    struct occurrence occurrence = {tracker->event, tracker->now_ns, cpu, NULL, is_routine};
+    if (cpu->depth == 0)
+        occurrence.thread = has_part(tracker, PART_VTID)
+                                ? thread_find(tracker, PART_VTID, PART_PROCNAME)
+                                : cpu->thread;
+    if (!is_routine)
+        NOTIFY(tracker, notable_event, &occurrence);
+    if (tracker->wants_any_event)
+        NOTIFY(tracker, any_event, &occurrence);
+}
+
+static void track_stack_room(struct tracker *tracker)
+{
+    if (has_part(tracker, PART_NUMBER))
+        tracker->cpu->stack_room = part_value(tracker, PART_NUMBER)->i;
+}
+
+static void track_system_call(struct tracker *tracker)
+{
+    if (tracker->cpu->thread)
+        tracker->cpu->thread->next_wait.object =
+            tracker->meaning->verb == VERB_SYSTEM_CALL ? &tracker->meaning->system_call : NULL;
+}
+
+static void track_counter(struct tracker *tracker)
+{
+    struct counter_sample sample = {tracker->event->plan, tracker->now_ns,
+                                    part_value(tracker, PART_NUMBER)->i};
+    if (tracker->cpu->is_shown)
+        NOTIFY(tracker, counter, &sample);
+}
+
+static void track_doubt(struct tracker *tracker)
+{
+    uint64_t duration_ns =
+        MIN(part_value(tracker, PART_NUMBER)->u, (uint64_t)(LATEST_NS - tracker->now_ns));
+    /* The event at its very end is in doubt too. */
+    begin_gap(tracker, GAP_DOUBT, tracker->cpu, tracker->now_ns + (int64_t)duration_ns + 1, 0);
+}
+
+static void track_load(struct tracker *tracker)
+{
+    if (!tracker->load_map || !load_map_is_changed_by(tracker->load_map, tracker->event))
+        return;
+    load_map_apply(tracker->load_map, tracker->event);
+}
+
+static inline void take_event(struct tracker *tracker, const struct event *event)
+{
+    static void (*const handlers[])(struct tracker *) = {
+        [VERB_SWITCH] = track_switch,
+        [VERB_WAKE] = track_wake,
+        [VERB_INTERRUPT_ENTRY] = track_interrupt_entry,
+        [VERB_INTERRUPT_EXIT] = track_interrupt_exit,
+        [VERB_CALL] = track_call,
+        [VERB_RETURN] = track_return,
+        [VERB_STACK_ROOM] = track_stack_room,
+        [VERB_SYSTEM_CALL] = track_system_call,
+        [VERB_SYSTEM_RETURN] = track_system_call,
+        [VERB_FORK] = track_fork,
+        [VERB_FREE] = track_free,
+        [VERB_NAME] = track_name,
+        [VERB_PRIORITY] = track_priority,
+        [VERB_LOCK_WAIT] = track_lock_wait,
+        [VERB_RELEASE] = track_release,
+        [VERB_MISS] = track_miss,
+        [VERB_STACK_USE] = track_stack_use,
+        [VERB_COUNTER] = track_counter,
+        [VERB_DOUBT] = track_doubt,
+        [VERB_LOAD] = track_load,
+    };
+    tracker->event = event;
+    tracker->meaning = find_meaning(tracker, event->plan);
+    tracker->cpu = cpu_find(tracker, event->packet->cpu);
+    if (G_UNLIKELY(tracker->damage->len > 0))
+        follow_damage(tracker, event->packet->origin);
+    enum verb verb = tracker->meaning->verb;
+    if (verb >= VERB_NONE || tracker->wants_any_event)
+        announce(tracker, verb < VERB_NONE);
+    if (verb != VERB_NONE)
+        handlers[verb](tracker);
+}
+
+enum read_status tracker_advance(struct tracker *tracker, struct reader *reader, GError **error)
+{
+    for (;;) {
+        struct event event;
+        enum read_status status = reader_next(reader, &event, error);
+        if (G_LIKELY(status == READ_EVENT)) {
+            if (G_UNLIKELY(!event_has_time(&event)))
+                continue;
+            if (G_UNLIKELY(!tracker->has_begun))
+                begin_recording(tracker, &event);
+            if (G_LIKELY(move_to(tracker, event.time_ns)))
+                take_event(tracker, &event);
+            else
+                reader_end_recording(reader);
+        } else if (status == READ_LOSS) {
+            take_loss(tracker, reader_loss(reader));
+        } else if (status == READ_IDLE) {
+            return status;
+        } else {
+            end_recording(tracker);
+            if (status != READ_RECORDING)
+                return status;
+            tracker->has_begun = tracker->has_ended = false;
+        }
+    }
+}
+
+bool tracker_run(struct tracker *tracker, struct reader *reader, GError **error)
+{
+    enum read_status status;
+    do
+        status = tracker_advance(tracker, reader, error);
+    while (status == READ_IDLE);
+    return status == READ_END;
+}

@@ -1,0 +1,94 @@
+#include "cli/analysing.h"
+
+#include "base/error.h"
+
+void analysing_add_options(struct analysing *analysing, GOptionGroup *group)
+{
+    const GOptionEntry entries[] = {
+        {"interval", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &analysing->intervals,
+         "Time from one event to another; may be repeated", "FROM..TO"},
+        {"spacing", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &analysing->spacings,
+         "Time between events of one kind: 'USER_1[data==3]'", "EVENT"},
+        {"window", 0, 0, G_OPTION_ARG_FILENAME, &analysing->window,
+         "The window of peak CPU load (default: 100ms)", "TIME"},
+        {"debug-info", 0, 0, G_OPTION_ARG_NONE, &analysing->has_debug_info,
+         "Name functions from the files that the trace says were loaded", NULL},
+        {0},
+    };
+    g_option_group_add_entries(group, entries);
+    reading_add_options(&analysing->reading, group);
+}
+
+static GPtrArray *list_texts(char **texts)
+{
+    GPtrArray *list = g_ptr_array_new();
+    for (; texts && *texts; texts++)
+        g_ptr_array_add(list, *texts);
+    return list;
+}
+
+static bool gather_options(struct analysing *analysing, GError **error)
+{
+    struct figures_options *options = &analysing->options;
+    options->intervals = analysing->interval_list = list_texts(analysing->intervals);
+    options->spacings = analysing->spacing_list = list_texts(analysing->spacings);
+    if (!analysing->window)
+        return true;
+    struct typed_time window;
+    if (!typed_time_parse(&window, analysing->window, TIME_BASE_START, false, NULL) ||
+        window.base != TIME_BASE_START || window.ns <= 0)
+        return error_set(error, ERROR_USAGE, "--window is a length of time like 10ms, not '%s'",
+                         analysing->window);
+    options->load_window_ns = window.ns;
+    return true;
+}
+
+bool analysing_open(struct analysing *analysing, struct report *report, GError **error)
+{
+    struct reading *reading = &analysing->reading;
+    if (!gather_options(analysing, error))
+        return false;
+    if (!analysing->needs_all_values && !reading->filter_options.conditions &&
+        !figures_read_fields(&analysing->options))
+        reading->reader_options.needs_values = tracker_needs_values;
+    if (!reading_open(reading, report, error))
+        return false;
+
+    struct load_map_options objects = {
+        .executable = reading->executable,
+        .executable_path = reading->executable_path,
+        .opens_objects = analysing->has_debug_info,
+    };
+    if (objects.executable || objects.opens_objects)
+        analysing->load_map = load_map_create(&objects, report);
+    analysing->options.time_base = reading->filter_options.time_base;
+    analysing->tracker = tracker_create(reading->filter, analysing->load_map);
+    analysing->figures = figures_create(analysing->tracker, &analysing->options, error);
+    return analysing->figures != NULL;
+}
+
+bool analysing_run(struct analysing *analysing, struct report *report, GError **error)
+{
+    if (!tracker_run(analysing->tracker, analysing->reading.reader, error))
+        return false;
+    figures_settle(analysing->figures);
+    filter_conclude(analysing->reading.filter, report);
+    figures_conclude(analysing->figures, report);
+    if (analysing->figures->recordings->len == 0)
+        report_add(report, REPORT_WARNING, "there is nothing to measure: no event has a time%s",
+                   filter_is_empty(analysing->reading.filter) ? "" : " in the chosen span");
+    return true;
+}
+
+void analysing_deinit(struct analysing *analysing)
+{
+    g_clear_pointer(&analysing->figures, figures_destroy);
+    g_clear_pointer(&analysing->tracker, tracker_destroy);
+    g_clear_pointer(&analysing->load_map, load_map_destroy);
+    g_clear_pointer(&analysing->interval_list, g_ptr_array_unref);
+    g_clear_pointer(&analysing->spacing_list, g_ptr_array_unref);
+    reading_deinit(&analysing->reading);
+    g_strfreev(analysing->intervals);
+    g_strfreev(analysing->spacings);
+    g_free(analysing->window);
+}

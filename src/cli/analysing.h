@@ -1,0 +1,38 @@
+/* The options and the set-up that all commands share which need timing figures. */
+#ifndef CONTRAIL_CLI_ANALYSING_H
+#define CONTRAIL_CLI_ANALYSING_H
+
+#include "analysis/figures.h"
+#include "cli/reading.h"
+
+/* Starts zeroed. Set `options.explains` before analysing_open(). */
+struct analysing {
+    struct reading reading;
+    struct figures_options options;
+    bool needs_all_values; /* For an observer that reads events' fields. */
+    char **intervals;
+    char **spacings;
+    char *window;
+    gboolean has_debug_info;
+
+    /* After analysing_open(). */
+    GPtrArray *interval_list;
+    GPtrArray *spacing_list;
+    struct load_map *load_map;
+    struct tracker *tracker;
+    struct figures *figures;
+};
+
+/* Adds those of reading_add_options(), and --interval, --spacing, --window and --debug-info. */
+void analysing_add_options(struct analysing *analysing, GOptionGroup *group);
+
+/* Further observers may be added to the tracker after this. The report must outlive it all. */
+bool analysing_open(struct analysing *analysing, struct report *report, GError **error);
+
+/* Reads the whole input and settles the figures. */
+bool analysing_run(struct analysing *analysing, struct report *report, GError **error);
+void analysing_deinit(struct analysing *analysing);
+
+#define AUTO_ANALYSING __attribute__((cleanup(analysing_deinit))) struct analysing
+
+#endif
