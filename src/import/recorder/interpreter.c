@@ -1,6 +1,7 @@
 #include "import/recorder/interpreter.h"
 
 #include "ctf/clock.h"
+#include "import/recorder/rtems_items.h"
 #include "symbols/symbols.h"
 
 #define COUNTER_URI "contrail:counter"
@@ -93,6 +94,10 @@ struct interpreter *interpreter_create(struct import_context *context,
 void interpreter_destroy(struct interpreter *interpreter)
 {
     vocabulary_destroy(interpreter->vocabulary);
+    if (interpreter->capture_records)
+        rtems_capture_write(interpreter);
+    g_clear_pointer(&interpreter->capture_records, g_array_unref);
+    g_clear_pointer(&interpreter->rtems_items, rtems_items_destroy);
     names_deinit(&interpreter->names);
     g_sequence_free(interpreter->coming_names);
     g_array_unref(interpreter->classes);

@@ -43,6 +43,8 @@ struct interpreter {
     GPtrArray *descriptions; /* Borrowed. By id: GBytes, or NULL. */
     GArray *classes;         /* By id. */
     struct ring_output *rings;
+    struct rtems_items *rtems_items; /* These two are NULL until the target sends any. */
+    GArray *capture_records;
 
     bool has_reported_fatal_error;
     uint64_t event_count;

@@ -2,6 +2,7 @@
 #include "import/recorder/interpreter.h"
 
 #include "import/realtime_words.h"
+#include "import/recorder/rtems_items.h"
 
 #include <inttypes.h>
 
@@ -222,6 +223,8 @@ system_handler *system_handler_find(const struct description *description)
         {"object_load", "QQs", on_load},
         {"object_unload", "Q", on_unload},
         {"fatal_error", "QI", on_fatal_error},
+        {"rtems_record", "QH", rtems_on_item},
+        {"rtems_capture", "QIIIs", rtems_on_capture_record},
     };
     if (description->kind != CONTRAIL_KIND_SYSTEM || description->version != 0)
         return NULL;

@@ -1,5 +1,7 @@
 #include "import/recorder/systems.h"
 
+#include "import/recorder/rtems_states.h"
+
 #include <contrail/wire.h>
 
 enum {
@@ -29,6 +31,7 @@ static bool is_generic_idle(uint32_t thread)
 
 /* The last one matches any name. */
 static const struct system systems[] = {
+    {"rtems", rtems_wait_reasons, rtems_find_wait_reason, rtems_counts_as_idle},
     {NULL, generic_reasons, find_generic_reason, is_generic_idle},
 };
 

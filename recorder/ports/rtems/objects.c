@@ -1,0 +1,20 @@
+/* Dynamically loaded objects. The loader calls these for its debugger, archive members included. */
+#include "port.h"
+
+#include <link_elf.h>
+#include <rtems/rtl/rtl-obj.h>
+
+WRAP(_rtld_linkmap_add);
+WRAP(_rtld_linkmap_delete);
+
+int __wrap__rtld_linkmap_add(rtems_rtl_obj *object)
+{
+    contrail_object_load((uintptr_t)object->text_base, object->text_size, object->oname);
+    return __real__rtld_linkmap_add(object);
+}
+
+void __wrap__rtld_linkmap_delete(rtems_rtl_obj *object)
+{
+    contrail_object_unload((uintptr_t)object->text_base);
+    __real__rtld_linkmap_delete(object);
+}

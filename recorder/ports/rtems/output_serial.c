@@ -1,0 +1,79 @@
+/* A serial device, or the console. */
+#include "output.h"
+
+#include <rtems/bspIo.h>
+
+#include <fcntl.h>
+#include <string.h>
+#include <termios.h>
+#include <unistd.h>
+
+static int descriptor;
+static bool is_console;
+
+/* The speed stays as the BSP or the application has set it. */
+static bool make_raw(void)
+{
+    struct termios modes;
+    if (tcgetattr(descriptor, &modes) != 0)
+        return false;
+    cfmakeraw(&modes);
+    modes.c_iflag &= ~(tcflag_t)IXOFF;
+    modes.c_cc[VMIN] = 0;
+    modes.c_cc[VTIME] = 0;
+    return tcsetattr(descriptor, TCSANOW, &modes) == 0;
+}
+
+static bool open_device(const void *device)
+{
+    is_console = strcmp(device, "/dev/console") == 0;
+    descriptor = open(device, O_RDWR);
+    if (descriptor < 0)
+        return false;
+    if (!is_console && !make_raw()) {
+        close(descriptor);
+        return false;
+    }
+    contrail_rtems_stream_begin(descriptor, is_console ? STREAM_CONSOLE : STREAM_SERIAL);
+    return true;
+}
+
+static bool take_turn(void)
+{
+    /* The console's input is the application's. */
+    if (!is_console) {
+        uint8_t bytes[256];
+        ssize_t size = read(descriptor, bytes, sizeof bytes);
+        if (size > 0)
+            contrail_rtems_stream_receive(bytes, (size_t)size);
+    }
+    return contrail_rtems_stream_take_turn();
+}
+
+static void close_device(void)
+{
+    tcdrain(descriptor);
+    close(descriptor);
+}
+
+rtems_status_code contrail_rtems_stream_serial(const char *device, rtems_task_priority priority)
+{
+    static const struct output serial = {"serial", open_device, take_turn,
+                                         contrail_rtems_stream_flush, close_device};
+    return contrail_rtems_start_output(&serial, device, priority);
+}
+
+#ifdef CONTRAIL_RTEMS_SERIAL
+
+/* A constructor, because it runs in the first task, with the drivers and descriptors set up. */
+__attribute__((constructor)) static void start_serial(void)
+{
+    rtems_status_code status =
+        contrail_rtems_stream_serial(CONTRAIL_RTEMS_SERIAL, CONTRAIL_RTEMS_LOWEST_PRIORITY);
+    if (status != RTEMS_SUCCESSFUL)
+        printk("contrail: cannot stream to %s (%s): it needs the device, a file descriptor and a "
+               "task in the configuration\n",
+               CONTRAIL_RTEMS_SERIAL, rtems_status_text(status));
+}
+
+#endif

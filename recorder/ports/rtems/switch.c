@@ -1,0 +1,126 @@
+/*
+ * Thread switches. The kernel's switch extension will not do: on SMP it runs after the switch, on
+ * the wrong stack, when the outgoing thread may already be running or waiting somewhere else.
+ */
+#define CONTRAIL_RTEMS_IS_MASKED
+#include "port.h"
+
+#define FULL_STACK_MARK 255
+
+WRAP(_CPU_Context_switch);
+
+/* The thread that the trace has on each CPU. NULL before the first, and while it waits for one. */
+static struct {
+    Thread_Control *thread CONTRAIL_OWN_CACHE_LINE;
+} shown[CONTRAIL_RING_COUNT];
+
+static Thread_Control *thread_of(Context_Control *context)
+{
+    return RTEMS_CONTAINER_OF(context, Thread_Control, Registers);
+}
+
+__attribute__((flatten)) void contrail_rtems_record_switch(Thread_Control *from, Thread_Control *to)
+{
+    contrail_thread_switch(from->Object.id, to->Object.id, from->current_state,
+                           notes_of(from)->priority, notes_of(to)->priority);
+}
+
+static void record_stack(Thread_Control *executing)
+{
+    const Stack_Control *stack = &executing->Start.Initial_stack;
+    size_t offset = (size_t)((char *)__builtin_frame_address(0) - (char *)stack->area);
+    size_t used = CPU_STACK_GROWS_UP ? offset : stack->size - offset;
+    size_t step = stack->size / (FULL_STACK_MARK + 1) + 1;
+    struct thread_notes *notes = notes_of(executing);
+    if (RTEMS_PREDICT_TRUE(used <= notes->stack_mark * step))
+        return;
+    notes->stack_mark = (uint8_t)MIN(used / step + 1, FULL_STACK_MARK);
+    contrail_thread_stack(executing->Object.id, (uint32_t)used, (uint32_t)stack->size);
+}
+
+static void record_migration(Thread_Control *thread, uint32_t cpu)
+{
+    struct thread_notes *notes = notes_of(thread);
+    if (!CONTRAIL_SMP || RTEMS_PREDICT_TRUE(notes->cpu_and_flags >> NOTES_CPU_SHIFT == cpu))
+        return;
+    if (notes->stack_mark != 0 && !thread->is_idle)
+        contrail_thread_migrate(thread->Object.id, (uint16_t)cpu);
+    notes->cpu_and_flags =
+        (uint8_t)(cpu << NOTES_CPU_SHIFT | notes->cpu_and_flags % (1 << NOTES_CPU_SHIFT));
+}
+
+static uint32_t id_of(const Thread_Control *thread)
+{
+    return thread ? thread->Object.id : CONTRAIL_IDLE_THREAD;
+}
+
+static int16_t priority_of(Thread_Control *thread)
+{
+    return (int16_t)(thread ? notes_of(thread)->priority : INT16_MAX);
+}
+
+/* Either thread may be NULL: a CPU that has none counts as idle. */
+static void record_unusual_switch(Thread_Control *from, Thread_Control *to)
+{
+    if ((from && !from->is_idle) || (to && !to->is_idle))
+        contrail_thread_switch(id_of(from), id_of(to), from ? from->current_state : STATES_READY,
+                               priority_of(from), priority_of(to));
+}
+
+static void catch_up(Thread_Control *executing, uint32_t cpu)
+{
+    if (RTEMS_PREDICT_TRUE(shown[cpu].thread == executing))
+        return;
+    record_migration(executing, cpu);
+    record_unusual_switch(shown[cpu].thread, executing);
+    shown[cpu].thread = executing;
+}
+
+void contrail_rtems_arrive(Thread_Control *executing)
+{
+    ISR_Level level;
+    _ISR_Local_disable(level);
+    catch_up(executing, _SMP_Get_current_processor());
+    _ISR_Local_enable(level);
+}
+
+/*
+ * A heir that has not left its last CPU is waited for, and may be replaced meanwhile. It is
+ * recorded when it arrives, so that no thread is ever shown on two CPUs.
+ */
+static bool must_wait_for(const Thread_Control *heir)
+{
+#ifdef RTEMS_SMP
+    return _Thread_Is_executing_on_a_processor(heir);
+#else
+    (void)heir;
+    return false;
+#endif
+}
+
+static __attribute__((noinline)) void leave(Thread_Control *from, Thread_Control *to)
+{
+    /* A waker records under this lock too, so the state and the order of the two events agree. */
+    ISR_lock_Context context;
+    _Thread_State_acquire(from, &context);
+    uint32_t cpu = _SMP_Get_current_processor();
+    catch_up(from, cpu);
+    record_stack(from);
+    if (RTEMS_PREDICT_FALSE(must_wait_for(to))) {
+        record_unusual_switch(from, NULL);
+        shown[cpu].thread = NULL;
+    } else {
+        record_migration(to, cpu);
+        contrail_rtems_record_switch(from, to);
+        shown[cpu].thread = to;
+    }
+    _Thread_State_release(from, &context);
+}
+
+void __wrap__CPU_Context_switch(Context_Control *from, Context_Control *to)
+{
+    leave(thread_of(from), thread_of(to));
+    __real__CPU_Context_switch(from, to);
+    if (CONTRAIL_SMP && shown[_SMP_Get_current_processor()].thread != thread_of(from))
+        contrail_rtems_arrive(thread_of(from));
+}

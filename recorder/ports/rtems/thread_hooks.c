@@ -1,0 +1,164 @@
+/* Threads' lives, names, priorities and wake-ups. */
+#include "port.h"
+
+#include <rtems/score/schedulerimpl.h>
+#include <rtems/score/userextimpl.h>
+
+/* Under EDF a job with a deadline has no priority, and outranks every thread that has one. */
+#define DEADLINE_PRIORITY 0
+
+WRAP(_Thread_Set_name);
+WRAP(_Objects_Set_name);
+WRAP(_Thread_Clear_state);
+WRAP(_Thread_Clear_state_locked);
+WRAP(_Thread_Priority_update);
+WRAP(rtems_task_set_scheduler);
+
+/* As the Classic API counts, with inheritance and ceilings. */
+static int16_t priority_of(const Thread_Control *thread)
+{
+    const Scheduler_Control *scheduler = _Thread_Scheduler_get_home(thread);
+    Priority_Control mapped = SCHEDULER_PRIORITY_PURIFY(_Thread_Get_priority(thread));
+    Priority_Control priority = _Scheduler_Unmap_priority(scheduler, mapped);
+    if (_Scheduler_Map_priority(scheduler, priority) != mapped)
+        return DEADLINE_PRIORITY;
+    return (int16_t)MIN(priority, INT16_MAX);
+}
+
+/* ---- Lives and names ---- */
+
+static void record_name(Thread_Control *thread, void (*record)(uint32_t, int16_t, const char *))
+{
+    char name[CONTRAIL_NAME_SIZE];
+    _Thread_Get_name(thread, name, sizeof name);
+    rtems_interrupt_lock_context context;
+    contrail_rtems_lock_names(&context);
+    record(thread->Object.id, notes_of(thread)->priority, name);
+    contrail_rtems_unlock_names(&context);
+}
+
+static bool adopt(Thread_Control *thread, void *unused)
+{
+    (void)unused;
+    notes_of(thread)->priority = priority_of(thread);
+    record_name(thread, contrail_thread_name);
+    return false;
+}
+
+static bool on_create(Thread_Control *executing, Thread_Control *created)
+{
+    (void)executing;
+    notes_of(created)->priority = priority_of(created);
+    record_name(created, contrail_thread_create);
+    return true;
+}
+
+static void on_delete(Thread_Control *executing, Thread_Control *deleted)
+{
+    (void)executing;
+    rtems_interrupt_lock_context context;
+    contrail_rtems_lock_names(&context);
+    contrail_thread_end(deleted->Object.id);
+    contrail_rtems_unlock_names(&context);
+}
+
+void contrail_rtems_watch_threads(void)
+{
+    static User_extensions_Control extension = {.Callouts = {
+                                                    .thread_create = on_create,
+                                                    .thread_delete = on_delete,
+                                                    .thread_begin = contrail_rtems_arrive,
+                                                }};
+    _Thread_Iterate(adopt, NULL);
+    _User_extensions_Add_API_set(&extension);
+}
+
+Status_Control __wrap__Thread_Set_name(Thread_Control *thread, const char *name)
+{
+    Status_Control status = __real__Thread_Set_name(thread, name);
+    record_name(thread, contrail_thread_name);
+    return status;
+}
+
+Status_Control __wrap__Objects_Set_name(const Objects_Information *information,
+                                        Objects_Control *object, const char *name)
+{
+    Status_Control status = __real__Objects_Set_name(information, object, name);
+    if (information == _Thread_Get_objects_information_by_id(object->id))
+        record_name(RTEMS_CONTAINER_OF(object, Thread_Control, Object), contrail_thread_name);
+    return status;
+}
+
+/* ---- Wake-ups ---- */
+
+States_Control __wrap__Thread_Clear_state_locked(Thread_Control *thread, States_Control state)
+{
+    /* First, because another CPU may run the thread before the kernel returns. */
+    if (!_States_Is_ready(thread->current_state) &&
+        _States_Is_ready(_States_Clear(state, thread->current_state)))
+        contrail_thread_wake(thread->Object.id, notes_of(thread)->priority,
+                             (uint16_t)_Per_CPU_Get_index(_Thread_Get_CPU(thread)));
+    return __real__Thread_Clear_state_locked(thread, state);
+}
+
+/* The kernel's calls the other within its own file, where the linker cannot come between. */
+States_Control __wrap__Thread_Clear_state(Thread_Control *thread, States_Control state)
+{
+    ISR_lock_Context context;
+    _Thread_State_acquire(thread, &context);
+    States_Control previous = __wrap__Thread_Clear_state_locked(thread, state);
+    _Thread_State_release(thread, &context);
+    return previous;
+}
+
+/* ---- Priorities ---- */
+
+/* Called before the scheduler hears of a change, so that it precedes the switch that it causes. */
+static void record_priority(Thread_Control *thread)
+{
+    ISR_lock_Context context;
+    _Thread_State_acquire(thread, &context);
+    int16_t priority = priority_of(thread);
+    if (notes_of(thread)->priority != priority) {
+        notes_of(thread)->priority = priority;
+        contrail_thread_priority(thread->Object.id, priority);
+    }
+    _Thread_State_release(thread, &context);
+}
+
+void __wrap__Thread_Priority_update(Thread_queue_Context *context)
+{
+    for (size_t i = 0; i < context->Priority.update_count; i++)
+        record_priority(context->Priority.update[i]);
+    __real__Thread_Priority_update(context);
+}
+
+rtems_status_code __wrap_rtems_task_set_scheduler(rtems_id task, rtems_id scheduler,
+                                                  rtems_task_priority priority)
+{
+    rtems_status_code status = __real_rtems_task_set_scheduler(task, scheduler, priority);
+    ISR_lock_Context context;
+    Thread_Control *thread = _Thread_Get(task, &context);
+    if (thread) {
+        record_priority(thread);
+        _ISR_lock_ISR_enable(&context);
+    }
+    return status;
+}
+
+#ifdef RTEMS_SMP
+
+/* MrsP semaphores change priorities through these. */
+#define WRAP_STICKY(function)                                                                      \
+    WRAP(function);                                                                                \
+    void __wrap_##function(Thread_Control *thread)                                                 \
+    {                                                                                              \
+        record_priority(thread);                                                                   \
+        __real_##function(thread);                                                                 \
+    }
+
+WRAP_STICKY(_Thread_Priority_update_and_make_sticky)
+WRAP_STICKY(_Thread_Priority_update_and_clean_sticky)
+WRAP_STICKY(_Thread_Priority_update_ignore_sticky)
+
+#endif

@@ -1,0 +1,158 @@
+"""Checks of what the RTEMS port recorded, for stored captures and fresh runs alike."""
+
+import re
+from collections import Counter, defaultdict, namedtuple
+
+from harness import contrail
+
+Event = namedtuple("Event", "time name cpu fields")
+
+LINE = re.compile(r"\[(\d+):(\d+):(\d+)\.(\d+)\] \S+ (\S+): \{ cpu_id = (\d+) \}(.*)")
+FIELD = re.compile(r'(?<!: )\b(\w+) = (?:\( )?(?:"([^"]*)"|(-?\w+))')
+
+READY, BLOCKED, LOCKED_OUT, SUSPENDED, DEAD = 0, 1, 2, 4, 64
+
+# From the scheduler's choice to the switch. An emulator runs the CPUs in turn, which adds to it.
+SWITCH_LAG_NS = 50_000
+
+
+def read_events(path, *options, status=0):
+    """An enumeration comes as its label."""
+    events = []
+    for line in contrail("print", *options, path, status=status).stdout.splitlines():
+        if match := LINE.match(line):
+            hours, minutes, seconds, nanoseconds, name, cpu, rest = match.groups()
+            time = ((int(hours) * 60 + int(minutes)) * 60 + int(seconds)) * 10**9 + int(nanoseconds)
+            fields = {key: int(number, 0) if number else text
+                      for key, text, number in FIELD.findall(rest)}
+            events.append(Event(time, name, int(cpu), fields))
+    return events
+
+
+def named(events, name, /, **fields):
+    return [event for event in events
+            if event.name == name and fields.items() <= event.fields.items()]
+
+
+def read_facts(path):
+    """What the program printed about itself, by kind."""
+    facts = defaultdict(list)
+    for kind, words in re.findall(r"(?:flight|test): (\w+) (.*)", path.read_text("latin-1")):
+        facts[kind].append({key: int(value) if value.isdigit() and key != "hex" else value
+                            for key, value in (word.split("=") for word in words.split())})
+    return facts
+
+
+def check_scheduling(events):
+    """The story holds together: who runs where, who must be woken first, and at what priority."""
+    running, last_cpu, priorities, waiting, moving = {}, {}, {}, set(), {}
+    for event in events:
+        fields = event.fields
+        if event.name == "sched_switch":
+            previous, heir = fields["prev_tid"], fields["next_tid"]
+            assert running.get(event.cpu, previous) == previous, event
+            running[event.cpu] = heir
+            if previous and fields["prev_state"] != READY:
+                waiting.add(previous)
+            if heir:
+                assert list(running.values()).count(heir) == 1, event
+                assert heir not in waiting, event
+                assert moving.pop(heir, last_cpu.get(heir, event.cpu)) == event.cpu, event
+                assert priorities.setdefault(heir, fields["next_prio"]) == fields["next_prio"], event
+                last_cpu[heir] = event.cpu
+        elif event.name == "sched_waking":
+            waiting.discard(fields["tid"])
+        elif event.name == "sched_pi_setprio":
+            priorities[fields["tid"]] = fields["newprio"]
+        elif event.name == "sched_migrate_task":
+            assert last_cpu.get(fields["tid"]) != fields["dest_cpu"], event
+            moving[fields["tid"]] = fields["dest_cpu"]
+        elif event.name == "sched_process_fork":
+            waiting.add(fields["child_tid"])
+            last_cpu.pop(fields["child_tid"], None)
+            priorities.pop(fields["child_tid"], None)
+
+
+def cpu_times(events):
+    since, used = {}, Counter()
+    for event in named(events, "sched_switch"):
+        used[event.fields["prev_tid"]] += event.time - since.get(event.cpu, event.time)
+        since[event.cpu] = event.time
+    return used
+
+
+def check_threads(events, facts):
+    used = cpu_times(events)
+    assert {thread["name"] for thread in facts["thread"]} >= {"ACS", "NAV", "TLM", "housekeeping"}
+    for thread in facts["thread"]:
+        switches = named(events, "sched_switch", next_tid=thread["id"])
+        assert len(switches) == thread["switch_ins"], thread
+        assert switches[-1].fields["next_comm"] == thread["name"]
+        # RTEMS charges a thread from the moment that it is chosen, which is before it runs.
+        assert abs(used[thread["id"]] - thread["cpu_ns"]) <= SWITCH_LAG_NS * len(switches), thread
+
+
+def check_periods(events, facts):
+    for period in facts["period"]:
+        releases = named(events, "period_release", tid=period["id"])
+        misses = named(events, "period_miss", tid=period["id"])
+        assert len(releases) == period["jobs"]
+        assert len(misses) == period["missed"] == period["timeouts"]
+        ends = named(events, "sched_switch", prev_tid=period["id"],
+                     prev_reason="WAITING_FOR_PERIOD")
+        assert len(ends) == period["count"] - period["missed"]
+        responses = [end.time - max(release.time for release in releases if release.time < end.time)
+                     for end in ends]
+        assert abs(min(responses) - period["min_wall_ns"]) <= 2 * SWITCH_LAG_NS
+        if not misses:
+            assert abs(max(responses) - period["max_wall_ns"]) <= 2 * SWITCH_LAG_NS
+
+
+def check_inversion(events, facts):
+    [wait] = named(events, "lock_wait", lock_name="BUS")
+    assert (wait.fields["comm"], wait.fields["owner_comm"]) == ("ACS", "LOG")
+    later = [event for event in events if event.time >= wait.time]
+    block = named(later, "sched_switch", prev_comm="ACS")[0].fields
+    assert (block["prev_state"], block["prev_reason"]) == (LOCKED_OUT, "WAITING_FOR_MUTEX")
+    assert (block["next_comm"], block["prev_prio"], block["next_prio"]) == ("CAM", 10, 30)
+    back = named(later, "sched_switch", next_comm="ACS")[0]
+    assert back.fields["prev_comm"] == "LOG"
+    assert abs(back.time - wait.time - facts["inversion"][0]["wait_ns"]) <= 2 * SWITCH_LAG_NS
+    [miss] = named(events, "period_miss")
+    assert wait.time < miss.time < back.time
+
+
+def priorities_of(events, name):
+    return [event.fields["newprio"] for event in named(events, "sched_pi_setprio", comm=name)]
+
+
+def check_jobs(events, cpu_count):
+    forks = [named(events, "sched_process_fork", child_comm=f"JOB{i}")[0] for i in range(4)]
+    assert len({fork.fields["child_tid"] for fork in forks}) < len(forks)
+    for name in (fork.fields["child_comm"] for fork in forks):
+        assert priorities_of(events, name) == [8, 60]
+        assert named(events, "sched_switch", prev_comm=name)[-1].fields["prev_state"] == DEAD
+        assert len(named(events, "sched_migrate_task", comm=name)) == (cpu_count > 1)
+
+
+def check_flight(capture, console):
+    """Checks a trace of examples/rtems against the report on its console."""
+    events, facts = read_events(capture), read_facts(console)
+    cpu_count = facts["run"][0]["cpus"]
+    assert {event.cpu for event in events} == set(range(cpu_count))
+    check_scheduling(events)
+    check_threads(events, facts)
+    check_periods(events, facts)
+    check_inversion(events, facts)
+    check_jobs(events, cpu_count)
+
+    inheritances = len(named(events, "lock_wait", comm="NAV", lock_name="STAT", owner_comm="TLM"))
+    assert inheritances > 0 and priorities_of(events, "TLM") == [20, 40] * inheritances
+    queue_waits = named(events, "lock_wait", comm="TLM", lock_name="TLMQ", kind="queue")
+    assert len(queue_waits) == len(named(events, "sched_switch", prev_reason="WAITING_FOR_MESSAGE"))
+    # It finds a message waiting only after it has been held up.
+    assert facts["queue"][0]["received"] / 2 <= len(queue_waits) <= facts["queue"][0]["sent"] + 1
+    assert [event.fields["data"] for event in named(events, "USER_1")] == list(range(50))
+    assert len(named(events, "irq_handler_entry", name="Clock")) >= 500
+    stacks = [event.fields for event in named(events, "stack_use")]
+    assert stacks and all(0 < stack["used"] < stack["size"] for stack in stacks)
