@@ -32,6 +32,25 @@ bool cli_parse(char **argv, const char *parameters, const char *summary, const c
 }
 
 /* Messages quote the input, which must not be able to drive the terminal. */
+static void print_escaped(FILE *to, GString *line, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (g_unichar_iscntrl(character))
+            g_string_append_printf(line, "\\x%02x", character);
+        else
+            g_string_append_unichar(line, character);
+    }
+    fprintf(to, "%s\n", line->str);
+}
+
+void cli_print_line(FILE *to, const char *text)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    print_escaped(to, line, text);
+}
+
 static void print_message(const char *label, const char *colour, const char *text)
 {
     g_autoptr(GString) line = g_string_new(NULL);
@@ -44,15 +63,7 @@ static void print_message(const char *label, const char *colour, const char *tex
     else if (label)
         g_string_append_printf(line, "contrail: %s: ", label);
 
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-        gunichar character = g_utf8_get_char(at);
-        if (g_unichar_iscntrl(character))
-            g_string_append_printf(line, "\\x%02x", character);
-        else
-            g_string_append_unichar(line, character);
-    }
-    fprintf(stderr, "%s\n", line->str);
+    print_escaped(stderr, line, text);
 }
 
 enum exit_status cli_fail(const GError *error)

@@ -6,6 +6,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 enum exit_status {
     STATUS_DONE = 0,
@@ -20,6 +21,9 @@ enum exit_status {
  */
 bool cli_parse(char **argv, const char *parameters, const char *summary, const char *examples,
                GOptionGroup *options, char ***arguments, GError **error);
+
+/* Control characters are shown as escapes. */
+void cli_print_line(FILE *to, const char *text);
 
 /* Prints the error and returns the status that it stands for. */
 enum exit_status cli_fail(const GError *error);

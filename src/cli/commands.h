@@ -8,5 +8,6 @@ enum exit_status command_convert(char **argv);
 enum exit_status command_print(char **argv);
 enum exit_status command_info(char **argv);
 enum exit_status command_stats(char **argv);
+enum exit_status command_link(char **argv);
 
 #endif

@@ -67,6 +67,9 @@ enum contrail_event_kind {
     CONTRAIL_KIND_FUNCTION_EXIT,
 };
 
+/* The name of function events that may be of any function, so that only the address tells. */
+#define CONTRAIL_ANY_FUNCTION "function"
+
 /*
  * A description is these 32-bit words, then the values of its enumerations, then null-terminated
  * strings: the name, the format, one for each field and an empty one.

@@ -1,0 +1,129 @@
+#include "cli/commands.h"
+#include "link/relink.h"
+
+#include <stdio.h>
+
+struct link_arguments {
+    struct relink_options options;
+    char **flag_lists;
+    gboolean is_quiet;
+    char **command;
+};
+
+static void link_arguments_deinit(struct link_arguments *arguments)
+{
+    struct relink_options *options = &arguments->options;
+    char **lists[] = {options->traces,
+                      options->lenient_traces,
+                      options->skips,
+                      options->declarations.headers,
+                      options->readings.at_entry,
+                      options->readings.at_exit,
+                      options->compile_flags,
+                      arguments->flag_lists,
+                      arguments->command};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_strfreev(lists[i]);
+    char *texts[] = {options->port, options->compiler, options->kept_directory,
+                     options->kept_wrappers, options->extra_code};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+}
+
+static bool split_flags(struct link_arguments *arguments, GError **error)
+{
+    g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
+    for (char **list = arguments->flag_lists; list && *list; list++) {
+        g_auto(GStrv) words = NULL;
+        if (*g_strstrip(*list) && !g_shell_parse_argv(*list, NULL, &words, NULL))
+            return error_set(error, ERROR_USAGE, "--cflags %s: a quotation is not closed", *list);
+        if (words)
+            g_strv_builder_addv(flags, (const char **)words);
+    }
+    arguments->options.compile_flags = g_strv_builder_end(flags);
+    return true;
+}
+
+static bool parse(char **argv, struct link_arguments *arguments, GError **error)
+{
+    struct relink_options *options = &arguments->options;
+    const GOptionArg list = G_OPTION_ARG_FILENAME_ARRAY;
+    const GOptionEntry entries[] = {
+        {"trace", 't', 0, list, &options->traces,
+         "Trace these functions: a name, an object or archive, or FILE:NAME, with * and ?",
+         "PATTERN"},
+        {"skip", 's', 0, list, &options->skips, "Leave these out", "PATTERN"},
+        {"list", 0, 0, G_OPTION_ARG_NONE, &options->only_lists,
+         "Show what could be traced, and link nothing", NULL},
+        {"header", 0, 0, list, &options->declarations.headers,
+         "Take the signatures that DWARF lacks from this header", "FILE"},
+        {"strings", 0, 0, G_OPTION_ARG_NONE, &options->readings.reads_all_strings,
+         "Record every const char * as a string", NULL},
+        {"read", 0, 0, list, &options->readings.at_entry, "Record what a pointer points to",
+         "FUNCTION:POINTER[COUNT]"},
+        {"read-after", 0, 0, list, &options->readings.at_exit, "The same, as the function returns",
+         "FUNCTION:POINTER[COUNT]"},
+        {"read-limit", 0, 0, G_OPTION_ARG_INT, &options->readings.limit,
+         "Read at most this much through a pointer (default 64)", "BYTES"},
+        {"port", 0, 0, G_OPTION_ARG_FILENAME, &options->port,
+         "The recorder's port, by name or directory (default: by the compiler's target)", "PORT"},
+        {"cflags", 'f', 0, list, &arguments->flag_lists,
+         "More options for compiling headers, wrappers and the recorder", "FLAGS"},
+        {"strict", 0, 0, G_OPTION_ARG_NONE, &options->is_strict,
+         "Fail unless every selected function is traced in full", NULL},
+        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &arguments->is_quiet,
+         "Report only what is not traced in full", NULL},
+        {"verbose", 'v', 0, G_OPTION_ARG_NONE, &options->is_verbose, "Show the commands", NULL},
+        {"keep-in", 0, 0, G_OPTION_ARG_FILENAME, &options->kept_directory,
+         "Keep the generated files here", "DIRECTORY"},
+        {0},
+    };
+    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, NULL, NULL);
+    g_option_group_add_entries(group, entries);
+    options->readings.limit = DEFAULT_READ_LIMIT;
+    if (!cli_parse(argv, "-- CC ARGUMENT...",
+                   "Runs a GCC or Clang link command so that the program records calls to the\n"
+                   "chosen functions, with their arguments and results. No input is changed.",
+                   "Examples:\n"
+                   "  contrail link --trace 'filter_*' --skip filter_init -- gcc -o app main.o "
+                   "libcontrol.a\n"
+                   "  contrail link --trace libz.a --header zlib.h -- gcc -o app main.o -l:libz.a\n"
+                   "  CONTRAIL_OUTPUT=app.trace ./app && contrail print app.trace",
+                   group, &arguments->command, error))
+        return false;
+    if (!arguments->command[0])
+        return error_set(error, ERROR_USAGE,
+                         "expected a link command after --; see 'contrail link --help'");
+    if (options->only_lists && !options->traces)
+        options->traces = g_strsplit("*", " ", 1);
+    return split_flags(arguments, error);
+}
+
+static void show(void *context, const struct traced *traced)
+{
+    static const char *const words[] = {"traced", "partly traced", "refused"};
+    const struct link_arguments *arguments = context;
+    if (arguments->is_quiet && traced->coverage == COVERAGE_WHOLE)
+        return;
+    const struct function *function = traced->function;
+    const char *symbol = function->names->pdata[0];
+    g_autofree char *whole = symbol_source_name(symbol, true);
+    const char *name = strchr(symbol, '.') ? symbol : strchr(whole, '(') ? whole : traced->name;
+    g_autofree char *line = g_strdup_printf(
+        "%-13s %s%s%s%s%s%s", words[traced->coverage], name, function->unit ? " [" : "",
+        function->unit ? function->unit->label : "", function->unit ? "]" : "",
+        traced->remarks->len > 0 ? ": " : "", traced->remarks->str);
+    cli_print_line(arguments->options.only_lists ? stdout : stderr, line);
+}
+
+enum exit_status command_link(char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    __attribute__((cleanup(link_arguments_deinit))) struct link_arguments arguments = {
+        .options = {.show = show, .context = &arguments}};
+    if (!parse(argv, &arguments, &error))
+        return cli_fail(error);
+    struct report report = cli_report(!arguments.is_quiet);
+    return relink(arguments.command, &arguments.options, &report, &error) ? STATUS_DONE
+                                                                          : cli_fail(error);
+}

@@ -1,0 +1,35 @@
+/* The recorder's ports, and building one with the user's compiler. */
+#ifndef CONTRAIL_LINK_PORTS_H
+#define CONTRAIL_LINK_PORTS_H
+
+#include "link/workshop.h"
+
+struct port {
+    const char *name;  /* Of its directory in recorder/ports. */
+    const char *macro; /* It is the default for a compiler that defines this. */
+    bool has_files;    /* There is a C library with a file system. */
+    bool starts_itself;
+    /* Null-terminated, and all optional. */
+    const char *const *compile_flags;
+    const char *const *link_flags;
+};
+
+/* The recorder as one link needs it. */
+struct recorder_kit {
+    struct port port;
+    char *root;
+    char *port_directory;
+    GPtrArray *flags; /* To compile the recorder, or code that records. */
+};
+
+/* `port` is a name, a directory with a contrail_port.h, or NULL to go by the compiler. */
+struct recorder_kit *recorder_kit_create(struct workshop *workshop, const char *port,
+                                         GError **error);
+void recorder_kit_destroy(struct recorder_kit *kit);
+DEFINE_AUTO(recorder_kit)
+
+/* Returns the path of an archive, or NULL. */
+const char *recorder_kit_build(const struct recorder_kit *kit, struct workshop *workshop,
+                               GError **error);
+
+#endif

@@ -1,0 +1,153 @@
+#include "link/selection.h"
+
+#include <fnmatch.h>
+
+struct pattern {
+    const char *text;
+    char *file; /* Or NULL. */
+    const char *name;
+    bool is_skip;
+    bool has_matched;
+};
+
+/* Plain names are looked up, so that a long list of them costs no more than a short one. */
+struct patterns {
+    GPtrArray *all;
+    GPtrArray *globs;
+    GHashTable *plain; /* Arrays of patterns, by name. */
+};
+
+const char *selection_find_divide(const char *pattern)
+{
+    for (const char *at = strchr(pattern, ':'); at; at = strchr(at + 1 + (at[1] == ':'), ':'))
+        if (at[1] != ':' && (at - pattern < 4 || strncmp(at - 4, "[abi", 4) != 0))
+            return at;
+    return NULL;
+}
+
+/* Names such as operator[] and f(char*) stand for themselves first. */
+static bool matches(const char *glob, const char *text)
+{
+    return g_str_equal(glob, text) || fnmatch(glob, text, 0) == 0;
+}
+
+bool selection_matches_symbol(const char *glob, const char *symbol)
+{
+    g_autofree char *name = symbol_source_name(symbol, false);
+    g_autofree char *whole = symbol_source_name(symbol, true);
+    return matches(glob, symbol) || matches(glob, name) || matches(glob, whole);
+}
+
+static bool matches_unit(const char *glob, const struct unit *unit)
+{
+    if (!unit)
+        return false;
+    g_autofree char *file = g_path_get_basename(unit->file->path);
+    g_autofree char *member = unit->member ? g_path_get_basename(unit->member->name) : NULL;
+    g_autofree char *canonical = strchr(glob, '/') ? canonical_path(glob) : NULL;
+    return matches(glob, unit->label) || matches(glob, file) || matches(glob, unit->file->path) ||
+           matches(glob, unit->source) || (member && matches(glob, member)) ||
+           (canonical && matches(canonical, unit->file->canonical));
+}
+
+static void destroy_pattern(void *element)
+{
+    g_free(((struct pattern *)element)->file);
+    g_free(element);
+}
+
+static void add_patterns(struct patterns *patterns, char **texts, bool is_skip, bool is_lenient)
+{
+    for (; texts && *texts; texts++) {
+        struct pattern *pattern = g_new(struct pattern, 1);
+        *pattern = (struct pattern){*texts, NULL, *texts, is_skip, is_lenient};
+        const char *divide = selection_find_divide(*texts);
+        if (divide) {
+            pattern->file = g_strndup(*texts, (size_t)(divide - *texts));
+            pattern->name = divide + 1;
+        } else if (strchr(*texts, '.') &&
+                   g_regex_match_simple("\\.(o|obj|a|so[.0-9]*|c|cc|cpp|cxx)\\)?$", *texts, 0, 0)) {
+            pattern->file = g_strdup(*texts);
+            pattern->name = "*";
+        }
+        g_ptr_array_add(patterns->all, pattern);
+        if (strpbrk(pattern->name, "*?[")) {
+            g_ptr_array_add(patterns->globs, pattern);
+            continue;
+        }
+        if (!g_hash_table_contains(patterns->plain, pattern->name))
+            g_hash_table_insert(patterns->plain, (char *)pattern->name, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(patterns->plain, pattern->name), pattern);
+    }
+}
+
+struct verdict {
+    const char *symbol;
+    bool is_skipped;
+};
+
+static void apply(const GPtrArray *patterns, const struct function *function, const char *symbol,
+                  const char *spelling, struct verdict *verdict)
+{
+    for (size_t i = 0; patterns && i < patterns->len; i++) {
+        struct pattern *pattern = patterns->pdata[i];
+        /* Nobody means the whole C library by "*". */
+        bool is_too_wide = function->is_foreign && !pattern->is_skip && pattern->name[0] == '*' &&
+                           (!pattern->file || function->origin == FUNCTION_INLINED);
+        if (is_too_wide || !matches(pattern->name, spelling) ||
+            (pattern->file && !matches_unit(pattern->file, function->unit)))
+            continue;
+        pattern->has_matched = true;
+        verdict->is_skipped |= pattern->is_skip;
+        verdict->symbol = verdict->symbol ?: symbol;
+    }
+}
+
+static struct verdict judge(const struct patterns *patterns, const struct function *function)
+{
+    struct verdict verdict = {0};
+    for (size_t i = 0; i < function->names->len; i++) {
+        const char *symbol = function->names->pdata[i];
+        g_autofree char *name = symbol_source_name(symbol, false);
+        g_autofree char *whole = symbol_source_name(symbol, true);
+        const char *spellings[] = {symbol, name, whole};
+        for (size_t j = 0; j < G_N_ELEMENTS(spellings) && !strstr(symbol, ".cold"); j++) {
+            apply(g_hash_table_lookup(patterns->plain, spellings[j]), function, symbol,
+                  spellings[j], &verdict);
+            apply(patterns->globs, function, symbol, spellings[j], &verdict);
+        }
+    }
+    return verdict;
+}
+
+GArray *selection_make(const struct functions *functions, char **traces, char **lenient,
+                       char **skips, GError **error)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(destroy_pattern);
+    g_autoptr(GPtrArray) globs = g_ptr_array_new();
+    g_autoptr(GHashTable) plain =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    struct patterns patterns = {all, globs, plain};
+    add_patterns(&patterns, traces, false, false);
+    add_patterns(&patterns, lenient, false, true);
+    add_patterns(&patterns, skips, true, false);
+
+    g_autoptr(GArray) selection = g_array_new(false, false, sizeof(struct selected));
+    for (size_t i = 0; i < functions->all->len; i++) {
+        struct verdict verdict = judge(&patterns, functions->all->pdata[i]);
+        struct selected selected = {functions->all->pdata[i], verdict.symbol};
+        if (verdict.symbol && !verdict.is_skipped)
+            g_array_append_val(selection, selected);
+    }
+    for (size_t i = 0; i < all->len; i++) {
+        const struct pattern *pattern = all->pdata[i];
+        if (pattern->has_matched)
+            continue;
+        error_set(error, ERROR_INVALID, "--%s '%s' matches no function of this link; %s",
+                  pattern->is_skip ? "skip" : "trace", pattern->text,
+                  functions->has_lto ? "link-time optimisation (LTO) may have removed it"
+                                     : "--list shows them");
+        return NULL;
+    }
+    return g_steal_pointer(&selection);
+}
