@@ -5,11 +5,14 @@ find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS *.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(cli|library)/")
-add_library(contrail_core STATIC ${core_sources})
+# The syntax of the maps is the recorder's, because targets read it too.
+file(GLOB syntax_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/recorder/maps/syntax/*.c)
+add_library(contrail_core STATIC ${core_sources} ${syntax_sources})
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(contrail_core PRIVATE -mprfchw) # A no-op on the CPUs that lack it.
 endif()
 target_include_directories(contrail_core PUBLIC . ${PROJECT_SOURCE_DIR}/include
+                                                ${PROJECT_SOURCE_DIR}/recorder
                                                 ${PROJECT_SOURCE_DIR}/recorder/include)
 target_compile_definitions(contrail_core PUBLIC _GNU_SOURCE CONTRAIL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(contrail_core PUBLIC PkgConfig::HOST_LIBRARIES ${IBERTY_LIBRARY}

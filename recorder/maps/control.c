@@ -44,6 +44,11 @@ static bool carry_out(struct contrail_control *control, struct contrail_maps_err
 {
     const char *text = control->request + CONTRAIL_REQUEST_TEXT_AT;
     char action = control->request[CONTRAIL_REQUEST_ACTION_AT];
+    if (action == CONTRAIL_ACTION_IDENTIFY) {
+        control->reply_size = sizeof contrail_recorder.anchor.identity;
+        contrail_copy(control->reply_text, &contrail_recorder.anchor.identity, control->reply_size);
+        return true;
+    }
     if (action == CONTRAIL_ACTION_CHECK)
         return contrail_maps_check(text, error);
     if (action == CONTRAIL_ACTION_APPLY)

@@ -9,5 +9,6 @@ enum exit_status command_print(char **argv);
 enum exit_status command_info(char **argv);
 enum exit_status command_stats(char **argv);
 enum exit_status command_link(char **argv);
+enum exit_status command_control(char **argv);
 
 #endif

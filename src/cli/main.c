@@ -14,6 +14,7 @@ static const struct command {
     {"info", command_info, "Tell of the target, duration, counts and loss"},
     {"stats", command_stats, "Measure load, response times, deadlines and calls"},
     {"link", command_link, "Relink compiled objects with tracing"},
+    {"control", command_control, "Change enables and triggers on a running target"},
 };
 
 static void print_usage(FILE *to)

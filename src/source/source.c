@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "source/link.h"
+#include "source/relay.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,6 +21,7 @@ struct source {
     char *name;
     int fd;
     int copy_fd;
+    struct relay *relay; /* Optional. */
     bool is_live;
     bool is_terminal;
     uint64_t offset;
@@ -29,15 +31,10 @@ struct source {
     uint8_t block[BLOCK_SIZE];
 };
 
-static bool is_link(const char *input)
-{
-    return g_str_has_prefix(input, LINK_TCP_PREFIX) || g_str_has_prefix(input, LINK_SERIAL_PREFIX);
-}
-
 bool source_input_is_live(const char *input)
 {
     struct stat status;
-    if (is_link(input))
+    if (link_is_url(input))
         return true;
     int result = g_str_equal(input, "-") ? fstat(STDIN_FILENO, &status) : stat(input, &status);
     return result == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
@@ -46,10 +43,8 @@ bool source_input_is_live(const char *input)
 static int open_input(const char *input, const struct source_options *options,
                       struct report *report, GError **error)
 {
-    if (g_str_has_prefix(input, LINK_TCP_PREFIX))
-        return link_open_tcp(input, options, report, error);
-    if (g_str_has_prefix(input, LINK_SERIAL_PREFIX))
-        return link_open_serial(input, error);
+    if (link_is_url(input))
+        return link_open(input, options, report, error);
     int fd =
         g_str_equal(input, "-") ? dup(STDIN_FILENO) : open(input, O_RDONLY | O_NOCTTY | O_CLOEXEC);
     if (fd < 0)
@@ -67,6 +62,7 @@ struct source *source_create(const char *input, const struct source_options *opt
     source->name = g_strdup(g_str_equal(input, "-") ? "standard input" : input);
     source->fd = fd;
     source->copy_fd = -1;
+    source->relay = link_is_url(input) ? relay_create(fd) : NULL;
     source->is_live = source_input_is_live(input);
     source->is_terminal = isatty(fd);
     source->options = *options;
@@ -79,6 +75,7 @@ struct source *source_create(const char *input, const struct source_options *opt
 
 void source_destroy(struct source *source)
 {
+    g_clear_pointer(&source->relay, relay_destroy);
     close(source->fd);
     g_free(source->name);
     g_free(source);
@@ -124,6 +121,19 @@ static enum source_status explain_failed_read(struct source *source, GError **er
     return SOURCE_END;
 }
 
+static bool wait_for_bytes(struct source *source)
+{
+    struct pollfd waiting[] = {
+        {.fd = source->fd, .events = POLLIN},
+        {.fd = source->relay ? relay_fd(source->relay) : -1, .events = POLLIN},
+    };
+    if (poll(waiting, G_N_ELEMENTS(waiting), QUIET_MS) <= 0)
+        return false;
+    if (waiting[1].revents)
+        relay_serve(source->relay);
+    return waiting[0].revents;
+}
+
 enum source_status source_read(struct source *source, const uint8_t **bytes, size_t *size,
                                GError **error)
 {
@@ -131,8 +141,7 @@ enum source_status source_read(struct source *source, const uint8_t **bytes, siz
     uint64_t allowed = options->limit_bytes ? options->limit_bytes - source->offset : UINT64_MAX;
     if (allowed == 0 || (options->stop && *options->stop))
         return SOURCE_STOPPED;
-    if (source->is_live &&
-        poll(&(struct pollfd){.fd = source->fd, .events = POLLIN}, 1, QUIET_MS) <= 0)
+    if (source->is_live && !wait_for_bytes(source))
         return SOURCE_QUIET;
 
     ssize_t count = read(source->fd, source->block, MIN(sizeof source->block, allowed));
@@ -142,6 +151,8 @@ enum source_status source_read(struct source *source, const uint8_t **bytes, siz
         error_set_errno(error, "cannot keep the bytes from %s", source->name);
         return SOURCE_FAILED;
     }
+    if (source->relay)
+        relay_copy(source->relay, source->block, (size_t)count);
     source->offset += (uint64_t)count;
     *bytes = source->block;
     *size = (size_t)count;

@@ -58,7 +58,7 @@ static int connect_to_any(const struct addrinfo *addresses)
     return -1;
 }
 
-static struct addrinfo *resolve(const char *url, GError **error)
+struct addrinfo *link_resolve_tcp(const char *url, GError **error)
 {
     g_autofree char *host = NULL;
     int port;
@@ -80,7 +80,7 @@ static struct addrinfo *resolve(const char *url, GError **error)
 int link_open_tcp(const char *url, const struct source_options *options, struct report *report,
                   GError **error)
 {
-    struct addrinfo *addresses = resolve(url, error);
+    struct addrinfo *addresses = link_resolve_tcp(url, error);
     if (!addresses)
         return -1;
     g_autoptr(GTimer) waited = g_timer_new();

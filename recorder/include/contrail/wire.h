@@ -236,6 +236,7 @@ enum contrail_request_offset {
 };
 
 enum contrail_action {
+    CONTRAIL_ACTION_IDENTIFY = 'i', /* The reply has the identity in place of text. */
     CONTRAIL_ACTION_CHECK = 'c',
     CONTRAIL_ACTION_APPLY = 'a',
     CONTRAIL_ACTION_SHOW = 's', /* Lines of the maps, from the position on. The first is 0. */

@@ -97,17 +97,19 @@ static bool find_field(struct field *field, const struct contrail_word *wanted,
     return false;
 }
 
-/* `@I4` is a field by its type code and offset, for a target that has no descriptions. */
-static bool find_raw_field(struct field *field, const struct contrail_word *word)
+/* `value@I4` is a field by its type code and offset, for a target that has no descriptions. */
+static bool find_raw_field(struct field *field, const struct contrail_word *name)
 {
-    if (word->size < 3 || word->at[0] != '@' || word->at[1] == CONTRAIL_CODE_ENUM ||
-        word->at[1] == CONTRAIL_CODE_STRING)
+    struct contrail_word word = *name;
+    while (word.size > 0 && *word.at != '@')
+        drop(&word, 1);
+    if (word.size < 3 || word.at[1] == CONTRAIL_CODE_ENUM || word.at[1] == CONTRAIL_CODE_STRING)
         return false;
-    struct contrail_word digits = {word->at + 2, word->size - 2, false};
+    struct contrail_word digits = {word.at + 2, word.size - 2, false};
     uint32_t offset;
     if (!contrail_word_to_u32(&digits, &offset) || offset > CONTRAIL_MAX_PACKET_SIZE)
         return false;
-    field->code = word->at[1];
+    field->code = word.at[1];
     field->offset = offset;
     return true;
 }

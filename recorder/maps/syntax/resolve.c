@@ -44,10 +44,11 @@ static const char *explain_absence(const struct contrail_statement *statement)
 
 static bool is_of_result(const struct contrail_comparison *comparison)
 {
-    static const struct contrail_word patterns[] = {{"result", 6, false}, {"result.*", 8, false}};
-    const struct contrail_word *field = &comparison->field;
-    return contrail_glob(&patterns[0], field->at, field->size) ||
-           contrail_glob(&patterns[1], field->at, field->size);
+    struct contrail_word start = comparison->field;
+    for (start.size = 0; start.size < comparison->field.size; start.size++)
+        if (start.at[start.size] == '.' || start.at[start.size] == '@')
+            break;
+    return contrail_word_equals(&start, "result");
 }
 
 /* Of a timed call, the result is tested at the exit and all else at the entry. */

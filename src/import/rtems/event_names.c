@@ -1,9 +1,9 @@
 #include "import/rtems/event_names.h"
 
 #include "base/error.h"
+#include "base/file.h"
 
 #define SECTION "[EventNames]"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static char *strip_comment(char *line)
 {
@@ -59,17 +59,9 @@ static void forget_defaults(struct event_names *names)
 
 struct event_names *event_names_create(const char *path, GError **error)
 {
-    g_autofree char *text = NULL;
-    size_t size;
-    if (!g_file_get_contents(path, &text, &size, error))
+    g_auto(GStrv) lines = file_read_lines(path, error);
+    if (!lines)
         return NULL;
-    if (strlen(text) < size) {
-        error_set(error, ERROR_INVALID, "%s: has zero bytes, as UTF-16 does; save it as UTF-8",
-                  path);
-        return NULL;
-    }
-    size_t start = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    g_auto(GStrv) lines = g_regex_split_simple("\r\n?|\n", text + start, G_REGEX_RAW, 0);
 
     AUTO(event_names) names = g_new0(struct event_names, 1);
     bool is_in_section = false;

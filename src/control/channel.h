@@ -1,0 +1,31 @@
+/* The host's end of the control channel: requests, repeated until they are answered. */
+#ifndef CONTRAIL_CONTROL_CHANNEL_H
+#define CONTRAIL_CONTROL_CHANNEL_H
+
+#include "base/auto.h"
+#include "base/report.h"
+
+#include <contrail/wire.h>
+#include <stdbool.h>
+
+#define CHANNEL_TEXT_LIMIT (CONTRAIL_REQUEST_SIZE - CONTRAIL_REQUEST_TEXT_AT - 1)
+
+struct channel_reply {
+    struct contrail_reply head;
+    bool is_big_endian;
+    size_t size;
+    char text[CONTRAIL_REPLY_TEXT_SIZE + 1];
+};
+
+/* Goes through a capture that holds the link, if there is one. */
+struct channel *channel_create(const char *url, double timeout_s, struct report *report,
+                               GError **error);
+/* Warns if events came that no capture kept. */
+void channel_destroy(struct channel *channel);
+DEFINE_AUTO(channel)
+
+/* The reply is borrowed until the next request. */
+const struct channel_reply *channel_ask(struct channel *channel, enum contrail_action action,
+                                        uint32_t position, const char *text, GError **error);
+
+#endif
