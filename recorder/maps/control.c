@@ -4,7 +4,14 @@
 #define PREFIX_SIZE (sizeof CONTRAIL_REQUEST_PREFIX - 1)
 #define FIRST_REQUEST_WAIT_NS 100000000
 
-/* Anything but eight lower-case hex digits gives some other number, and the CRC fails. */
+static bool is_hex(const char *text, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (!contrail_is_digit(text[i]) && (text[i] < 'a' || text[i] > 'f'))
+            return false;
+    return true;
+}
+
 static uint32_t read_hex(const char *digits)
 {
     uint32_t value = 0;
@@ -91,6 +98,7 @@ static void end_request(struct contrail_control *control)
     char *request = control->request;
     size_t size = control->request_size;
     if (size < CONTRAIL_REQUEST_TEXT_AT || is_sending_reply(control) ||
+        !is_hex(request + PREFIX_SIZE, CONTRAIL_REQUEST_ACTION_AT - PREFIX_SIZE) ||
         contrail_crc(0, request + CONTRAIL_REQUEST_ID_AT, size - CONTRAIL_REQUEST_ID_AT) !=
             read_hex(request + CONTRAIL_REQUEST_CRC_AT))
         return;

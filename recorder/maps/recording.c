@@ -121,6 +121,20 @@ static void watch_rings(bool is_watched)
         contrail_watch_ring(&contrail_rings[i], is_watched);
 }
 
+/*
+ * Unlike contrail_pause(), this leaves the packets open until the resume. The last event would
+ * otherwise start a new one, and cost a full ring its oldest.
+ */
+static void set_paused(bool is_paused)
+{
+    if (!is_paused)
+        contrail_retire_packets();
+    CONTRAIL_STORE(contrail_recorder.is_paused, is_paused, SEQ_CST);
+    /* This closes their fast paths. */
+    for (uint32_t i = CONTRAIL_LOAD(contrail_recorder.rings_in_use, SEQ_CST); i-- > 0;)
+        contrail_watch_ring(&contrail_rings[i], recording.watches_rings);
+}
+
 /* Makes the recorder follow the phase. `cycles` is the time of the last event before the change. */
 static void follow(uint64_t cycles, bool is_by_command)
 {
@@ -140,7 +154,7 @@ static void follow(uint64_t cycles, bool is_by_command)
         watch_rings(true);
     bool must_pause = recording.phase != CONTRAIL_PHASE_RECORDING && !holds;
     if (must_pause != recording.has_paused)
-        (must_pause ? contrail_pause : contrail_resume)();
+        set_paused(must_pause);
     recording.has_paused = must_pause;
     if (!must_watch && recording.watches_rings)
         watch_rings(false);

@@ -111,7 +111,7 @@ static bool read_events(struct elf_catalogue *catalogue, struct symbols *symbols
     g_array_prepend_val(segments, descriptions);
 
     g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint64_t));
-    for (size_t i = 0; i < events.size / (EVENT_WIDTH * width); i++) {
+    for (size_t i = 0; events.bytes && i < events.size / (EVENT_WIDTH * width); i++) {
         const uint8_t *event = events.bytes + i * EVENT_WIDTH * width;
         uint64_t address = memory_load_pointer(&memory, event + EVENT_DESCRIPTION_AT * width);
         g_array_append_val(addresses, address);
