@@ -13,7 +13,9 @@ CFLAGS = -std=c11 -O2 -g -Wall -Wextra -Werror -ffreestanding -ffunction-section
 INCLUDES = -I$(BOARD) -I$(RECORDER)/include -I$(RECORDER)/ports/$(BOARD)
 LDFLAGS = -nostdlib -T $(BOARD)/board.ld -Wl,--gc-sections,--build-id,--no-warn-rwx-segments
 SOURCES = main.c kernel.c $(wildcard $(BOARD)/*.[cS] $(RECORDER)/core/*.c) \
-          $(filter-out %/files.c,$(wildcard $(RECORDER)/transports/*.c))
+          $(filter-out %/files.c,$(wildcard $(RECORDER)/transports/*.c)) \
+          $(if $(findstring CONTROL,$(DEFINES)),$(MAPS))
+MAPS = $(wildcard $(RECORDER)/maps/*.c $(RECORDER)/maps/syntax/*.c)
 
 .PHONY: all run
 

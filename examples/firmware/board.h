@@ -15,6 +15,8 @@ unsigned board_cpu(void);
 
 /* Returns false if the UART is busy. */
 bool board_try_put(uint8_t byte);
+/* Returns false if nothing has come. */
+bool board_try_get(uint8_t *byte);
 
 /* Returns the saved context of a thread that has yet to run. */
 void *board_prepare_stack(void *top, void (*entry)(void));

@@ -1,12 +1,16 @@
 /*
  * A control loop, a logger that holds its mutex too long, and two threads that pass a ball between
  * CPUs. The trace shares the UART with the console. With FLIGHT_RECORDER it stays in memory, for a
- * debugger to fetch; with CRASH too, the firmware ends in a fault and dumps it.
+ * debugger to fetch; with CRASH too, the firmware ends in a fault and dumps it. With CONTROL it
+ * runs for ever, and `contrail control` can set its enables and triggers over the UART.
  */
 #include "kernel.h"
 
 #include <contrail/scheduler.h>
 #include <contrail/transport.h>
+#ifdef CONTROL
+#include <contrail/maps.h>
+#endif
 
 #define PACKET_SIZE 1024
 #ifdef FLIGHT_RECORDER
@@ -17,8 +21,15 @@
 #define PACKET_COUNT 64
 #endif
 
+#ifdef CONTROL
+#define CONTROL_JOBS UINT32_MAX
+#define LOGGER_ROUNDS UINT32_MAX
+#else
 #define CONTROL_JOBS 100
+#define LOGGER_ROUNDS 15
+#endif
 #define CONTROL_PERIOD_TICKS 5
+#define QUIET_TICKS 3
 #define BALLS 400
 #define WORKER_COUNT 4
 
@@ -91,7 +102,7 @@ static void control(void)
 static void logger(void)
 {
     thread_rename("logger");
-    for (int round = 0; round < 15; round++) {
+    for (uint32_t round = 0; round < LOGGER_ROUNDS; round++) {
         thread_sleep(23);
         mutex_lock(&bus);
         for (uint32_t start = kernel_now(); kernel_now() - start < CONTROL_PERIOD_TICKS + 1;)
@@ -144,6 +155,20 @@ void application_fail(uint32_t cause)
         board_wait_for_interrupt();
 }
 
+#ifdef CONTROL
+static struct contrail_control channel;
+
+/* Polling will do, because QEMU's UART waits for us. A real one needs its interrupt and a queue. */
+static void take_requests(void)
+{
+    uint32_t heard_at = kernel_now() - QUIET_TICKS;
+    do {
+        for (uint8_t byte; board_try_get(&byte); heard_at = kernel_now())
+            contrail_control_receive(&channel, &byte, 1);
+    } while (kernel_now() - heard_at < QUIET_TICKS);
+}
+#endif
+
 /* The least urgent thread drains, so tracing takes only time that nothing else wants. */
 static void tracer(void)
 {
@@ -154,9 +179,15 @@ static void tracer(void)
     static struct contrail_stream stream;
     const struct contrail_budget budget = {.bytes = 4096, .microseconds = 2000};
     contrail_stream_init(&stream, &config);
+#ifdef CONTROL
+    contrail_control_init(&channel, &stream, CONTRAIL_LINK_SERIAL);
+#endif
 
     for (uint32_t round = 0; __atomic_load_n(&finished_workers, __ATOMIC_ACQUIRE) < WORKER_COUNT;
          round++) {
+#ifdef CONTROL
+        take_requests();
+#endif
         if (IS_STREAMING && contrail_stream_drain(&stream, budget))
             continue;
         if (round % 10 == 0 && contrail_stream_is_between_frames(&stream))

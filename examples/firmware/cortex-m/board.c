@@ -33,6 +33,14 @@ bool board_try_put(uint8_t byte)
     return true;
 }
 
+bool board_try_get(uint8_t *byte)
+{
+    if (!(UART_STATE & 2))
+        return false;
+    *byte = (uint8_t)UART_DATA;
+    return true;
+}
+
 /* What switch_threads() pushes, and above it what the processor pushes. */
 void *board_prepare_stack(void *top, void (*entry)(void))
 {
@@ -82,7 +90,7 @@ static void reset(void)
     for (volatile uint32_t *word = data_start; word != bss_end; word++)
         *word = (uintptr_t)word < (uintptr_t)data_end ? data_image[word - data_start] : 0;
     UART_DIVIDER = CLOCK_HZ / 115200;
-    UART_CONTROL = 1;
+    UART_CONTROL = 3;
     main();
 }
 

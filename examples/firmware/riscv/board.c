@@ -3,6 +3,7 @@
 
 #define UART ((volatile uint8_t *)0x10000000)
 #define UART_LINE_STATUS 5
+#define UART_HAS_RECEIVED 0x01
 #define UART_CAN_SEND 0x20
 #define SOFTWARE_INTERRUPTS ((volatile uint32_t *)0x2000000)
 #define TIMER_COMPARE (*(volatile uint64_t *)0x2004000)
@@ -34,6 +35,14 @@ bool board_try_put(uint8_t byte)
     if (!(UART[UART_LINE_STATUS] & UART_CAN_SEND))
         return false;
     UART[0] = byte;
+    return true;
+}
+
+bool board_try_get(uint8_t *byte)
+{
+    if (!(UART[UART_LINE_STATUS] & UART_HAS_RECEIVED))
+        return false;
+    *byte = UART[0];
     return true;
 }
 
