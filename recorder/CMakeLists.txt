@@ -20,11 +20,11 @@ if(NOT CONTRAIL_PORT STREQUAL posix)
   return()
 endif()
 
-# One recorder serves the process: plugins find the program's, and their events outlive dlclose().
-set(link_flags -Wl,--wrap=_exit,--wrap=_Exit -Wl,-z,nodelete
-               -Wl,--export-dynamic-symbol=contrail_*)
+# A plugin's events must outlive dlclose().
+set(link_flags -Wl,--wrap=_exit,--wrap=_Exit -Wl,-z,nodelete)
 find_package(Threads REQUIRED)
-target_link_libraries(contrail-recorder PUBLIC Threads::Threads INTERFACE ${link_flags})
+target_link_libraries(contrail-recorder PUBLIC Threads::Threads INTERFACE ${link_flags}
+                      -Wl,--export-dynamic-symbol-list=${port}/exports.list)
 set_target_properties(contrail-recorder PROPERTIES C_VISIBILITY_PRESET default
                                                    POSITION_INDEPENDENT_CODE ON)
 
@@ -36,7 +36,7 @@ list(JOIN link_flags " " pc_link_flags)
 
 # pkg-config prefers this one when PKG_CONFIG_PATH names the build directory.
 set(pc_prefix ${CMAKE_CURRENT_SOURCE_DIR})
-set(pc_include_flags "-I\${prefix}/include -I\${prefix}/ports/posix")
+set(pc_sources "\${prefix}")
 set(pc_library_directory ${CMAKE_CURRENT_BINARY_DIR})
 configure_file(ports/posix/contrail-recorder.pc.in
                ${PROJECT_BINARY_DIR}/contrail-recorder-uninstalled.pc @ONLY)
@@ -44,7 +44,7 @@ configure_file(ports/posix/contrail-recorder.pc.in
 file(RELATIVE_PATH to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
 set(pc_prefix "\${pcfiledir}/${to_prefix}")
 set(installed ${CMAKE_INSTALL_DATADIR}/contrail/recorder)
-set(pc_include_flags "-I\${prefix}${installed}/include -I\${prefix}${installed}/ports/posix")
+set(pc_sources "\${prefix}${installed}")
 set(pc_library_directory "\${prefix}${CMAKE_INSTALL_LIBDIR}")
 configure_file(ports/posix/contrail-recorder.pc.in contrail-recorder.pc @ONLY)
 

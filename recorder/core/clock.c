@@ -34,18 +34,24 @@ void contrail_clock_poll(void)
 #endif
 }
 
+/* Small processors have no atomic load of 64 bits. */
+CONTRAIL_INLINE uint64_t load_pair(uint32_t *words)
+{
+    bool is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+    uint64_t low = CONTRAIL_LOAD(words[is_big_endian], ACQUIRE);
+    return (uint64_t)CONTRAIL_LOAD(words[!is_big_endian], ACQUIRE) << 32 | low;
+}
+
 void contrail_clock_get(struct contrail_clock *clock)
 {
     struct contrail_recorder *recorder = &contrail_recorder;
-    union contrail_clock_words copy;
     uint32_t revision;
     /* The loads pair with publish() in clock_change.c. */
     do {
         revision = CONTRAIL_LOAD(recorder->clock_revision, SEQ_CST);
-        for (size_t i = 0; i < sizeof copy.words / 4; i++)
-            copy.words[i] = CONTRAIL_LOAD(recorder->clocks[revision % 2].words[i], ACQUIRE);
+        union contrail_clock_words *source = &recorder->clocks[revision % 2];
+        clock->frequency_hz = load_pair(&source->words[0]);
+        clock->offset_ns = (int64_t)load_pair(&source->words[2]);
+        clock->unix_offset_ns = (int64_t)load_pair(&source->words[4]);
     } while (revision != CONTRAIL_LOAD(recorder->clock_revision, RELAXED));
-    clock->frequency_hz = copy.clock.frequency_hz;
-    clock->offset_ns = copy.clock.offset_ns;
-    clock->unix_offset_ns = copy.clock.unix_offset_ns;
 }

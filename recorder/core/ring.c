@@ -121,21 +121,23 @@ static bool make_room(struct contrail_ring *ring, size_t size, uint64_t cycles)
     return false;
 }
 
-static size_t measure(const struct contrail_piece *piece)
+static size_t string_length(const struct contrail_piece *piece)
 {
-    size_t size = piece->data ? piece->size : 0;
-    if (piece->kind != CONTRAIL_PIECE_STRING)
-        return piece->kind == CONTRAIL_PIECE_BYTES ? size + sizeof(uint16_t) : size;
     size_t length = 0;
-    while (length < size && ((const volatile char *)piece->data)[length])
+    while (piece->data && length < piece->size && ((const volatile char *)piece->data)[length])
         length++;
-    return length + 1;
+    return length;
 }
 
 /* `slack` is the room for the characters of strings, which may have changed since measuring. */
 static void put_piece(struct contrail_writer *writer, const struct contrail_piece *piece,
                       size_t *slack)
 {
+    if (piece->kind == CONTRAIL_PIECE_VALUE && piece->size == sizeof(uint32_t)) {
+        typedef uint32_t __attribute__((aligned(1), may_alias)) any_word;
+        CONTRAIL_PUT(writer, uint32_t, *(const any_word *)piece->data);
+        return;
+    }
     uint16_t size = piece->data ? piece->size : 0;
     if (piece->kind == CONTRAIL_PIECE_STRING) {
         const volatile uint8_t *text = piece->data;
@@ -153,23 +155,29 @@ static void put_piece(struct contrail_writer *writer, const struct contrail_piec
 void contrail_ring_write(struct contrail_ring *ring, uint32_t id, uint64_t cycles,
                          const struct contrail_piece *pieces, size_t count)
 {
+    const struct contrail_piece *end = pieces + count;
     size_t size = sizeof(struct contrail_record);
     size_t slack = 0;
-    for (size_t i = 0; i < count; i++) {
-        size_t piece_size = measure(&pieces[i]);
-        size += piece_size;
-        slack += pieces[i].kind == CONTRAIL_PIECE_STRING ? piece_size - 1 : 0;
+    for (const struct contrail_piece *piece = pieces; piece != end; piece++) {
+        if (piece->kind == CONTRAIL_PIECE_VALUE) {
+            size += piece->size;
+        } else if (piece->kind == CONTRAIL_PIECE_BYTES) {
+            size += sizeof(uint16_t) + (piece->data ? piece->size : 0);
+        } else {
+            slack += string_length(piece);
+            size++;
+        }
     }
-    if (!make_room(ring, size, cycles))
+    if (!make_room(ring, size + slack, cycles))
         return;
 
     struct contrail_record *record = (struct contrail_record *)ring->cursor;
     struct contrail_writer writer;
     writer.next = (uint8_t *)(record + 1);
-    for (size_t i = 0; i < count; i++)
-        put_piece(&writer, &pieces[i], &slack);
+    for (const struct contrail_piece *piece = pieces; piece != end; piece++)
+        put_piece(&writer, piece, &slack);
     record->id = (uint16_t)id;
-    record->size = (uint16_t)(size - slack);
+    record->size = (uint16_t)(writer.next - (uint8_t *)record);
     record->cycles = (uint32_t)cycles;
     contrail_ring_commit(ring, (uintptr_t)writer.next, record->size);
     reopen_fast_path(ring);

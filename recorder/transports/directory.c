@@ -43,7 +43,7 @@ static uint64_t convert(const struct contrail_directory *directory,
     int64_t signed_ns = contrail_clock_ns(clock, cycles) - directory->clock.offset_ns;
     uint64_t ns = signed_ns < 0 ? 0 : (uint64_t)signed_ns;
     uint64_t hz = directory->clock.frequency_hz;
-    return ns / NS_PER_S * hz + ns % NS_PER_S * hz / NS_PER_S;
+    return ns / NS_PER_S * hz + (ns % NS_PER_S * hz + NS_PER_S / 2) / NS_PER_S;
 }
 
 static uint64_t convert_record(const struct contrail_directory *directory,

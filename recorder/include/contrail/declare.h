@@ -51,8 +51,13 @@
 #define CONTRAIL_ARGUMENT_STRING_(name) name
 #define CONTRAIL_ARGUMENT_BYTES_(name) name, name##_length
 
-#define CONTRAIL_NEXT_PARAMETER_(...) , CONTRAIL_PARAMETER_(__VA_ARGS__)
-#define CONTRAIL_NEXT_ARGUMENT_(...) , CONTRAIL_ARGUMENT_(__VA_ARGS__)
+#define CONTRAIL_EARLY_PARAMETER_(...) CONTRAIL_PARAMETER_(__VA_ARGS__),
+#define CONTRAIL_EARLY_ARGUMENT_(...) CONTRAIL_ARGUMENT_(__VA_ARGS__),
+
+#define CONTRAIL_GATED_PARAMETERS_(...) \
+    CONTRAIL_ALL_(CONTRAIL_EARLY_PARAMETER_, __VA_ARGS__) uint32_t contrail_gate
+#define CONTRAIL_GATED_ARGUMENTS_(...) \
+    CONTRAIL_ALL_(CONTRAIL_EARLY_ARGUMENT_, __VA_ARGS__) contrail_gate
 
 #define CONTRAIL_PIECE_(shape, type, name, text, values) CONTRAIL_PIECE_##shape(name)
 #define CONTRAIL_PIECE_VALUE_(name) {(const void *)&name, sizeof name, CONTRAIL_PIECE_VALUE}
@@ -122,22 +127,25 @@ typedef int32_t contrail_label;
          (version) + 65536 * (kind), CONTRAIL_ALL_(CONTRAIL_VALUES_, __VA_ARGS__)}, \
         CONTRAIL_STRINGS_(name, __VA_ARGS__)}
 
+#define CONTRAIL_APART_ static __attribute__((noinline, no_instrument_function, unused))
+
+/* These are each recorded from one place, in a hook or a wrapper that does little else. */
+#define CONTRAIL_IS_INLINED_(kind) \
+    ((int)(kind) == CONTRAIL_KIND_SYSTEM || (int)(kind) >= CONTRAIL_KIND_FUNCTION_ENTRY)
+
 /*
- * Three functions: the test, always inlined; the fast path, inlined as the compiler sees fit; and
- * the slow path, kept apart so that the fast one needs no stack frame.
+ * The test is inlined, and the fast path is a call: that keeps the application's code small, and
+ * its registers free while the event is off. The slow path is apart so the fast one needs no frame.
  */
 #define CONTRAIL_FUNCTIONS_(symbol, function, ...) \
-    static __attribute__((noinline, no_instrument_function, unused)) \
-    void contrail_emit_##symbol(CONTRAIL_PARAMETERS_(__VA_ARGS__)) \
+    CONTRAIL_APART_ void contrail_emit_##symbol(CONTRAIL_PARAMETERS_(__VA_ARGS__)) \
     { \
         const struct contrail_piece contrail_pieces[] = { \
             CONTRAIL_EACH_(CONTRAIL_PIECE_, CONTRAIL_COMMA_, CONTRAIL_NO_PIECE_, __VA_ARGS__)}; \
         contrail_emit(&contrail_event_##symbol, contrail_pieces, \
                       0 CONTRAIL_ALL_(CONTRAIL_ONE_, __VA_ARGS__)); \
     } \
-    static inline __attribute__((no_instrument_function, unused)) \
-    void contrail_write_##symbol(uint32_t contrail_gate \
-                                 CONTRAIL_ALL_(CONTRAIL_NEXT_PARAMETER_, __VA_ARGS__)) \
+    CONTRAIL_INLINE void contrail_write_##symbol(CONTRAIL_GATED_PARAMETERS_(__VA_ARGS__)) \
     { \
         struct contrail_writer contrail_out; \
         if (1 CONTRAIL_ALL_(CONTRAIL_IS_FIXED_, __VA_ARGS__) && \
@@ -148,12 +156,17 @@ typedef int32_t contrail_label;
             contrail_emit_##symbol(CONTRAIL_ARGUMENTS_(__VA_ARGS__)); \
         } \
     } \
+    CONTRAIL_APART_ void contrail_call_##symbol(CONTRAIL_GATED_PARAMETERS_(__VA_ARGS__)) \
+    { \
+        contrail_write_##symbol(CONTRAIL_GATED_ARGUMENTS_(__VA_ARGS__)); \
+    } \
     CONTRAIL_INLINE void function(CONTRAIL_PARAMETERS_(__VA_ARGS__)) \
     { \
         uint32_t contrail_gate = CONTRAIL_LOAD(contrail_gate_##symbol, RELAXED); \
-        if (contrail_gate) \
-            contrail_write_##symbol(contrail_gate \
-                                    CONTRAIL_ALL_(CONTRAIL_NEXT_ARGUMENT_, __VA_ARGS__)); \
+        if (contrail_gate && CONTRAIL_IS_INLINED_(contrail_kind_##symbol)) \
+            contrail_write_##symbol(CONTRAIL_GATED_ARGUMENTS_(__VA_ARGS__)); \
+        else if (contrail_gate) \
+            contrail_call_##symbol(CONTRAIL_GATED_ARGUMENTS_(__VA_ARGS__)); \
     } \
     struct contrail_ring /* Takes the semicolon. */
 

@@ -40,6 +40,8 @@ static struct {
     unsigned waiting_for_lock;
     bool is_drainer_asleep;
     sem_t wake;
+    pthread_key_t main_key;
+    bool has_main_ended;
 } output;
 
 void contrail_posix_complain(const char *what, const char *reason)
@@ -193,10 +195,27 @@ static void wait_for_packets(void)
     CONTRAIL_STORE(output.is_drainer_asleep, false, RELAXED);
 }
 
+/*
+ * After pthread_exit() in main(), the process ends with its last thread, so we must not be that.
+ * The directory has a link for each thread and two more; main() counts until the process ends.
+ */
+static bool is_last_thread(void)
+{
+    struct stat tasks;
+    return CONTRAIL_LOAD(output.has_main_ended, RELAXED) && stat("/proc/self/task", &tasks) == 0 &&
+           tasks.st_nlink <= 4;
+}
+
+static void note_end_of_main(void *unused)
+{
+    (void)unused;
+    CONTRAIL_STORE(output.has_main_ended, true, RELAXED);
+}
+
 static void *run_drainer(void *unused)
 {
     pthread_setname_np(pthread_self(), "contrail");
-    for (bool has_ended = false; !has_ended;) {
+    for (bool has_ended = false; !has_ended && !is_last_thread();) {
         bool has_more = false;
         if (!CONTRAIL_LOAD(output.waiting_for_lock, RELAXED) && try_lock()) {
             has_more = is_ready() && drain(TURN_BYTES);
@@ -216,6 +235,10 @@ static void start_drainer(void)
     sem_init(&output.wake, 0, 0);
     if (contrail_recorder.overwrites & CONTRAIL_OVERWRITES_ALWAYS)
         return;
+
+    output.has_main_ended = false;
+    if (gettid() == output.process)
+        pthread_setspecific(output.main_key, &output);
 
     /* The program's signals must not land on a thread that it does not know of. */
     sigset_t all;
@@ -249,6 +272,7 @@ void contrail_posix_output_init(const char *path)
     struct stat status;
     output.is_directory |= stat(output.path, &status) == 0 && S_ISDIR(status.st_mode);
 
+    pthread_key_create(&output.main_key, note_end_of_main);
     output.is_locked = true;
     start_drainer();
     open_output();

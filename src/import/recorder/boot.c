@@ -269,6 +269,14 @@ void boot_add_mark(struct boot *boot, uint64_t cycles)
     translate(boot, false);
 }
 
+/* The target may resume and dump again, and those packets must wait for one another too. */
+void boot_add_end(struct boot *boot)
+{
+    uint64_t horizon_cycles = boot->horizon_cycles;
+    boot_add_mark(boot, UINT64_MAX);
+    boot->horizon_cycles = horizon_cycles;
+}
+
 /* ---- Taking packets in ---- */
 
 bool boot_is_contradicted_by(const struct boot *boot, const struct wire_packet *packet)

@@ -38,6 +38,9 @@ bool boot_is_contradicted_by(const struct boot *boot, const struct wire_packet *
 /* No packet that begins before this will follow. */
 void boot_add_mark(struct boot *boot, uint64_t cycles);
 
+/* All that the target has recorded has come. */
+void boot_add_end(struct boot *boot);
+
 /* Someone is waiting: passes on what has been translated. */
 void boot_flush(struct boot *boot);
 

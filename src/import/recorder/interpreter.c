@@ -6,6 +6,8 @@
 
 #define COUNTER_URI "contrail:counter"
 
+#define SHORT_FIELDS_SIZE 32
+
 typedef unsigned __int128 uint128;
 
 enum route {
@@ -253,8 +255,8 @@ static const struct class *find_class(struct interpreter *interpreter, uint16_t 
 /* Both sides have slack for a copy of fixed size, which needs no call. */
 static inline uint8_t *copy_fields(uint8_t *to, const uint8_t *fields, size_t size)
 {
-    if (G_LIKELY(size <= 32))
-        memcpy(to, fields, 32);
+    if (G_LIKELY(size <= SHORT_FIELDS_SIZE))
+        memcpy(to, fields, SHORT_FIELDS_SIZE);
     else
         memcpy(to, fields, size);
     return to + size;
@@ -311,7 +313,7 @@ static void drop(struct interpreter *interpreter, struct record_run *run, uint32
     run->count -= count;
 }
 
-/* What is rarely needed before an event. */
+/* Brings the time, the losses and the names up to an event. */
 static void catch_up(struct interpreter *interpreter, const struct class *class,
                      struct system_event *event)
 {
@@ -321,6 +323,7 @@ static void catch_up(struct interpreter *interpreter, const struct class *class,
         interpreter->out_of_order_count += ring->time - event->time > 1;
         event->time = ring->time;
     }
+    ring->time = event->time;
     if (ring->new_loss > 0)
         packet_stream_add_loss(stream_of(interpreter, class->route, event->cpu), ring->new_loss);
     ring->new_loss = 0;
@@ -328,58 +331,104 @@ static void catch_up(struct interpreter *interpreter, const struct class *class,
         apply_names(interpreter, event->cpu, event->cycles, event->time);
 }
 
-static inline __attribute__((always_inline)) bool translate(struct interpreter *interpreter,
-                                                            struct record_run *run,
-                                                            uint64_t until_cycles, bool may_wait,
-                                                            bool big_endian)
+/* Any record. Returns false if it must wait for its description. */
+static bool translate_one(struct interpreter *interpreter, struct record_run *run, bool may_wait)
+{
+    struct contrail_record record = wire_read_record(run->at, interpreter->is_big_endian);
+    if (record.size < sizeof record || record.size > run->end - run->at) {
+        drop(interpreter, run, run->count);
+        return true;
+    }
+    const struct class *class = find_class(interpreter, record.id);
+    if (!class && may_wait)
+        return false;
+    uint32_t elapsed = record.cycles - (uint32_t)run->begin_cycles;
+    struct system_event event = {run->ring, scale_time(&run->scale, elapsed),
+                                 run->begin_cycles + elapsed, run->at + sizeof record};
+    run->at += CONTRAIL_ALIGN(record.size);
+    if (!fits(interpreter, class, event.fields, record.size - sizeof record)) {
+        drop(interpreter, run, 1);
+        return true;
+    }
+    catch_up(interpreter, class, &event);
+    write_event(interpreter, class, &event, record.size - sizeof record);
+    interpreter->event_count++;
+    run->count--;
+    return true;
+}
+
+/*
+ * The bulk of most traces: the application's own small events, one after another into one packet.
+ * All that the loop needs is in registers. It stops at anything else.
+ */
+static inline __attribute__((always_inline)) void translate_plain(struct interpreter *interpreter,
+                                                                  struct record_run *run,
+                                                                  uint64_t until_cycles,
+                                                                  enum route route, bool big_endian)
 {
     struct ring_output *ring = &interpreter->rings[run->ring];
-    while (run->count > 0) {
-        struct contrail_record record = wire_read_record(run->at, big_endian);
-        if (G_UNLIKELY(record.size < sizeof record || record.size > run->end - run->at)) {
-            drop(interpreter, run, run->count);
+    struct packet_stream *stream = stream_of(interpreter, route, run->ring);
+    const struct class *classes = (const struct class *)(void *)interpreter->classes->data;
+    const size_t class_count = interpreter->classes->len;
+    const struct thread_label *thread = ring->thread;
+    struct packet_cursor cursor = stream->cursor;
+    struct record_run rest = *run;
+    uint64_t time = ring->time;
+    for (; rest.count > 0; rest.count--) {
+        struct contrail_record record = wire_read_record(rest.at, big_endian);
+        size_t size = (size_t)record.size - sizeof record;
+        uint32_t elapsed = record.cycles - (uint32_t)rest.begin_cycles;
+        uint64_t next_time = scale_time(&rest.scale, elapsed);
+        if (record.id >= class_count || classes[record.id].route != route ||
+            classes[record.id].size != size || size > SHORT_FIELDS_SIZE ||
+            record.size > rest.end - rest.at || rest.begin_cycles + elapsed > until_cycles ||
+            next_time < time || classes[record.id].id >= PACKET_EXTENDED_ID ||
+            !packet_cursor_fits(&cursor, next_time,
+                                route == ROUTE_THREAD ? sizeof *thread + size : size))
             break;
-        }
-        uint32_t elapsed = record.cycles - (uint32_t)run->begin_cycles;
-        struct system_event event = {run->ring, scale_time(&run->scale, elapsed),
-                                     run->begin_cycles + elapsed, run->at + sizeof record};
-        if (event.cycles > until_cycles)
-            break;
-
-        size_t size = record.size - sizeof record;
-        const struct class *class = &g_array_index(interpreter->classes, struct class, 0);
-        if (G_LIKELY(record.id < interpreter->classes->len && class[record.id].size == size &&
-                     class[record.id].route != ROUTE_UNDECLARED &&
-                     class[record.id].route != ROUTE_NOWHERE)) {
-            class += record.id;
-        } else {
-            class = find_class(interpreter, record.id);
-            if (!class && may_wait)
-                return false;
-            if (!fits(interpreter, class, event.fields, size))
-                class = NULL;
-        }
-        run->at += CONTRAIL_ALIGN(record.size);
-        if (G_UNLIKELY(!class)) {
-            drop(interpreter, run, 1);
-            continue;
-        }
-        if (G_UNLIKELY(event.time < ring->time || ring->new_loss > 0 ||
-                       interpreter->next_name_cycles < event.cycles))
-            catch_up(interpreter, class, &event);
-        ring->time = event.time;
-        write_event(interpreter, class, &event, size);
-        interpreter->event_count++;
-        run->count--;
+        time = next_time;
+        uint8_t *at = packet_cursor_begin_compact(&cursor, classes[record.id].id, time);
+        if (route == ROUTE_THREAD)
+            at = vocabulary_store_context(at, thread);
+        cursor.at = copy_fields(at, rest.at + sizeof record, size);
+        rest.at += CONTRAIL_ALIGN(record.size);
     }
-    return true;
+    interpreter->event_count += run->count - rest.count;
+    stream->cursor = cursor;
+    ring->time = time;
+    run->at = rest.at;
+    run->count = rest.count;
+}
+
+static void translate_plain_run(struct interpreter *interpreter, struct record_run *run,
+                                uint64_t until_cycles)
+{
+    until_cycles = MIN(until_cycles, interpreter->next_name_cycles);
+    if (rings_are_threads(interpreter))
+        translate_plain(interpreter, run, until_cycles, ROUTE_THREAD, interpreter->is_big_endian);
+    else
+        translate_plain(interpreter, run, until_cycles, ROUTE_KERNEL, interpreter->is_big_endian);
 }
 
 bool interpreter_run(struct interpreter *interpreter, struct record_run *run, uint64_t until_cycles,
                      bool may_wait)
 {
-    return interpreter->is_big_endian ? translate(interpreter, run, until_cycles, may_wait, true)
-                                      : translate(interpreter, run, until_cycles, may_wait, false);
+    for (bool was_plain = false; run->count > 0;) {
+        struct contrail_record record = wire_read_record(run->at, interpreter->is_big_endian);
+        if (contrail_record_cycles(run->begin_cycles, record.cycles) > until_cycles)
+            break;
+        if (!translate_one(interpreter, run, may_wait))
+            return false;
+        /* Two in a row make it worth setting the loop up. */
+        enum route route = record.id < interpreter->classes->len
+                               ? g_array_index(interpreter->classes, struct class, record.id).route
+                               : ROUTE_NOWHERE;
+        bool is_plain = route == ROUTE_KERNEL || route == ROUTE_THREAD;
+        if (is_plain && was_plain && interpreter->rings[run->ring].new_loss == 0)
+            translate_plain_run(interpreter, run, until_cycles);
+        was_plain = is_plain;
+    }
+    return true;
 }
 
 static uint64_t latest_time(const struct interpreter *interpreter)

@@ -28,9 +28,9 @@ struct named *names_find_slowly(struct names *names, uint64_t key)
         return named;
     named = g_new0(struct named, 1);
     named->key = key;
-    int32_t tid = to_tid(names->system, (uint32_t)key);
-    bool is_idle = key >> 32 == CONTRAIL_NAME_THREAD && tid == TID_IDLE;
-    thread_label_set(&named->label, tid, is_idle ? "idle" : "");
+    bool is_thread = key >> 32 == CONTRAIL_NAME_THREAD;
+    int32_t tid = is_thread ? to_tid(names->system, (uint32_t)key) : (int32_t)key;
+    thread_label_set(&named->label, tid, is_thread && tid == TID_IDLE ? "idle" : "");
     g_hash_table_insert(names->all, &named->key, named);
     return named;
 }

@@ -130,7 +130,7 @@ static bool take_content(struct receiver *receiver, const struct frame *frame)
         boot_add_mark(receiver->boot, load_u64(frame->content, big_endian));
         return true;
     case CONTRAIL_FRAME_END:
-        boot_add_mark(receiver->boot, UINT64_MAX);
+        boot_add_end(receiver->boot);
         return true;
     default:
         return true;
