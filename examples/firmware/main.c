@@ -200,6 +200,7 @@ static void tracer(void)
             continue;
     print_counts(counts);
 #ifdef CRASH
+    contrail_resume();
     __builtin_trap();
 #else
     print("halted\n");

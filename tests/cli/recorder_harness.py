@@ -1,0 +1,87 @@
+"""Building programs with the recorder, and reading what they record."""
+
+import functools
+import json
+import tempfile
+from pathlib import Path
+
+from harness import ROOT, contrail, run, tool
+
+RECORDER = ROOT / "recorder"
+SOURCES = ROOT / "tests" / "recorder"
+FIXTURES = ROOT / "tests" / "fixtures" / "recorder"
+CORE = sorted([*RECORDER.glob("core/*.c"), *RECORDER.glob("transports/*.c")])
+WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Werror"]
+
+_scratch = tempfile.TemporaryDirectory()
+SCRATCH = Path(_scratch.name)
+
+
+@functools.cache
+def _compile(name, flags, compiler):
+    """A failure is remembered too, or every test would wait for it."""
+    program = Path(tempfile.mkdtemp(dir=SCRATCH)) / name
+    return program, run(
+        tool(compiler), "-O1", "-no-pie", "-pthread", *WARNINGS, "-I", SOURCES / "fake",
+        "-I", RECORDER / "include", SOURCES / "fake" / f"{name}.c", SOURCES / "fake" / "port.c",
+        *CORE, *flags, "-o", program, status=None)
+
+
+def build_on_fake_port(name, *flags, compiler="gcc"):
+    program, result = _compile(name, flags, compiler)
+    assert result.returncode == 0, result.stderr
+    return program
+
+
+def puppet(bits=32, cpus=2):
+    """The command that runs tests/recorder/fake/puppet.c."""
+    checks = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if bits == 32 else []
+    return [build_on_fake_port("puppet", f"-DCONTRAIL_COUNTER_BITS={bits}",
+                               f"-DCONTRAIL_RING_COUNT={cpus}", *checks)]
+
+
+def big_endian_puppet():
+    return [tool("qemu-ppc"), build_on_fake_port("puppet", "-static", "-latomic",
+                                                 compiler="powerpc-linux-gnu-gcc")]
+
+
+def play(script, target=None):
+    """Runs commands, given in a list or between semicolons. Returns the bytes and the answers."""
+    commands = script.split(";") if isinstance(script, str) else script
+    result = run(*(target or puppet()), stdin="".join(f"{c.strip()}\n" for c in commands).encode())
+    return result.stdout.encode(errors="surrogateescape"), result.stderr.splitlines()
+
+
+class Trace:
+    """What Contrail makes of a path, or of bytes."""
+
+    def __init__(self, source, *options, status=0):
+        if isinstance(source, bytes):
+            path = SCRATCH / "capture.bin"
+            path.write_bytes(source)
+            source = path
+        result = contrail("print", "--format=jsonl", source, *options, status=status)
+        self.status = result.returncode
+        self.messages = result.stderr
+        self.events = [json.loads(line) for line in result.stdout.splitlines()]
+        self.info = json.loads(contrail("info", "--json", source, *options,
+                                        status=self.status).stdout)
+        self.lost = self.info["lost"]
+
+    def named(self, name):
+        return [event for event in self.events if event["name"] == name]
+
+    def fields(self, name):
+        return [event["fields"] for event in self.named(name)]
+
+    def numbered(self):
+        """The numbered events, each checked against its second field."""
+        events = [event for event in self.events if event["name"] in ("number", "odd")]
+        for event in events:
+            value, check = event["fields"]["value"], event["fields"]["check"]
+            mask = 0xFFFFFFFF if event["name"] == "number" else 0xFF
+            assert check in (~value & mask, "abcdefghij"[value % 11:]), event
+        return events
+
+    def numbers(self):
+        return [event["fields"]["value"] for event in self.numbered()]

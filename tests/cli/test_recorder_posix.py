@@ -1,0 +1,184 @@
+"""The POSIX port, in real processes that are linked as pkg-config says."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+from harness import BUILD, ROOT, contrail, run, tool
+from recorder_harness import CORE, RECORDER, SOURCES, WARNINGS, Trace
+
+POSIX = SOURCES / "posix"
+FILES = [*CORE, *RECORDER.glob("maps/**/*.c"),
+         *(path for path in RECORDER.glob("ports/posix/*.c") if path.name != "exit.c")]
+
+
+def pkg_config(*options, path=BUILD):
+    return run(tool("pkg-config"), *options, "contrail-recorder",
+               env=dict(os.environ, PKG_CONFIG_PATH=str(path))).stdout.split()
+
+
+@pytest.fixture(scope="module")
+def link_flags():
+    is_sanitized = "CONTRAIL_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+    return [*pkg_config("--cflags", "--libs"), *["-fsanitize=address,undefined"] * is_sanitized]
+
+
+def build_process(directory, *flags):
+    run(tool("g++"), "-std=c++11", "-pedantic", *WARNINGS, "-c", POSIX / "cxx.cc",
+        *pkg_config("--cflags"), "-o", directory / "cxx.o")
+    run("gcc", "-std=c11", "-O2", *WARNINGS, POSIX / "process.c", directory / "cxx.o", *flags,
+        "-o", directory / "process")
+    return directory / "process"
+
+
+@pytest.fixture(scope="module")
+def process(tmp_path_factory, link_flags):
+    return build_process(tmp_path_factory.mktemp("process"), *link_flags)
+
+
+@pytest.fixture
+def output(tmp_path):
+    return tmp_path / "trace"
+
+
+def environment(output, **variables):
+    # AddressSanitizer would take the deadly signals for itself.
+    return dict(os.environ, CONTRAIL_OUTPUT=str(output), **variables,
+                ASAN_OPTIONS="exitcode=99:handle_segv=0:handle_sigfpe=0:use_sigaltstack=0")
+
+
+def record(output, *command, status=0, **variables):
+    return run(*command, status=status, env=environment(output, **variables), cwd="/")
+
+
+def test_the_example_needs_no_set_up(link_flags, output, tmp_path):
+    run("gcc", ROOT / "examples/posix/sensors.c", *link_flags, "-o", tmp_path / "sensors")
+    before_ns = time.time_ns()
+    assert record(output, tmp_path / "sensors").stderr == ""
+    trace = Trace(output)
+    assert trace.fields("sample")[-1] == dict(channel=3, value=0x7F)
+    assert len(trace.events) == 10 and trace.events[0]["context"]["procname"] == "sensors"
+    assert before_ns < trace.events[0]["time_ns"] < time.time_ns()
+
+
+def test_without_an_output_nothing_happens(process, tmp_path):
+    assert run(process, "numbers", 5, cwd=tmp_path).stderr == ""
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_an_output_that_cannot_be_written_does_not_stop_the_program(process, tmp_path):
+    assert "No such file" in record(tmp_path / "no" / "trace", process, "numbers", 5).stderr
+    assert "No space left" in record("/dev/full", process, "numbers", 5).stderr
+
+
+def test_a_directory_opens_in_babeltrace(process, output):
+    record(f"{output}/", process, "threads", 300)
+    result = run(tool("babeltrace2"), output)
+    assert (len(result.stdout.splitlines()), result.stderr) == (40 * 300, "")
+    assert "holds a trace already" in record(output, process, "numbers", 1).stderr
+    assert len(Trace(output).numbers()) == 40 * 300
+
+
+def test_each_thread_keeps_its_events(process, output):
+    record(output, process, "threads", 500)
+    by_thread = {}
+    for event in Trace(output).numbered():
+        by_thread.setdefault(event["context"]["vtid"], []).append(event["fields"]["value"])
+    assert list(by_thread.values()) == [list(range(500))] * 40
+
+
+def test_threads_race_the_drainer_under_thread_sanitizer(output, tmp_path):
+    program = build_process(tmp_path, "-O1", "-fsanitize=thread", *pkg_config("--cflags"), *FILES)
+    result = record(output, tool("setarch"), "-R", program, "threads", 9000, CONTRAIL_BUFFER_KB="1")
+    assert result.stderr == ""
+    info = json.loads(contrail("info", "--json", output).stdout)
+    assert info["events"] + info["lost"] == 40 * 9000
+
+
+def test_a_ping_pong_comes_out_in_order(process, output):
+    record(output, process, "ping_pong", 20000)
+    assert Trace(output).numbers() == list(range(20000))
+
+
+def test_signal_handlers_may_record_in_the_middle_of_a_record(process, output):
+    count = int(record(output, process, "signals", 800000).stdout)
+    trace = Trace(output, "--event", "signalled")
+    assert [fields["count"] for fields in trace.fields("signalled")] == list(range(count))
+    assert len({event["cpu"] for event in trace.events}) == 2  # Some did cut in.
+    assert json.loads(contrail("info", "--json", output).stdout)["events"] == 800000 + count
+
+
+def test_a_child_records_to_a_file_of_its_own(process, output):
+    child = int(record(output, process, "forks").stdout)
+    assert sorted(path.name for path in output.parent.iterdir()) == ["trace", f"trace.{child}"]
+    assert Trace(output).numbers() == list(range(6))
+    assert Trace(f"{output}.{child}").numbers() == list(range(100, 105))
+
+
+def test_a_traced_program_that_it_starts_leaves_its_file_alone(process, output):
+    record(output, process, "spawns")
+    assert Trace(output).numbers() == list(range(6))
+    assert [Trace(path).numbers() for path in output.parent.glob("trace.*")] == [[0, 1]]
+
+
+@pytest.mark.parametrize("scene, status, count", [
+    (["exits"], 7, 2),
+    (["outlives_main", 5], 0, 5),
+    (["replaces", 9], 0, 9),
+    (["overflows"], -signal.SIGSEGV, 1000),
+    *((["dies", int(number)], -number, 1000)
+      for number in (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGTERM)),
+])
+def test_events_survive_however_the_process_ends(process, output, scene, status, count):
+    record(output, process, *scene, status=status)
+    assert Trace(output).numbers() == list(range(count))
+
+
+def test_a_quiet_process_has_written_its_events_within_a_second(process, output):
+    with subprocess.Popen([process, "waits"], stdin=subprocess.PIPE,
+                          env=environment(output)) as child:
+        time.sleep(1)
+        child.kill()
+    assert Trace(output).numbers() == [0, 1, 2]
+
+
+def test_the_flight_recorder_keeps_the_end(process, output):
+    record(output, process, "numbers", 100000, CONTRAIL_MODE="flight", CONTRAIL_BUFFER_KB="128")
+    trace = Trace(output)
+    assert trace.lost > 90000 and trace.numbers() == list(range(trace.lost, 100000))
+
+
+def test_a_core_file_is_enough(tmp_path, output):
+    program = build_process(tmp_path, *pkg_config("--cflags"), *FILES)
+    record(output, tool("gdb"), "-batch", "-nx", "-ex", "run", "-ex", f"gcore {tmp_path}/core",
+           "--args", program, "dies", int(signal.SIGABRT), CONTRAIL_MODE="flight",
+           CONTRAIL_BUFFER_KB="128")
+    assert Trace(tmp_path / "core").numbers() == list(range(1000))
+
+
+def test_events_are_shared_between_c_and_cxx(process, output):
+    record(output, process, "languages")
+    trace = Trace(output)
+    assert [event["name"].split(":")[-1] for event in trace.events] == [
+        "func_entry", "number", "shift", "nothing", "number", "func_exit"]
+    assert '"Gear::High" : container = 9' in contrail("print", output).stdout
+
+
+def test_a_plugins_events_are_registered_as_it_loads(process, link_flags, output, tmp_path):
+    run("gcc", "-shared", "-fPIC", POSIX / "plugin.c", *link_flags, "-o", tmp_path / "plugin.so")
+    record(output, process, "loads", tmp_path / "plugin.so")
+    assert [event["name"] for event in Trace(output).events] == ["plugged", "number"]
+
+
+def test_an_installation_works_wherever_it_is_moved(link_flags, output, tmp_path):
+    run("cmake", "--install", BUILD / "recorder", "--prefix", tmp_path / "before")
+    (tmp_path / "before").rename(tmp_path / "after")
+    flags = pkg_config("--cflags", "--libs", path=next(tmp_path.rglob("pkgconfig")))
+    assert all(str(ROOT) not in flag for flag in flags)
+    run("gcc", ROOT / "examples/posix/sensors.c", *flags,
+        *(flag for flag in link_flags if "sanitize" in flag), "-o", tmp_path / "sensors")
+    record(output, tmp_path / "sensors")
+    assert len(Trace(output).events) == 10
