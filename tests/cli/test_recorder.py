@@ -83,8 +83,8 @@ def test_formats_and_labels_survive_converting(tmp_path):
     (tmp_path / "capture").write_bytes(play(f"{ROOMY}; numbers 2; kinds; stream; finish")[0])
     contrail("convert", tmp_path / "capture", "-o", tmp_path / "trace")
     for source in ("capture", "trace"):
-        assert '"BLUE"' in contrail("print", tmp_path / source).stdout
-    assert "number {value}" in (tmp_path / "trace/kernel/metadata").read_text()
+        text = contrail("print", tmp_path / source).stdout
+        assert "number 1" in text and '"BLUE"' in text
     assert babeltrace(tmp_path / "trace").stderr == ""
 
 

@@ -59,7 +59,7 @@ def test_the_example_needs_no_set_up(link_flags, output, tmp_path):
     before_ns = time.time_ns()
     assert record(output, tmp_path / "sensors").stderr == ""
     trace = Trace(output)
-    assert trace.fields("sample")[-1] == dict(channel=3, value=0x7F)
+    assert "channel 3 read 0x7f" in contrail("print", output).stdout
     assert len(trace.events) == 10 and trace.events[0]["context"]["procname"] == "sensors"
     assert before_ns < trace.events[0]["time_ns"] < time.time_ns()
 

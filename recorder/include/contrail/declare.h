@@ -156,7 +156,7 @@ typedef int32_t contrail_label;
             contrail_emit_##symbol(CONTRAIL_ARGUMENTS_(__VA_ARGS__)); \
         } \
     } \
-    CONTRAIL_APART_ void contrail_call_##symbol(CONTRAIL_GATED_PARAMETERS_(__VA_ARGS__)) \
+    CONTRAIL_APART_ void contrail_apart_##symbol(CONTRAIL_GATED_PARAMETERS_(__VA_ARGS__)) \
     { \
         contrail_write_##symbol(CONTRAIL_GATED_ARGUMENTS_(__VA_ARGS__)); \
     } \
@@ -166,7 +166,7 @@ typedef int32_t contrail_label;
         if (contrail_gate && CONTRAIL_IS_INLINED_(contrail_kind_##symbol)) \
             contrail_write_##symbol(CONTRAIL_GATED_ARGUMENTS_(__VA_ARGS__)); \
         else if (contrail_gate) \
-            contrail_call_##symbol(CONTRAIL_GATED_ARGUMENTS_(__VA_ARGS__)); \
+            contrail_apart_##symbol(CONTRAIL_GATED_ARGUMENTS_(__VA_ARGS__)); \
     } \
     struct contrail_ring /* Takes the semicolon. */
 
