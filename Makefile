@@ -13,7 +13,6 @@ all:
 	@$(call build,build)
 
 demo: all
-	@scripts/need demo
 	@scripts/demo
 
 test:
