@@ -6,12 +6,18 @@
 
 #define CONTRAIL_HIDDEN __attribute__((visibility("hidden")))
 
+#ifdef CONTRAIL_CONSOLE
+#include "console.h"
+#define contrail_emit contrail_emit_to_console
+#endif
+
 /*
  * A recorder that the program brings may have been built with settings that cannot be seen from
  * here. Only its own code can then be trusted to write a record.
  */
-#if defined(CONTRAIL_UNKNOWN_SETTINGS) && !__has_include(<contrail_config.h>)
+#if (defined(CONTRAIL_UNKNOWN_SETTINGS) && !__has_include(<contrail_config.h>)) || defined(CONTRAIL_CONSOLE)
 #define contrail_call_begin(writer, gate) false
+
 #else
 #define contrail_call_begin contrail_writer_begin
 #endif

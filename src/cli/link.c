@@ -1,10 +1,11 @@
 #include "cli/commands.h"
-#include "link/relink.h"
+#include "link/tld.h"
 
 #include <stdio.h>
 
 struct link_arguments {
     struct relink_options options;
+    struct tld_options tld;
     char **flag_lists;
     gboolean is_quiet;
     char **command;
@@ -28,6 +29,7 @@ static void link_arguments_deinit(struct link_arguments *arguments)
                      options->kept_wrappers, options->extra_code};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
+    tld_options_deinit(&arguments->tld);
 }
 
 static bool split_flags(struct link_arguments *arguments, GError **error)
@@ -42,6 +44,62 @@ static bool split_flags(struct link_arguments *arguments, GError **error)
     }
     arguments->options.compile_flags = g_strv_builder_end(flags);
     return true;
+}
+
+static bool print_version(void)
+{
+    puts("contrail " CONTRAIL_VERSION);
+    exit(STATUS_DONE);
+}
+
+static void add_tld_options(GOptionGroup *group, struct tld_options *tld)
+{
+    const GOptionArg text = G_OPTION_ARG_FILENAME;
+    const GOptionEntry entries[] = {
+        {"config", 'C', 0, text, &tld->configuration, "rtems-tld: its configuration", "INI"},
+        {"path", 'P', 0, G_OPTION_ARG_FILENAME_ARRAY, &tld->search_paths,
+         "rtems-tld: where to look for included files", "DIRECTORY"},
+        {"wrapper", 'W', 0, text, &tld->wrapper_base, "rtems-tld: keep the wrappers as BASE.c",
+         "BASE"},
+        {"keep", 'k', 0, G_OPTION_ARG_NONE, &tld->keeps_files, "rtems-tld: keep temporary files",
+         NULL},
+        {"compiler", 'c', 0, text, &tld->compiler, "rtems-tld: the compiler", "CC"},
+        {"linker", 'l', 0, text, &tld->linker, "rtems-tld: the driver that links", "CC"},
+        {"exec-prefix", 'E', 0, text, &tld->tool_prefix, "rtems-tld: the tools' prefix", "PREFIX"},
+        {"rtems-path", 'r', 0, text, &tld->rtems_path, "rtems-tld: where RTEMS is installed",
+         "DIRECTORY"},
+        {"rtems-bsp", 'B', 0, text, &tld->bsp, "rtems-tld: take this BSP's flags", "ARCH/BSP"},
+        {"warn", 'w', G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &tld->warns, NULL, NULL},
+        {"version", 'V', G_OPTION_FLAG_HIDDEN | G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK,
+         print_version, NULL, NULL},
+        {0},
+    };
+    g_option_group_add_entries(group, entries);
+}
+
+/*
+ * rtems-tld reads -Cfile as getopt() does. Its --rtems takes a directory, which is how it is told
+ * from ours.
+ */
+static char **respell_tld_options(char **argv)
+{
+    GPtrArray *words = words_new(NULL);
+    for (; *argv && !g_str_equal(*argv, "--"); argv++) {
+        const char *word = *argv;
+        bool is_flags =
+            words->len > 0 && (g_str_equal(argv[-1], "-f") || g_str_equal(argv[-1], "--cflags"));
+        if (!is_flags && word[0] == '-' && word[1] && strchr("CPWclErBfts", word[1]) && word[2])
+            words_add(words, (char[]){'-', word[1], '\0'}, word + 2, NULL);
+        else if (g_str_has_prefix(word, "--rtems=") && g_file_test(word + 8, G_FILE_TEST_IS_DIR))
+            words_add(words, "-r", word + 8, NULL);
+        else if (g_str_equal(word, "--rtems") && argv[1] &&
+                 g_file_test(argv[1], G_FILE_TEST_IS_DIR))
+            words_add(words, "-r", NULL);
+        else
+            words_add(words, word, NULL);
+    }
+    words_add_all(words, (const char *const *)argv);
+    return (char **)g_ptr_array_free(words, false);
 }
 
 static bool parse(char **argv, struct link_arguments *arguments, GError **error)
@@ -80,8 +138,10 @@ static bool parse(char **argv, struct link_arguments *arguments, GError **error)
     };
     GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, NULL, NULL);
     g_option_group_add_entries(group, entries);
+    add_tld_options(group, &arguments->tld);
     options->readings.limit = DEFAULT_READ_LIMIT;
-    if (!cli_parse(argv, "-- CC ARGUMENT...",
+    g_auto(GStrv) words = respell_tld_options(argv);
+    if (!cli_parse(words, "-- CC ARGUMENT...",
                    "Runs a GCC or Clang link command so that the program records calls to the\n"
                    "chosen functions, with their arguments and results. No input is changed.",
                    "Examples:\n"
@@ -94,7 +154,7 @@ static bool parse(char **argv, struct link_arguments *arguments, GError **error)
     if (!arguments->command[0])
         return error_set(error, ERROR_USAGE,
                          "expected a link command after --; see 'contrail link --help'");
-    if (options->only_lists && !options->traces)
+    if (options->only_lists && !options->traces && !arguments->tld.configuration)
         options->traces = g_strsplit("*", " ", 1);
     return split_flags(arguments, error);
 }
@@ -122,6 +182,10 @@ enum exit_status command_link(char **argv)
     __attribute__((cleanup(link_arguments_deinit))) struct link_arguments arguments = {
         .options = {.show = show, .context = &arguments}};
     if (!parse(argv, &arguments, &error))
+        return cli_fail(error);
+    AUTO(tld_setup)
+    tld = tld_setup_create(&arguments.tld, &arguments.options, &arguments.command, &error);
+    if (!tld)
         return cli_fail(error);
     struct report report = cli_report(!arguments.is_quiet);
     return relink(arguments.command, &arguments.options, &report, &error) ? STATUS_DONE

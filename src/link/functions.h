@@ -45,7 +45,8 @@ struct function {
 
 struct functions {
     GPtrArray *all;
-    GHashTable *globals; /* By name. NULL for what is not a function. */
+    GHashTable *globals;          /* By name. NULL for what is not a function. */
+    const char *console_function; /* That the wrappers will call, or NULL. For the caller to set. */
     bool has_lto;
     bool is_instrumented; /* With -finstrument-functions, and it has no hooks of its own. */
 };

@@ -100,8 +100,7 @@ void recorder_kit_destroy(struct recorder_kit *kit)
     g_free(kit);
 }
 
-static void compile_directory(const struct recorder_kit *kit, struct workshop *workshop,
-                              const char *path, GPtrArray *objects)
+static void list_directory(const struct recorder_kit *kit, const char *path, GPtrArray *sources)
 {
     g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
     g_autoptr(GPtrArray) names = words_new(NULL);
@@ -110,31 +109,76 @@ static void compile_directory(const struct recorder_kit *kit, struct workshop *w
             (kit->port.has_files || !g_str_equal(name, "files.c")))
             g_ptr_array_add(names, g_build_filename(path, name, NULL));
     g_ptr_array_sort(names, words_compare);
-    for (size_t i = 0; i < names->len; i++)
-        words_add(objects, workshop_add_compilation(workshop, names->pdata[i], kit->flags), NULL);
+    words_add_all(sources, (const char *const *)names->pdata);
 }
 
-const char *recorder_kit_build(const struct recorder_kit *kit, struct workshop *workshop,
-                               GError **error)
+/* Names the archive after all that goes into it: the options, and the sources as they expand. */
+static char *name_in_cache(const struct recorder_kit *kit, struct workshop *workshop,
+                           const GPtrArray *sources)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < sources->len; i++)
+        g_string_append_printf(text, "#include \"%s\"\n", (char *)sources->pdata[i]);
+    const char *whole = workshop_path(workshop, "recorder.c");
+    g_autoptr(GPtrArray) words = words_new(workshop->compiler);
+    words_add_all(words, (const char *const *)kit->flags->pdata);
+    g_autofree char *options = g_strjoinv("\n", (char **)words->pdata);
+    words_add(words, "-w", "-E", "-P", "-dD", "-x", "c", whole, NULL);
+    g_autofree char *expanded = NULL;
+    if (!workshop_write(whole, text->str, text->len, NULL) ||
+        !workshop_run(workshop, words, NULL, &expanded, NULL))
+        return NULL;
+    g_autofree char *key = g_strconcat(options, expanded, NULL);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
+    return g_strdup_printf("%s/contrail/recorder-%s.a", g_get_user_cache_dir(), digest);
+}
+
+static bool build(const struct recorder_kit *kit, struct workshop *workshop,
+                  const GPtrArray *sources, const char *archive, GError **error)
 {
     g_autoptr(GPtrArray) question = words_new(workshop->compiler);
     words_add(question, "-print-prog-name=ar", NULL);
     g_autofree char *archiver = NULL;
     if (!workshop_run(workshop, question, "find the archiver", &archiver, error))
-        return NULL;
-
-    const char *archive = workshop_path(workshop, "libcontrail-recorder.a");
+        return false;
     remove(archive);
     g_autoptr(GPtrArray) words = words_new(NULL);
     words_add(words, g_strchomp(archiver), "rcsD", archive, NULL);
+    for (size_t i = 0; i < sources->len; i++)
+        words_add(words, workshop_add_compilation(workshop, sources->pdata[i], kit->flags), NULL);
+    return workshop_finish_jobs(workshop, "compile the recorder", error) &&
+           workshop_run(workshop, words, "archive the recorder", NULL, error);
+}
+
+/* Another link may be reading the destination, so it appears whole or not at all. */
+static bool copy_file(const char *from, const char *to)
+{
+    g_autofree char *directory = g_path_get_dirname(to);
+    g_autofree char *bytes = NULL;
+    size_t size;
+    return g_file_get_contents(from, &bytes, &size, NULL) &&
+           g_mkdir_with_parents(directory, 0700) == 0 &&
+           g_file_set_contents(to, bytes, (gssize)size, NULL);
+}
+
+const char *recorder_kit_build(const struct recorder_kit *kit, struct workshop *workshop,
+                               GError **error)
+{
+    g_autoptr(GPtrArray) sources = words_new(NULL);
     static const char *const parts[] = {"core", "maps", "maps/syntax", "transports"};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         g_autofree char *path = g_build_filename(kit->root, parts[i], NULL);
-        compile_directory(kit, workshop, path, words);
+        list_directory(kit, path, sources);
     }
-    compile_directory(kit, workshop, kit->port_directory, words);
-    return workshop_finish_jobs(workshop, "compile the recorder", error) &&
-                   workshop_run(workshop, words, "archive the recorder", NULL, error)
-               ? archive
-               : NULL;
+    list_directory(kit, kit->port_directory, sources);
+
+    const char *archive = workshop_path(workshop, "libcontrail-recorder.a");
+    g_autofree char *cached = name_in_cache(kit, workshop, sources);
+    if (cached && copy_file(cached, archive))
+        return archive;
+    if (!build(kit, workshop, sources, archive, error))
+        return NULL;
+    if (cached)
+        copy_file(archive, cached);
+    return archive;
 }

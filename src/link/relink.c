@@ -10,6 +10,7 @@
 
 struct relink {
     const struct relink_options *options;
+    struct report *report;
     struct workshop *workshop;
     struct recorder_kit *kit;
     const char *recorder; /* Our archive of it. NULL if the program brings its own. */
@@ -76,6 +77,13 @@ static char *try_link(struct relink *relink, GError **error)
     return list && (relink->linked = linked_create(output, error)) ? g_steal_pointer(&list) : NULL;
 }
 
+/* A Linux process has no printk(). */
+static const char *console_function(const struct relink *relink)
+{
+    const char *name = relink->options->console_function;
+    return name && g_str_equal(relink->kit->port.name, "posix") ? "printf" : name;
+}
+
 static bool survey(struct relink *relink, GError **error)
 {
     const struct relink_options *options = relink->options;
@@ -94,8 +102,9 @@ static bool survey(struct relink *relink, GError **error)
     linked_index(relink->linked);
     relink->functions = functions_create(relink->inputs, relink->linked,
                                          processor_find(&relink->linked->object->header));
+    relink->functions->console_function = console_function(relink);
     relink->selection = selection_make(relink->functions, options->traces, options->lenient_traces,
-                                       options->skips, error);
+                                       options->skips, relink->report, error);
     if (relink->selection && relink->selection->len > MAX_TRACED && !options->only_lists)
         return error_set(error, ERROR_UNSUPPORTED, "%u functions are selected, and the limit is %d",
                          relink->selection->len, MAX_TRACED);
@@ -148,6 +157,8 @@ static GPtrArray *choose_flags(const struct relink *relink)
         g_strconcat("-fdebug-prefix-map=", relink->workshop->directory, "=.", NULL);
     words_add(flags, "-I", directory, prefix_map, "-w", relink->tracing->processor->compile_flag,
               NULL);
+    if (console_function(relink))
+        g_ptr_array_add(flags, g_strconcat("-DCONTRAIL_CONSOLE=", console_function(relink), NULL));
     if (unwinds(relink))
         words_add(flags, "-funwind-tables", "-DCONTRAIL_UNWINDS", NULL);
     if (!relink->recorder && !relink->kit->port.starts_itself && !relink->options->port)
@@ -184,8 +195,9 @@ static bool add_wrappers(struct relink *relink, GPtrArray *words, GError **error
            workshop_finish_jobs(relink->workshop, "compile the wrappers", error);
 }
 
-static bool announce(const struct relink *relink, struct report *report, GError **error)
+static bool announce(const struct relink *relink, GError **error)
 {
+    struct report *report = relink->report;
     const struct relink_options *options = relink->options;
     size_t counts[COVERAGE_REFUSED + 1] = {0};
     for (size_t i = 0; i < relink->tracing->traced->len; i++) {
@@ -195,6 +207,9 @@ static bool announce(const struct relink *relink, struct report *report, GError 
     }
     if (options->only_lists)
         return true;
+    if (relink->workshop->is_kept)
+        report_add(report, REPORT_SUMMARY, "the generated files are in %s",
+                   relink->workshop->directory);
     report_add(report, REPORT_SUMMARY, "%zu traced, %zu partly traced, %zu refused%s",
                counts[COVERAGE_WHOLE], counts[COVERAGE_PART], counts[COVERAGE_REFUSED],
                relink->functions->is_instrumented ? "; and what -finstrument-functions covers"
@@ -225,15 +240,16 @@ bool relink(char **argv, const struct relink_options *options, struct report *re
     if (!workshop)
         return false;
     workshop->is_verbose = options->is_verbose;
-    __attribute__((cleanup(relink_deinit))) struct relink relink = {options, workshop, .kit = NULL};
+    __attribute__((cleanup(relink_deinit))) struct relink relink = {options, report, workshop,
+                                                                    .kit = NULL};
     if (!(relink.kit = recorder_kit_create(workshop, options->port, error)) ||
         !workshop_compile_sources(workshop, error) || !survey(&relink, error))
         return false;
     if (options->only_lists)
-        return decide(&relink, error) && announce(&relink, report, error);
+        return decide(&relink, error) && announce(&relink, error);
 
     g_autoptr(GPtrArray) words = substitute(&relink, error);
-    if (!words || !announce(&relink, report, error) || !add_wrappers(&relink, words, error))
+    if (!words || !announce(&relink, error) || !add_wrappers(&relink, words, error))
         return false;
     add_recorder(&relink, words);
     words_add(words, "-o", command->output, NULL);

@@ -16,8 +16,9 @@ struct relink_options {
     struct declaration_sources declarations;
     struct reading_options readings;
 
-    char *port;     /* NULL to go by the compiler. */
-    char *compiler; /* For generated code. NULL for the command's own. */
+    char *port;                   /* NULL to go by the compiler. */
+    const char *console_function; /* Like printf(). If there is one, every event goes through it. */
+    char *compiler;               /* For generated code. NULL for the command's own. */
     char **compile_flags;
     char *kept_directory;
     char *kept_wrappers; /* A path for the generated C, or NULL. */

@@ -7,6 +7,7 @@ struct pattern {
     char *file; /* Or NULL. */
     const char *name;
     bool is_skip;
+    bool is_lenient;
     bool has_matched;
 };
 
@@ -60,7 +61,7 @@ static void add_patterns(struct patterns *patterns, char **texts, bool is_skip, 
 {
     for (; texts && *texts; texts++) {
         struct pattern *pattern = g_new(struct pattern, 1);
-        *pattern = (struct pattern){*texts, NULL, *texts, is_skip, is_lenient};
+        *pattern = (struct pattern){*texts, NULL, *texts, is_skip, is_lenient, false};
         const char *divide = selection_find_divide(*texts);
         if (divide) {
             pattern->file = g_strndup(*texts, (size_t)(divide - *texts));
@@ -120,8 +121,28 @@ static struct verdict judge(const struct patterns *patterns, const struct functi
     return verdict;
 }
 
+static bool check_matches(const GPtrArray *patterns, const struct functions *functions,
+                          struct report *report, GError **error)
+{
+    g_autoptr(GString) absent = g_string_new(NULL);
+    for (size_t i = 0; i < patterns->len; i++) {
+        const struct pattern *pattern = patterns->pdata[i];
+        if (pattern->has_matched)
+            continue;
+        if (!pattern->is_lenient)
+            return error_set(error, ERROR_INVALID, "--%s '%s' matches no function of this link; %s",
+                             pattern->is_skip ? "skip" : "trace", pattern->text,
+                             functions->has_lto ? "link-time optimisation (LTO) may have removed it"
+                                                : "--list shows them");
+        g_string_append_printf(absent, "%s%s", absent->len > 0 ? ", " : "", pattern->text);
+    }
+    if (absent->len > 0)
+        report_add(report, REPORT_WARNING, "not in this program, so not traced: %s", absent->str);
+    return true;
+}
+
 GArray *selection_make(const struct functions *functions, char **traces, char **lenient,
-                       char **skips, GError **error)
+                       char **skips, struct report *report, GError **error)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(destroy_pattern);
     g_autoptr(GPtrArray) globs = g_ptr_array_new();
@@ -139,15 +160,5 @@ GArray *selection_make(const struct functions *functions, char **traces, char **
         if (verdict.symbol && !verdict.is_skipped)
             g_array_append_val(selection, selected);
     }
-    for (size_t i = 0; i < all->len; i++) {
-        const struct pattern *pattern = all->pdata[i];
-        if (pattern->has_matched)
-            continue;
-        error_set(error, ERROR_INVALID, "--%s '%s' matches no function of this link; %s",
-                  pattern->is_skip ? "skip" : "trace", pattern->text,
-                  functions->has_lto ? "link-time optimisation (LTO) may have removed it"
-                                     : "--list shows them");
-        return NULL;
-    }
-    return g_steal_pointer(&selection);
+    return check_matches(all, functions, report, error) ? g_steal_pointer(&selection) : NULL;
 }

@@ -2,6 +2,7 @@
 #ifndef CONTRAIL_LINK_SELECTION_H
 #define CONTRAIL_LINK_SELECTION_H
 
+#include "base/report.h"
 #include "link/functions.h"
 
 struct selected {
@@ -11,10 +12,10 @@ struct selected {
 
 /*
  * Returns struct selected, in the order of the link. A pattern that matches nothing is an error,
- * unless it is among `lenient`.
+ * or if it is among `lenient` a warning.
  */
 GArray *selection_make(const struct functions *functions, char **traces, char **lenient,
-                       char **skips, GError **error);
+                       char **skips, struct report *report, GError **error);
 
 /* Whether a glob, or a plain name, matches a symbol or what the source calls it. */
 bool selection_matches_symbol(const char *glob, const char *symbol);

@@ -31,6 +31,9 @@ static GHashTable *find_under_recorder(const struct functions *functions)
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(roots); i++)
         g_ptr_array_add(waiting, g_hash_table_lookup(functions->globals, roots[i]));
+    if (functions->console_function)
+        g_ptr_array_add(waiting,
+                        g_hash_table_lookup(functions->globals, functions->console_function));
     /* Whoever sets a watcher takes its address, which the graph counts as a call. */
     const struct function *setter = g_hash_table_lookup(functions->globals, "contrail_set_watcher");
     for (size_t i = 0; setter && i < functions->all->len; i++) {

@@ -97,6 +97,7 @@ static void make_parent(const char *path)
 bool workshop_write(const char *path, const void *bytes, size_t size, GError **error)
 {
     make_parent(path);
+    remove(path); /* GLib 2.74 would leave the end of a longer file. */
     return g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666,
                                     error);
 }
