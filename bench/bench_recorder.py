@@ -26,7 +26,7 @@ PARTS = {
                                  "reader frame announce budget stream pack dump".split()],
     "CTF directory": ["transports/directory", "transports/metadata"],
 }
-BURSTS, BURST_EVENTS = 20, 500000
+BURSTS, BURST_EVENTS = 200, 50000
 
 
 def output(command: Command, **variables: str) -> str:
