@@ -204,23 +204,6 @@ static bool is_muted(struct contrail_ring *ring, const struct contrail_event *ev
            muted == CONTRAIL_CURRENT_THREAD() + 1;
 }
 
-struct contrail_ring *contrail_mute(void)
-{
-    contrail_port_key key;
-    struct contrail_ring *ring = enter_ring(&key);
-    uint32_t muted = contrail_port_in_interrupt(key) ? 0 : CONTRAIL_CURRENT_THREAD() + 1;
-    CONTRAIL_STORE(ring->muted_thread, muted, RELAXED);
-    if (muted)
-        close_fast_path(ring);
-    contrail_port_leave(key);
-    return ring;
-}
-
-void contrail_unmute(struct contrail_ring *ring)
-{
-    CONTRAIL_STORE(ring->muted_thread, 0, RELAXED);
-}
-
 #endif
 
 static bool is_wanted(struct contrail_ring *ring, const struct contrail_event *event,
