@@ -141,13 +141,14 @@ const char *evidence_advice(unsigned missing, bool is_stock_rtems)
                    : "the trace has no wake-ups; record sched_waking, or call "
                      "contrail_thread_wake()";
     if (missing & HAS_LOCKS)
-        return "the trace has no wait for a lock; if there are any, call contrail_lock_wait()";
+        return "the trace has no wait for a lock; Contrail's recorder has contrail_lock_wait()";
     if (missing & HAS_INTERRUPTS)
         return is_stock_rtems ? "the trace has no interrupts, so they count as the threads' own "
                                 "time; define CONFIGURE_RECORD_INTERRUPTS_ENABLED (RTEMS 6)"
                               : "the trace has no interrupts, so they count as the threads' own "
                                 "time; record irq_handler_*, or call contrail_interrupt_entry()";
-    return is_stock_rtems ? "stock RTEMS records only the free stack at switches, and on SMP that "
-                            "of the wrong thread; link with 'contrail link --rtems'"
-                          : "the trace has no stack use; call contrail_thread_stack()";
+    return is_stock_rtems
+               ? "stock RTEMS records only the free stack at switches, and on SMP that "
+                 "of the wrong thread; link with 'contrail link --rtems'"
+               : "the trace has no stack use; Contrail's recorder has contrail_thread_stack()";
 }

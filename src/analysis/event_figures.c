@@ -20,11 +20,12 @@ struct opening {
     const struct thread *thread;
 };
 
-/* The details of a row that the user asked for. */
+/* The details of a row. The selectors are empty unless the user asked for it. */
 struct request {
     struct selector from;
     struct selector to; /* Unused for a spacing. */
     struct last_time last;
+    const struct thread *last_thread;
     GArray *openings; /* The oldest first. */
 };
 
@@ -73,12 +74,17 @@ static inline bool selects(struct selector *selector, const struct event *event)
     return selector->has_matched = true;
 }
 
-static void count_event(struct figures *figures, struct row *row, struct last_time *last,
+/* A thread's time explains a spacing only if it recorded both ends. */
+static void count_event(struct figures *figures, struct row *row,
                         const struct occurrence *occurrence)
 {
+    struct request *request = row->details;
+    const struct thread *thread = occurrence->thread;
     row->cells[SERIES_COUNT].number++;
-    measure_spacing(figures, row, SERIES_LENGTH, last, occurrence->time_ns,
-                    tracker_clear_ns(figures->tracker), occurrence->thread);
+    measure_spacing(figures, row, SERIES_LENGTH, &request->last, occurrence->time_ns,
+                    tracker_clear_ns(figures->tracker),
+                    thread == request->last_thread ? thread : NULL);
+    request->last_thread = thread;
 }
 
 static struct row *find_event_row(struct event_figures *events, const char *name)
@@ -87,7 +93,7 @@ static struct row *find_event_row(struct event_figures *events, const char *name
     if (row)
         return row;
     row = row_create(events->figures, SUBJECT_EVENT, sizeof(struct request));
-    row_set_name(row, g_strdup(name));
+    row->name = g_strdup(name);
     g_hash_table_insert(events->by_name, row->name, row);
     return row;
 }
@@ -95,6 +101,8 @@ static struct row *find_event_row(struct event_figures *events, const char *name
 static void on_notable_event(struct observer *observer, const struct occurrence *occurrence)
 {
     struct event_figures *events = (struct event_figures *)observer;
+    if (!occurrence->is_plain)
+        return;
     const struct event_plan *plan = occurrence->event->plan;
     void **place = array_place(events->by_plan, plan->index);
     if (G_UNLIKELY(!*place))
@@ -102,7 +110,7 @@ static void on_notable_event(struct observer *observer, const struct occurrence 
     struct row *row = *place;
     struct request *request = row->details;
     if (G_LIKELY(!request->from.text))
-        count_event(events->figures, row, &request->last, occurrence);
+        count_event(events->figures, row, occurrence);
 }
 
 static unsigned find_opening(const GArray *openings, const struct thread *thread)
@@ -139,7 +147,7 @@ static void on_any_event(struct observer *observer, const struct occurrence *occ
         if (!selects(&request->from, occurrence->event))
             continue;
         if (!openings)
-            count_event(events->figures, row, &request->last, occurrence);
+            count_event(events->figures, row, occurrence);
         else if (occurrence->time_ns >= tracker_clear_ns(events->figures->tracker) &&
                  openings->len < MAX_OPEN_INTERVALS &&
                  find_opening(openings, occurrence->thread) == openings->len)
@@ -190,7 +198,7 @@ static bool request_interval(struct event_figures *events, const char *text, GEr
     if (g_hash_table_contains(events->by_name, text))
         return true;
     struct row *row = row_create(events->figures, SUBJECT_INTERVAL, sizeof(struct request));
-    row_set_name(row, g_strdup(text));
+    row->name = g_strdup(text);
     g_hash_table_insert(events->by_name, row->name, row);
     g_ptr_array_add(events->requested, row);
     struct request *request = row->details;
@@ -256,6 +264,18 @@ void event_figures_conclude(const struct event_figures *events, struct report *r
         conclude_selector(&request->from, report);
         conclude_selector(&request->to, report);
     }
+}
+
+bool event_row_is_requested(const struct row *row)
+{
+    return ((const struct request *)row->details)->from.text != NULL;
+}
+
+bool event_row_has_matched(const struct row *row)
+{
+    const struct request *request = row->details;
+    return !request->from.text ||
+           (request->from.has_matched && (!request->to.text || request->to.has_matched));
 }
 
 static bool any_has_test(const GPtrArray *texts)

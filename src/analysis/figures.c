@@ -29,20 +29,22 @@ static void row_destroy(struct row *row)
     g_free(row);
 }
 
-void row_set_name(struct row *row, char *name)
+void row_identify(struct row *row, uint64_t id, char *name)
 {
+    row->has_id = true;
+    row->id = id;
     g_free(row->name);
     row->name = name;
 }
 
-static void set_instance(struct figures *figures, const struct row *row, struct instance *instance,
-                         const struct sample *sample)
+void instance_set(struct figures *figures, const struct row *row, struct instance *instance,
+                  const struct sample *sample)
 {
     instance->begin_ns = sample->begin_ns;
     instance->end_ns = sample->end_ns;
     instance->thread = sample->thread;
     instance->cpu = sample->cpu;
-    instance->recording = current_recording(figures);
+    instance->recording = latest_recording(figures)->number;
     if (figures->options.explains || row->subject == SUBJECT_INVERSION)
         history_explain_later(figures->history, instance);
 }
@@ -59,18 +61,18 @@ void measure_extreme(struct figures *figures, struct row *row, unsigned figure,
         if (!distribution->unfinished)
             distribution->unfinished = g_new0(struct instance, 1);
         distribution->unfinished_ns = sample->ns;
-        set_instance(figures, row, distribution->unfinished, sample);
+        instance_set(figures, row, distribution->unfinished, sample);
         return;
     }
     distribution_store(distribution, sample->ns);
     if (sample->ns < distribution->min_ns) {
         distribution->min_ns = sample->ns;
         distribution->min_at_ns = sample->begin_ns;
-        distribution->min_recording = current_recording(figures);
+        distribution->min_recording = latest_recording(figures)->number;
     }
     if (sample->ns > distribution->max_ns) {
         distribution->max_ns = sample->ns;
-        set_instance(figures, row, &distribution->worst, sample);
+        instance_set(figures, row, &distribution->worst, sample);
     }
 }
 
@@ -89,7 +91,8 @@ struct figures *figures_create(struct tracker *tracker, const struct figures_opt
     figures->events = event_figures_create(figures, tracker, error);
     if (!figures->events)
         return NULL;
-    figures->schedule = schedule_figures_create(figures, tracker);
+    figures->cpus = cpu_figures_create(figures, tracker);
+    figures->threads = thread_figures_create(figures, tracker);
     figures->history = history_create(tracker, options->explains);
     return g_steal_pointer(&figures);
 }
@@ -97,7 +100,8 @@ struct figures *figures_create(struct tracker *tracker, const struct figures_opt
 void figures_destroy(struct figures *figures)
 {
     g_clear_pointer(&figures->history, history_destroy);
-    g_clear_pointer(&figures->schedule, schedule_figures_destroy);
+    g_clear_pointer(&figures->threads, thread_figures_destroy);
+    g_clear_pointer(&figures->cpus, cpu_figures_destroy);
     g_clear_pointer(&figures->events, event_figures_destroy);
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
         g_ptr_array_unref(figures->rows[subject]);
@@ -119,11 +123,12 @@ static int64_t weight(const struct row *row)
     case SUBJECT_INTERRUPT:
         return total_ns(row->cells[INTERRUPT_EXECUTION].distribution);
     case SUBJECT_THREAD:
-        return row->cells[THREAD_CPU_TIME].number;
+        return row->thread->id == 0 ? -1 : row->cells[THREAD_CPU_TIME].number;
     case SUBJECT_FUNCTION:
         return total_ns(row->cells[FUNCTION_SELF].distribution);
-    case SUBJECT_EVENT:
-        return row->cells[SERIES_COUNT].number;
+    case SUBJECT_EVENT: /* On stock RTEMS, the application's own come before the kernel's. */
+        return row->cells[SERIES_COUNT].number +
+               (g_str_has_prefix(row->name, "USER_") ? INT64_MAX / 2 : 0);
     case SUBJECT_INVERSION:
         return total_ns(row->cells[SERIES_LENGTH].distribution);
     default:
@@ -142,7 +147,8 @@ void figures_settle(struct figures *figures)
 {
     figures->evidence = tracker_evidence(figures->tracker);
     history_settle(figures->history);
-    schedule_figures_settle(figures->schedule);
+    cpu_figures_settle(figures->cpus);
+    thread_figures_settle(figures->threads);
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
         g_ptr_array_set_size(figures->rows[subject], 0);
     for (unsigned i = 0; i < figures->all_rows->len; i++) {
@@ -159,15 +165,22 @@ void figures_conclude(const struct figures *figures, struct report *report)
     event_figures_conclude(figures->events, report);
 }
 
-int64_t figures_shown_time_ns(const struct figures *figures, unsigned recording, int64_t time_ns)
+const struct recording_span *find_recording(const struct figures *figures, unsigned number)
 {
     const struct recording_span *span = (const struct recording_span *)figures->recordings->data;
     for (unsigned i = 0; i < figures->recordings->len; i++, span++) {
-        if (span->number == recording)
-            return time_in_base(figures->options.time_base, time_ns, span->clock_offset_ns,
-                                span->start_ns);
+        if (span->number == number)
+            return span;
     }
-    return time_ns;
+    return NULL;
+}
+
+int64_t figures_shown_time_ns(const struct figures *figures, unsigned recording, int64_t time_ns)
+{
+    const struct recording_span *span = find_recording(figures, recording);
+    return span ? time_in_base(figures->options.time_base, time_ns, span->clock_offset_ns,
+                               span->start_ns)
+                : time_ns;
 }
 
 static bool is_supported(const struct figures *figures, enum subject subject, unsigned figure)

@@ -74,7 +74,8 @@ struct figures {
 
     /* The rest is private. */
     GPtrArray *all_rows;
-    struct schedule_figures *schedule;
+    struct cpu_figures *cpus;
+    struct thread_figures *threads;
     struct event_figures *events;
 };
 
@@ -106,10 +107,23 @@ const struct distribution *figures_distribution(const struct figures *figures,
 const char *figures_why_unknown(const struct figures *figures, enum subject subject,
                                 unsigned figure);
 
+/* By how much the job missed its deadline, or 0. */
+int64_t figures_lateness_ns(const struct figures *figures, const struct job *job);
+
 /* Of struct blocked_time, the longest first, or NULL. */
 const GArray *thread_row_waits(const struct row *row);
 const struct wait *inversion_row_wait(const struct row *row);
 bool cpu_row_has_gap(const struct row *row);
+
+/* Whether it has a gap of no known length, such as the loss before a trace begins. */
+bool cpu_row_has_instant_gap(const struct row *row);
+
+/* The busiest window, or NULL. */
+const struct instance *cpu_row_peak(const struct row *row);
+
+/* For events and intervals: whether the user named it, and whether the trace has what was named. */
+bool event_row_is_requested(const struct row *row);
+bool event_row_has_matched(const struct row *row);
 
 /* The pattern is a name, a glob, or an id in decimal or hexadecimal. */
 bool name_matches(const char *pattern, const char *name, const uint64_t *id);

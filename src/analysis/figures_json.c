@@ -224,6 +224,8 @@ static void add_row(const struct figures *figures, struct text_buffer *json, con
     }
     if (row->subject == SUBJECT_THREAD)
         add_waits(figures, json, row);
+    if (row->subject == SUBJECT_CPU && cpu_row_peak(row))
+        add_causes(json, "peak_causes", cpu_row_peak(row)->causes);
     text_buffer_add(json, "}");
 }
 

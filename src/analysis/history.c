@@ -93,7 +93,7 @@ static int64_t add_slice(struct query query, enum cause_kind kind, const struct 
     if (slice->interrupt && kind != CAUSE_OFF_CPU) {
         cause.kind = CAUSE_INTERRUPT;
         cause.interrupt = slice->interrupt;
-    } else if (kind != CAUSE_RUNNING) {
+    } else {
         cause.thread = slice->thread;
     }
     add_cause(query.causes, cause);

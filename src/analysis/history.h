@@ -11,7 +11,7 @@
 #include "analysis/tracker.h"
 
 enum cause_kind {
-    CAUSE_RUNNING,
+    CAUSE_RUNNING, /* `thread` ran. */
     CAUSE_INTERRUPT,
     CAUSE_PREEMPTED, /* Ready while `thread` ran. That is NULL for all the others, or the unknown.
                       */

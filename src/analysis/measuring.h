@@ -8,8 +8,14 @@
 /* Its numbers start at 0, its times with no value, and its `details` zeroed. */
 struct row *row_create(struct figures *figures, enum subject subject, size_t details_size);
 
-/* Takes over the name. */
-void row_set_name(struct row *row, char *name);
+/* Takes over the name. A row is listed once it has one. */
+void row_identify(struct row *row, uint64_t id, char *name);
+
+/* Rounds up, so that no load passes a limit by rounding. */
+static inline int64_t share_of(int64_t part, int64_t whole)
+{
+    return whole > 0 ? (int64_t)(((__int128)part * WHOLE_SHARE + whole - 1) / whole) : NO_VALUE;
+}
 
 /* An instance and its length, which may be less than its span. */
 struct sample {
@@ -21,6 +27,8 @@ struct sample {
     const struct cpu *cpu;
 };
 
+void instance_set(struct figures *figures, const struct row *row, struct instance *instance,
+                  const struct sample *sample);
 void measure_extreme(struct figures *figures, struct row *row, unsigned figure,
                      const struct sample *sample);
 
@@ -53,26 +61,32 @@ struct last_time {
     unsigned recording;
 };
 
-static inline unsigned current_recording(const struct figures *figures)
+static inline struct recording_span *latest_recording(const struct figures *figures)
 {
-    return g_array_index(figures->recordings, struct recording_span, figures->recordings->len - 1)
-        .number;
+    return &g_array_index(figures->recordings, struct recording_span, figures->recordings->len - 1);
 }
+
+/* NULL if none of it lies in the chosen times. */
+const struct recording_span *find_recording(const struct figures *figures, unsigned number);
 
 /* Measures the time since the last, unless a gap ended after that, and remembers this one. */
 static inline void measure_spacing(struct figures *figures, struct row *row, unsigned figure,
                                    struct last_time *last, int64_t time_ns, int64_t clear_ns,
                                    const struct thread *thread)
 {
-    unsigned recording = current_recording(figures);
+    unsigned recording = latest_recording(figures)->number;
     if (last->recording == recording && last->time_ns >= clear_ns && last->time_ns <= time_ns)
         measure(figures, row, figure, sample_between(MEASURED, last->time_ns, time_ns, thread));
     *last = (struct last_time){time_ns, recording};
 }
 
-struct schedule_figures *schedule_figures_create(struct figures *figures, struct tracker *tracker);
-void schedule_figures_destroy(struct schedule_figures *schedule);
-void schedule_figures_settle(struct schedule_figures *schedule);
+struct cpu_figures *cpu_figures_create(struct figures *figures, struct tracker *tracker);
+void cpu_figures_destroy(struct cpu_figures *self);
+void cpu_figures_settle(struct cpu_figures *self);
+
+struct thread_figures *thread_figures_create(struct figures *figures, struct tracker *tracker);
+void thread_figures_destroy(struct thread_figures *threads);
+void thread_figures_settle(struct thread_figures *threads);
 
 struct event_figures *event_figures_create(struct figures *figures, struct tracker *tracker,
                                            GError **error);

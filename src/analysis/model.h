@@ -275,6 +275,7 @@ struct occurrence {
     const struct cpu *cpu;
     const struct thread *thread; /* NULL in an interrupt, or if it is not known. */
     bool is_routine; /* A switch, wake-up, interrupt, call or system call, or part of one. */
+    bool is_plain;   /* The tracker makes nothing of it. */
 };
 
 /* The part of a recording that observers hear of. */

@@ -278,10 +278,7 @@ static inline void switch_in(struct tracker *tracker, struct thread *thread)
     }
     if (G_UNLIKELY(thread->is_inverted))
         lock_wait_end(tracker, thread, MEASURED);
-    if (thread->release_count > 0 && !thread->releases[0].has_started) {
-        thread->releases[0].has_started = true;
-        thread->releases[0].start_ns = tracker->now_ns;
-    }
+    jobs_start(tracker, thread);
     set_activity(tracker, thread, ACTIVITY_RUNNING);
     thread->cpu = cpu;
     cpu->thread = thread;
@@ -334,8 +331,10 @@ static void wake_running(struct tracker *tracker, struct thread *thread)
 {
     if (!tracker->meaning->is_converted)
         return;
-    if (!thread->next_wait.is_for_lock && thread->release_count > 1)
+    if (!thread->next_wait.is_for_lock && thread->release_count > 1) {
         jobs_end(tracker, thread, thread->release_count - 1, MEASURED);
+        jobs_start(tracker, thread);
+    }
     thread->next_wait = (struct wait){0};
 }
 

@@ -219,6 +219,11 @@ static inline bool move_to(struct tracker *tracker, int64_t time_ns)
     return !tracker->has_ended;
 }
 
+static struct cpu *cpu_of_loss(struct tracker *tracker, const struct loss *loss)
+{
+    return loss->cpu == CPU_UNKNOWN ? NULL : cpu_find(tracker, loss->cpu);
+}
+
 static void take_loss(struct tracker *tracker, const struct loss *loss)
 {
     if (!tracker->has_begun) {
@@ -227,7 +232,7 @@ static void take_loss(struct tracker *tracker, const struct loss *loss)
     }
     if (!move_to(tracker, loss->has_time ? loss->begin_ns : tracker->now_ns))
         return;
-    struct cpu *cpu = loss->cpu == CPU_UNKNOWN ? NULL : cpu_find(tracker, loss->cpu);
+    struct cpu *cpu = cpu_of_loss(tracker, loss);
     int64_t end_ns = !loss->has_time                             ? tracker->now_ns
                      : schema_is_converted(loss->origin->schema) ? loss->resume_ns
                                                                  : loss->end_ns;
@@ -238,7 +243,8 @@ static void take_loss(struct tracker *tracker, const struct loss *loss)
     }
 }
 
-static void begin_recording(struct tracker *tracker, const struct event *first)
+static void begin_recording(struct tracker *tracker, const struct reader *reader,
+                            const struct event *first)
 {
     filter_accepts(tracker->filter, first);
     filter_window(tracker->filter, &tracker->window_begin_ns, &tracker->window_end_ns);
@@ -260,6 +266,14 @@ static void begin_recording(struct tracker *tracker, const struct event *first)
     move_to(tracker, first->time_ns);
     for (unsigned i = 0; i < tracker->early_losses->len; i++)
         take_loss(tracker, &g_array_index(tracker->early_losses, struct loss, i));
+
+    /* A ring that wrapped sooner than the others begins later. Its CPU was not idle meanwhile. */
+    g_autoptr(GPtrArray) losses = reader_list_first_losses(reader);
+    for (unsigned i = 0; i < losses->len && !tracker->has_ended; i++) {
+        const struct loss *loss = losses->pdata[i];
+        if (loss->has_time && loss->begin_ns > tracker->now_ns)
+            begin_gap(tracker, GAP_LOSS, cpu_of_loss(tracker, loss), loss->begin_ns, 0);
+    }
     g_array_set_size(tracker->early_losses, 0);
 }
 
@@ -280,7 +294,9 @@ static void announce(struct tracker *tracker, bool is_routine)
     if (tracker->is_filtering && !filter_accepts(tracker->filter, tracker->event))
         return;
     struct cpu *cpu = tracker->cpu;
-    struct occurrence occurrence = {tracker->event, tracker->now_ns, cpu, NULL, is_routine};
+    struct occurrence occurrence = {
+        tracker->event, tracker->now_ns, cpu,
+        NULL,           is_routine,      tracker->meaning->verb == VERB_NONE};
     if (cpu->depth == 0)
         occurrence.thread = has_part(tracker, PART_VTID)
                                 ? thread_find(tracker, PART_VTID, PART_PROCNAME)
@@ -372,7 +388,7 @@ enum read_status tracker_advance(struct tracker *tracker, struct reader *reader,
             if (G_UNLIKELY(!event_has_time(&event)))
                 continue;
             if (G_UNLIKELY(!tracker->has_begun))
-                begin_recording(tracker, &event);
+                begin_recording(tracker, reader, &event);
             if (G_LIKELY(move_to(tracker, event.time_ns)))
                 take_event(tracker, &event);
             else

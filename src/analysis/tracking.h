@@ -138,6 +138,14 @@ void track_release(struct tracker *tracker);
 void track_miss(struct tracker *tracker);
 void track_lock_wait(struct tracker *tracker);
 
+static inline void jobs_start(const struct tracker *tracker, struct thread *thread)
+{
+    if (thread->release_count > 0 && !thread->releases[0].has_started) {
+        thread->releases[0].has_started = true;
+        thread->releases[0].start_ns = tracker->now_ns;
+    }
+}
+
 /* track_calls.c */
 void calls_abandon(struct tracker *tracker, struct thread *thread);
 void track_call(struct tracker *tracker);

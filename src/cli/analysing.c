@@ -1,10 +1,13 @@
 #include "cli/analysing.h"
 
 #include "base/error.h"
+#include "symbols/symbols.h"
 
 void analysing_add_options(struct analysing *analysing, GOptionGroup *group)
 {
     const GOptionEntry entries[] = {
+        {"rules", 0, 0, G_OPTION_ARG_FILENAME, &analysing->rules_path,
+         "Timing rules, which also give deadlines and intervals", "FILE"},
         {"interval", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &analysing->intervals,
          "Time from one event to another; may be repeated", "FROM..TO"},
         {"spacing", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &analysing->spacings,
@@ -32,6 +35,14 @@ static bool gather_options(struct analysing *analysing, GError **error)
     struct figures_options *options = &analysing->options;
     options->intervals = analysing->interval_list = list_texts(analysing->intervals);
     options->spacings = analysing->spacing_list = list_texts(analysing->spacings);
+    if (analysing->rules_path) {
+        if (!analysing->rules)
+            analysing->rules = rules_create(analysing->rules_path, error);
+        if (!analysing->rules)
+            return false;
+        options->deadlines = analysing->rules->deadlines;
+        rules_list_requests(analysing->rules, analysing->interval_list, analysing->spacing_list);
+    }
     if (!analysing->window)
         return true;
     struct typed_time window;
@@ -80,14 +91,24 @@ bool analysing_run(struct analysing *analysing, struct report *report, GError **
     return true;
 }
 
-void analysing_deinit(struct analysing *analysing)
+void analysing_close(struct analysing *analysing)
 {
     g_clear_pointer(&analysing->figures, figures_destroy);
     g_clear_pointer(&analysing->tracker, tracker_destroy);
     g_clear_pointer(&analysing->load_map, load_map_destroy);
     g_clear_pointer(&analysing->interval_list, g_ptr_array_unref);
     g_clear_pointer(&analysing->spacing_list, g_ptr_array_unref);
+    g_clear_pointer(&analysing->reading.reader, reader_destroy);
+    g_clear_pointer(&analysing->reading.filter, filter_destroy);
+    g_clear_pointer(&analysing->reading.executable, symbols_destroy);
+}
+
+void analysing_deinit(struct analysing *analysing)
+{
+    analysing_close(analysing);
     reading_deinit(&analysing->reading);
+    g_clear_pointer(&analysing->rules, rules_destroy);
+    g_free(analysing->rules_path);
     g_strfreev(analysing->intervals);
     g_strfreev(analysing->spacings);
     g_free(analysing->window);

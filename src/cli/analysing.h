@@ -2,7 +2,7 @@
 #ifndef CONTRAIL_CLI_ANALYSING_H
 #define CONTRAIL_CLI_ANALYSING_H
 
-#include "analysis/figures.h"
+#include "analysis/rules.h"
 #include "cli/reading.h"
 
 /* Starts zeroed. Set `options.explains` before analysing_open(). */
@@ -13,9 +13,11 @@ struct analysing {
     char **intervals;
     char **spacings;
     char *window;
+    char *rules_path;
     gboolean has_debug_info;
 
     /* After analysing_open(). */
+    struct rules *rules; /* Or NULL. */
     GPtrArray *interval_list;
     GPtrArray *spacing_list;
     struct load_map *load_map;
@@ -23,7 +25,7 @@ struct analysing {
     struct figures *figures;
 };
 
-/* Adds those of reading_add_options(), and --interval, --spacing, --window and --debug-info. */
+/* Adds those of reading_add_options(), --rules, --interval, --spacing and the like. */
 void analysing_add_options(struct analysing *analysing, GOptionGroup *group);
 
 /* Further observers may be added to the tracker after this. The report must outlive it all. */
@@ -31,6 +33,9 @@ bool analysing_open(struct analysing *analysing, struct report *report, GError *
 
 /* Reads the whole input and settles the figures. */
 bool analysing_run(struct analysing *analysing, struct report *report, GError **error);
+
+/* Undoes analysing_open() and keeps the options, for another input. */
+void analysing_close(struct analysing *analysing);
 void analysing_deinit(struct analysing *analysing);
 
 #define AUTO_ANALYSING __attribute__((cleanup(analysing_deinit))) struct analysing

@@ -12,7 +12,8 @@ enum exit_status {
     STATUS_DONE = 0,
     STATUS_FAILED = 1,
     STATUS_USAGE = 2,
-    STATUS_DAMAGED = 3,
+    STATUS_DAMAGED = 3, /* Or inconclusive. */
+    STATUS_VIOLATED = 4,
 };
 
 /*

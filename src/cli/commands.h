@@ -8,6 +8,7 @@ enum exit_status command_convert(char **argv);
 enum exit_status command_print(char **argv);
 enum exit_status command_info(char **argv);
 enum exit_status command_stats(char **argv);
+enum exit_status command_check(char **argv);
 enum exit_status command_link(char **argv);
 enum exit_status command_control(char **argv);
 

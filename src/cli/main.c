@@ -13,6 +13,7 @@ static const struct command {
     {"print", command_print, "Print events in time order"},
     {"info", command_info, "Tell of the target, duration, counts and loss"},
     {"stats", command_stats, "Measure load, response times, deadlines and calls"},
+    {"check", command_check, "Hold a trace to timing rules"},
     {"link", command_link, "Relink compiled objects with tracing"},
     {"control", command_control, "Change enables and triggers on a running target"},
 };

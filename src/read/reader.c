@@ -74,6 +74,17 @@ const struct loss *reader_loss(const struct reader *reader)
     return &reader->loss;
 }
 
+GPtrArray *reader_list_first_losses(const struct reader *reader)
+{
+    GPtrArray *losses = g_ptr_array_new();
+    for (unsigned i = 0; i < reader->heap_size; i++) {
+        struct stream *stream = reader->heap[i].stream;
+        if (stream->head == HEAD_LOSS)
+            g_ptr_array_add(losses, &stream->loss);
+    }
+    return losses;
+}
+
 bool reader_is_live(const struct reader *reader)
 {
     return reader->feed.is_live;

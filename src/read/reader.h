@@ -51,6 +51,9 @@ const GPtrArray *reader_origins(const struct reader *reader);
 /* Each `struct trace_directory` that was found. Empty for other input. */
 const GPtrArray *reader_directories(const struct reader *reader);
 
+/* After a recording's first event: the losses that other streams begin with, still to come. */
+GPtrArray *reader_list_first_losses(const struct reader *reader);
+
 /* In this recording, steps over packets that end before the time. Earlier events may still come. */
 void reader_seek(struct reader *reader, int64_t time_ns);
 

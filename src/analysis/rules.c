@@ -1,0 +1,243 @@
+#include "analysis/rules.h"
+
+#include "analysis/text_file.h"
+#include "base/error.h"
+
+#include <math.h>
+
+#define MAX_FILE_SIZE (1 << 20)
+#define MAX_LINE_LENGTH 1000
+
+/* The subject, the name, the figure, the comparison and the limit. A name may hold comparisons. */
+#define RULE_PATTERN "^(\\S+) (.+) (\\w+) ?(<=|>=|==|=<|=>|[<>=≤≥]) ?([^<>=\\]]+)$"
+#define LIMIT_PATTERN "^(\\d+\\.?\\d*|\\.\\d+) ?([^\\d.,]*)()$"
+
+static bool is_quote(gunichar character)
+{
+    return character == '"' || character == '\'' || (character >= 0x2018 && character <= 0x201d);
+}
+
+/* Drops the comment, and makes all quotes straight and all runs of spaces one. */
+static char *tidy(const char *line)
+{
+    GString *text = g_string_new(NULL);
+    bool is_quoted = false;
+    bool follows_space = true;
+    for (; *line; line = g_utf8_next_char(line)) {
+        gunichar character = g_utf8_get_char(line);
+        bool is_space = g_unichar_isspace(character) || character == 0xfeff || character == 0x200b;
+        if (character == '#' && !is_quoted)
+            break;
+        if (is_quote(character) && (is_quoted || follows_space)) {
+            is_quoted = !is_quoted;
+            character = '"';
+        }
+        if (!is_space || is_quoted || !follows_space)
+            g_string_append_unichar(text, is_space ? ' ' : character);
+        follows_space = is_space;
+    }
+    return g_strchomp(g_string_free(text, false));
+}
+
+static char **match(const char *pattern, const char *text)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+    g_autoptr(GMatchInfo) info = NULL;
+    return g_regex_match(regex, text, 0, &info) ? g_match_info_fetch_all(info) : NULL;
+}
+
+static bool parse_subject(const char *word, enum subject *subject, GError **error)
+{
+    static const char *const other_names[SUBJECT_COUNT] = {
+        [SUBJECT_INTERRUPT] = "irq", [SUBJECT_THREAD] = "task", [SUBJECT_FUNCTION] = "span"};
+    g_autofree char *name = g_ascii_strdown(word, -1);
+    /* A good run has no inversion for a rule to match, so they are a figure of the thread. */
+    for (*subject = 0; *subject < SUBJECT_INVERSION; ++*subject) {
+        if (g_str_equal(name, subjects[*subject].name) ||
+            g_str_equal(name, subjects[*subject].key) ||
+            g_strcmp0(name, other_names[*subject]) == 0)
+            return true;
+    }
+    return error_set(error, ERROR_INVALID,
+                     "'%s' is not a subject: expected cpu, interrupt, thread, function, span, "
+                     "event or interval",
+                     word);
+}
+
+static bool parse_gauge(struct gauge *gauge, enum subject subject, const char *word, GError **error)
+{
+    if (gauge_find(gauge, subject, word) && gauge_unit(*gauge) != UNIT_TIME)
+        return true;
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (unsigned i = 0; i < subjects[subject].figure_count; i++) {
+        const struct figure *figure = &subjects[subject].figures[i];
+        if (figure->unit != UNIT_TIME)
+            g_string_append_printf(known, "%s%s, ", figure->name,
+                                   figure->unit == UNIT_DISTRIBUTION ? "_*" : "");
+    }
+    return error_set(error, ERROR_INVALID,
+                     "'%s' is not a figure of %s: expected %swhere * is count, min, mean, max, "
+                     "total, p50, p90, p99 or p999",
+                     word, subjects[subject].key, known->str);
+}
+
+static bool parse_amount(const char *text, enum unit unit, int64_t *amount)
+{
+    static const struct {
+        enum unit unit;
+        const char *suffix;
+        double scale;
+    } suffixes[] = {
+        {UNIT_COUNT, "", 1},
+        {UNIT_BYTES, "", 1},
+        {UNIT_BYTES, "B", 1},
+        {UNIT_BYTES, "bytes", 1},
+        {UNIT_BYTES, "KiB", 1 << 10},
+        {UNIT_BYTES, "MiB", 1 << 20},
+        {UNIT_SHARE, "%", WHOLE_SHARE / 100.},
+    };
+    g_auto(GStrv) parts = match(LIMIT_PATTERN, text);
+    if (!parts)
+        return false;
+    double number = g_ascii_strtod(parts[1], NULL);
+    *amount = 0;
+    if (number == 0 && !*parts[2])
+        return true;
+    struct typed_time time;
+    if (unit == UNIT_NS && *parts[2] &&
+        typed_time_parse(&time, text, TIME_BASE_START, false, NULL)) {
+        *amount = time.ns;
+        return time.base == TIME_BASE_START && time.ns < INT64_MAX;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        double scaled = number * suffixes[i].scale;
+        if (suffixes[i].unit == unit && g_ascii_strcasecmp(suffixes[i].suffix, parts[2]) == 0 &&
+            scaled < 0x1p53 && (suffixes[i].scale > 1 || !strchr(text, '.'))) {
+            *amount = llround(scaled);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_limit(struct rule *rule, const char *comparison, const char *text, GError **error)
+{
+    static const char *const examples[] = {
+        [UNIT_COUNT] = "a whole number",
+        [UNIT_NS] = "a time with its unit, like 4ms, 0.5 s, 200us or 80ns",
+        [UNIT_BYTES] = "a size like 512 or 4 KiB",
+        [UNIT_SHARE] = "a percentage like 70%",
+    };
+    enum unit unit = gauge_unit(rule->gauge);
+    int64_t limit;
+    if (!parse_amount(text, unit, &limit))
+        return error_set(error, ERROR_INVALID, "'%s' is not a limit for this figure: expected %s",
+                         text, examples[unit]);
+    bool is_strict = g_str_equal(comparison, "<") || g_str_equal(comparison, ">");
+    bool is_upper = strchr(comparison, '<') || g_str_equal(comparison, "≤");
+    bool is_lower = strchr(comparison, '>') || g_str_equal(comparison, "≥");
+    if (rule_is_about(rule, SUBJECT_THREAD, THREAD_DEADLINE)) {
+        if (is_lower)
+            return error_set(error, ERROR_INVALID, "a deadline is given with <= or =");
+        is_upper = true;
+    }
+    rule->low = is_upper ? INT64_MIN : limit + is_strict;
+    rule->high = is_lower ? INT64_MAX : limit - is_strict;
+    return true;
+}
+
+static char *unquote(const char *name)
+{
+    size_t length = strlen(name);
+    bool is_quoted = length > 2 && name[0] == '"' && name[length - 1] == '"';
+    return is_quoted ? g_strndup(name + 1, length - 2) : g_strdup(name);
+}
+
+static bool parse_rule(struct rule *rule, GError **error)
+{
+    if (strlen(rule->text) > MAX_LINE_LENGTH)
+        return error_set(error, ERROR_UNSUPPORTED, "longer than %d bytes", MAX_LINE_LENGTH);
+    g_auto(GStrv) parts = match(RULE_PATTERN, rule->text);
+    if (!parts)
+        return error_set(error, ERROR_INVALID,
+                         "'%s' is not a rule: expected a subject, a name, a figure and a limit, "
+                         "like 'thread ACS response_max <= 4ms'",
+                         rule->text);
+    enum subject subject;
+    rule->pattern = unquote(parts[2]);
+    if (!parse_subject(parts[1], &subject, error) ||
+        !parse_gauge(&rule->gauge, subject, parts[3], error))
+        return false;
+    if (subject == SUBJECT_INTERVAL && !strstr(rule->pattern, ".."))
+        return error_set(error, ERROR_INVALID, "an interval is two events, like USER_1..USER_2");
+    return parse_limit(rule, parts[4], g_strstrip(parts[5]), error);
+}
+
+static void clear_rule(struct rule *rule)
+{
+    g_free(rule->text);
+    g_free(rule->pattern);
+}
+
+static bool add_line(struct rules *rules, const char *line, unsigned number, GError **error)
+{
+    g_autofree char *text = tidy(line);
+    if (!*text)
+        return true;
+    g_array_append_val(rules->list,
+                       ((struct rule){.line = number, .text = g_steal_pointer(&text)}));
+    struct rule *rule = &g_array_index(rules->list, struct rule, rules->list->len - 1);
+    if (!parse_rule(rule, error)) {
+        g_prefix_error(error, "%s:%u: ", rules->path, number);
+        return false;
+    }
+    if (rule_is_about(rule, SUBJECT_THREAD, THREAD_DEADLINE))
+        g_array_append_val(rules->deadlines, ((struct deadline){rule->pattern, rule->high}));
+    return true;
+}
+
+struct rules *rules_create(const char *path, GError **error)
+{
+    g_autofree char *text = text_file_read(path, MAX_FILE_SIZE, error);
+    if (!text)
+        return NULL;
+    AUTO(rules) rules = g_new(struct rules, 1);
+    *rules = (struct rules){g_strdup(path), g_array_new(false, false, sizeof(struct rule)),
+                            g_array_new(false, false, sizeof(struct deadline))};
+    g_array_set_clear_func(rules->list, (GDestroyNotify)clear_rule);
+    unsigned number = 1;
+    for (const char *at = text; *at; number++) {
+        size_t length = strcspn(at, "\r\n");
+        g_autofree char *line = g_strndup(at, length);
+        if (!add_line(rules, line, number, error))
+            return NULL;
+        at += length;
+        at += *at == '\r';
+        at += *at == '\n';
+    }
+    if (rules->list->len == 0) {
+        error_set(error, ERROR_INVALID, "%s has no rule", path);
+        return NULL;
+    }
+    return g_steal_pointer(&rules);
+}
+
+void rules_destroy(struct rules *rules)
+{
+    g_free(rules->path);
+    g_array_unref(rules->list);
+    g_array_unref(rules->deadlines);
+    g_free(rules);
+}
+
+void rules_list_requests(const struct rules *rules, GPtrArray *intervals, GPtrArray *spacings)
+{
+    for (unsigned i = 0; i < rules->list->len; i++) {
+        const struct rule *rule = &g_array_index(rules->list, struct rule, i);
+        bool is_one_event = strpbrk(rule->pattern, "=<>") || !strpbrk(rule->pattern, "*?[");
+        if (rule->gauge.subject == SUBJECT_INTERVAL)
+            g_ptr_array_add(intervals, rule->pattern);
+        else if (rule->gauge.subject == SUBJECT_EVENT && is_one_event)
+            g_ptr_array_add(spacings, rule->pattern);
+    }
+}

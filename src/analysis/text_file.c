@@ -1,0 +1,44 @@
+#include "analysis/text_file.h"
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+static GString *read_bytes(const char *path, size_t size_limit, GError **error)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        error_set_errno(error, "cannot open %s", path);
+        return NULL;
+    }
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    char block[BUFSIZ];
+    for (size_t size; bytes->len <= size_limit && (size = fread(block, 1, sizeof block, file));)
+        g_string_append_len(bytes, block, (gssize)size);
+    bool is_read = !ferror(file) || error_set_errno(error, "cannot read %s", path);
+    fclose(file);
+    if (is_read && bytes->len > size_limit)
+        is_read = error_set(error, ERROR_UNSUPPORTED, "%s is larger than %zu MiB", path,
+                            size_limit >> 20);
+    return is_read ? g_steal_pointer(&bytes) : NULL;
+}
+
+char *text_file_read(const char *path, size_t size_limit, GError **error)
+{
+    g_autoptr(GString) bytes = read_bytes(path, size_limit, error);
+    if (!bytes)
+        return NULL;
+    bool is_wide =
+        g_str_has_prefix(bytes->str, "\xff\xfe") || g_str_has_prefix(bytes->str, "\xfe\xff");
+    const char *encoding = is_wide                                             ? "UTF-16"
+                           : g_utf8_validate_len(bytes->str, bytes->len, NULL) ? "UTF-8"
+                                                                               : "WINDOWS-1252";
+    size_t size = 0;
+    g_autofree char *text =
+        g_convert(bytes->str, (gssize)bytes->len, "UTF-8", encoding, NULL, &size, NULL);
+    if (!text || strlen(text) != size) {
+        error_set(error, ERROR_INVALID, "%s is not text; save it as UTF-8", path);
+        return NULL;
+    }
+    return g_strdup(g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text);
+}

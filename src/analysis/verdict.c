@@ -1,0 +1,272 @@
+/* Each figure is taken as the range in which its true value lies, and that is held to the limit. */
+#include "analysis/verdict.h"
+
+static const char hidden_by_gap[] = "loss, damage or doubtful time could hide a violation";
+
+struct judge {
+    const struct figures *figures;
+    const struct rules *rules;
+    bool is_damaged;
+};
+
+struct bounds {
+    int64_t low;
+    int64_t high;
+    const char *doubt; /* Why they differ. */
+};
+
+static bool has_gap(const struct judge *judge, const struct row *row)
+{
+    return judge->is_damaged ||
+           (row->subject == SUBJECT_CPU ? cpu_row_has_gap(row) : judge->figures->gap_count > 0);
+}
+
+/* The CPU may have been busy for all of the time that was not measured, or for none. */
+static struct bounds bound_load(const struct figures *figures, const struct row *row)
+{
+    double whole = (double)MAX(figures->duration_ns, 1);
+    double seen = (double)row->cells[CPU_MEASURED].number / whole;
+    int64_t low = (int64_t)((double)row->cells[CPU_LOAD].number * seen);
+    return (struct bounds){low, low + (int64_t)((1 - seen) * WHOLE_SHARE),
+                           "the CPU's thread is unknown for too much of the trace"};
+}
+
+static struct bounds bound(const struct judge *judge, const struct finding *finding)
+{
+    const struct row *row = finding->row;
+    struct gauge gauge = finding->gauge;
+    const struct statistic_kind *statistic = &statistics[gauge.statistic];
+    struct bounds bounds = {finding->value, finding->value, NULL};
+    if (row->subject == SUBJECT_CPU && gauge.figure == CPU_LOAD && !judge->is_damaged &&
+        !cpu_row_has_instant_gap(row))
+        return bound_load(judge->figures, row);
+    if (statistic->per_mille) {
+        struct percentile percentile = distribution_percentile(
+            figures_distribution(judge->figures, row, gauge.figure), statistic->per_mille);
+        bounds = (struct bounds){percentile.low_ns, percentile.high_ns,
+                                 "the limit lies within the percentile's error"};
+    }
+    if (!has_gap(judge, row))
+        return bounds;
+    enum drift drift = gauge.statistic ? statistic->drift : gauge_figure(gauge)->drift;
+    int64_t most = gauge_unit(gauge) == UNIT_SHARE ? WHOLE_SHARE : INT64_MAX;
+    return (struct bounds){drift == MAY_GROW ? bounds.low : 0,
+                           drift == MAY_SHRINK ? bounds.high : most, hidden_by_gap};
+}
+
+/* The distribution whose worst instance explains a figure, or NULL. */
+static const struct distribution *find_witness(const struct figures *figures, const struct row *row,
+                                               struct gauge gauge)
+{
+    unsigned figure = gauge.figure;
+    if (row->subject == SUBJECT_THREAD && (figure == THREAD_MISSES || figure == THREAD_JITTER))
+        figure = figure == THREAD_MISSES ? THREAD_RESPONSE : THREAD_START_DELAY;
+    else if (gauge.statistic == STATISTIC_NONE)
+        return NULL;
+    return figures_distribution(figures, row, figure);
+}
+
+static void locate(const struct figures *figures, struct finding *finding, bool is_too_low)
+{
+    const struct row *row = finding->row;
+    const struct distribution *witness = find_witness(figures, row, finding->gauge);
+    if (witness && is_too_low) {
+        finding->time_ns = witness->count > 0 ? witness->min_at_ns : NO_VALUE;
+        finding->recording = witness->min_recording;
+        return;
+    }
+    if (witness)
+        finding->instance =
+            distribution_has_unfinished(witness) ? witness->unfinished : &witness->worst;
+    else if (row->subject == SUBJECT_CPU && finding->gauge.figure <= CPU_PEAK_LOAD && !is_too_low)
+        finding->instance = cpu_row_peak(row);
+
+    unsigned time = gauge_figure(finding->gauge)->time;
+    if (time) {
+        finding->time_ns = row->cells[time].number;
+        finding->recording = row->recording;
+    } else if (finding->instance) {
+        finding->time_ns = finding->instance->begin_ns;
+        finding->recording = finding->instance->recording;
+    }
+}
+
+/* What never finished took at least as long as it had taken. */
+static void count_unfinished(const struct figures *figures, const struct rule *rule,
+                             struct finding *finding)
+{
+    if (finding->gauge.statistic != STATISTIC_MAX)
+        return;
+    const struct distribution *distribution =
+        figures_distribution(figures, finding->row, finding->gauge.figure);
+    if (distribution && distribution_has_unfinished(distribution) &&
+        distribution->unfinished_ns > rule->high) {
+        finding->value = distribution->unfinished_ns;
+        finding->is_unfinished = true;
+    }
+}
+
+static const char *why_row_lacks(const struct figures *figures, const struct row *row,
+                                 struct gauge gauge)
+{
+    if (row->subject == SUBJECT_CPU)
+        return row->cells[CPU_MEASURED].number == 0
+                   ? "no switch says which thread this CPU runs"
+                   : "no stretch of the trace is as long as the window; see --window";
+    if (row->subject == SUBJECT_THREAD && gauge.figure == THREAD_MISSES)
+        return "the thread has no job with a period; give it a rule like 'deadline <= 4ms'";
+    if (row->subject == SUBJECT_FUNCTION && gauge.figure == FUNCTION_EXECUTION &&
+        !(figures->evidence & HAS_SWITCHES))
+        return evidence_advice(HAS_SWITCHES, false);
+    return "the trace has no whole instance of it";
+}
+
+static struct finding judge_row(const struct judge *judge, const struct rule *rule,
+                                const struct row *row)
+{
+    const struct figures *figures = judge->figures;
+    struct finding finding = {.row = row, .gauge = rule->gauge, .time_ns = NO_VALUE};
+    if (rule_is_about(rule, SUBJECT_THREAD, THREAD_DEADLINE))
+        finding.gauge = (struct gauge){SUBJECT_THREAD, THREAD_RESPONSE, STATISTIC_MAX};
+    finding.value = figures_read(figures, row, finding.gauge);
+    if (rule_is_about(rule, SUBJECT_THREAD, THREAD_INVERSION) &&
+        !figures_distribution(figures, row, THREAD_INVERSION) &&
+        !statistics[rule->gauge.statistic].per_mille)
+        finding.value = 0;
+    count_unfinished(figures, rule, &finding);
+    if (finding.value == NO_VALUE) {
+        finding.outcome = OUTCOME_INCONCLUSIVE;
+        finding.doubt = why_row_lacks(figures, row, finding.gauge);
+        return finding;
+    }
+    struct bounds bounds = bound(judge, &finding);
+    if (bounds.low > rule->high || bounds.high < rule->low) {
+        finding.outcome = OUTCOME_VIOLATED;
+        locate(figures, &finding, bounds.high < rule->low);
+    } else if (bounds.low < rule->low || bounds.high > rule->high) {
+        finding.outcome = OUTCOME_INCONCLUSIVE;
+        finding.doubt = bounds.doubt;
+    }
+    return finding;
+}
+
+static bool applies_to(const struct rule *rule, const struct row *row)
+{
+    if (row->subject == SUBJECT_THREAD && row->thread->id == 0 &&
+        !g_str_has_prefix(rule->pattern, "IDLE"))
+        return false;
+    if (row->subject == SUBJECT_INTERRUPT && row->interrupt->is_soft)
+        return name_matches(rule->pattern, row->name, NULL);
+    if (row->subject == SUBJECT_INTERVAL ||
+        (row->subject == SUBJECT_EVENT && event_row_is_requested(row) && strchr(row->name, '[')))
+        return g_str_equal(rule->pattern, row->name) && event_row_has_matched(row);
+    if (row->subject == SUBJECT_EVENT && !event_row_has_matched(row))
+        return false;
+    /* On ARM, recorded addresses have the Thumb bit and listings do not. */
+    return row_matches(row, rule->pattern) ||
+           (row->subject == SUBJECT_FUNCTION &&
+            name_matches(rule->pattern, row->name, &(uint64_t){row->id & ~UINT64_C(1)}));
+}
+
+/* A deadline allows no miss, unless another rule says how many. */
+static bool leaves_it_to_another(const struct judge *judge, const struct rule *rule,
+                                 const struct row *row)
+{
+    const GArray *list = judge->rules->list;
+    for (unsigned i = 0; rule_is_about(rule, SUBJECT_THREAD, THREAD_DEADLINE) && i < list->len;
+         i++) {
+        const struct rule *other = &g_array_index(list, struct rule, i);
+        if (rule_is_about(other, SUBJECT_THREAD, THREAD_MISSES) && other->high > 0 &&
+            other->high < INT64_MAX && applies_to(other, row))
+            return true;
+    }
+    return false;
+}
+
+static int compare_findings(const void *left_finding, const void *right_finding, void *rule)
+{
+    const struct finding *left = left_finding;
+    const struct finding *right = right_finding;
+    if (left->outcome != right->outcome)
+        return (int)right->outcome - (int)left->outcome;
+    int order = (left->value < right->value) - (left->value > right->value);
+    return ((const struct rule *)rule)->high == INT64_MAX ? -order : order;
+}
+
+static void add_whole(GArray *findings, const struct rule *rule, enum outcome outcome,
+                      const char *doubt)
+{
+    struct finding finding = {outcome, NULL, rule->gauge, NO_VALUE, doubt, .time_ns = NO_VALUE};
+    g_array_append_val(findings, finding);
+}
+
+/* Where a rule matches many, those that never had the figure do not count, unless none had it. */
+static void drop_inapplicable(const struct judge *judge, GArray *findings)
+{
+    struct finding *all = (struct finding *)findings->data;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < findings->len; i++) {
+        if (all[i].value != NO_VALUE || all[i].row->subject == SUBJECT_CPU ||
+            has_gap(judge, all[i].row))
+            all[kept++] = all[i];
+    }
+    g_array_set_size(findings, kept > 0 ? kept : findings->len);
+}
+
+static GArray *judge_rule(const struct judge *judge, const struct rule *rule)
+{
+    GArray *findings = g_array_new(false, false, sizeof(struct finding));
+    const GPtrArray *rows = judge->figures->rows[rule->gauge.subject];
+    const char *lack = figures_why_unknown(judge->figures, rule->gauge.subject, rule->gauge.figure);
+    bool has_match = false;
+    for (unsigned i = 0; i < rows->len; i++) {
+        if (!applies_to(rule, rows->pdata[i]))
+            continue;
+        has_match = true;
+        if (lack || leaves_it_to_another(judge, rule, rows->pdata[i]))
+            continue;
+        struct finding finding = judge_row(judge, rule, rows->pdata[i]);
+        g_array_append_val(findings, finding);
+    }
+    if (findings->len == 0)
+        add_whole(findings, rule,
+                  !has_match ? OUTCOME_UNMATCHED
+                  : lack     ? OUTCOME_INCONCLUSIVE
+                             : OUTCOME_PASSED,
+                  lack);
+    else
+        drop_inapplicable(judge, findings);
+    g_array_sort_with_data(findings, compare_findings, (void *)rule);
+    return findings;
+}
+
+static void clear_ruling(struct ruling *ruling)
+{
+    g_array_unref(ruling->findings);
+}
+
+struct verdict *verdict_create(const struct rules *rules, const struct figures *figures,
+                               bool is_damaged)
+{
+    struct verdict *verdict = g_new(struct verdict, 1);
+    *verdict = (struct verdict){.rules = rules,
+                                .figures = figures,
+                                .rulings = g_array_new(false, false, sizeof(struct ruling))};
+    g_array_set_clear_func(verdict->rulings, (GDestroyNotify)clear_ruling);
+    const struct judge judge = {figures, rules, is_damaged};
+    for (unsigned i = 0; i < rules->list->len; i++) {
+        const struct rule *rule = &g_array_index(rules->list, struct rule, i);
+        struct ruling ruling = {rule, judge_rule(&judge, rule)};
+        enum outcome outcome = ruling_finding(&ruling, 0)->outcome;
+        g_array_append_val(verdict->rulings, ruling);
+        verdict->counts[outcome]++;
+        verdict->outcome = MAX(verdict->outcome, outcome);
+    }
+    return verdict;
+}
+
+void verdict_destroy(struct verdict *verdict)
+{
+    g_array_unref(verdict->rulings);
+    g_free(verdict);
+}

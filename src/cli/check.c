@@ -1,0 +1,96 @@
+#include "analysis/verdict.h"
+#include "base/error.h"
+#include "cli/analysing.h"
+#include "cli/commands.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static bool parse(char **argv, char **junit_path, struct analysing *analysing, GError **error)
+{
+    const GOptionEntry entries[] = {
+        {"junit", 0, 0, G_OPTION_ARG_FILENAME, junit_path, "Also write the verdict as JUnit XML",
+         "FILE"},
+        {0},
+    };
+    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, NULL, NULL);
+    g_option_group_add_entries(group, entries);
+    analysing_add_options(analysing, group);
+    return cli_parse(argv, "--rules FILE INPUT...",
+                     "Holds a trace to timing rules. The status is 0 if all passed, 4 if one is\n"
+                     "violated, 3 if one is inconclusive, and 1 if one matches nothing.",
+                     "A rule file:\n"
+                     "  # subject   name       figure           limit\n"
+                     "  thread      ACS        response_max  <= 4ms\n"
+                     "  function    filter_*   execution_max <= 200us\n"
+                     "  cpu         *          load          <= 70%",
+                     group, &analysing->reading.inputs, error) &&
+           (analysing->rules_path ||
+            error_set(error, ERROR_USAGE, "no --rules; see '%s --help'", g_get_prgname()));
+}
+
+/* Empties an earlier report at once, so that a failed run cannot leave a passing one behind. */
+static bool open_junit(const char *path, int *fd, GError **error)
+{
+    g_autoptr(GMappedFile) old =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, NULL) : NULL;
+    size_t size = old ? g_mapped_file_get_length(old) : 0;
+    size_t mark_size = strlen(JUNIT_BEGINNING);
+    if (size > 0 && (size < mark_size ||
+                     memcmp(g_mapped_file_get_contents(old), JUNIT_BEGINNING, mark_size) != 0))
+        return error_set(error, ERROR_SYSTEM, "%s exists, and is no earlier report to replace",
+                         path);
+    *fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    return *fd >= 0 || error_set_errno(error, "cannot create %s", path);
+}
+
+static void close_if_open(const int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+}
+
+static bool write_verdict(const struct verdict *verdict, int junit_fd, GError **error)
+{
+    signal(SIGPIPE, SIG_IGN);
+    struct output output = {.fd = STDOUT_FILENO};
+    verdict_write_text(verdict, &output);
+    if (!output_finish(&output, error))
+        return false;
+    if (junit_fd < 0)
+        return true;
+    output = (struct output){.fd = junit_fd};
+    verdict_write_junit(verdict, &output);
+    return output_finish(&output, error);
+}
+
+enum exit_status command_check(char **argv)
+{
+    static const enum exit_status statuses[] = {
+        [OUTCOME_PASSED] = STATUS_DONE,
+        [OUTCOME_INCONCLUSIVE] = STATUS_DAMAGED,
+        [OUTCOME_VIOLATED] = STATUS_VIOLATED,
+        [OUTCOME_UNMATCHED] = STATUS_FAILED,
+    };
+    g_autoptr(GError) error = NULL;
+    struct report report = cli_report(false);
+    g_autofree char *junit_path = NULL;
+    __attribute__((cleanup(close_if_open))) int junit_fd = -1;
+    AUTO_ANALYSING analysing = {.options.explains = true};
+    if (!parse(argv, &junit_path, &analysing, &error) ||
+        (junit_path && !open_junit(junit_path, &junit_fd, &error)) ||
+        !analysing_open(&analysing, &report, &error) || !analysing_run(&analysing, &report, &error))
+        return cli_fail(error);
+
+    enum exit_status status = cli_conclude(&report);
+    AUTO(verdict)
+    verdict = verdict_create(analysing.rules, analysing.figures, status != STATUS_DONE);
+    if (!write_verdict(verdict, junit_fd, &error))
+        return cli_fail(error);
+    if (verdict->outcome == OUTCOME_UNMATCHED) {
+        error_set(&error, ERROR_INVALID, "%s has a rule that matches nothing",
+                  analysing.rules_path);
+        cli_fail(error);
+    }
+    return verdict->outcome == OUTCOME_PASSED ? status : statuses[verdict->outcome];
+}
