@@ -6,27 +6,18 @@
 #include "import/rtems/event_names.h"
 #include "rewrite/rewrite.h"
 #include "source/link.h"
-#include "symbols/symbols.h"
 
 #include <stdio.h>
-#include <unistd.h>
-
-enum {
-    PROGRESS_INTERVAL_US = 250 * 1000
-};
 
 struct convert_options {
     char *output;
     gboolean force;
     char *version_name;
     enum ctf_version version;
-    struct reading reading; /* The filters and the executable. */
-    char *config;
+    struct reading reading;
     gboolean prints_defaults;
     char *host;
     int port;
-    gint64 limit_bytes;
-    double wait_s;
     gboolean is_log;
     gboolean is_encoded;
     char **inputs;
@@ -37,7 +28,6 @@ static void convert_options_deinit(struct convert_options *options)
     g_free(options->output);
     g_free(options->version_name);
     reading_deinit(&options->reading);
-    g_free(options->config);
     g_free(options->host);
     g_strfreev(options->inputs);
 }
@@ -51,8 +41,6 @@ static bool check_options(const struct convert_options *options, GError **error)
         return error_set(error, ERROR_USAGE, "-t cannot be used with -b or -z");
     if (options->port < 1 || options->port > UINT16_MAX)
         return error_set(error, ERROR_USAGE, "a port is a number from 1 to 65535");
-    if (options->limit_bytes < 0 || !(options->wait_s >= 0))
-        return error_set(error, ERROR_USAGE, "--limit and --wait cannot be negative");
     return true;
 }
 
@@ -96,17 +84,11 @@ static bool parse_options(char **argv, struct convert_options *options, GError *
         {"force", 'f', 0, G_OPTION_ARG_NONE, &options->force, "Replace an earlier trace", NULL},
         {"ctf", 0, 0, G_OPTION_ARG_FILENAME, &options->version_name,
          "Write this version: 1.8 (default), 1.9 or 2", "VERSION"},
-        {"config", 'c', 0, G_OPTION_ARG_FILENAME, &options->config,
-         "Rename RTEMS events by this file's [EventNames]", "FILE"},
         {"defaults", 'd', 0, G_OPTION_ARG_NONE, &options->prints_defaults,
-         "Print such a file with the usual names", NULL},
+         "Print a file for --config with the usual names", NULL},
         {"host", 'H', 0, G_OPTION_ARG_FILENAME, &options->host,
          "With no INPUT, the record server's host (default: 127.0.0.1)", "HOST"},
         {"port", 'p', 0, G_OPTION_ARG_INT, &options->port, "And its port (default: 1234)", "PORT"},
-        {"wait", 0, 0, G_OPTION_ARG_DOUBLE, &options->wait_s,
-         "Wait this long for the server to answer (default: 30)", "SECONDS"},
-        {"limit", 'l', 0, G_OPTION_ARG_INT64, &options->limit_bytes, "Stop after this much input",
-         "BYTES"},
         {"log", 't', 0, G_OPTION_ARG_NONE, &options->is_log,
          "The input is a console log (known from the content anyway)", NULL},
         {"base64", 'b', 0, G_OPTION_ARG_NONE, &options->is_encoded, "It is base64 (likewise)",
@@ -129,7 +111,7 @@ static bool parse_options(char **argv, struct convert_options *options, GError *
                      group, &options->inputs, error) &&
            check_options(options, error) &&
            parse_version(options->version_name, &options->version, error) &&
-           reading_create_filter(&options->reading, error);
+           reading_prepare(&options->reading, error);
 }
 
 static char *input_name(const struct convert_options *options)
@@ -144,28 +126,15 @@ static char *input_name(const struct convert_options *options)
                            host, options->port);
 }
 
-static void show_progress(const struct source *source, gint64 *due_us)
-{
-    if (g_get_monotonic_time() < *due_us)
-        return;
-    *due_us = g_get_monotonic_time() + PROGRESS_INTERVAL_US;
-    g_autofree char *size = g_format_size(source_offset(source));
-    if (source_size(source) > 0)
-        fprintf(stderr, "\r\033[KRead %s (%.0f%%)", size,
-                100.0 * (double)source_offset(source) / (double)source_size(source));
-    else
-        fprintf(stderr, "\r\033[KCaptured %s; Ctrl-C ends the trace", size);
-}
-
-static bool import_all(struct source *source, const struct import_options *options,
+static bool import_all(struct source *source, const struct reader_options *options,
                        struct packet_sink *sink, struct report *report, GError **error)
 {
-    AUTO(import) import = import_create(source, options, sink, report);
-    gint64 progress_due_us =
-        isatty(STDERR_FILENO) ? g_get_monotonic_time() + PROGRESS_INTERVAL_US : G_MAXINT64;
+    AUTO(import) import = import_create(source, &options->import, sink, report);
+    progress_begin(options->progress, "Read", source_size(source));
     enum import_status status;
     while ((status = import_step(import, error)) == IMPORT_MORE)
-        show_progress(source, &progress_due_us);
+        progress_reach(options->progress, source_offset(source));
+    progress_end(options->progress);
     return status == IMPORT_DONE;
 }
 
@@ -179,13 +148,13 @@ static bool write_as_imported(const struct rewriting *job, GError **error)
     source_copy_to(source, job->reader_options.capture_fd);
 
     AUTO(directory_writer) writer = directory_writer_create(job->output, job->version);
-    bool is_imported = import_all(source, &job->reader_options.import,
-                                  directory_writer_sink(writer), job->report, error);
+    bool is_imported =
+        import_all(source, &job->reader_options, directory_writer_sink(writer), job->report, error);
     return directory_writer_finish(writer, is_imported ? error : NULL) && is_imported;
 }
 
-static bool write_trace(const struct convert_options *options, const struct import_options *import,
-                        struct report *report, GError **error)
+static bool write_trace(const struct convert_options *options, struct report *report,
+                        GError **error)
 {
     g_autofree char *input = input_name(options);
     bool is_directory = rewrite_is_directory(input);
@@ -194,18 +163,16 @@ static bool write_trace(const struct convert_options *options, const struct impo
                                      !is_directory && source_input_is_live(input), error);
     if (!output || !output_directory_spares(output, input, error))
         return false;
-    const struct rewriting job = {
+    struct rewriting job = {
         .input = input,
-        .reader_options = {.source = {.limit_bytes = (uint64_t)options->limit_bytes,
-                                      .connect_timeout_s = options->wait_s,
-                                      .stop = is_directory ? NULL : cli_catch_interrupt()},
-                           .import = *import,
-                           .capture_fd = output_directory_capture_fd(output)},
+        .reader_options = options->reading.reader_options,
         .filter = options->reading.filter,
         .output = output,
         .version = options->version,
         .report = report,
     };
+    job.reader_options.source.stop = is_directory ? NULL : cli_catch_interrupt();
+    job.reader_options.capture_fd = output_directory_capture_fd(output);
     if (is_directory || !filter_is_empty(job.filter) ? rewrite(&job, error)
                                                      : write_as_imported(&job, error))
         return true;
@@ -224,24 +191,13 @@ static bool convert(const struct convert_options *options, struct report *report
         fputs(defaults, stdout);
         return true;
     }
-    AUTO(event_names) names = options->config ? event_names_create(options->config, error) : NULL;
-    if (*error)
-        return false;
-    AUTO(symbols)
-    symbols = options->reading.executable_path
-                  ? symbols_create(options->reading.executable_path, error)
-                  : NULL;
-    if (*error)
-        return false;
     signal(SIGXFSZ, SIG_IGN); /* A file size limit is then an error that leaves a whole trace. */
-    return write_trace(options, &(struct import_options){.symbols = symbols, .event_names = names},
-                       report, error);
+    return write_trace(options, report, error);
 }
 
 enum exit_status command_convert(char **argv)
 {
-    struct convert_options options = {.port = LINK_DEFAULT_PORT,
-                                      .wait_s = SOURCE_DEFAULT_CONNECT_TIMEOUT_S};
+    struct convert_options options = {.port = LINK_DEFAULT_PORT};
     struct report report = cli_report(true);
     g_autoptr(GError) error = NULL;
     bool is_done = parse_options(argv, &options, &error) && convert(&options, &report, &error);

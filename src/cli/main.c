@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/lost_mapping.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -31,6 +32,7 @@ static void print_usage(FILE *to)
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
+    lost_mapping_catch();
     if (argc < 2) {
         print_usage(stderr);
         return STATUS_USAGE;

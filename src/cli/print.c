@@ -109,6 +109,8 @@ enum exit_status command_print(char **argv)
         !check_flags(&flags, &options.style.format, &error))
         return cli_fail(error);
     reading.reader_options.import.keeps_cycles = flags.shows_cycles;
+    /* On a terminal, or through a pipe to one, the progress line would run into the events. */
+    reading.hides_progress = isatty(STDOUT_FILENO) || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0;
     AUTO(hinter) hinter = hinter_create(flags.plugins, &report, &error);
     if (!hinter || !reading_open(&reading, &report, &error))
         return cli_fail(error);

@@ -1,7 +1,10 @@
 #include "cli/reading.h"
 
 #include "base/error.h"
+#include "import/rtems/event_names.h"
 #include "symbols/symbols.h"
+
+#include <unistd.h>
 
 void reading_add_options(struct reading *reading, GOptionGroup *group)
 {
@@ -21,8 +24,15 @@ void reading_add_options(struct reading *reading, GOptionGroup *group)
         {"clock-gmt", 0, 0, G_OPTION_ARG_NONE, &reading->is_gmt, "Times of day are in UTC", NULL},
         {"elf", 'e', 0, G_OPTION_ARG_FILENAME, &reading->executable_path,
          "Resolve addresses in this executable", "ELF"},
+        {"config", 'c', 0, G_OPTION_ARG_FILENAME, &reading->config_path,
+         "Rename RTEMS events by this file's [EventNames]", "FILE"},
+        {"wait", 0, 0, G_OPTION_ARG_DOUBLE, &reading->wait_s,
+         "Wait this long for the server to answer (default: 30)", "SECONDS"},
+        {"limit", 'l', 0, G_OPTION_ARG_INT64, &reading->limit_bytes, "Stop after this much input",
+         "BYTES"},
         {0},
     };
+    reading->wait_s = SOURCE_DEFAULT_CONNECT_TIMEOUT_S;
     g_option_group_add_entries(group, entries);
 }
 
@@ -48,22 +58,59 @@ bool reading_create_filter(struct reading *reading, GError **error)
     return reading->filter != NULL;
 }
 
+static void show_progress(const struct progress *progress)
+{
+    g_autofree char *size = g_format_size(progress->done_bytes);
+    if (progress->total_bytes > 0)
+        fprintf(stderr, "\r\033[K%s %s (%.0f%%)", progress->verb, size,
+                100.0 * (double)progress->done_bytes / (double)progress->total_bytes);
+    else
+        fprintf(stderr, "\r\033[KCaptured %s; Ctrl-C ends the trace", size);
+}
+
+static void hide_progress(void)
+{
+    fputs("\r\033[K", stderr);
+}
+
+static bool load_files(struct reading *reading, GError **error)
+{
+    if (reading->config_path && !reading->event_names) {
+        reading->event_names = event_names_create(reading->config_path, error);
+        if (!reading->event_names)
+            return false;
+    }
+    if (reading->executable_path)
+        reading->executable = symbols_create(reading->executable_path, error);
+    return reading->executable || !reading->executable_path;
+}
+
+bool reading_prepare(struct reading *reading, GError **error)
+{
+    if (reading->limit_bytes < 0 || !(reading->wait_s >= 0))
+        return error_set(error, ERROR_USAGE, "--limit and --wait cannot be negative");
+    if (!reading_create_filter(reading, error) || !load_files(reading, error))
+        return false;
+
+    static struct progress progress = {.show = show_progress, .hide = hide_progress};
+    struct reader_options *options = &reading->reader_options;
+    options->import.symbols = reading->executable;
+    options->import.event_names = reading->event_names;
+    options->source.limit_bytes = (uint64_t)reading->limit_bytes;
+    options->source.connect_timeout_s = reading->wait_s;
+    options->progress = isatty(STDERR_FILENO) && !reading->hides_progress ? &progress : NULL;
+    return true;
+}
+
 bool reading_open(struct reading *reading, struct report *report, GError **error)
 {
     const char *input = reading->inputs[0];
     if (!input)
         return error_set(error, ERROR_USAGE, "no input; see '%s --help'", g_get_prgname());
-    if (!reading_create_filter(reading, error))
+    if (!reading_prepare(reading, error))
         return false;
-    if (reading->executable_path) {
-        reading->executable = symbols_create(reading->executable_path, error);
-        if (!reading->executable)
-            return false;
-    }
 
     struct reader_options *options = &reading->reader_options;
-    options->import.symbols = reading->executable;
-    options->source.connect_timeout_s = SOURCE_DEFAULT_CONNECT_TIMEOUT_S;
     /* Ctrl-C is the way to end a live input. For a file it must not pass for the end. */
     if (source_input_is_live(input))
         options->source.stop = cli_catch_interrupt();
@@ -77,7 +124,9 @@ void reading_deinit(struct reading *reading)
     g_clear_pointer(&reading->filter, filter_destroy);
     g_clear_pointer(&reading->executable, symbols_destroy);
     filter_options_deinit(&reading->filter_options);
+    g_clear_pointer(&reading->event_names, event_names_destroy);
     g_free(reading->executable_path);
+    g_free(reading->config_path);
     g_free(reading->time_base);
     g_strfreev(reading->inputs);
 }

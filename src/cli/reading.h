@@ -10,22 +10,29 @@ struct reading {
     struct reader_options reader_options;
     struct filter_options filter_options;
     char *executable_path;
+    char *config_path;
+    gint64 limit_bytes;
+    double wait_s;
+    bool hides_progress;
     char *time_base;
     gboolean is_gmt;
     char **inputs;
 
     /* After reading_open(). */
     struct symbols *executable; /* Or NULL. */
+    struct event_names *event_names;
     struct filter *filter;
     struct reader *reader;
 };
 
-/* Adds -e, --time, --clock-gmt and the filters. */
+/* Adds -e, -c, --limit, --wait, --time, --clock-gmt and the filters. */
 void reading_add_options(struct reading *reading, GOptionGroup *group);
 
 /* Call it after cli_parse() has filled `inputs`. The report must outlive the reading. */
 bool reading_open(struct reading *reading, struct report *report, GError **error);
-/* For a command that opens its input in its own way. */
+/* All of that but the reader, for a command that opens its input in its own way. */
+bool reading_prepare(struct reading *reading, GError **error);
+/* Only the filter. */
 bool reading_create_filter(struct reading *reading, GError **error);
 void reading_deinit(struct reading *reading);
 

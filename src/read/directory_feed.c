@@ -136,6 +136,7 @@ static void add_file(struct search *search, const char *directory, const char *p
         g_ptr_array_add(search->lists, list);
         struct stream *stream = feed_add_stream(feed, find_recording(search, trace->schema), path,
                                                 directory, trace->schema);
+        stream->progress = feed->progress;
         stream->supply = supply_file;
         stream->context = list;
         stream->id = (*next_stream_id)++;
@@ -183,6 +184,7 @@ static bool add_trace(struct search *search, const char *directory, const char *
         if (!g_str_equal(path, metadata) && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
             status.st_size > 0) {
             add_file(search, directory, path, trace, &next_stream_id);
+            search->feed->size_bytes += (uint64_t)status.st_size;
             g_ptr_array_add(found->stream_paths, g_strdup(path));
         }
     }

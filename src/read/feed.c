@@ -17,6 +17,7 @@ void feed_init(struct feed *feed, const struct reader_options *options, struct r
 {
     *feed = (struct feed){
         .report = report,
+        .progress = options->progress,
         .planner = planner_create(options->needs_values, options->context),
         .schemas = g_ptr_array_new_with_free_func((GDestroyNotify)schema_destroy),
         .recordings = g_ptr_array_new_with_free_func(recording_destroy),

@@ -15,6 +15,8 @@ struct recording {
 
 struct feed {
     struct report *report;
+    struct progress *progress;
+    uint64_t size_bytes; /* 0 if it is not known. */
     struct planner *planner;
     GPtrArray *schemas;
     GPtrArray *recordings;
@@ -22,6 +24,7 @@ struct feed {
     GPtrArray *directories;
     GStringChunk *names;
     bool is_live;
+    bool is_link;
     bool is_done;
 
     /* Reads more input. Not called once the feed is done. */

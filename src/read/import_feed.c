@@ -1,6 +1,7 @@
 /* The packet sink that leads to the decoder: it queues an import's blocks until their turn. */
 #include "base/error.h"
 #include "read/feed.h"
+#include "source/link.h"
 
 #include <glib/gstdio.h>
 #include <unistd.h>
@@ -213,6 +214,7 @@ static bool step(struct feed *feed, GError **error)
         g_propagate_error(error, g_error_copy(self->sink.error));
         return false;
     }
+    progress_reach(feed->progress, source_offset(self->source));
     feed->is_done = status == IMPORT_DONE;
     if (self->recording) {
         self->recording->is_complete = feed->is_done;
@@ -252,6 +254,8 @@ bool feed_open_import(struct feed *feed, const char *input, const struct reader_
     };
     self->import = import_create(source, &options->import, &self->sink, feed->report);
     feed->is_live = source_is_live(source);
+    feed->is_link = link_is_url(input);
+    feed->size_bytes = source_size(source);
     feed->step = step;
     feed->state = self;
     feed->destroy_state = import_feed_destroy;

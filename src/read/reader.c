@@ -47,6 +47,8 @@ static bool open_inputs(struct reader *reader, const char *const *inputs, GError
                              "%s is not a directory, and only CTF directories can be read together",
                              *input);
     }
+    if (reader->options.source.limit_bytes || reader->options.import.event_names)
+        return error_set(error, ERROR_USAGE, "--limit and --config do not apply to CTF input");
     g_ptr_array_add(directories, NULL);
     return feed_open_directories(&reader->feed, (const char *const *)directories->pdata, error);
 }
@@ -58,11 +60,15 @@ struct reader *reader_create(const char *const *inputs, const struct reader_opti
     AUTO(reader) reader = g_new0(struct reader, 1);
     reader->options = *options;
     feed_init(&reader->feed, options, report);
-    return open_inputs(reader, inputs, error) ? g_steal_pointer(&reader) : NULL;
+    if (!open_inputs(reader, inputs, error))
+        return NULL;
+    progress_begin(options->progress, "Read", reader->feed.size_bytes);
+    return g_steal_pointer(&reader);
 }
 
 void reader_destroy(struct reader *reader)
 {
+    progress_end(reader->feed.progress);
     feed_deinit(&reader->feed);
     value_pool_deinit(&reader->values);
     g_free(reader->heap);
@@ -196,7 +202,9 @@ static void drop_recording(struct reader *reader)
 void reader_end_recording(struct reader *reader)
 {
     drop_recording(reader);
-    if (reader->feed.is_live) {
+    if (reader->feed.is_link && !reader->feed.is_done) {
+        report_add(reader->feed.report, REPORT_SUMMARY,
+                   "left the target at --end, so any later boot is unread");
         reader->feed.is_done = true;
         reader->begun_count = reader->feed.recordings->len;
     }
@@ -228,8 +236,10 @@ static enum read_status replenish(struct reader *reader, GError **error)
             reader->skip_before_ns = INT64_MIN;
             return READ_RECORDING;
         }
-        if (feed->is_done)
+        if (feed->is_done) {
+            progress_end(feed->progress);
             return READ_END;
+        }
         reader->has_idled = feed->is_live && !reader->has_idled;
         if (reader->has_idled)
             return READ_IDLE;

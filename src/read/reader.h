@@ -12,6 +12,7 @@
 #ifndef CONTRAIL_READ_READER_H
 #define CONTRAIL_READ_READER_H
 
+#include "base/progress.h"
 #include "ctf/event.h"
 #include "import/import.h"
 #include "read/loss.h"
@@ -22,6 +23,7 @@ struct reader_options {
     int capture_fd; /* If above 0, gets the bytes of an input that is no directory. */
     plan_needs_values *needs_values; /* Optional, and called with `context`. */
     void *context;
+    struct progress *progress; /* Optional. */
 };
 
 enum read_status {
@@ -57,7 +59,7 @@ GPtrArray *reader_list_first_losses(const struct reader *reader);
 /* In this recording, steps over packets that end before the time. Earlier events may still come. */
 void reader_seek(struct reader *reader, int64_t time_ns);
 
-/* Leaves the rest of this recording unread. Live input ends there, since it might never stop. */
+/* Leaves the rest of this recording unread. A link to a target, which never ends, ends there. */
 void reader_end_recording(struct reader *reader);
 
 /* Keeps events alive, so that one thread can work on them while another reads on. Starts zeroed. */

@@ -31,6 +31,7 @@ struct stream *stream_create_twin(const struct stream *stream, struct report *re
 {
     struct stream *twin = stream_create(&stream->origin, report);
     twin->origin.name = g_strdup(stream->origin.name);
+    twin->progress = stream->progress;
     twin->supply = stream->supply;
     twin->context = stream->context;
     twin->release_step = stream->release_step;
@@ -350,6 +351,8 @@ static bool open_packet(struct stream *stream)
                    stream->part.name, stream->packet_offset);
     stream->has_other_uuid |= packet->has_other_uuid;
     bool is_ours = claim(stream, packet);
+    if (is_ours)
+        progress_add(stream->progress, stream->next_offset - stream->packet_offset);
     bool has_loss = is_ours && find_loss(stream, packet);
     stream->follows_damage = false;
     g_clear_pointer(&stream->previous, packet_release);

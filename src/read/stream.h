@@ -2,6 +2,7 @@
 #ifndef CONTRAIL_READ_STREAM_H
 #define CONTRAIL_READ_STREAM_H
 
+#include "base/progress.h"
 #include "base/report.h"
 #include "ctf/decoder.h"
 #include "read/loss.h"
@@ -37,6 +38,7 @@ struct stream {
     struct stream_origin origin;
     struct loss loss;
     struct report *report;
+    struct progress *progress;
     int64_t skip_before_ns;
     size_t release_step;
 

@@ -261,6 +261,10 @@ static bool count_in_parallel(struct survey *survey, const struct feed *feed)
             g_thread_join(skimmers[i].thread);
         has_trouble |= skimmers[i].has_trouble;
     }
+    if (has_trouble)
+        progress_reach(feed->progress, 0);
+    else
+        progress_end(feed->progress);
     for (unsigned i = 0; i < count; i++) {
         if (!has_trouble)
             add_counts(survey, &skimmers[i].counts);

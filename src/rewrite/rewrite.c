@@ -10,6 +10,8 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#define COPY_STEP ((size_t)16 * 1024 * 1024)
+
 /* Returns NULL for other input, and for a recorder's own directory, which needs translating. */
 static char *find_root(const char *input)
 {
@@ -57,15 +59,15 @@ static bool prepare(const struct rewriting *rewriting, const GPtrArray *director
     return true;
 }
 
-static bool copy_file(const char *from, const char *to, GError **error)
+static bool copy_file(const char *from, const char *to, struct progress *progress, GError **error)
 {
     int input = open(from, O_RDONLY | O_CLOEXEC);
     if (input < 0)
         return error_set_errno(error, "cannot read %s", from);
     int output = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     ssize_t size = output < 0 ? -1 : 1;
-    while (size > 0)
-        size = sendfile(output, input, NULL, (size_t)1 << 30);
+    while (size > 0 && (size = sendfile(output, input, NULL, COPY_STEP)) > 0)
+        progress_add(progress, (uint64_t)size);
     bool is_copied = (output >= 0 && close(output) == 0 && size == 0) ||
                      error_set_errno(error, "cannot copy %s to %s", from, to);
     if (!is_copied && output >= 0)
@@ -85,7 +87,7 @@ static bool copy_trace(const struct rewriting *rewriting, const struct trace_dir
         const char *from = directory->stream_paths->pdata[i];
         g_autofree char *to =
             output_directory_trace_path(rewriting->output, 1, path_below(from, root));
-        if (!copy_file(from, to, error))
+        if (!copy_file(from, to, rewriting->reader_options.progress, error))
             return false;
     }
     g_autofree char *home = output_directory_trace_path(rewriting->output, 1, name);
@@ -124,6 +126,8 @@ static bool copy_traces(const struct rewriting *rewriting, const GPtrArray *dire
 {
     if (!prepare(rewriting, directories, root, true, error))
         return false;
+    struct progress *progress = rewriting->reader_options.progress;
+    progress_begin(progress, "Copied", progress ? progress->total_bytes : 0);
     for (guint i = 0; i < directories->len; i++) {
         if (!copy_trace(rewriting, directories->pdata[i], root, error))
             return false;
@@ -152,9 +156,9 @@ bool rewrite(const struct rewriting *rewriting, GError **error)
 
     struct report silent = {0};
     const char *const inputs[] = {root, NULL};
-    AUTO(reader)
-    reader = reader_create(inputs, &(struct reader_options){.needs_values = needs_no_values},
-                           &silent, error);
+    struct reader_options options = rewriting->reader_options;
+    options.needs_values = needs_no_values;
+    AUTO(reader) reader = reader_create(inputs, &options, &silent, error);
     if (!reader)
         return false;
     struct slice_totals totals = {0};

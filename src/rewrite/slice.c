@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "ctf/packet_writer.h"
 #include "rewrite/transcribe.h"
+#include "symbols/load_map.h"
 
 #include <inttypes.h>
 
@@ -41,6 +42,8 @@ struct slice {
     GPtrArray *streams; /* Likewise, by the index of their origin. */
     struct bit_buffer scratch;
     struct slice_totals totals;
+    struct load_map *load_map; /* Knows its events when it sees them. NULL if there are none. */
+    uint64_t map_event_count;  /* Those that are kept although the filter hides them. */
     GError *error;
 };
 
@@ -313,12 +316,49 @@ static void end_recording(struct slice *slice)
     g_hash_table_remove_all(slice->traces);
 }
 
+/* Addresses mean nothing without the loads and unloads before them, so no filter drops those. */
+static bool keeps_event(struct slice *slice, struct filter *filter, const struct event *event)
+{
+    if (filter_steer(filter, slice->reader, event, !slice->load_map))
+        return true;
+    if (!slice->load_map || !load_map_is_changed_by(slice->load_map, event))
+        return false;
+    int64_t begin_ns;
+    int64_t end_ns;
+    filter_window(filter, &begin_ns, &end_ns);
+    slice->map_event_count += event->time_ns <= end_ns;
+    return event->time_ns <= end_ns;
+}
+
+static bool tells_of_objects(const GPtrArray *directories)
+{
+    for (guint i = 0; i < directories->len; i++) {
+        if (load_map_is_declared_in(
+                ((const struct trace_directory *)directories->pdata[i])->schema))
+            return true;
+    }
+    return false;
+}
+
+static bool conclude(const struct slice *slice, struct report *report, GError **error)
+{
+    const struct slice_totals *totals = &slice->totals;
+    if (totals->events + totals->lost_events + totals->lost_packets == slice->map_event_count)
+        return error_set(error, ERROR_INVALID, "there are no events to write");
+    slice_totals_report(totals, report);
+    if (slice->map_event_count > 0)
+        report_add(report, REPORT_SUMMARY,
+                   "%" PRIu64 " of them lie outside the filters, and tell of loaded objects",
+                   slice->map_event_count);
+    return true;
+}
+
 static void read_all(struct slice *slice, struct filter *filter)
 {
     struct event event;
     while (!slice->error && !slice->sink->error) {
         enum read_status status = reader_next(slice->reader, &event, &slice->error);
-        if (status == READ_EVENT && filter_steer(filter, slice->reader, &event, true))
+        if (status == READ_EVENT && keeps_event(slice, filter, &event))
             add_event(slice, &event);
         else if (status == READ_LOSS && filter_accepts_loss(filter, reader_loss(slice->reader)))
             add_loss(slice, reader_loss(slice->reader));
@@ -339,6 +379,8 @@ bool slice_write(struct reader *reader, struct filter *filter, const char *root,
     g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func(slice_stream_destroy);
     struct slice slice = {
         .reader = reader, .root = root, .sink = sink, .traces = traces, .streams = streams};
+    AUTO(load_map) map = load_map_create(&(struct load_map_options){0}, report);
+    slice.load_map = tells_of_objects(reader_directories(reader)) ? map : NULL;
     read_all(&slice, filter);
     /* The sink must not write a schema that we could not complete. */
     if (slice.error && slice.error->code == ERROR_UNSUPPORTED && !sink->error)
@@ -350,10 +392,5 @@ bool slice_write(struct reader *reader, struct filter *filter, const char *root,
         return false;
     }
     filter_conclude(filter, report);
-    if (!sink->error &&
-        slice.totals.events + slice.totals.lost_events + slice.totals.lost_packets == 0)
-        return error_set(error, ERROR_INVALID, "there are no events to write");
-    if (!sink->error)
-        slice_totals_report(&slice.totals, report);
-    return true;
+    return sink->error || conclude(&slice, report, error);
 }

@@ -8,6 +8,7 @@
 struct ctf2_writer {
     GString *out;
     struct walk walk;
+    bool escapes_contexts;
     GError *error; /* The first refusal. */
 };
 
@@ -144,11 +145,18 @@ static void put_number(json_object *json, const struct type *type)
             new_ranges(&type->mappings[i].values, is_written_signed(type)));
 }
 
-static json_object *new_member_name(const struct walk *walk, enum scope scope, size_t depth,
-                                    const char *name)
+static bool is_escaped(const struct ctf2_writer *writer, enum scope scope, size_t depth,
+                       const char *name)
 {
-    bool is_escaped = depth == 0 && ctf2_is_escaped(scope, walk->roots[scope], name);
-    g_autofree char *spelling = g_strconcat(is_escaped ? "_" : "", name, NULL);
+    return writer->escapes_contexts && depth == 0 &&
+           ctf2_is_escaped(scope, writer->walk.roots[scope], name);
+}
+
+static json_object *new_member_name(const struct ctf2_writer *writer, enum scope scope,
+                                    size_t depth, const char *name)
+{
+    g_autofree char *spelling =
+        g_strconcat(is_escaped(writer, scope, depth, name) ? "_" : "", name, NULL);
     return new_text(spelling);
 }
 
@@ -167,16 +175,16 @@ static bool is_sibling(const struct walk *walk, const struct location *location)
     return location->scope == walk->scope && depth == location->depth;
 }
 
-static void put_location(const struct walk *walk, json_object *owner, const char *key,
+static void put_location(const struct ctf2_writer *writer, json_object *owner, const char *key,
                          const struct location *location)
 {
     /* Trace Compass follows only paths of one name. */
-    size_t first = is_sibling(walk, location) ? location->depth - 1 : 0;
+    size_t first = is_sibling(&writer->walk, location) ? location->depth - 1 : 0;
     if (first == 0)
         put_text(child(owner, key), "origin", scope_names[location->scope].ctf2);
     json_object *path = json_object_new_array();
     for (size_t i = first; i < location->depth; i++)
-        json_object_array_add(path, new_member_name(walk, location->scope, i, location->path[i]));
+        json_object_array_add(path, new_member_name(writer, location->scope, i, location->path[i]));
     put(child(owner, key), "path", path);
 }
 
@@ -187,10 +195,10 @@ static json_object *new_member(struct ctf2_writer *writer, const struct member *
     const struct walk *walk = &writer->walk;
     json_object *json = json_object_new_object();
     if (member->name)
-        put(json, "name", new_member_name(walk, walk->scope, walk->depth - 1, member->name));
+        put(json, "name", new_member_name(writer, walk->scope, walk->depth - 1, member->name));
     put(json, "field-class", new_type(writer, member->type));
     put_leftovers(json, member->type->attributes, CTF2_MEMBER_LEFTOVERS);
-    if (walk->depth == 1 && ctf2_is_escaped(walk->scope, walk->roots[walk->scope], member->name))
+    if (is_escaped(writer, walk->scope, walk->depth - 1, member->name))
         put(namespace_of(json, CTF2_OUR_NAMESPACE), "escaped", json_object_new_boolean(true));
     return json;
 }
@@ -200,7 +208,7 @@ static void put_contents(struct ctf2_writer *writer, json_object *json, const st
     bool has_selector = type->kind == TYPE_VARIANT || type->kind == TYPE_OPTIONAL;
     bool is_signed = has_selector && is_written_signed(walk_find(&writer->walk, &type->location));
     if (has_selector)
-        put_location(&writer->walk, json, "selector-field-location", &type->location);
+        put_location(writer, json, "selector-field-location", &type->location);
     else if (type->alignment_bits > type_content_alignment(type))
         put_unsigned(json, "minimum-alignment", type->alignment_bits);
     if (type->kind == TYPE_VARIANT && variant_options_overlap(type, is_signed))
@@ -250,7 +258,7 @@ static json_object *new_type(struct ctf2_writer *writer, const struct type *type
     if (has_length && type->extent == EXTENT_FIXED)
         put_unsigned(json, "length", type->length);
     else if (has_length && type->extent == EXTENT_LOCATED)
-        put_location(&writer->walk, json, "length-field-location", &type->location);
+        put_location(writer, json, "length-field-location", &type->location);
 
     if (type->kind == TYPE_STRING)
         put_text(json, "encoding",
@@ -381,7 +389,10 @@ static void write_stream_class(struct ctf2_writer *writer, const struct stream_c
 
 char *ctf2_format(const struct schema *schema, GError **error)
 {
-    struct ctf2_writer writer = {.out = g_string_new(NULL)};
+    /* Other readers show the underscores, so only traces that Trace Compass analyses get them. */
+    const struct env_entry *domain = schema_find_env(schema, "domain");
+    struct ctf2_writer writer = {.out = g_string_new(NULL),
+                                 .escapes_contexts = domain && g_strcmp0(domain->text, "ust") == 0};
     write_preamble(&writer, schema);
     write_trace_class(&writer, schema);
     for (guint i = 0; i < schema->clocks->len; i++)

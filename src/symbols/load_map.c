@@ -84,15 +84,33 @@ static const struct field *find(const struct field *scope, const char *name, enu
     return field && field->type->kind == kind ? field : NULL;
 }
 
-static enum change classify(const char *name, const struct class_fields *fields)
+static bool names_load(const char *name)
 {
     static const char *const loads[] = {"lttng_ust_statedump:bin_info", "lttng_ust_lib:load",
                                         "lttng_ust_dl:dlopen", "lttng_ust_dl:dlmopen", NULL};
+    return name && g_strv_contains(loads, name);
+}
+
+bool load_map_is_declared_in(const struct schema *schema)
+{
+    for (unsigned i = 0; i < schema->stream_classes->len; i++) {
+        const GPtrArray *classes =
+            ((const struct stream_class *)schema->stream_classes->pdata[i])->event_classes;
+        for (unsigned j = 0; j < classes->len; j++) {
+            if (names_load(((const struct event_class *)classes->pdata[j])->name))
+                return true;
+        }
+    }
+    return false;
+}
+
+static enum change classify(const char *name, const struct class_fields *fields)
+{
     if (g_str_equal(name, "lttng_ust_statedump:start"))
         return CHANGE_RESET;
     if (!g_str_has_prefix(name, "lttng_ust_") || !fields->address)
         return CHANGE_NONE;
-    if (g_strv_contains(loads, name) && fields->size && fields->path)
+    if (names_load(name) && fields->size && fields->path)
         return CHANGE_LOAD;
     if (g_str_has_suffix(name, ":build_id") && fields->build_id)
         return CHANGE_BUILD_ID;

@@ -25,6 +25,9 @@ DEFINE_AUTO(load_map)
 /* Whether the map needs to see every event from the start of the trace. */
 bool load_map_follows_events(const struct load_map *map);
 
+/* Whether a trace of this schema may tell of loaded objects. */
+bool load_map_is_declared_in(const struct schema *schema);
+
 bool load_map_is_changed_by(struct load_map *map, const struct event *event);
 void load_map_apply(struct load_map *map, const struct event *event);
 

@@ -39,6 +39,17 @@ def test_address_resolves_against_what_was_loaded_at_its_time(traced):
                      contrail("print", traced, "--debug-info").stdout)
 
 
+@pytest.mark.parametrize("version", ["1.8", "2"])
+def test_slice_keeps_the_objects_that_were_loaded_before_it(traced, tmp_path, version):
+    times = [event["time_ns"] for event in events_of(traced, "--event", "demo:place")]
+    result = contrail("convert", traced, "-o", tmp_path / "slice", f"--ctf={version}", "--event",
+                      "demo:place", "--begin", f"{times[1]}ns", "--end", f"{times[3]}ns")
+    assert "tell of loaded objects" in result.stderr
+    assert places(tmp_path / "slice", "--debug-info") == ALL_PLACES[1:4]
+    assert events_of(tmp_path / "slice")[-1]["time_ns"] == times[3]
+    contrail("convert", traced, "-o", tmp_path / "empty", "--event", "absent", status=1)
+
+
 def test_elf_option_places_a_position_independent_program(traced):
     assert places(traced, "-e", BUILD / "ust_workload") == ALL_PLACES[:1] + [None] * 4
 

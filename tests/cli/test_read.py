@@ -2,7 +2,9 @@
 
 import json
 import os
+import pty
 import random
+import re
 import select
 import signal
 import socket
@@ -174,6 +176,50 @@ def test_boots_come_one_after_another(tmp_path):
         for twice in ("log", "trace"):
             assert_same_text(contrail("print", tmp_path / twice, "--time=start", *options).stdout,
                              once * 2)
+        piped = contrail("print", "-", "--time=start", *options, stdin=log.read_bytes() * 2)
+        assert_same_text(piped.stdout, once * 2)
+
+
+def test_file_that_shrinks_while_it_is_read_is_named(tmp_path):
+    trace = write_trace(tmp_path, stream=tick_packets(100, per_packet=2000))
+    with subprocess.Popen([CONTRAIL, "print", trace], stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE) as process:
+        process.stdout.read(1)
+        os.truncate(trace / "stream", 0)
+        message = process.communicate(timeout=20)[1].decode()
+    assert process.returncode == 1 and f"{trace}/stream shrank" in message
+
+
+@pytest.mark.parametrize("command", ["print", "info"])
+def test_input_options_are_those_of_convert(tmp_path, command):
+    capture = shared("captures/rtems6-arm-smp/stream.bin")
+    (tmp_path / "names").write_text(re.sub(r"= USER_1\b", "= renamed",
+                                           contrail("convert", "--defaults").stdout))
+    options = ["--limit", "40000", "-c", tmp_path / "names"]
+    contrail("convert", capture, "-o", tmp_path / "trace", *options)
+    assert events_of(capture, *options) == events_of(tmp_path / "trace") != events_of(capture)
+    assert "renamed" in contrail(command, capture, *options).stdout
+    assert "CTF input" in contrail(command, tmp_path / "trace", *options, status=2).stderr
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        contrail(command, f"tcp://127.0.0.1:{deaf.getsockname()[1]}", "--wait", "0", status=1,
+                 timeout=10)
+
+
+def test_long_work_shows_progress_on_a_terminal_and_takes_it_away():
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([CONTRAIL, "info", "-"], stdin=subprocess.PIPE, stdout=theirs,
+                          stderr=theirs) as process:
+        process.stdin.write(shared("captures/rtems6-arm-smp/stream.bin").read_bytes())
+        process.stdin.flush()
+        assert select.select([ours], [], [], 10)[0]
+        process.stdin.close()
+        assert process.wait(timeout=10) == 0
+    shown = b""
+    while select.select([ours], [], [], 0.2)[0]:
+        shown += os.read(ours, 65536)
+    progress, _, rest = shown.rpartition(b"\r\033[K")
+    assert b"Captured" in progress and b"Captured" not in rest and b"sched_switch" in rest
 
 
 def test_live_input_prints_as_it_arrives_and_ends_on_ctrl_c():

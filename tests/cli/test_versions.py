@@ -131,6 +131,7 @@ def test_foreign_attributes_of_ctf_2_survive_tsdl(tmp_path):
 
 def test_context_fields_are_spelled_for_trace_compass(tmp_path):
     metadata = """/* CTF 1.9 */ trace { major = 1; minor = 9; byte_order = le; };
+        env { domain = "ust"; };
         stream { event.context := struct { integer ( size = 8 ) vtid; }; };
         event { name = e;
                 fields := struct { integer ( size = 8 ) x[stream.event.context.vtid]; }; };"""
@@ -139,6 +140,8 @@ def test_context_fields_are_spelled_for_trace_compass(tmp_path):
         output = convert(trace, tmp_path / version, f"--ctf={version}")
         assert spelling in (output / "metadata").read_text()
         assert text(output) == "e: { vtid = 1 }, { x = [ [0] = 7 ] }\n"
+    other = make(tmp_path / "other", metadata.replace('"ust"', '"bare"'), b"\x01\x07")
+    assert '"name":"vtid"' in (convert(other, tmp_path / "o", "--ctf=2") / "metadata").read_text()
 
 
 ONLY_IN_2 = [

@@ -1,0 +1,8 @@
+/* Stream files are mapped, so one that shrinks or fails while it is read raises SIGBUS. */
+#ifndef CONTRAIL_CLI_LOST_MAPPING_H
+#define CONTRAIL_CLI_LOST_MAPPING_H
+
+/* From now on that ends the program with an error that names the file. */
+void lost_mapping_catch(void);
+
+#endif
