@@ -65,6 +65,17 @@ def test_cpus_without_a_tick_are_placed_by_their_neighbours(seed, tmp_path):
     assert flagged == 0 or step > 1
 
 
+def test_a_quiet_cpu_may_have_the_last_word(tmp_path):
+    target = Target(cpus=2)
+    stream = target.head()
+    for wraps in range(12):
+        stream += target.chunk(0, target.anchor(wraps * (WRAP - 999))) + target.chunk(1, [])
+    ticks = 23 * WRAP // 2
+    trace = Conversion(tmp_path, stream + target.encode([("USER_0", ticks, 0)])).trace()
+    [event] = trace.named("USER_0")
+    assert event.time == target.nanoseconds(ticks) or trace.is_flagged(event)
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_masked_interrupts_are_flagged_and_then_made_up_for(seed, tmp_path):
     run = Run(random_target(seed), seed, masked=(3.2, 3.2 + 1.5 + seed / 2), length=16)

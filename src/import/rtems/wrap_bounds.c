@@ -216,6 +216,9 @@ static bool is_after_short_gap(const struct run_log *log, const struct run *run)
 static void close_at_end(struct run_log *log, struct carry *carries)
 {
     double end_ns = wrap_bounds_floor(log, log->first_run + log->runs->len);
+    /* A CPU without a tick may have the last word, until the next drain or anchor was due. */
+    double due_ns = MIN(end_ns + run_log_drain_period_ns(log),
+                        log->latest_anchor.time_ns + run_log_wrap_ns(log));
     for (unsigned cpu = 0; cpu < log->format->cpu_count; cpu++)
         carries[cpu].is_joined = !log->tracks[cpu].placed.is_doubtful;
     for (size_t i = 0; i < log->runs->len && isfinite(end_ns); i++) {
@@ -226,7 +229,7 @@ static void close_at_end(struct run_log *log, struct carry *carries)
         *is_joined = (*is_joined && (!run->is_after_gap || is_after_short_gap(log, run))) ||
                      run->fewest_wraps == run->most_wraps;
         if (*is_joined)
-            keep_before(log, run, end_ns);
+            keep_before(log, run, has_tick(log, run->cpu) ? end_ns : MAX(end_ns, due_ns));
     }
 }
 
