@@ -61,6 +61,8 @@ static bool finish(struct import *import, enum ending ending, GError **error)
         return false;
     if (source_offset(import->source) == 0)
         return error_set(error, ERROR_NOT_A_TRACE, "%s: there is no data", name);
+    if (!context->is_recognised && context->report->damage_count > 0)
+        return error_set(error, ERROR_INVALID, "%s: no recording in it can be read", name);
     if (!context->is_recognised)
         return error_set(error, ERROR_NOT_A_TRACE,
                          "%s: not a recording: expected a record stream from its first byte, a "

@@ -35,7 +35,7 @@ static bool choose_next(struct recogniser *recogniser, GError **error)
         return error_set(error, ERROR_UNSUPPORTED, "%s: more than %d layers of encoding", name,
                          DEPTH_LIMIT);
     if (rtems_framer_recognises(recogniser->signature))
-        recogniser->next = rtems_framer_create(recogniser->context, name);
+        recogniser->next = rtems_framer_create(recogniser->context, name, recogniser->depth == 1);
     else if (inflater_recognises(recogniser->signature))
         recogniser->next = inflater_create(&recogniser->inner, name);
     else

@@ -20,6 +20,7 @@ struct console {
     struct byte_sink *stream; /* Once a binary stream has begun, it gets everything. */
     GString *partial;         /* A line that spans writes. */
     GString *clean;
+    GString *suffix; /* What the logger put after the BEGIN line, and so after every line. */
     uint64_t line_number;
     size_t line_length;
     bool has_text;
@@ -80,9 +81,12 @@ static bool begin_stream(struct console *console, const char *start, size_t size
 
 static bool take_text(struct console *console, bool is_whole, GError **error)
 {
-    const GString *line = console->clean;
+    GString *line = console->clean;
     struct dump_lines *dump = &console->dump;
-    if (strstr(line->str, BEGIN_MARK)) {
+    const char *mark = strstr(line->str, BEGIN_MARK);
+    if (mark) {
+        const char *mark_end = strstr(mark + strlen(BEGIN_MARK), "***");
+        g_string_assign(console->suffix, mark_end ? mark_end + strlen("***") : "");
         if (console->is_in_dump && !dump_lines_interrupt(dump, error))
             return false;
         dump_lines_begin(dump, console->line_number, false);
@@ -100,6 +104,8 @@ static bool take_text(struct console *console, bool is_whole, GError **error)
         dump_lines_begin(dump, console->line_number, true);
         console->is_in_dump = true;
     }
+    if (g_str_has_suffix(line->str, console->suffix->str))
+        g_string_truncate(line, line->len - console->suffix->len);
     return !console->is_in_dump ||
            dump_lines_take(dump, line->str, line->len, console->line_number, is_whole, error);
 }
@@ -206,6 +212,7 @@ static void console_destroy(struct byte_sink *sink)
     dump_lines_deinit(&console->dump);
     g_string_free(console->partial, true);
     g_string_free(console->clean, true);
+    g_string_free(console->suffix, true);
     g_free(console->name);
     g_free(console);
 }
@@ -221,6 +228,7 @@ struct byte_sink *console_create(const struct byte_sink_factory *factory, const 
     console->name = g_strdup(name);
     console->partial = g_string_new(NULL);
     console->clean = g_string_new(NULL);
+    console->suffix = g_string_new(NULL);
     console->line_number = 1;
     dump_lines_init(&console->dump, factory, console->name);
     return &console->sink;

@@ -11,6 +11,8 @@ enum {
     DAMAGE_TOLERANCE = 8,
     /* In choosing the last line, proper base64 is worth this many more characters. */
     PROPER_BONUS = 16,
+    /* Output that cuts into a line adds its first word to the digits. */
+    LONGEST_WORD = 24,
 };
 
 void dump_lines_init(struct dump_lines *dump, const struct byte_sink_factory *factory,
@@ -21,12 +23,14 @@ void dump_lines_init(struct dump_lines *dump, const struct byte_sink_factory *fa
     dump->prefix_shape = g_string_new(NULL);
     dump->last_line = g_string_new(NULL);
     dump->broken_line = g_string_new(NULL);
+    dump->rest = g_string_new(NULL);
     dump->width = 0;
     dump->output_size = 0;
 }
 
 void dump_lines_deinit(struct dump_lines *dump)
 {
+    g_string_free(dump->rest, true);
     g_string_free(dump->broken_line, true);
     g_string_free(dump->last_line, true);
     g_string_free(dump->prefix_shape, true);
@@ -163,10 +167,32 @@ static bool is_nearly_full(const struct dump_lines *dump, const char *text, size
            digits + 2 >= length;
 }
 
+static bool is_rest_of_broken_line(const struct dump_lines *dump, size_t length)
+{
+    size_t sum = dump->broken_line->len + length;
+    return length < dump->width && sum >= dump->width && sum <= dump->width + LONGEST_WORD;
+}
+
+/* Another CPU may print, newline and all, in the middle of a line of the dump. */
+static bool mend_broken_line(struct dump_lines *dump, const char *rest, size_t length)
+{
+    GString *start = dump->broken_line;
+    if (!is_rest_of_broken_line(dump, length))
+        return false;
+    g_string_append_len(g_string_truncate(start, dump->width - length), rest, (gssize)length);
+    bool is_mended = decode(dump, start->str, start->len);
+    g_string_truncate(start, 0);
+    if (is_mended)
+        g_string_truncate(dump->last_line, 0);
+    return is_mended;
+}
+
 /* A full line follows, so the short one before it was not the last. */
 static bool dismiss_last_line(struct dump_lines *dump, GError **error)
 {
     GString *line = dump->last_line;
+    if (dump->rest->len > 0)
+        mend_broken_line(dump, dump->rest->str, dump->rest->len);
     g_string_truncate(dump->broken_line, 0);
     if (dump->is_bare && line->len % 4 == 0) { /* Encoded files were joined. */
         decode_last_line(dump);
@@ -185,26 +211,34 @@ static size_t likelihood_as_last_line(const char *text, size_t length)
            (text[length - 1] == '=' ? PROPER_BONUS : 0);
 }
 
-/* Another CPU may print, newline and all, in the middle of a line of the dump. */
-static bool mend_broken_line(struct dump_lines *dump, const char *rest, size_t length)
+/* The other output may take several lines, so the longest start stays until the rest comes. */
+static void note_possible_start(struct dump_lines *dump, const char *text, size_t length,
+                                uint64_t line_number, bool may_be_last)
 {
-    GString *start = dump->broken_line;
-    if (start->len == 0 || length >= dump->width || start->len + length < dump->width)
-        return false;
-    g_string_append_len(g_string_truncate(start, dump->width - length), rest, (gssize)length);
-    bool is_mended = decode(dump, start->str, start->len);
-    g_string_truncate(start, 0);
-    if (is_mended)
-        g_string_truncate(dump->last_line, 0);
-    return is_mended;
+    size_t digits = 0;
+    while (digits < length && base64_is_digit(text[digits]))
+        digits++;
+    /* A few are the first word of some message. */
+    if (digits > MAX(DAMAGE_TOLERANCE, dump->broken_line->len) &&
+        digits <= dump->width + LONGEST_WORD) {
+        g_string_append_len(g_string_truncate(dump->broken_line, 0), text, (gssize)digits);
+        g_string_truncate(dump->rest, 0);
+        dump->broken_line_number = line_number;
+        dump->broken_line_may_be_last = may_be_last;
+    }
 }
 
 static void note_short_line(struct dump_lines *dump, const char *text, size_t length,
                             uint64_t line_number, bool is_whole)
 {
     GString *last = dump->last_line;
-    if (mend_broken_line(dump, text, length) ||
-        likelihood_as_last_line(text, length) <= likelihood_as_last_line(last->str, last->len))
+    if (!is_rest_of_broken_line(dump, length))
+        note_possible_start(dump, text, length, line_number, true);
+    else if (dump->broken_line_may_be_last) /* And this a word. Only a full line can tell. */
+        g_string_append_len(g_string_truncate(dump->rest, 0), text, (gssize)length);
+    else if (mend_broken_line(dump, text, length))
+        return;
+    if (likelihood_as_last_line(text, length) <= likelihood_as_last_line(last->str, last->len))
         return;
     g_string_append_len(g_string_truncate(last, 0), text, (gssize)length);
     dump->last_line_number = line_number;
@@ -214,18 +248,13 @@ static void note_short_line(struct dump_lines *dump, const char *text, size_t le
 static bool note_other_line(struct dump_lines *dump, const char *line, size_t length,
                             uint64_t line_number, GError **error)
 {
-    g_string_truncate(dump->broken_line, 0);
     if (length <= dump->prefix_length || !is_prefix(dump, line, dump->prefix_length))
         return true;
     const char *text = line + dump->prefix_length;
     length -= dump->prefix_length;
     if (is_nearly_full(dump, text, length))
         return skip_damaged_line(dump, line_number, error);
-    size_t digits = 0;
-    while (digits < length && base64_is_digit(text[digits]))
-        digits++;
-    if (digits > DAMAGE_TOLERANCE) /* Fewer are the first word of some message. */
-        g_string_append_len(dump->broken_line, text, (gssize)digits);
+    note_possible_start(dump, text, length, line_number, false);
     return true;
 }
 
@@ -236,6 +265,9 @@ bool dump_lines_take(struct dump_lines *dump, const char *line, size_t length, u
         learn_from_first_line(dump, line, length);
     if (dump->width == 0)
         return true;
+    /* An empty line is all the rest, if the other output came just before the line's end. */
+    if (line_number > dump->broken_line_number + 1 || length <= dump->prefix_length)
+        mend_broken_line(dump, "", 0);
 
     size_t start = start_of_final_digits(line, length);
     ptrdiff_t full_start = start_of_full(dump, line, length);

@@ -24,7 +24,11 @@ struct dump_lines {
     GString *last_line; /* The likeliest short line since the last full one. */
     uint64_t last_line_number;
     bool last_line_is_whole;
-    GString *broken_line; /* The start of the line before, if other output cut into it. */
+
+    GString *broken_line; /* The start of a line, if other output cut into it. */
+    uint64_t broken_line_number;
+    bool broken_line_may_be_last;
+    GString *rest; /* Of that line, while that is in doubt. */
 
     size_t output_size;
     uint8_t output[DUMP_OUTPUT_BATCH + DUMP_LINE_LIMIT];

@@ -72,8 +72,10 @@ static bool inflater_write(struct byte_sink *sink, const uint8_t *bytes, size_t 
             inflater->state = BETWEEN_STREAMS;
         } else if (status != Z_OK && status != Z_BUF_ERROR) {
             report_add(inflater->report, REPORT_DAMAGE,
-                       "%s: offset %" PRIu64 ": cannot decompress further: %s", inflater->name,
-                       inflater->offset - stream->avail_in, stream->msg ? stream->msg : "error");
+                       "%s: offset %" PRIu64 ": cannot decompress further: %s; "
+                       "the damage may lie earlier, and events after it may be wrong",
+                       inflater->name, inflater->offset - stream->avail_in,
+                       stream->msg ? stream->msg : "error");
             inflater->state = BROKEN;
         } else if (stream->total_in > 1) { /* One byte, a newline say, is not yet a stream. */
             inflater->state = INFLATING;

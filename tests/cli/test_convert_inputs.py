@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import json
 import random
 import socket
 import subprocess
@@ -35,8 +36,9 @@ def with_noise(lines):
     return [part for i, line in enumerate(lines) for part in (line, noise[i % len(noise)])]
 
 
-def interrupted(lines):
-    return [*lines[:9], lines[9][:30] + "cpu1: watchdog fed", lines[9][30:], *lines[10:]]
+def interrupted(lines, output="cpu1: watchdog fed\n", column=30, row=9):
+    broken = lines[row][:column] + output + lines[row][column:]
+    return [*lines[:row], *broken.split("\n"), *lines[row + 1:]]
 
 
 def stamped(lines):
@@ -61,6 +63,14 @@ SAVED_AS = {
     "other output": lambda lines: joined(with_noise(lines)),
     "other output, stamped": lambda lines: joined(stamped(with_noise(lines)), "\r\n"),
     "output within a line": lambda lines: joined(interrupted(lines)),
+    "output before a line's end": lambda lines: joined(interrupted(lines, column=76), "\r\n"),
+    "and stamped": lambda lines: joined(stamped(interrupted(lines, column=76))),
+    "and just before the last line": lambda lines: joined(interrupted(lines, column=76, row=-4)),
+    "a word within a line": lambda lines: joined(interrupted(lines, "tick\n")),
+    "lines within a line": lambda lines: joined(interrupted(lines, "\n*** low power ***\nOK\n")),
+    "visible cr": lambda lines: joined(lines, "^M\n"),
+    "json": lambda lines: joined(json.dumps({"at": i, "log": line + "\r\n"})
+                                 for i, line in enumerate(lines)),
     "no END line": lambda lines: joined(lines[:-2] + ["system halted", "OK"]),
     "restarted at once": lambda lines: joined(lines[:3] + lines),
     "restarted": lambda lines: joined(lines[:12] + [lines[12][:21], ""] + lines[2:]),
@@ -90,6 +100,15 @@ def clean(tmp_path_factory):
 @pytest.mark.parametrize("way", SAVED_AS)
 def test_logs_as_people_save_them(way, compressed, clean, tmp_path):
     assert Conversion(tmp_path, SAVED_AS[way](as_log(RUN.stream, compressed))).files() == clean
+
+
+def test_a_word_does_not_fill_up_the_last_line(tmp_path):
+    stream = RUN.stream
+    while len(stream) % 57 != 54:
+        stream = stream[:-8]
+    lines = as_log(stream)
+    assert Conversion(tmp_path, [*lines[:-2], "done", *lines[-2:]]).files() == \
+        Conversion(tmp_path, stream).files()
 
 
 @pytest.mark.parametrize("way", ENCODED_AS)
@@ -143,6 +162,16 @@ def test_any_chunking_gives_the_same_trace(seed, tmp_path):
 def test_each_boot_is_a_trace(data, tmp_path):
     conversion = Conversion(tmp_path, data)
     assert sorted(path.name for path in conversion.output.iterdir()) == ["boot-1", "boot-2"]
+    assert markers(conversion.trace("boot-1")) == true_markers(RUN)
+    assert markers(conversion.trace("boot-2")) == true_markers(OTHER)
+
+
+@pytest.mark.parametrize("join", [b"".join, lambda boots: sum(map(as_log, boots), [])],
+                         ids=["raw", "log"])
+def test_a_spoilt_head_costs_only_its_own_boot(join, tmp_path):
+    spoilt = RUN.stream[:12] + b"\0\0\1\x0a" + RUN.stream[16:]
+    conversion = Conversion(tmp_path, join([RUN.stream, spoilt, OTHER.stream]), status=3)
+    assert "version 266" in conversion.messages
     assert markers(conversion.trace("boot-1")) == true_markers(RUN)
     assert markers(conversion.trace("boot-2")) == true_markers(OTHER)
 
@@ -234,8 +263,9 @@ def test_what_is_no_trace_leaves_nothing_behind(data, tmp_path):
 @pytest.mark.parametrize("target, cause", [
     (Target(version=8), "version 8"), (Target("be64", version=11), "version 11"),
     (Target(cpus=5000), "limit is 1024 CPUs"), (Target(frequency=0), "FREQUENCY")])
-def test_a_head_that_cannot_be_used_is_refused_by_name(target, cause, tmp_path):
-    conversion = Conversion(tmp_path, target.head() + target.chunk(0, []), status=1)
+@pytest.mark.parametrize("encode", [bytes, as_log])
+def test_a_head_that_cannot_be_used_is_refused_by_name(target, cause, encode, tmp_path):
+    conversion = Conversion(tmp_path, encode(target.head() + target.chunk(0, [])), status=1)
     assert cause in conversion.messages and not conversion.output.exists()
 
 

@@ -163,3 +163,10 @@ def test_a_capture_of_an_unknown_version_is_kept(tmp_path):
     data = Target(version=11).head()
     assert "kept" in contrail("convert", "-", "-o", tmp_path, stdin=data, status=1).stderr
     assert (tmp_path / "capture.bin").read_bytes() == data
+
+
+def test_a_capture_too_damaged_to_read_is_kept(tmp_path):
+    lines = as_log(RUN.stream)
+    data = "\n".join([*lines[:3], "?" + lines[3][1:], *lines[4:]]).encode()
+    assert "kept" in contrail("convert", "-", "-o", tmp_path, stdin=data, status=1).stderr
+    assert (tmp_path / "capture.bin").read_bytes() == data

@@ -31,6 +31,7 @@ struct framer {
     struct import_context *context;
     char *name;
     enum state state;
+    bool starts_input;
     bool is_draining; /* No more bytes join these, so judge by what there is. */
 
     GByteArray *buffer;
@@ -145,6 +146,8 @@ static void end_recording(struct framer *framer, size_t end, enum ending ending)
         report_add(report, REPORT_DAMAGE, "%s: there is no END line, and the dump seems cut short",
                    framer->name);
 
+    framer->context->is_recognised |= framer->state == IN_HEAD;
+    framer->starts_input = false;
     if (framer->recording)
         recording_finish(framer->recording);
     g_clear_pointer(&framer->recording, recording_destroy);
@@ -159,7 +162,6 @@ static enum step step_at_header(struct framer *framer)
         return STEP_NEEDS_BYTES;
     unsigned number = *bytes_at(framer, framer->next) & 0xf;
     rtems_head_init(&framer->head, number % 2 == 0 ? 12 : 8, number > 2);
-    framer->context->is_recognised = true;
     framer->state = IN_HEAD;
     move_to(framer, framer->next + HEADER_SIZE);
     return STEP_AGAIN;
@@ -175,6 +177,7 @@ static void begin_body(struct framer *framer)
     }
     for (unsigned number = 1; number <= 4; number++) /* The target may boot again. */
         framer->needs_a_look[rtems_event_number(FORMAT_WORD(number))] = true;
+    framer->context->is_recognised = true;
     framer->recording = recording_create(framer->context, framer->name, &framer->head);
     framer->has_last_word = false;
     framer->state = IN_BODY;
@@ -199,6 +202,21 @@ static bool end_at_nearby_header(struct framer *framer, size_t reach_behind, siz
     return header < size;
 }
 
+/* One spoilt dump in a log must not cost the others. */
+static enum step refuse_head(struct framer *framer, GError *cause, GError **error)
+{
+    g_prefix_error(&cause, "%s: offset %" PRIu64 ": ", framer->name,
+                   framer->buffer_offset + framer->next);
+    if (framer->starts_input) {
+        g_propagate_error(error, cause);
+        return STEP_FAILED;
+    }
+    report_add(framer->context->report, REPORT_DAMAGE, "%s", cause->message);
+    g_error_free(cause);
+    begin_damage(framer, framer->next, true);
+    return STEP_AGAIN;
+}
+
 static enum step step_in_head(struct framer *framer, GError **error)
 {
     struct rtems_head *head = &framer->head;
@@ -211,11 +229,9 @@ static enum step step_in_head(struct framer *framer, GError **error)
 
     const uint8_t *item = bytes_at(framer, framer->next);
     bool is_in_head = rtems_head_has_place_for(head, item);
-    if (!(is_in_head ? rtems_head_take(head, item, error) : rtems_head_check(head, error))) {
-        g_prefix_error(error, "%s: offset %" PRIu64 ": ", framer->name,
-                       framer->buffer_offset + framer->next);
-        return STEP_FAILED;
-    }
+    GError *cause = NULL;
+    if (!(is_in_head ? rtems_head_take(head, item, &cause) : rtems_head_check(head, &cause)))
+        return refuse_head(framer, cause, error);
     if (is_in_head)
         move_to(framer, framer->next + item_size);
     else
@@ -432,13 +448,15 @@ static void framer_destroy(struct byte_sink *sink)
     g_free(framer);
 }
 
-struct byte_sink *rtems_framer_create(struct import_context *context, const char *name)
+struct byte_sink *rtems_framer_create(struct import_context *context, const char *name,
+                                      bool starts_input)
 {
     struct framer *framer = g_new0(struct framer, 1);
     framer->sink =
         (struct byte_sink){framer_write, framer_skip, framer_flush, framer_finish, framer_destroy};
     framer->context = context;
     framer->name = g_strdup(name);
+    framer->starts_input = starts_input;
     framer->buffer = g_byte_array_new();
     return &framer->sink;
 }
