@@ -192,7 +192,11 @@ static void add_whole(struct call_event *event, const char *name, const struct c
     event->offset_limit = limit;
     event->size_limit = event->size + MAX(limit, MAX_VALUE_BYTES) + 8;
     add_part(event, name, type, 0, 0);
-    g_string_append_printf(event->format, event->piece_count > piece_count ? "{%s}" : "...", name);
+    if (event->piece_count == piece_count)
+        g_string_append(event->format, "...");
+    else
+        g_string_append_printf(event->format, "{%s%s}", name,
+                               type->kind == CTYPE_POINTER ? ":#x" : "");
 }
 
 static char *variable_of(const struct traced *traced, const struct call_value *value)
@@ -249,7 +253,7 @@ static void add_format_text(struct call_event *event, const char *text)
 static void add_values(struct call_event *event, bool is_exit)
 {
     const struct traced *traced = event->traced;
-    add_format_text(event, traced->name);
+
     g_string_append(event->format, is_exit ? " returned" : traced->is_entry_only ? "(..." : "(");
     if (is_exit && traced->result.name) {
         g_string_append_c(event->format, ' ');
@@ -300,12 +304,12 @@ static void write_description(const struct call_event *event, enum contrail_even
     g_string_append(to, "};\n");
 }
 
-static void write_statements(const struct call_event *event, bool is_exit, unsigned index,
-                             GString *to)
+static void write_statements(const struct call_event *event, enum call_moment moment,
+                             unsigned index, GString *to)
 {
     const struct traced *traced = event->traced;
     g_string_append_printf(to, "    if ((gate = CONTRAIL_LOAD(gates_%u[%d], RELAXED))) {\n        ",
-                           traced->number, is_exit);
+                           traced->number, moment);
     if (!event->is_slow)
         g_string_append_printf(to,
                                "struct contrail_writer out;\n"
@@ -319,7 +323,7 @@ static void write_statements(const struct call_event *event, bool is_exit, unsig
         event->pieces->str, traced->has_shim ? "_for_shim" : "", index, event->piece_count);
 }
 
-void call_event_write(const struct traced *traced, bool is_exit, unsigned index,
+void call_event_write(const struct traced *traced, enum call_moment moment, unsigned index,
                       const struct call_event_texts *texts)
 {
     g_autoptr(GString) format = g_string_new(NULL);
@@ -336,14 +340,19 @@ void call_event_write(const struct traced *traced, bool is_exit, unsigned index,
                                .size = sizeof(struct contrail_record)};
     add_field(&event, 0, 'P', "addr");
     add_number(&event, traced->pointer_size, "(uintptr_t)real_%u", traced->number);
-    add_values(&event, is_exit);
+    add_format_text(&event, traced->name);
+    if (moment == MOMENT_UNWINDING)
+        g_string_append(format, " was left by an exception");
+    else
+        add_values(&event, moment == MOMENT_EXIT);
+    event.is_slow |= moment == MOMENT_UNWINDING;
 
     /* An entry that no exit follows would make all later calls look nested in it. */
-    enum contrail_event_kind kind = traced->is_entry_only ? CONTRAIL_KIND_PLAIN
-                                    : is_exit             ? CONTRAIL_KIND_FUNCTION_EXIT
-                                                          : CONTRAIL_KIND_FUNCTION_ENTRY;
+    enum contrail_event_kind kind = traced->is_entry_only    ? CONTRAIL_KIND_PLAIN
+                                    : moment != MOMENT_ENTRY ? CONTRAIL_KIND_FUNCTION_EXIT
+                                                             : CONTRAIL_KIND_FUNCTION_ENTRY;
     write_description(&event, kind, index, texts->descriptions);
     g_string_append_printf(texts->table, "    {&gates_%u[%d], &description_%u, %zu, %d},\n",
-                           traced->number, is_exit, index, event.size, kind);
-    write_statements(&event, is_exit, index, texts->body);
+                           traced->number, moment, index, event.size, kind);
+    write_statements(&event, moment, index, texts->body);
 }

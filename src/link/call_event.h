@@ -15,8 +15,15 @@ struct call_event_texts {
     GString *body;  /* Statements, among which parameters are a0, a1... and the result is r. */
 };
 
+/* Each has a gate, in this order. */
+enum call_moment {
+    MOMENT_ENTRY,
+    MOMENT_EXIT,
+    MOMENT_UNWINDING,
+};
+
 /* `index` is the event's place in the table. */
-void call_event_write(const struct traced *traced, bool is_exit, unsigned index,
+void call_event_write(const struct traced *traced, enum call_moment moment, unsigned index,
                       const struct call_event_texts *texts);
 
 #endif

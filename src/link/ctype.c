@@ -48,7 +48,7 @@ static uint64_t place(const struct ctype_member *member, uint64_t end_bits, unsi
 static bool try_packing(struct ctype *type, unsigned packing)
 {
     uint64_t end_bits = 0;
-    bool has_padding = false;
+
     type->packing = packing;
     type->member_alignment = 1;
     for (size_t i = 0; i < type->members->len; i++) {
@@ -64,20 +64,25 @@ static bool try_packing(struct ctype *type, unsigned packing)
                 return false;
             member->gap_bits = (unsigned)(member->offset_bits - start);
         }
-        has_padding |= !member->width_bits && member->offset_bits > round_up(start, 8);
+
         end_bits =
             MAX(end_bits, member->offset_bits + (member->width_bits ?: member->type->size * 8));
     }
     type->alignment = MAX(type->member_alignment, type->asked_alignment);
-    type->may_be_packed = !has_padding && (type->asked_alignment || type->size * 8 < end_bits + 8);
+
     return round_up(end_bits, MAX(type->alignment, 1) * 8ULL) == type->size * 8;
 }
 
 void ctype_infer_layout(struct ctype *type)
 {
     static const unsigned packings[] = {0, 1, 2, 4, 8};
-    for (size_t i = 0; i < G_N_ELEMENTS(packings); i++)
-        if (try_packing(type, packings[i]))
-            return;
+    for (size_t i = 0; i < G_N_ELEMENTS(packings); i++) {
+        if (!try_packing(type, packings[i]))
+            continue;
+        unsigned alignment = type->member_alignment;
+        type->may_be_packed = alignment >= 8 && try_packing(type, alignment / 2);
+        try_packing(type, packings[i]);
+        return;
+    }
     type->obstacle = type->obstacle ?: "a struct whose layout C cannot repeat";
 }

@@ -54,7 +54,7 @@ struct ctype {
     unsigned packing;          /* As in #pragma pack, or 0. */
     unsigned asked_alignment;  /* Or 0. */
     unsigned member_alignment; /* The greatest. */
-    bool may_be_packed;        /* It has no padding, so the attribute would leave no trace. */
+    bool may_be_packed;        /* With less alignment it would look the same in DWARF. */
     bool is_indirect;          /* C++ passes and returns it by its address. */
 };
 

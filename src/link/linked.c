@@ -83,6 +83,13 @@ bool linked_defines(const struct linked *linked, const char *name)
     return g_hash_table_contains(linked->defined, name);
 }
 
+bool linked_has_exceptions(const struct linked *linked)
+{
+    static const char personality[] = "__gxx_personality_v0";
+    return linked_defines(linked, personality) ||
+           g_hash_table_contains(linked->dynamic, personality);
+}
+
 static const char *symbol_of(Dwarf_Die *die)
 {
     return die_string(die, DW_AT_linkage_name)

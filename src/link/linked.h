@@ -38,6 +38,9 @@ void linked_index(struct linked *linked);
 
 bool linked_defines(const struct linked *linked, const char *name);
 
+/* Whether C++ exceptions can be caught in it. */
+bool linked_has_exceptions(const struct linked *linked);
+
 /* Finds the definition of a symbol, which came from an object made of `source`. */
 bool linked_find(const struct linked *linked, const char *source, const struct elf_symbol *symbol,
                  Dwarf_Die *die);

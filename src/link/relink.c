@@ -5,8 +5,8 @@
 
 #include <unistd.h>
 
-/* Two events each, out of the recorder's 65,535. */
-#define MAX_TRACED 30000
+/* Up to three events each, out of the recorder's 65,535. */
+#define MAX_TRACED 20000
 
 struct relink {
     const struct relink_options *options;
@@ -159,6 +159,8 @@ static GPtrArray *choose_flags(const struct relink *relink)
               NULL);
     if (console_function(relink))
         g_ptr_array_add(flags, g_strconcat("-DCONTRAIL_CONSOLE=", console_function(relink), NULL));
+    if (linked_has_exceptions(relink->linked))
+        words_add(flags, "-fexceptions", NULL);
     if (unwinds(relink))
         words_add(flags, "-funwind-tables", "-DCONTRAIL_UNWINDS", NULL);
     if (!relink->recorder && !relink->kit->port.starts_itself && !relink->options->port)

@@ -10,6 +10,7 @@ struct generator {
     GString *functions;
     GHashTable *type_names; /* By type. */
     unsigned event_count;
+    bool has_exceptions;
 };
 
 static const char *name_type(struct generator *generator, const struct ctype *type);
@@ -105,16 +106,31 @@ static void write_body(struct generator *generator, const struct traced *traced,
 {
     struct call_event_texts texts = {generator->declarations, generator->table, to};
     bool has_result = !g_str_equal(prototype->result, "void");
+    bool may_unwind = generator->has_exceptions && !traced->is_entry_only;
+    if (may_unwind)
+        g_string_append_printf(to, "\nCONTRAIL_INLINE void leave_%u(const bool *is_running);\n",
+                               traced->number);
     g_string_append_printf(to, "\n%s body_%u(%s)\n{\n    uint32_t gate;\n", prototype->result,
                            traced->number, prototype->parameters->str);
-    call_event_write(traced, false, generator->event_count++, &texts);
+    call_event_write(traced, MOMENT_ENTRY, generator->event_count++, &texts);
+    if (may_unwind)
+        g_string_append_printf(
+            to, "    bool is_running __attribute__((cleanup(leave_%u))) = true;\n", traced->number);
     if (!traced->is_entry_only) {
-        g_string_append_printf(to, "    %s%sreal_%u(%s);\n", has_result ? prototype->result : "",
-                               has_result ? " r = " : "", traced->number,
-                               prototype->arguments->str);
-        call_event_write(traced, true, generator->event_count++, &texts);
+        g_string_append_printf(to, "    %s%sreal_%u(%s);\n%s", has_result ? prototype->result : "",
+                               has_result ? " r = " : "", traced->number, prototype->arguments->str,
+                               may_unwind ? "    is_running = false;\n" : "");
+        call_event_write(traced, MOMENT_EXIT, generator->event_count++, &texts);
     }
     g_string_append(to, has_result ? "    return r;\n}\n" : "}\n");
+    if (!may_unwind)
+        return;
+    g_string_append_printf(to,
+                           "\nCONTRAIL_INLINE void leave_%u(const bool *is_running)\n{\n"
+                           "    uint32_t gate;\n    if (!*is_running)\n        return;\n",
+                           traced->number);
+    call_event_write(traced, MOMENT_UNWINDING, generator->event_count++, &texts);
+    g_string_append(to, "}\n");
 }
 
 static void write_function(struct generator *generator, const struct traced *traced)
@@ -132,8 +148,8 @@ static void write_function(struct generator *generator, const struct traced *tra
                                   parameters, arguments};
     g_autofree char *gates = traced_symbol(traced, "gates");
     g_string_append_printf(generator->declarations,
-                           "\nCONTRAIL_HIDDEN uint32_t gates_%u[2] __asm__(\"%s\") = {0};\n",
-                           traced->number, gates);
+                           "\nCONTRAIL_HIDDEN uint32_t gates_%u[%d] __asm__(\"%s\") = {0};\n",
+                           traced->number, 2 + generator->has_exceptions, gates);
     declare(generator, traced, &prototype, "real");
     declare(generator, traced, &prototype, "body");
 
@@ -159,7 +175,8 @@ GString *wrappers_write(const struct tracing *tracing)
     g_autoptr(GString) table = g_string_new(NULL);
     g_autoptr(GString) functions = g_string_new(NULL);
     g_autoptr(GHashTable) type_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct generator generator = {text, table, functions, type_names, 0};
+    struct generator generator = {text,       table, functions,
+                                  type_names, 0,     linked_has_exceptions(tracing->linked)};
     for (size_t i = 0; i < tracing->traced->len; i++)
         if (((struct traced *)tracing->traced->pdata[i])->coverage != COVERAGE_REFUSED)
             write_function(&generator, tracing->traced->pdata[i]);

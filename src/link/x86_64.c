@@ -117,6 +117,8 @@ static struct call_shape shape_call(const GElf_Ehdr *header G_GNUC_UNUSED,
             integers += classes.integers;
             floats += classes.floats;
         } else {
+            if (type->may_be_packed && shape.stack_bytes % type->alignment)
+                shape.obstacle = MAY_BE_PACKED;
             shape.stack_bytes =
                 round_up(shape.stack_bytes, MAX(type->alignment, 8)) + round_up(type->size, 8);
         }

@@ -68,7 +68,7 @@ enum contrail_event_kind {
 };
 
 /* The name of function events that may be of any function, so that only the address tells. */
-#define CONTRAIL_ANY_FUNCTION "function"
+#define CONTRAIL_ANY_FUNCTION "instrumented"
 
 /*
  * A description is these 32-bit words, then the values of its enumerations, then null-terminated

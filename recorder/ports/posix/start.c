@@ -17,6 +17,9 @@
 #define MAX_BUFFER_KB (1ul << 20)
 #define CALIBRATION_NS 2000000
 
+/* A program that defines it records from the start, and has no output but its own. */
+extern const bool contrail_drains_itself __attribute__((weak));
+
 static struct contrail_name_slot names[CONTRAIL_RING_COUNT];
 
 static uint64_t read_ns(clockid_t clock)
@@ -141,7 +144,7 @@ static void restart_in_child(void)
 static bool start(void)
 {
     const char *path = secure_getenv("CONTRAIL_OUTPUT");
-    if (!path || !path[0])
+    if (!&contrail_drains_itself && (!path || !path[0]))
         return false;
     struct contrail_config config = {
         .packet_size = CONTRAIL_MAX_PACKET_SIZE,
@@ -159,6 +162,8 @@ static bool start(void)
     if (!contrail_start(&config))
         return false;
     contrail_clock_set_unix_time((int64_t)read_ns(CLOCK_REALTIME));
+    if (&contrail_drains_itself)
+        return true;
     contrail_posix_output_init(path);
     catch_deaths();
     pthread_atfork(NULL, NULL, restart_in_child);

@@ -194,6 +194,8 @@ static void add_event_class(struct interpreter *interpreter, struct class *class
         bool is_entry = kind == CONTRAIL_KIND_SPAN_BEGIN || kind == CONTRAIL_KIND_FUNCTION_ENTRY;
         event = vocabulary_declare_call(interpreter->vocabulary,
                                         is_entry ? WORD_FUNCTION_ENTRY : WORD_FUNCTION_EXIT);
+        if (!description->format[0] && g_str_equal(name, CONTRAIL_ANY_FUNCTION))
+            name[0] = '\0'; /* Readers then go by the address. */
         class->name_size = strlen(name) + 1;
         class->name = schema_copy_text(trace->schema, name);
         class->address = contrail_crc(0, name, class->name_size) | 1U << 31;

@@ -1,0 +1,112 @@
+"""What a traced call costs beside uftrace, what a disabled one costs, and how long a link takes."""
+
+import json
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+from measure import CONTRAIL, ROOT, Command, peer, print_table, seconds
+
+CALLS: list[str | Path] = ["-O2", "-g", "-ffunction-sections", *(ROOT / "bench/link").glob("*.c")]
+TRACE: list[str | Path] = [CONTRAIL, "link", "--strict", "-t", "between", "-t", "within"]
+TIMED_CALLS = 2 * 41 * 20000
+BARE_CALLS = 100
+BARE: list[str | Path] = ["-nostdlib", "-ffreestanding", ROOT / "tests/link/start/start.c",
+                          "-I", ROOT / "tests/link/bare", "-I", ROOT / "recorder/include"]
+PROCESSORS = {
+    "x86-64": ("qemu-x86_64", "gcc -no-pie"),
+    "Cortex-M0": ("qemu-arm", "arm-none-eabi-gcc -mcpu=cortex-m0 -mthumb"),
+    "Cortex-M4": ("qemu-arm", "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb"),
+    "RV64": ("qemu-riscv64", "riscv64-unknown-elf-gcc"),
+}
+
+
+def execute(command: Command, directory: Path, **variables: str) -> tuple[str, str]:
+    result = subprocess.run(command, cwd=directory, capture_output=True, check=True, text=True,
+                            env=dict(os.environ, **variables))
+    return result.stdout, result.stderr
+
+
+def call_ns(command: Command, directory: Path, **variables: str) -> list[float]:
+    bursts = [line.split() for line in execute(command, directory, **variables)[0].splitlines()]
+    return [statistics.median(map(float, column)) for column in zip(*bursts)]
+
+
+def traced_calls(directory: Path) -> None:
+    execute(["gcc", *CALLS, "-o", "plain"], directory)
+    execute([*TRACE, "--", "gcc", *CALLS, "-o", "traced"], directory)
+    plain = call_ns(["./plain"], directory)
+    ours = call_ns(["./traced"], directory, CONTRAIL_OUTPUT="trace")
+    info = json.loads(execute([CONTRAIL, "info", "--json", "trace"], directory)[0])
+    assert info["lost"] == 0 and info["events"] >= 2 * TIMED_CALLS, info
+    rows = [[name, f"{ours[i] - plain[i]:.1f}"]
+            for i, name in enumerate(["between objects", "within an object, through a shim"])]
+    head = ["Call", "Contrail"]
+    if uftrace := peer("uftrace"):
+        execute(["gcc", *CALLS, "-pg", "-o", "profiled"], directory)
+        theirs = call_ns([uftrace, "record", "--no-libcall", "--no-event", "-A",
+                          "between|within@arg1/i32,arg2/i32", "-R", "between|within@retval/i32",
+                          "./profiled"], directory)
+        head += ["uftrace", "Ratio"]
+        for row, own, other, base in zip(rows, ours, theirs, plain):
+            row += [f"{other - base:.1f}", f"{(own - base) / (other - base):.2f}"]
+    print_table("Nanoseconds added to a call with two arguments and a result", head, rows)
+
+
+def disabled_calls(directory: Path) -> None:
+    """QEMU logs each instruction with its function's name. Nothing starts the recorder."""
+    rows = []
+    for name, (emulator, compiler) in PROCESSORS.items():
+        if not peer(emulator) or not peer(compiler.split()[0]):
+            continue
+        is_bare = name != "x86-64"
+        execute([*TRACE, "--port", ROOT / "tests/link/bare" if is_bare else "posix", "--",
+                 *compiler.split(), "-DBARE", *CALLS, *BARE * is_bare, "-o", "off"], directory)
+        log = execute([emulator, "-singlestep", "-d", "exec,nochain", "./off"], directory)[1]
+        rows.append([name, *(f"{log.count(symbol) / BARE_CALLS:.0f}"
+                             for symbol in ("between.traced.", "within.shim."))])
+    print_table("Instructions added to a disabled call", ["Processor", "Wrapper", "Shim"], rows)
+
+
+def link_times(directory: Path, count: int) -> list[str]:
+    kinds = ["int", "double", "struct pair", "const char *"]
+    prototypes = [f"int f{i}(int a, {kinds[i % 4]} b)" for i in range(count)]
+    header = "struct pair { short x; float y; };\n"
+    (directory / "many.c").write_text(header + "".join(
+        f"{prototype} {{ return a + {i}; }}\n" for i, prototype in enumerate(prototypes)))
+    (directory / "main.c").write_text(
+        header + "".join(f"{prototype};\n" for prototype in prototypes) + "int main(void) {\n"
+        + "".join(f"f{i}(1, ({kinds[i % 4]}){{0}});\n" for i in range(count)) + "}\n")
+    execute(["gcc", "-g", "-ffunction-sections", "-c", "many.c", "main.c"], directory)
+
+    link: Command = ["--strict", "-t", "many.o", "--", "gcc", directory / "main.o",
+                     directory / "many.o", "-o", directory / "many"]
+    shown = execute([CONTRAIL, "link", "-v", "--keep-in", "kept", *link], directory)[1]
+    (alone,) = [shlex.split(line)[1:] for line in shown.splitlines() if "/wrappers.c -o" in line]
+    cold = directory / "cold"
+    compiling, linking, first = seconds(
+        [alone, [CONTRAIL, "link", *link],
+         ["env", f"XDG_CACHE_HOME={cold}", CONTRAIL, "link", *link]],
+        rounds=1, prepare=lambda: shutil.rmtree(cold, ignore_errors=True))
+    return [str(count), f"{compiling:.2f}", f"{linking:.2f}", f"{linking / compiling:.2f}",
+            f"{first:.2f}"]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        directory = Path(name)
+        os.environ["XDG_CACHE_HOME"] = str(directory / "cache")
+        traced_calls(directory)
+        disabled_calls(directory)
+        print_table("Seconds to link",
+                    ["Functions", "Compiling the wrappers", "contrail link", "Ratio",
+                     "With no recorder in the cache"],
+                    [link_times(directory, count) for count in (10, 250, 1000)])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,6 @@
+int between(int left, int right);
+
+int between(int left, int right)
+{
+    return left + right;
+}
