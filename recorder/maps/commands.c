@@ -33,73 +33,9 @@ static bool get_subject(const struct contrail_catalogue *catalogue, uint32_t id,
 
 const struct contrail_catalogue contrail_catalogue = {get_subject, sizeof(void *)};
 
-static bool is_everything(const struct contrail_word *word)
-{
-    return contrail_word_equals(word, "*");
-}
-
-static bool is_picked(const struct contrail_statement *statement, size_t trigger)
-{
-    return statement->trigger_number == 0 || statement->trigger_number == trigger + 1;
-}
-
-/* ---- Checking ---- */
-
-/* How full the tables would be by now. */
-struct budget {
-    uint32_t bindings[CONTRAIL_MAX_TRIGGERS]; /* 0 for an unused trigger. */
-    uint32_t thread_rules;
-    bool keeps_thread_rules;
-    bool is_text_constant;
-};
-
-static void count_match(void *count, const struct contrail_match *match)
-{
-    (void)match;
-    ++*(uint32_t *)count;
-}
-
-static bool check_threads(struct budget *budget, const struct contrail_statement *statement,
-                          struct contrail_syntax_error *error)
-{
-    struct contrail_word list = statement->list;
-    struct contrail_word word;
-    for (bool clears = statement->verb == CONTRAIL_VERB_ONLY; contrail_list_take(&list, &word);
-         clears = false) {
-        if (clears || is_everything(&word)) {
-            budget->thread_rules = 0;
-            budget->keeps_thread_rules = false;
-        }
-        struct contrail_thread_pattern pattern;
-        contrail_thread_pattern_init(&pattern, &word);
-        if (pattern.has_name && pattern.name.size >= CONTRAIL_NAME_SIZE)
-            return contrail_refuse(error, &word, "a thread's name has at most 31 bytes");
-        if (!is_everything(&word) &&
-            !(budget->keeps_thread_rules && contrail_threads_find(&pattern)) &&
-            ++budget->thread_rules > CONTRAIL_MAX_THREAD_RULES)
-            return contrail_refuse(error, &word, "past CONTRAIL_MAX_THREAD_RULES");
-    }
-    return true;
-}
-
-static bool check_trigger(struct budget *budget, const struct contrail_statement *statement,
-                          uint32_t matches, struct contrail_syntax_error *error)
-{
-    if (!budget->is_text_constant && statement->text.size > CONTRAIL_MAX_TRIGGER_TEXT)
-        return contrail_refuse(error, &statement->text, "a trigger has at most 127 bytes");
-    uint32_t *unused = NULL;
-    uint32_t total = matches;
-    for (size_t i = CONTRAIL_MAX_TRIGGERS; i-- > 0;) {
-        total += budget->bindings[i];
-        unused = budget->bindings[i] == 0 ? &budget->bindings[i] : unused;
-    }
-    if (!unused || total > CONTRAIL_MAX_TRIGGER_EVENTS)
-        return contrail_refuse(error, &statement->text,
-                               unused ? "past CONTRAIL_MAX_TRIGGER_EVENTS"
-                                      : "past CONTRAIL_MAX_TRIGGERS: remove one first");
-    *unused = matches;
-    return true;
-}
+/* `contrail link` reads them, to check the initial maps. */
+const struct contrail_limits contrail_maps_limits = {
+    CONTRAIL_MAX_TRIGGERS, CONTRAIL_MAX_TRIGGER_EVENTS, CONTRAIL_MAX_THREAD_RULES};
 
 static bool needs_threads(const struct contrail_statement *statement)
 {
@@ -107,46 +43,37 @@ static bool needs_threads(const struct contrail_statement *statement)
            statement->thread.has_name || statement->thread.has_id;
 }
 
-static bool check(struct budget *budget, const struct contrail_statement *statement,
+static bool has_thread_rule(const struct contrail_thread_pattern *pattern)
+{
+    return contrail_threads_find(pattern) != NULL;
+}
+
+static bool check(struct contrail_checker *checker, const struct contrail_statement *statement,
                   struct contrail_syntax_error *error)
 {
-    uint32_t matches = 0;
-    uint32_t number = statement->trigger_number;
-    if (!contrail_statement_resolve(statement, &contrail_catalogue, count_match, &matches, error))
-        return false;
     if (needs_threads(statement) && !contrail_knows_threads())
         return contrail_refuse(error, &statement->text, "this needs CONTRAIL_CURRENT_THREAD()");
-    if (number > CONTRAIL_MAX_TRIGGERS || (number > 0 && budget->bindings[number - 1] == 0))
-        return contrail_refuse(error, &statement->text, "there is no such trigger");
-    if (statement->moment != CONTRAIL_MOMENT_NOW)
-        return check_trigger(budget, statement, matches, error);
-    if (statement->scope == CONTRAIL_SCOPE_THREAD)
-        return check_threads(budget, statement, error);
-
-    bool resets = statement->verb == CONTRAIL_VERB_RESET;
-    for (size_t i = 0; i < CONTRAIL_MAX_TRIGGERS; i++)
-        if (resets || (statement->verb == CONTRAIL_VERB_REMOVE && is_picked(statement, i)))
-            budget->bindings[i] = 0;
-    budget->thread_rules = resets ? 0 : budget->thread_rules;
-    budget->keeps_thread_rules &= !resets;
-    return true;
+    return contrail_statement_check(statement, checker, error);
 }
 
 static bool check_all(const char *text, bool is_constant, struct contrail_maps_error *error)
 {
-    struct budget budget;
+    uint32_t trigger_events[CONTRAIL_MAX_TRIGGERS];
     for (size_t i = 0; i < CONTRAIL_MAX_TRIGGERS; i++)
-        budget.bindings[i] = CONTRAIL_LOAD(contrail_triggers[i].state, RELAXED)
-                                 ? contrail_trigger_count_bindings(&contrail_triggers[i])
-                                 : 0;
-    budget.thread_rules = contrail_threads.rule_count;
-    budget.keeps_thread_rules = true;
-    budget.is_text_constant = is_constant;
+        trigger_events[i] = CONTRAIL_LOAD(contrail_triggers[i].state, RELAXED)
+                                ? contrail_trigger_count_bindings(&contrail_triggers[i])
+                                : 0;
+    struct contrail_checker checker = {.catalogue = &contrail_catalogue,
+                                       .limits = &contrail_maps_limits,
+                                       .trigger_events = trigger_events,
+                                       .thread_rules = contrail_threads.rule_count,
+                                       .has_thread_rule = has_thread_rule,
+                                       .is_text_constant = is_constant};
 
     struct contrail_statement statement;
     struct contrail_syntax_error cause;
     while (contrail_statement_parse(&text, &statement, &cause) &&
-           check(&budget, &statement, &cause))
+           check(&checker, &statement, &cause))
         if (statement.verb == CONTRAIL_VERB_NONE)
             return true;
     error->reason = cause.reason;
@@ -154,8 +81,6 @@ static bool check_all(const char *text, bool is_constant, struct contrail_maps_e
     error->size = cause.word.size;
     return false;
 }
-
-/* ---- Applying ---- */
 
 static void resolve(const struct contrail_statement *statement, contrail_match_handler *handle,
                     void *context)
@@ -178,7 +103,7 @@ static void keep_only(const struct contrail_statement *statement)
         struct contrail_word list = statement->list;
         for (struct contrail_word word; !is_named && contrail_list_take(&list, &word);)
             is_named = contrail_word_names(&word, id, &subject);
-        if (contrail_statement_covers(statement, subject.kind) &&
+        if (contrail_statement_covers(statement, &subject) &&
             (is_named || subject.kind != CONTRAIL_KIND_SYSTEM))
             contrail_event_set(contrail_event_by_id(id), is_named ? CONTRAIL_ON : CONTRAIL_OFF);
     }
@@ -196,7 +121,7 @@ static void set_threads(const struct contrail_statement *statement)
     for (struct contrail_word word; contrail_list_take(&list, &word);) {
         struct contrail_thread_pattern pattern;
         contrail_thread_pattern_init(&pattern, &word);
-        if (!is_everything(&word)) {
+        if (!contrail_word_is_everything(&word)) {
             contrail_threads_set(&pattern, is_on);
             continue;
         }
@@ -280,7 +205,8 @@ static void add_trigger(const struct contrail_word *text, bool is_constant)
 static void remove_triggers(const struct contrail_statement *statement)
 {
     for (size_t i = 0; i < CONTRAIL_MAX_TRIGGERS; i++)
-        if (is_picked(statement, i) && disarm(&contrail_triggers[i], CONTRAIL_TRIGGER_UNUSED))
+        if (contrail_statement_picks(statement, i) &&
+            disarm(&contrail_triggers[i], CONTRAIL_TRIGGER_UNUSED))
             contrail_trigger_unbind(&contrail_triggers[i]);
 }
 
@@ -290,7 +216,7 @@ static void rearm(const struct contrail_statement *statement)
     bool waits = false;
     for (size_t i = 0; i < CONTRAIL_MAX_TRIGGERS; i++) {
         struct contrail_trigger *trigger = &contrail_triggers[i];
-        if (is_picked(statement, i) && disarm(trigger, CONTRAIL_TRIGGER_SPENT))
+        if (contrail_statement_picks(statement, i) && disarm(trigger, CONTRAIL_TRIGGER_SPENT))
             arm(trigger, true);
         waits |= CONTRAIL_LOAD(trigger->state, RELAXED) == CONTRAIL_TRIGGER_ARMED &&
                  trigger->statement.verb == CONTRAIL_VERB_START;
@@ -351,8 +277,8 @@ static void apply_all(const char *text, bool is_constant)
             add_trigger(&statement.text, is_constant);
     }
     contrail_refresh_gates();
-    /* It makes the rings follow the thread rules. */
-    contrail_recording_unlock(contrail_recording_lock());
+    /* A ring may have been let go at a switch that came before the gates were up to date. */
+    contrail_watch_rings();
 }
 
 bool contrail_maps_take_turn(struct contrail_maps_error *error)

@@ -156,7 +156,7 @@ static bool describe_event(struct line *line, uint32_t id, bool are_others_off, 
         (subject.name[0] && contrail_kind_is_exit(subject.kind)))
         return true;
     put(line, is_on ? "enable " : "disable ");
-    put(line, contrail_kind_is_function(subject.kind) ? "function " : "event ");
+    put(line, contrail_subject_is_function(&subject) ? "function " : "event ");
     if (!subject.name[0]) {
         put_number(line, "", id);
         return true;

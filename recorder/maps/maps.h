@@ -28,7 +28,7 @@ static inline bool contrail_swap(uint32_t *place, uint32_t expected, uint32_t de
 static inline uint32_t contrail_add(uint32_t *place, uint32_t amount)
 {
 #if CONTRAIL_SMP
-    return __atomic_add_fetch(place, amount, __ATOMIC_RELAXED);
+    return __atomic_add_fetch(place, amount, __ATOMIC_SEQ_CST);
 #else
     return *place += amount;
 #endif
@@ -89,7 +89,10 @@ struct contrail_threads {
 extern struct contrail_threads contrail_threads;
 
 bool contrail_thread_matches(const struct contrail_thread_pattern *pattern, uint32_t thread);
-bool contrail_threads_admit(const struct contrail_sighting *sighting);
+/* Whether the watcher must see this event even while a thread that is on runs. */
+bool contrail_threads_need(const struct contrail_event *event);
+/* Also says whether the ring's other events are on, up to the next that is needed. */
+bool contrail_threads_admit(const struct contrail_sighting *sighting, bool *admits_next);
 
 /* Returns NULL if there is no rule with just this pattern. */
 struct contrail_thread_rule *contrail_threads_find(const struct contrail_thread_pattern *pattern);
@@ -125,6 +128,9 @@ extern struct contrail_trigger contrail_triggers[CONTRAIL_MAX_TRIGGERS];
 
 void contrail_triggers_install(void);
 void contrail_wait_for_watchers(void);
+
+/* Sends every ring's next event to the watcher, which lets go of those that it does not need. */
+void contrail_watch_rings(void);
 
 /* Brings every gate up to date with the triggers and the thread rules. */
 void contrail_refresh_gates(void);

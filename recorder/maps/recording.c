@@ -20,7 +20,6 @@ static struct {
     uint32_t is_finish_due;
     uint32_t phase;
     bool has_paused;
-    bool watches_rings;
 
     /* The amount after a trigger. */
     uint32_t countdown;
@@ -80,6 +79,7 @@ static void start_countdown(const struct contrail_amount *after, uint64_t cycles
     CONTRAIL_STORE(recording.deadline_low, (uint32_t)deadline, RELAXED);
     /* Pairs with the loads in contrail_recording_expire() and contrail_recording_count(). */
     CONTRAIL_STORE(recording.countdown, COUNTDOWN_RUNNING, RELEASE);
+    contrail_watch_rings();
 }
 
 static void act_on(const struct contrail_trigger *trigger)
@@ -114,13 +114,6 @@ static const struct contrail_amount *wanted_history(void)
     return NULL;
 }
 
-static void watch_rings(bool is_watched)
-{
-    recording.watches_rings = is_watched;
-    for (size_t i = 0; i < CONTRAIL_RING_COUNT; i++)
-        contrail_watch_ring(&contrail_rings[i], is_watched);
-}
-
 /*
  * Unlike contrail_pause(), this leaves the packets open until the resume. The last event would
  * otherwise start a new one, and cost a full ring its oldest.
@@ -130,9 +123,7 @@ static void set_paused(bool is_paused)
     if (!is_paused)
         contrail_retire_packets();
     CONTRAIL_STORE(contrail_recorder.is_paused, is_paused, SEQ_CST);
-    /* This closes their fast paths. */
-    for (uint32_t i = CONTRAIL_LOAD(contrail_recorder.rings_in_use, SEQ_CST); i-- > 0;)
-        contrail_watch_ring(&contrail_rings[i], recording.watches_rings);
+    contrail_watch_rings(); /* To close their fast paths. */
 }
 
 /* Makes the recorder follow the phase. `cycles` is the time of the last event before the change. */
@@ -148,16 +139,10 @@ static void follow(uint64_t cycles, bool is_by_command)
                        (contrail_history_may_overwrite() ? CONTRAIL_OVERWRITES_HISTORY : 0),
                    RELAXED);
 
-    bool must_watch =
-        contrail_recording_is_ending() || CONTRAIL_LOAD(contrail_threads.is_filtering, RELAXED);
-    if (must_watch && !recording.watches_rings)
-        watch_rings(true);
     bool must_pause = recording.phase != CONTRAIL_PHASE_RECORDING && !holds;
     if (must_pause != recording.has_paused)
         set_paused(must_pause);
     recording.has_paused = must_pause;
-    if (!must_watch && recording.watches_rings)
-        watch_rings(false);
 }
 
 static void do_what_is_due(void)
@@ -281,6 +266,5 @@ void contrail_recording_finish(void)
 void contrail_recording_reset_after_fork(void)
 {
     recording.is_locked = 0;
-    watch_rings(recording.watches_rings);
     contrail_recording_settle();
 }

@@ -1,4 +1,4 @@
-/* Enables by thread and by priority. */
+/* Enables by thread and by priority. A ring is watched only while a thread that is off runs. */
 #include <contrail/scheduler.h>
 
 #include "maps.h"
@@ -7,8 +7,8 @@ struct contrail_threads contrail_threads;
 
 /* The last verdict on each ring's running thread, which holds while neither revision changes. */
 static struct verdict {
-    const struct contrail_name_slot *slot;
-    uint32_t slot_revision;
+    const uint32_t *witness; /* See read_name(). */
+    uint32_t name_revision;
     uint32_t rules_revision;
     uint32_t thread;
     int16_t priority;
@@ -17,24 +17,39 @@ static struct verdict {
 
 #define WORD_OF(member) (offsetof(struct contrail_name, member) / 4)
 
-/* A name that changes meanwhile may come out mixed, which costs one wrong verdict at worst. */
-static const struct contrail_name_slot *read_name(uint32_t thread, struct contrail_name_slot *copy)
+static void make_up_name(uint32_t thread, struct contrail_name_slot *copy)
 {
-    for (uint32_t i = 0; i < contrail_recorder.anchor.name_count; i++) {
+    contrail_name_init(&copy->name, CONTRAIL_NAME_THREAD, thread,
+                       thread == CONTRAIL_IDLE_THREAD ? "idle" : "");
+    copy->name.priority = INT16_MAX;
+    copy->revision = 0;
+}
+
+/*
+ * Returns the revision that will change when the name does, if that can be told. A name that
+ * changes meanwhile may come out mixed, which costs one wrong verdict at worst.
+ */
+static const uint32_t *read_name(uint32_t thread, struct contrail_name_slot *copy)
+{
+    static const uint32_t never_changes = 0;
+    uint32_t count = contrail_recorder.anchor.name_count;
+    const uint32_t *witness = count == 0 ? &never_changes : NULL;
+    for (uint32_t i = 0; i < count && !witness; i++) {
         struct contrail_name_slot *slot = &contrail_recorder.names[i];
         /* The loads pair with contrail_name_store(). */
         copy->revision = CONTRAIL_LOAD(slot->revision, ACQUIRE);
+        /* Slots fill from the first on, unless each is a ring's. */
+        if (copy->revision == 0 && !CONTRAIL_RING_PER_THREAD)
+            witness = &slot->revision;
         if (CONTRAIL_LOAD(slot->words[WORD_OF(id)], RELAXED) != thread)
             continue;
         for (size_t word = 0; word < sizeof slot->words / 4; word++)
             copy->words[word] = CONTRAIL_LOAD(slot->words[word], RELAXED);
         if (copy->name.kind == CONTRAIL_NAME_THREAD)
-            return slot;
+            return &slot->revision;
     }
-    contrail_name_init(&copy->name, CONTRAIL_NAME_THREAD, thread,
-                       thread == CONTRAIL_IDLE_THREAD ? "idle" : "");
-    copy->name.priority = INT16_MAX;
-    return NULL;
+    make_up_name(thread, copy);
+    return witness;
 }
 
 static bool name_matches(const struct contrail_thread_pattern *pattern,
@@ -60,8 +75,8 @@ static void judge(struct verdict *verdict, uint32_t thread)
     /* The loads pair with publish() and contrail_threads_set(). */
     verdict->rules_revision = CONTRAIL_LOAD(threads->revision, ACQUIRE);
     verdict->thread = thread;
-    verdict->slot = read_name(thread, &copy);
-    verdict->slot_revision = verdict->slot ? copy.revision : 0;
+    verdict->witness = read_name(thread, &copy);
+    verdict->name_revision = copy.revision;
     verdict->priority = copy.name.priority;
     uint32_t best = !CONTRAIL_LOAD(threads->are_others_off, ACQUIRE);
     for (uint32_t i = CONTRAIL_LOAD(threads->rule_count, SEQ_CST); i-- > 0;) {
@@ -86,41 +101,74 @@ static bool admits(const struct verdict *verdict)
     return priority >= INT16_MIN + (int32_t)below && priority <= INT16_MAX - (int32_t)above;
 }
 
-static bool admits_field(const struct contrail_piece *piece)
+static bool admits_running(struct contrail_ring *ring, uint32_t thread)
 {
-    struct verdict verdict;
-    judge(&verdict, *(const uint32_t *)piece->data);
-    return admits(&verdict);
+    struct verdict *verdict = &verdicts[ring - contrail_rings];
+    if (verdict->thread != thread || !verdict->witness ||
+        verdict->name_revision != CONTRAIL_LOAD(*verdict->witness, RELAXED) ||
+        verdict->rules_revision != CONTRAIL_LOAD(contrail_threads.revision, RELAXED))
+        judge(verdict, thread);
+    return admits(verdict);
 }
 
-/* Names, interrupts and the like are about no one thread, or are needed to read the rest. */
-static bool admits_system_event(const struct contrail_event *event,
-                                const struct contrail_piece *pieces)
+static uint32_t thread_in(const struct contrail_piece *piece)
 {
-    if (event == &contrail_event_thread_switch)
-        return admits_field(&pieces[0]) || admits_field(&pieces[1]);
+    return *(const uint32_t *)piece->data;
+}
+
+/* Returns NULL for an event that is about no one thread, or that is needed to read the rest. */
+static const struct contrail_piece *find_subject(const struct contrail_sighting *sighting)
+{
+    const struct contrail_event *event = sighting->event;
     if (event == &contrail_event_period_release)
-        return admits_field(&pieces[1]);
+        return &sighting->pieces[1];
     bool is_of_thread =
         event == &contrail_event_thread_wake || event == &contrail_event_thread_priority ||
         event == &contrail_event_thread_migrate || event == &contrail_event_thread_stack ||
         event == &contrail_event_lock_wait || event == &contrail_event_period_miss;
-    return !is_of_thread || admits_field(&pieces[0]);
+    return is_of_thread ? sighting->pieces : NULL;
 }
 
-bool contrail_threads_admit(const struct contrail_sighting *sighting)
+bool contrail_threads_need(const struct contrail_event *event)
 {
+    return event->kind == CONTRAIL_KIND_SYSTEM && event != &contrail_event_interrupt_entry &&
+           event != &contrail_event_interrupt_exit &&
+           CONTRAIL_LOAD(contrail_threads.is_filtering, SEQ_CST);
+}
+
+static bool admits_system_event(const struct contrail_sighting *sighting)
+{
+    const struct contrail_piece *subject = find_subject(sighting);
+    /* A thread that is running may have got another name or priority. */
+    if (subject ? sighting->event == &contrail_event_thread_priority
+                : contrail_threads_need(sighting->event))
+        contrail_watch_rings();
+    if (!subject)
+        return true;
+    struct verdict verdict;
+    judge(&verdict, thread_in(subject));
+    return admits(&verdict);
+}
+
+bool contrail_threads_admit(const struct contrail_sighting *sighting, bool *admits_next)
+{
+    *admits_next = !CONTRAIL_LOAD(contrail_threads.is_filtering, RELAXED);
+    if (*admits_next)
+        return true;
+    if (sighting->event == &contrail_event_thread_switch) {
+        bool admits_last = admits_running(sighting->ring, thread_in(&sighting->pieces[0]));
+        *admits_next = admits_running(sighting->ring, thread_in(&sighting->pieces[1]));
+        if (!*admits_next)
+            contrail_watch_ring(sighting->ring, true);
+        return admits_last || *admits_next;
+    }
     if (sighting->event->kind == CONTRAIL_KIND_SYSTEM)
-        return admits_system_event(sighting->event, sighting->pieces);
+        return admits_system_event(sighting);
     if (sighting->is_in_interrupt)
         return true;
-    struct verdict *verdict = &verdicts[sighting->ring - contrail_rings];
-    uint32_t thread = CONTRAIL_CURRENT_THREAD();
-    if (verdict->thread != thread || !verdict->slot ||
-        verdict->slot_revision != CONTRAIL_LOAD(verdict->slot->revision, RELAXED) ||
-        verdict->rules_revision != CONTRAIL_LOAD(contrail_threads.revision, RELAXED))
-        judge(verdict, thread);
-    return admits(verdict);
+    bool is_admitted = admits_running(sighting->ring, CONTRAIL_CURRENT_THREAD());
+    *admits_next = CONTRAIL_RING_PER_THREAD && is_admitted;
+    return is_admitted;
 }
 
 static void publish(void)
@@ -131,6 +179,7 @@ static void publish(void)
                    threads->rule_count > 0 || threads->are_others_off ||
                        threads->priorities_below > 0 || threads->priorities_above > 0,
                    SEQ_CST);
+    contrail_watch_rings();
 }
 
 struct contrail_thread_rule *contrail_threads_find(const struct contrail_thread_pattern *pattern)

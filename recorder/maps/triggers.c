@@ -22,6 +22,8 @@ static struct {
     uint32_t count CONTRAIL_OWN_CACHE_LINE;
 } passages[CONTRAIL_RING_COUNT];
 
+static uint32_t watch_revision;
+
 static struct binding **bucket_of(const struct contrail_event *event)
 {
     return &buckets[(uintptr_t)event / sizeof *event % CONTRAIL_MAX_TRIGGER_EVENTS];
@@ -49,7 +51,7 @@ static bool needs(const struct contrail_event *event)
          binding = find_binding(&binding->next, event))
         if (is_live(binding->trigger))
             return true;
-    return false;
+    return contrail_threads_need(event);
 }
 
 static bool is_hit(const struct binding *binding, const struct contrail_sighting *sighting)
@@ -97,7 +99,7 @@ static bool fires(const struct binding *binding, const struct contrail_sighting 
     return true;
 }
 
-static bool judge(const struct contrail_sighting *sighting)
+static bool judge(const struct contrail_sighting *sighting, bool is_admitted)
 {
     const struct contrail_event *event = sighting->event;
     uint32_t gate = CONTRAIL_LOAD(*event->gate, RELAXED);
@@ -105,7 +107,7 @@ static bool judge(const struct contrail_sighting *sighting)
     contrail_recording_expire(sighting->cycles);
     bool was_recording = !contrail_is_paused();
 
-    bool is_needed = false;
+    bool is_needed = contrail_threads_need(event);
     bool has_fired = false;
     for (struct binding *binding = find_binding(bucket_of(event), event); binding;
          binding = find_binding(&binding->next, event)) {
@@ -121,11 +123,29 @@ static bool judge(const struct contrail_sighting *sighting)
         contrail_swap(event->gate, gate,
                       is_on ? CONTRAIL_GATE(CONTRAIL_GATE_ID(gate), event->size) : 0);
 
-    if (!is_on || !(was_recording || has_fired) ||
-        (CONTRAIL_LOAD(contrail_threads.is_filtering, RELAXED) &&
-         !contrail_threads_admit(sighting)))
-        return false;
-    return has_fired || contrail_recording_count(sighting->cycles);
+    return is_on && is_admitted &&
+           (has_fired || (was_recording && contrail_recording_count(sighting->cycles)));
+}
+
+void contrail_watch_rings(void)
+{
+    contrail_port_key key = contrail_mask();
+    /* Pairs with let_go(). */
+    contrail_add(&watch_revision, 1);
+    contrail_unmask(key);
+    for (uint32_t i = CONTRAIL_LOAD(contrail_recorder.rings_in_use, SEQ_CST); i-- > 0;)
+        contrail_watch_ring(&contrail_rings[i], true);
+}
+
+/* It may undo a contrail_watch_rings() that came since the revision was read, and then redoes it.
+ */
+static void let_go(struct contrail_ring *ring, uint32_t revision)
+{
+    if (!CONTRAIL_LOAD(ring->is_watched, RELAXED) || contrail_recording_is_ending())
+        return;
+    contrail_watch_ring(ring, false);
+    if (CONTRAIL_LOAD(watch_revision, SEQ_CST) != revision)
+        contrail_watch_ring(ring, true);
 }
 
 static bool watch(struct contrail_ring *ring, const struct contrail_event *event,
@@ -136,7 +156,11 @@ static bool watch(struct contrail_ring *ring, const struct contrail_event *event
     /* Both pair with contrail_wait_for_watchers(). */
     if (CONTRAIL_SMP)
         CONTRAIL_STORE(*passage, *passage + 1, SEQ_CST);
-    bool is_wanted = judge(&sighting);
+    uint32_t revision = CONTRAIL_LOAD(watch_revision, SEQ_CST);
+    bool admits_next;
+    bool is_wanted = judge(&sighting, contrail_threads_admit(&sighting, &admits_next));
+    if (admits_next)
+        let_go(ring, revision);
     if (CONTRAIL_SMP)
         CONTRAIL_STORE(*passage, *passage + 1, RELEASE);
     return is_wanted;

@@ -13,6 +13,8 @@ enum {
     EVENT_WIDTH = 3,
 };
 
+#define MOST_TRIGGERS 4096U
+
 static bool get_subject(const struct contrail_catalogue *catalogue, uint32_t id,
                         struct contrail_subject *subject)
 {
@@ -97,6 +99,17 @@ static bool add_subject(struct elf_catalogue *catalogue, const struct memory *me
     return true;
 }
 
+static struct contrail_limits read_limits(struct symbols *symbols, const struct memory *memory)
+{
+    uint64_t address = find_symbol(symbols_elf(symbols), "contrail_maps_limits");
+    const uint8_t *bytes = address ? memory_at(memory, address, 3 * sizeof(uint32_t)) : NULL;
+    if (!bytes)
+        return (struct contrail_limits){MOST_TRIGGERS, UINT32_MAX, UINT32_MAX};
+    return (struct contrail_limits){MIN(load_u32(bytes, memory->is_big_endian), MOST_TRIGGERS),
+                                    load_u32(bytes + 4, memory->is_big_endian),
+                                    load_u32(bytes + 8, memory->is_big_endian)};
+}
+
 static bool read_events(struct elf_catalogue *catalogue, struct symbols *symbols)
 {
     const char *identity = elf_getident(symbols_elf(symbols), NULL);
@@ -106,6 +119,7 @@ static bool read_events(struct elf_catalogue *catalogue, struct symbols *symbols
     catalogue->catalogue = (struct contrail_catalogue){get_subject, width};
     symbols_add_sections(symbols, segments);
     struct segment events = find_events(symbols, &memory);
+    catalogue->limits = read_limits(symbols, &memory);
     /* This section is not loaded, so its addresses may be those of others too. */
     struct segment descriptions = symbols_find_section(symbols, "contrail_descriptions");
     g_array_prepend_val(segments, descriptions);

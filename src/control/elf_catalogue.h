@@ -8,7 +8,8 @@
 
 struct elf_catalogue {
     struct contrail_catalogue catalogue;
-    GArray *subjects; /* By id, less one. */
+    struct contrail_limits limits; /* Very high, if the file does not say. */
+    GArray *subjects;              /* By id, less one. */
     GPtrArray *storage;
 };
 

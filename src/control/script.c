@@ -76,18 +76,15 @@ bool script_add_file(struct script *script, const char *path, GError **error)
     return lines != NULL;
 }
 
-static void ignore_match(G_GNUC_UNUSED void *context,
-                         G_GNUC_UNUSED const struct contrail_match *match)
-{
-}
-
 bool script_check(const struct script *script, const struct contrail_catalogue *catalogue,
-                  GError **error)
+                  const struct contrail_limits *limits, GError **error)
 {
+    g_autofree uint32_t *trigger_events = g_new0(uint32_t, limits->triggers);
+    struct contrail_checker checker = {catalogue, limits, trigger_events, .is_text_constant = true};
     for (guint i = 0; i < script->statements->len; i++) {
         const struct script_statement *statement = script->statements->pdata[i];
         struct contrail_syntax_error cause;
-        if (!contrail_statement_resolve(&statement->parsed, catalogue, ignore_match, NULL, &cause))
+        if (!contrail_statement_check(&statement->parsed, &checker, &cause))
             return script_refuse(statement, &cause, error);
     }
     return true;

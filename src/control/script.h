@@ -25,9 +25,9 @@ DEFINE_AUTO(script)
 bool script_add_text(struct script *script, const char *text, const char *origin, GError **error);
 bool script_add_file(struct script *script, const char *path, GError **error);
 
-/* Checks that every name is in the catalogue. */
+/* Checks it as a target would that starts with it. */
 bool script_check(const struct script *script, const struct contrail_catalogue *catalogue,
-                  GError **error);
+                  const struct contrail_limits *limits, GError **error);
 
 /* Reports what is wrong with a statement, and returns false. */
 bool script_refuse(const struct script_statement *statement,

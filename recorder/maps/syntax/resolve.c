@@ -1,15 +1,28 @@
 /* Finding the events that a statement names. */
 #include "syntax.h"
 
-bool contrail_statement_covers(const struct contrail_statement *statement,
-                               enum contrail_event_kind kind)
+/* A function whose exit cannot be traced has a plain event, with just its address. */
+bool contrail_subject_is_function(const struct contrail_subject *subject)
 {
+    static const struct contrail_word address = {"Paddr", 5, false};
+    return subject->kind == CONTRAIL_KIND_FUNCTION_ENTRY ||
+           subject->kind == CONTRAIL_KIND_FUNCTION_EXIT ||
+           (subject->kind == CONTRAIL_KIND_PLAIN &&
+            contrail_word_equals(&address, subject->fields) && !subject->fields[address.size + 1]);
+}
+
+bool contrail_statement_covers(const struct contrail_statement *statement,
+                               const struct contrail_subject *subject)
+{
+    enum contrail_event_kind kind = subject->kind;
     switch (statement->moment) {
     case CONTRAIL_MOMENT_NOW:
         return statement->scope == CONTRAIL_SCOPE_ANY ||
-               (statement->scope == CONTRAIL_SCOPE_FUNCTION) == contrail_kind_is_function(kind);
+               (statement->scope == CONTRAIL_SCOPE_FUNCTION) ==
+                   contrail_subject_is_function(subject);
     case CONTRAIL_MOMENT_ENTRY:
-        return contrail_kind_is_entry(kind);
+        return kind == CONTRAIL_KIND_PLAIN ? contrail_subject_is_function(subject)
+                                           : contrail_kind_is_entry(kind);
     case CONTRAIL_MOMENT_EXIT:
         return contrail_kind_is_exit(kind);
     case CONTRAIL_MOMENT_OVER:
@@ -83,7 +96,7 @@ static bool resolve_word(const struct contrail_statement *statement,
 
     struct contrail_match match;
     for (match.id = 1; catalogue->get(catalogue, match.id, &match.subject); match.id++) {
-        if (!contrail_statement_covers(statement, match.subject.kind) ||
+        if (!contrail_statement_covers(statement, &match.subject) ||
             !contrail_word_names(word, match.id, &match.subject))
             continue;
         bool is_bound = bind_tests(&match, statement, catalogue->pointer_size, error);

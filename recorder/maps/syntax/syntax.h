@@ -46,6 +46,11 @@ static inline bool contrail_word_is_end(const struct contrail_word *word)
     return word->size == 0 && !word->is_quoted;
 }
 
+static inline bool contrail_word_is_everything(const struct contrail_word *word)
+{
+    return contrail_word_equals(word, "*");
+}
+
 static inline bool contrail_is_digit(char character)
 {
     return character >= '0' && character <= '9';
@@ -169,6 +174,12 @@ struct contrail_statement {
 bool contrail_statement_parse(const char **at, struct contrail_statement *statement,
                               struct contrail_syntax_error *error);
 
+static inline bool contrail_statement_picks(const struct contrail_statement *statement,
+                                            size_t trigger_index)
+{
+    return statement->trigger_number == 0 || statement->trigger_number == trigger_index + 1;
+}
+
 /* NAME, ID or NAME@ID. */
 void contrail_thread_pattern_init(struct contrail_thread_pattern *pattern,
                                   const struct contrail_word *word);
@@ -216,9 +227,9 @@ struct contrail_match {
 
 typedef void contrail_match_handler(void *context, const struct contrail_match *match);
 
-/* Whether the statement can be about events of this kind. */
+/* Whether the statement can be about this event. */
 bool contrail_statement_covers(const struct contrail_statement *statement,
-                               enum contrail_event_kind kind);
+                               const struct contrail_subject *subject);
 
 /* A word is a pattern or an id. */
 bool contrail_word_names(const struct contrail_word *word, uint32_t id,
@@ -230,10 +241,7 @@ bool contrail_statement_resolve(const struct contrail_statement *statement,
                                 contrail_match_handler *handle, void *context,
                                 struct contrail_syntax_error *error);
 
-static inline bool contrail_kind_is_function(enum contrail_event_kind kind)
-{
-    return kind == CONTRAIL_KIND_FUNCTION_ENTRY || kind == CONTRAIL_KIND_FUNCTION_EXIT;
-}
+bool contrail_subject_is_function(const struct contrail_subject *subject);
 
 static inline bool contrail_kind_is_entry(enum contrail_event_kind kind)
 {
@@ -244,6 +252,29 @@ static inline bool contrail_kind_is_exit(enum contrail_event_kind kind)
 {
     return kind == CONTRAIL_KIND_FUNCTION_EXIT || kind == CONTRAIL_KIND_SPAN_END;
 }
+
+/* ---- check.c ---- */
+
+struct contrail_limits {
+    uint32_t triggers;
+    uint32_t trigger_events;
+    uint32_t thread_rules;
+};
+
+/* The maps as they would be after the statements that have been checked. */
+struct contrail_checker {
+    const struct contrail_catalogue *catalogue;
+    const struct contrail_limits *limits;
+    uint32_t *trigger_events; /* For each trigger: 0 if it is unused. */
+    uint32_t thread_rules;
+    /* Whether a rule is there already, and so takes no more room. Optional. */
+    bool (*has_thread_rule)(const struct contrail_thread_pattern *pattern);
+    bool is_text_constant;
+};
+
+bool contrail_statement_check(const struct contrail_statement *statement,
+                              struct contrail_checker *checker,
+                              struct contrail_syntax_error *error);
 
 /* ---- fields.c ---- */
 

@@ -18,11 +18,21 @@
 /* After it has recorded what is loaded where, which a start trigger would leave out. */
 #define CONTRAIL_PORT_CALLS_ON_START
 
+#ifndef CONTRAIL_MAX_TRIGGERS
 #define CONTRAIL_MAX_TRIGGERS 32
+#endif
+#ifndef CONTRAIL_MAX_TRIGGER_EVENTS
 #define CONTRAIL_MAX_TRIGGER_EVENTS 8192
+#endif
+#ifndef CONTRAIL_MAX_TIMED_CALLS
 #define CONTRAIL_MAX_TIMED_CALLS 1024
+#endif
+#ifndef CONTRAIL_MAX_THREAD_RULES
 #define CONTRAIL_MAX_THREAD_RULES 64
+#endif
+#ifndef CONTRAIL_MAX_HISTORIES
 #define CONTRAIL_MAX_HISTORIES 4096
+#endif
 
 struct contrail_event;
 

@@ -82,6 +82,8 @@ static struct contrail_ring *take_ring(void)
     if (ring) {
         contrail_posix_thread.id = (uint32_t)gettid();
         name_ring(ring);
+        /* The maps must have their say on each new thread. */
+        contrail_watch_ring(ring, contrail_hooks() != NULL);
         pthread_setspecific(exit_key, ring);
     }
     return ring;
