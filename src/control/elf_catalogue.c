@@ -119,13 +119,15 @@ static bool read_events(struct elf_catalogue *catalogue, struct symbols *symbols
     catalogue->catalogue = (struct contrail_catalogue){get_subject, width};
     symbols_add_sections(symbols, segments);
     struct segment events = find_events(symbols, &memory);
+    if (!events.bytes)
+        return false;
     catalogue->limits = read_limits(symbols, &memory);
     /* This section is not loaded, so its addresses may be those of others too. */
     struct segment descriptions = symbols_find_section(symbols, "contrail_descriptions");
     g_array_prepend_val(segments, descriptions);
 
     g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint64_t));
-    for (size_t i = 0; events.bytes && i < events.size / (EVENT_WIDTH * width); i++) {
+    for (size_t i = 0; i < events.size / (EVENT_WIDTH * width); i++) {
         const uint8_t *event = events.bytes + i * EVENT_WIDTH * width;
         uint64_t address = memory_load_pointer(&memory, event + EVENT_DESCRIPTION_AT * width);
         g_array_append_val(addresses, address);

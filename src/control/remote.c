@@ -107,9 +107,7 @@ static bool explain_refusal(const struct remote *remote, const struct batch *bat
         reason,
         {statement->text + offset, MIN(reply->head.word_size, strlen(statement->text) - offset),
          false}};
-    script_refuse(statement, &cause, error);
-    (*error)->code = ERROR_INVALID;
-    return false;
+    return script_refuse(statement, &cause, error);
 }
 
 static bool send_batch(struct remote *remote, enum contrail_action action, struct batch *batch,

@@ -37,8 +37,7 @@ bool script_refuse(const struct script_statement *statement,
     if (cause->word.size > 0 && cause->word.size < strlen(statement->text))
         g_string_append_printf(message, "at '%.*s': ", (int)MIN(cause->word.size, QUOTED_LIMIT),
                                cause->word.at);
-    return error_set(error, statement->origin ? ERROR_INVALID : ERROR_USAGE, "%s%s", message->str,
-                     cause->reason);
+    return error_set(error, ERROR_INVALID, "%s%s", message->str, cause->reason);
 }
 
 bool script_add_text(struct script *script, const char *text, const char *origin, GError **error)
@@ -50,8 +49,11 @@ bool script_add_text(struct script *script, const char *text, const char *origin
             const char *start = parsed.text.at;
             size_t size = (size_t)(cause.word.at - start) + strcspn(cause.word.at, ";#\r\n");
             g_autofree char *wrong = g_strchomp(g_strndup(start, size));
-            return script_refuse(
-                &(struct script_statement){.text = wrong, .origin = (char *)origin}, &cause, error);
+            script_refuse(&(struct script_statement){.text = wrong, .origin = (char *)origin},
+                          &cause, error);
+            if (!origin)
+                (*error)->code = ERROR_USAGE;
+            return false;
         }
         if (parsed.verb == CONTRAIL_VERB_NONE)
             return true;

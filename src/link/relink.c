@@ -19,10 +19,12 @@ struct relink {
     struct functions *functions;
     GArray *selection;
     struct tracing *tracing;
+    struct script *maps;
 };
 
 static void relink_deinit(struct relink *relink)
 {
+    g_clear_pointer(&relink->maps, script_destroy);
     g_clear_pointer(&relink->tracing, tracing_destroy);
     g_clear_pointer(&relink->selection, g_array_unref);
     g_clear_pointer(&relink->functions, functions_destroy);
@@ -180,6 +182,16 @@ static bool add_generated(struct relink *relink, const char *path, const GString
     return workshop_write(path, text->str, text->len, error);
 }
 
+static bool complete_maps(struct relink *relink, GError **error)
+{
+    if (!initial_maps_add_lists(relink->maps, &relink->options->maps, relink->tracing,
+                                relink->report, error))
+        return false;
+    return relink->maps->statements->len == 0 ||
+           !linked_defines(relink->linked, "contrail_on_start") ||
+           error_set(error, ERROR_USAGE, "the program has CONTRAIL_MAPS(), so it takes no others");
+}
+
 static bool add_wrappers(struct relink *relink, GPtrArray *words, GError **error)
 {
     const struct relink_options *options = relink->options;
@@ -189,6 +201,7 @@ static bool add_wrappers(struct relink *relink, GPtrArray *words, GError **error
     if (relink->functions->is_instrumented)
         g_string_append(wrappers, "\n#include \"instrument.c\"\n");
     g_string_append(wrappers, options->extra_code ?: "");
+    initial_maps_write(relink->maps, wrappers);
     return add_generated(relink,
                          options->kept_wrappers ?: workshop_path(relink->workshop, "wrappers.c"),
                          wrappers, flags, words, error) &&
@@ -244,16 +257,19 @@ bool relink(char **argv, const struct relink_options *options, struct report *re
     workshop->is_verbose = options->is_verbose;
     __attribute__((cleanup(relink_deinit))) struct relink relink = {options, report, workshop,
                                                                     .kit = NULL};
-    if (!(relink.kit = recorder_kit_create(workshop, options->port, error)) ||
+    if (!(relink.maps = initial_maps_create(&options->maps, error)) ||
+        !(relink.kit = recorder_kit_create(workshop, options->port, error)) ||
         !workshop_compile_sources(workshop, error) || !survey(&relink, error))
         return false;
     if (options->only_lists)
         return decide(&relink, error) && announce(&relink, error);
 
     g_autoptr(GPtrArray) words = substitute(&relink, error);
-    if (!words || !announce(&relink, error) || !add_wrappers(&relink, words, error))
+    if (!words || !announce(&relink, error) || !complete_maps(&relink, error) ||
+        !add_wrappers(&relink, words, error))
         return false;
     add_recorder(&relink, words);
     words_add(words, "-o", command->output, NULL);
-    return workshop_link(workshop, words, "link the traced program", NULL, error);
+    return workshop_link(workshop, words, "link the traced program", NULL, error) &&
+           initial_maps_check(relink.maps, command->output, report, error);
 }

@@ -7,6 +7,7 @@
 #define CONTRAIL_LINK_RELINK_H
 
 #include "base/report.h"
+#include "link/initial_maps.h"
 #include "link/readings.h"
 
 struct relink_options {
@@ -15,6 +16,7 @@ struct relink_options {
     char **skips;
     struct declaration_sources declarations;
     struct reading_options readings;
+    struct map_options maps;
 
     char *port;                   /* NULL to go by the compiler. */
     const char *console_function; /* Like printf(). If there is one, every event goes through it. */

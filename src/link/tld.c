@@ -182,6 +182,22 @@ static GPtrArray *list_directories(const struct tld_options *tld)
     return directories;
 }
 
+static void choose_maps(struct loader *loader)
+{
+    enum {
+        USUAL_TRIGGER_EVENTS = 16
+    };
+    const struct tld_setup *setup = loader->setup;
+    struct map_options *maps = &loader->options->maps;
+    if (setup->uses_trace_buffer && setup->enable_bitmap == TLD_AS_LISTED)
+        maps->enables = setup->enables;
+    if (setup->uses_trace_buffer && setup->trigger_bitmap == TLD_AS_LISTED)
+        maps->triggers = setup->triggers;
+    if (maps->triggers && maps->triggers->len > USUAL_TRIGGER_EVENTS)
+        g_ptr_array_add(loader->flags, g_strdup_printf("-DCONTRAIL_MAX_TRIGGER_EVENTS=%u",
+                                                       maps->triggers->len + USUAL_TRIGGER_EVENTS));
+}
+
 static bool load_configuration(struct loader *loader, GError **error)
 {
     /* These hold only the stock generators. */
@@ -204,6 +220,7 @@ static bool load_configuration(struct loader *loader, GError **error)
         !ini_collect(ini, tracer, "traces", "trace", traces, error))
         return false;
     append_words(&loader->options->lenient_traces, traces);
+    choose_maps(loader);
     return true;
 }
 

@@ -33,7 +33,7 @@ def story(trace):
     # A trigger's mark has the time of the event that fired it, and may be in another stream.
     events = sorted(trace.events, key=lambda e: (e["time_ns"], e["name"] != "trigger_fired"))
     return [word(event) for event in events
-            if not event["name"].startswith(("lttng_statedump", "sched_process"))]
+            if not event["name"].startswith(("lttng_statedump", "lttng_ust_lib", "sched_process"))]
 
 
 class Play:

@@ -93,7 +93,8 @@ def test_control_shares_the_link_of_print():
 
 @pytest.mark.parametrize("start, end", [(b"", b"\n"), (b"\xef\xbb\xbf", b"\r\n"), (b"", b"\r")])
 def test_a_file_of_statements(tmp_path, start, end):
-    lines = [b"# Only the radio", b"", b"\tonly thread 'a;b#c'  # by name", b"stop on job; disable job"]
+    lines = [b"# Only the radio", b"", b"\tonly thread 'a;b#c'  # by name",
+             b"stop on job; disable job"]
     (tmp_path / "maps").write_bytes(start + end.join(lines))
     with Server() as target:
         shown = target.control("-f", tmp_path / "maps").stdout
@@ -105,7 +106,8 @@ def test_a_file_of_statements(tmp_path, start, end):
 
 def test_a_long_script_is_checked_whole_before_any_of_it_applies(tmp_path):
     names = " ".join(["number", "other"] * 100)
-    (tmp_path / "maps").write_text(f"only event {names} job\n" + "enable scale\n" * 50 + "enable nil")
+    (tmp_path / "maps").write_text(f"only event {names} job\n" + "enable scale\n" * 50 +
+                                   "enable nil")
     with Server() as target:
         refusal = target.control("-f", tmp_path / "maps", status=1).stderr
         assert "maps: line 52: 'enable nil': at 'nil': no event or traced function" in refusal
@@ -119,7 +121,7 @@ def test_a_long_script_is_checked_whole_before_any_of_it_applies(tmp_path):
     (["trace.bin", "reset"], 2, "expected a target first"),
     (["URL", "freeze on job over 2"], 2, "at '2': expected a time"),
     (["URL", "enable job", "stop on job if size > 1"], 1, "at 'size': there is no such field"),
-    (["URL", "enable " + "x" * 300], 2, "too long for the control channel"),
+    (["URL", "enable " + "x" * 300], 1, "too long for the control channel"),
     (["URL", "-f", "no-such-file"], 1, "no-such-file"),
     (["serial://no-such-device"], 1, "cannot use no-such-device as a serial port"),
 ])
@@ -153,9 +155,11 @@ def test_lost_requests_and_replies_do_not_lose_or_double_a_statement():
         return len([request for request in requests if b"stop on" in request]) == 1
 
     with Server() as target, socket.create_server(("127.0.0.1", 0)) as proxy:
-        control = subprocess.Popen([CONTRAIL, "control", "tcp://127.0.0.1:%d" % proxy.getsockname()[1],
-                                    "stop on job"], stdout=subprocess.PIPE, text=True)
-        with proxy.accept()[0] as host, socket.create_connection(("127.0.0.1", target.port)) as link:
+        url = f"tcp://127.0.0.1:{proxy.getsockname()[1]}"
+        control = subprocess.Popen([CONTRAIL, "control", url, "stop on job"],
+                                   stdout=subprocess.PIPE, text=True)
+        link = socket.create_connection(("127.0.0.1", target.port))
+        with proxy.accept()[0] as host, link:
             back = threading.Thread(target=forward, args=(link, host, lose_reply))
             back.start()
             forward(host, link, lose_request)

@@ -80,7 +80,8 @@ def test_the_window_ignores_inherited_priority():
 
 
 def test_the_scheduler_is_recorded_as_far_as_it_concerns_the_chosen_threads():
-    play = Play(THREADS, "maps only thread logger|switch 1|wake 3|wake 2|switch 2|switch 3|switch 1")
+    play = Play(THREADS, "maps only thread logger",
+                "switch 1|wake 3|wake 2|switch 2|switch 3|switch 1")
     assert [word for word in play.story if word != "sched_wakeup"] == ["sched_waking", "1>2", "2>3"]
 
 
@@ -415,8 +416,8 @@ def test_random_statements_do_no_harm(seed):
     words = ("on on if if in nth before after repeat over and is from to entry exit switch call "
              "thread function all number scale mixed job * value result second mode real x@I0 "
              "x@q9 == < & != , 0 1 3 -1 2ms 1e400 0x 1..2 'a ' \" ; @ [0] .").split(" ")
-    starts = ["enable", "disable", "only", "priority", "rearm", "remove", "reset", "start", "stop on",
-              "start on mixed if", "freeze on scale", "stop on number", "start on switch"]
+    starts = ["enable", "disable", "only", "priority", "rearm", "remove", "reset", "start",
+              "stop on", "start on mixed if", "freeze on scale", "stop on number", "start on switch"]
     lines = []
     for value in range(4000):
         lines += [f"maps {chance.choice(starts)} " +
