@@ -21,8 +21,8 @@ test:
 	@$(call build,build/sanitize,-DCONTRAIL_TESTS=ON -DCONTRAIL_SANITIZE=ON)
 	ctest --test-dir build --output-on-failure -j $(JOBS)
 	ctest --test-dir build/sanitize --output-on-failure -j $(JOBS)
-	CONTRAIL_BUILD=build pytest-3
-	CONTRAIL_BUILD=build/sanitize pytest-3
+	CONTRAIL_BUILD=build pytest-3 -n $(JOBS) --dist loadfile
+	CONTRAIL_BUILD=build/sanitize pytest-3 -n $(JOBS) --dist loadfile
 
 lint:
 	@scripts/need build test lint
