@@ -171,15 +171,30 @@ static void compare_rows(GArray *changes, struct change change, const struct jso
     }
 }
 
+/* Missed deadlines lead, then timings, then sums and counts, then whole rows. */
+static int rank_of(const struct change *change)
+{
+    if (change->fate)
+        return 0;
+    if (change->gauge.subject == SUBJECT_THREAD && change->gauge.figure == THREAD_MISSES)
+        return 3;
+    return change->gauge.statistic ? 2 : 1;
+}
+
+/* A short time that doubles matters less than a long one that grows by half. */
 static double size_of(const struct change *change)
 {
-    return change->fate ? -1 : fabs(log1p(change->ratio));
+    double before = json_object_get_double(change->old);
+    double after = json_object_get_double(change->new);
+    return fabs(after - before) * fabs(after - before) / MAX(MAX(before, after), 1);
 }
 
 static int compare_changes(const void *left_change, const void *right_change)
 {
     const struct change *left = left_change;
     const struct change *right = right_change;
+    if (rank_of(left) != rank_of(right))
+        return rank_of(right) - rank_of(left);
     int order = (size_of(left) < size_of(right)) - (size_of(left) > size_of(right));
     return order ? order : strcmp(left->name, right->name);
 }
