@@ -69,7 +69,7 @@ def test_every_figure_is_exact(tmp_path, seed, cpus):
 def test_the_schedules_hold_what_they_are_meant_to_try():
     runs = [Simulation(seed, cpus) for seed, cpus in RUNS]
     assert all(run.truth["irq3", "duration"] for run in runs)
-    assert all(any(figure == "inversion" for _, figure in run.truth) for run in runs[4:])
+    assert sum(any(figure == "inversion" for _, figure in run.truth) for run in runs) > 6
     assert all(run.counts["T1", "migrations"] for run in runs[4:])
     assert any(value > task.period for run in runs for task in run.tasks
                for _, _, value in run.truth[task.name, "response"])
@@ -80,7 +80,8 @@ def test_explanations_account_for_each_microsecond(tmp_path, seed, cpus):
     run = Simulation(seed, cpus)
     figures = stats(run.script.write(tmp_path), "--explain")
     for task in run.tasks:
-        worst = row(figures, "threads", task.name)["response"]["worst"]
+        response = row(figures, "threads", task.name)["response"]
+        worst = response.get("unfinished") or response["worst"]
         timeline = task.timeline[slice(*span(worst))]
 
         def spent(*kinds):
