@@ -50,29 +50,29 @@ void instance_set(struct figures *figures, const struct row *row, struct instanc
 }
 
 void measure_extreme(struct figures *figures, struct row *row, unsigned figure,
-                     const struct sample *sample)
+                     struct sample sample)
 {
     if (!row->cells[figure].distribution)
         row->cells[figure].distribution = distribution_create();
     struct distribution *distribution = row->cells[figure].distribution;
-    if (sample->extent == UNFINISHED) {
-        if (sample->ns <= MAX(distribution->max_ns, distribution->unfinished_ns))
+    if (sample.extent == UNFINISHED) {
+        if (sample.ns <= MAX(distribution->max_ns, distribution->unfinished_ns))
             return;
         if (!distribution->unfinished)
             distribution->unfinished = g_new0(struct instance, 1);
-        distribution->unfinished_ns = sample->ns;
-        instance_set(figures, row, distribution->unfinished, sample);
+        distribution->unfinished_ns = sample.ns;
+        instance_set(figures, row, distribution->unfinished, &sample);
         return;
     }
-    distribution_store(distribution, sample->ns);
-    if (sample->ns < distribution->min_ns) {
-        distribution->min_ns = sample->ns;
-        distribution->min_at_ns = sample->begin_ns;
+    distribution_store(distribution, sample.ns);
+    if (sample.ns < distribution->min_ns) {
+        distribution->min_ns = sample.ns;
+        distribution->min_at_ns = sample.begin_ns;
         distribution->min_recording = latest_recording(figures)->number;
     }
-    if (sample->ns > distribution->max_ns) {
-        distribution->max_ns = sample->ns;
-        instance_set(figures, row, &distribution->worst, sample);
+    if (sample.ns > distribution->max_ns) {
+        distribution->max_ns = sample.ns;
+        instance_set(figures, row, &distribution->worst, &sample);
     }
 }
 
@@ -115,7 +115,7 @@ static int64_t total_ns(const struct distribution *distribution)
     return distribution ? (int64_t)MIN(distribution->total_ns, INT64_MAX) : 0;
 }
 
-static int64_t weight(const struct row *row)
+static int64_t weigh(const struct row *row)
 {
     switch (row->subject) {
     case SUBJECT_CPU:
@@ -138,8 +138,8 @@ static int64_t weight(const struct row *row)
 
 static int compare_rows(const void *left, const void *right)
 {
-    int64_t left_weight = weight(*(struct row *const *)left);
-    int64_t right_weight = weight(*(struct row *const *)right);
+    int64_t left_weight = (*(struct row *const *)left)->weight;
+    int64_t right_weight = (*(struct row *const *)right)->weight;
     return (left_weight < right_weight) - (left_weight > right_weight);
 }
 
@@ -153,8 +153,10 @@ void figures_settle(struct figures *figures)
         g_ptr_array_set_size(figures->rows[subject], 0);
     for (unsigned i = 0; i < figures->all_rows->len; i++) {
         struct row *row = figures->all_rows->pdata[i];
-        if (row->name)
-            g_ptr_array_add(figures->rows[row->subject], row);
+        if (!row->name)
+            continue;
+        row->weight = weigh(row);
+        g_ptr_array_add(figures->rows[row->subject], row);
     }
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
         g_ptr_array_sort(figures->rows[subject], compare_rows);

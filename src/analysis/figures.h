@@ -55,7 +55,8 @@ struct row {
         const struct thread *thread; /* For an inversion, the one that waited. */
         const struct function *function;
     };
-    void *details; /* The observer's own. */
+    int64_t weight; /* Orders the rows. */
+    void *details;  /* The observer's own. */
     union cell cells[];
 };
 

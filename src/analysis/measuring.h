@@ -30,17 +30,17 @@ struct sample {
 void instance_set(struct figures *figures, const struct row *row, struct instance *instance,
                   const struct sample *sample);
 void measure_extreme(struct figures *figures, struct row *row, unsigned figure,
-                     const struct sample *sample);
+                     struct sample sample);
 
-static inline void measure(struct figures *figures, struct row *row, unsigned figure,
-                           struct sample sample)
+__attribute__((always_inline)) static inline void measure(struct figures *figures, struct row *row,
+                                                          unsigned figure, struct sample sample)
 {
     struct distribution *distribution = row->cells[figure].distribution;
     if (G_LIKELY(sample.extent == MEASURED && distribution && sample.ns >= distribution->min_ns &&
                  sample.ns <= distribution->max_ns))
         distribution_store(distribution, sample.ns);
     else if (sample.extent != UNMEASURED)
-        measure_extreme(figures, row, figure, &sample);
+        measure_extreme(figures, row, figure, sample);
 }
 
 static inline struct sample sample_between(enum extent extent, int64_t begin_ns, int64_t end_ns,

@@ -174,6 +174,21 @@ static void follow_damage(struct tracker *tracker, const struct stream_origin *r
     }
 }
 
+static void list_listeners(struct tracker *tracker)
+{
+    for (size_t topic = 0; topic < TOPIC_COUNT; topic++) {
+        struct observer **listener = tracker->listeners[topic];
+        for (unsigned i = 0; i < tracker->observer_count && tracker->is_in_window; i++) {
+            any_function function;
+            memcpy(&function, (char *)tracker->observers[i] + topic * sizeof function,
+                   sizeof function);
+            if (function)
+                *listener++ = tracker->observers[i];
+        }
+        *listener = NULL;
+    }
+}
+
 /* States that span the beginning are split there, and observers hear only of the second part. */
 static void open_window(struct tracker *tracker)
 {
@@ -182,7 +197,8 @@ static void open_window(struct tracker *tracker)
         cpu_end_slice(tracker, tracker->cpus->pdata[i]);
     for (unsigned i = 0; i < tracker->watched->len; i++)
         thread_end_state(tracker, tracker->watched->pdata[i]);
-    tracker->listener_count = tracker->observer_count;
+    tracker->is_in_window = true;
+    list_listeners(tracker);
     tracker->span.begin_ns = tracker->now_ns;
     NOTIFY(tracker, recording_begun, &tracker->span);
     for (unsigned i = 0; i < tracker->cpus->len; i++) {
@@ -201,14 +217,15 @@ static void end_recording(struct tracker *tracker)
         tracker->span.end_ns = tracker->now_ns;
         NOTIFY(tracker, recording_ended, &tracker->span);
     }
-    tracker->listener_count = 0;
+    tracker->is_in_window = false;
+    list_listeners(tracker);
     tracker->has_ended = true;
 }
 
 /* Returns false once the chosen times are over. */
-static inline bool move_to(struct tracker *tracker, int64_t time_ns)
+static bool move_to(struct tracker *tracker, int64_t time_ns)
 {
-    if (G_UNLIKELY(tracker->listener_count == 0) && time_ns >= tracker->window_begin_ns &&
+    if (G_UNLIKELY(!tracker->is_in_window) && time_ns >= tracker->window_begin_ns &&
         tracker->now_ns <= tracker->window_end_ns && !tracker->has_ended)
         open_window(tracker);
     if (G_UNLIKELY(time_ns > tracker->window_end_ns)) {
@@ -379,20 +396,30 @@ static inline void take_event(struct tracker *tracker, const struct event *event
         handlers[verb](tracker);
 }
 
+/* Moves to the event's time. Returns false if that is past the chosen times. */
+static inline bool admit(struct tracker *tracker, struct reader *reader, const struct event *event)
+{
+    if (G_LIKELY(tracker->is_in_window &&
+                 event->time_ns <= MIN(tracker->window_end_ns, LATEST_NS))) {
+        tracker->now_ns = MAX(tracker->now_ns, event->time_ns);
+        return true;
+    }
+    if (!tracker->has_begun)
+        begin_recording(tracker, reader, event);
+    if (move_to(tracker, event->time_ns))
+        return true;
+    reader_end_recording(reader);
+    return false;
+}
+
 enum read_status tracker_advance(struct tracker *tracker, struct reader *reader, GError **error)
 {
     for (;;) {
         struct event event;
         enum read_status status = reader_next(reader, &event, error);
         if (G_LIKELY(status == READ_EVENT)) {
-            if (G_UNLIKELY(!event_has_time(&event)))
-                continue;
-            if (G_UNLIKELY(!tracker->has_begun))
-                begin_recording(tracker, reader, &event);
-            if (G_LIKELY(move_to(tracker, event.time_ns)))
+            if (G_LIKELY(event_has_time(&event) && admit(tracker, reader, &event)))
                 take_event(tracker, &event);
-            else
-                reader_end_recording(reader);
         } else if (status == READ_LOSS) {
             take_loss(tracker, reader_loss(reader));
         } else if (status == READ_IDLE) {

@@ -8,6 +8,11 @@
 
 #define MAX_OBSERVERS 8
 
+/* The functions of an observer, by number. */
+typedef void (*any_function)(void);
+#define TOPIC(what) (offsetof(struct observer, what) / sizeof(any_function))
+#define TOPIC_COUNT (sizeof(struct observer) / sizeof(any_function))
+
 struct tracker {
     /* The event in hand. */
     const struct event *event;
@@ -17,7 +22,7 @@ struct tracker {
 
     struct observer *observers[MAX_OBSERVERS];
     unsigned observer_count;
-    unsigned listener_count; /* 0 outside the chosen times. */
+    bool is_in_window;
     bool wants_any_event;
 
     struct filter *filter;
@@ -48,12 +53,14 @@ struct tracker {
     struct id_table interrupts_by_id;
     struct id_table functions_by_id;
     struct id_table objects_by_id;
+
+    /* The observers that have each function, up to a NULL. None outside the chosen times. */
+    struct observer *listeners[TOPIC_COUNT][MAX_OBSERVERS + 1];
 };
 
 #define NOTIFY(tracker, what, ...)                                                                 \
-    for (unsigned each = 0; each < (tracker)->listener_count; each++)                              \
-        if ((tracker)->observers[each]->what)                                                      \
-    (tracker)->observers[each]->what((tracker)->observers[each], __VA_ARGS__)
+    for (struct observer **each = (tracker)->listeners[TOPIC(what)]; *each; each++)                \
+    (*each)->what(*each, __VA_ARGS__)
 
 static inline bool is_shown(const struct cpu *cpu)
 {
