@@ -25,9 +25,9 @@ def traces(scratch: Path) -> Iterator[tuple[str, Path]]:
         yield "tracecompass-many-threads", LINUX
     else:
         print("There is no ../shared: the real traces are skipped.")
-    for cpus in [4, 64]:
+    for cpus in [1, 4]:
         recording = simulate(scratch / "records", cpus=cpus, megabytes=24)
-        yield f"simulated, {cpus} CPUs", convert(recording, scratch / "trace")
+        yield f"simulated, {cpus}-CPU", convert(recording, scratch / "trace")
 
 
 def count(command: str, trace: Path, key: str) -> int:
@@ -46,9 +46,12 @@ def time_stats(scratch: Path) -> None:
     rows = []
     for name, trace in traces(scratch):
         commands: list[measure.Command] = [[measure.CONTRAIL, *each, trace] for each in variants]
-        times = measure.seconds(commands + ([[babeltrace, "-o", "dummy", trace]] if babeltrace else []))
+        if babeltrace:
+            commands.append([babeltrace, "-o", "dummy", trace])
+        times = measure.seconds(commands, rounds=3)
         theirs = times[-1] if babeltrace else None
-        rows.append([name, str(count("info", trace, "events")), f"{theirs:.3f} s" if theirs else "-",
+        rows.append([name, str(count("info", trace, "events")),
+                     f"{theirs:.3f} s" if theirs else "-",
                      *(f"{ours:.3f} s" + (f" ({theirs / ours:.1f}x)" if theirs else "")
                        for ours in times[:len(variants)])])
     measure.print_table("Timing analysis (target: stats 5x faster than babeltrace2 decodes)",
@@ -67,10 +70,11 @@ def recordings(scratch: Path) -> Iterator[tuple[str, Path]]:
 def weigh_stats(scratch: Path) -> None:
     rows = []
     for name, recording in recordings(scratch):
-        peaks = [measure.peak_megabytes([measure.CONTRAIL, "stats", *options, recording])
-                 for options in [[], ["--json", "--explain"]]]
+        peaks = [measure.peak_megabytes([measure.CONTRAIL, *words.split(), recording])
+                 for words in ["stats", "stats --json --explain"]]
         rows.append([name, str(count("info", recording, "events")),
-                     str(count("stats", recording, "threads")), *(f"{peak:.1f} MB" for peak in peaks)])
+                     str(count("stats", recording, "threads")),
+                     *(f"{peak:.1f} MB" for peak in peaks)])
     measure.print_table("Peak memory (target: flat at ten times the length)",
                         ["Recording", "Events", "Threads", "stats", "stats --json --explain"], rows)
 

@@ -332,7 +332,7 @@ void figures_write_text(const struct figures *figures, unsigned top, struct outp
     if (figures->gap_count > 0)
         output_line(output,
                     "Nothing is measured across %" PRIu64 " gap%s of loss, damage or doubtful time "
-                    "(%" PRIu64 " events lost), so worse cases may be hidden.",
+                    "(events lost: %" PRIu64 "), so worse cases may be hidden.",
                     figures->gap_count, figures->gap_count == 1 ? "" : "s", figures->lost_events);
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
         write_subject(figures, subject, top, output);

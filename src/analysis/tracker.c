@@ -1,6 +1,8 @@
 /* The event loop, recordings, the chosen times, and gaps. */
 #include "analysis/tracking.h"
 
+#include "read/read_ahead.h"
+
 /* Times are held within these, so that no difference overflows. */
 #define EARLIEST_NS (-(INT64_C(1) << 61))
 #define LATEST_NS (INT64_C(3) << 61)
@@ -260,8 +262,8 @@ static void take_loss(struct tracker *tracker, const struct loss *loss)
     }
 }
 
-static void begin_recording(struct tracker *tracker, const struct reader *reader,
-                            const struct event *first)
+static void begin_recording(struct tracker *tracker, const struct event *first,
+                            const GArray *losses)
 {
     filter_accepts(tracker->filter, first);
     filter_window(tracker->filter, &tracker->window_begin_ns, &tracker->window_end_ns);
@@ -285,9 +287,8 @@ static void begin_recording(struct tracker *tracker, const struct reader *reader
         take_loss(tracker, &g_array_index(tracker->early_losses, struct loss, i));
 
     /* A ring that wrapped sooner than the others begins later. Its CPU was not idle meanwhile. */
-    g_autoptr(GPtrArray) losses = reader_list_first_losses(reader);
     for (unsigned i = 0; i < losses->len && !tracker->has_ended; i++) {
-        const struct loss *loss = losses->pdata[i];
+        const struct loss *loss = &g_array_index(losses, struct loss, i);
         if (loss->has_time && loss->begin_ns > tracker->now_ns)
             begin_gap(tracker, GAP_LOSS, cpu_of_loss(tracker, loss), loss->begin_ns, 0);
     }
@@ -360,7 +361,7 @@ static void track_load(struct tracker *tracker)
     load_map_apply(tracker->load_map, tracker->event);
 }
 
-static inline void take_event(struct tracker *tracker, const struct event *event)
+static void take_event(struct tracker *tracker, const struct event *event)
 {
     static void (*const handlers[])(struct tracker *) = {
         [VERB_SWITCH] = track_switch,
@@ -396,20 +397,27 @@ static inline void take_event(struct tracker *tracker, const struct event *event
         handlers[verb](tracker);
 }
 
-/* Moves to the event's time. Returns false if that is past the chosen times. */
-static inline bool admit(struct tracker *tracker, struct reader *reader, const struct event *event)
+/* Returns false once the chosen times are over. */
+static inline bool take_timed_event(struct tracker *tracker, const struct event *event)
 {
-    if (G_LIKELY(tracker->is_in_window &&
-                 event->time_ns <= MIN(tracker->window_end_ns, LATEST_NS))) {
+    if (G_LIKELY(tracker->is_in_window && event->time_ns <= MIN(tracker->window_end_ns, LATEST_NS)))
         tracker->now_ns = MAX(tracker->now_ns, event->time_ns);
-        return true;
-    }
-    if (!tracker->has_begun)
-        begin_recording(tracker, reader, event);
-    if (move_to(tracker, event->time_ns))
-        return true;
-    reader_end_recording(reader);
-    return false;
+    else if (!move_to(tracker, event->time_ns))
+        return false;
+    take_event(tracker, event);
+    return true;
+}
+
+/* Returns whether to read on. */
+static bool take_status(struct tracker *tracker, enum read_status status, const struct loss *loss)
+{
+    if (status == READ_LOSS)
+        take_loss(tracker, loss);
+    if (status == READ_RECORDING || status >= READ_END)
+        end_recording(tracker);
+    if (status == READ_RECORDING)
+        tracker->has_begun = tracker->has_ended = false;
+    return status != READ_IDLE && status < READ_END;
 }
 
 enum read_status tracker_advance(struct tracker *tracker, struct reader *reader, GError **error)
@@ -417,24 +425,42 @@ enum read_status tracker_advance(struct tracker *tracker, struct reader *reader,
     for (;;) {
         struct event event;
         enum read_status status = reader_next(reader, &event, error);
-        if (G_LIKELY(status == READ_EVENT)) {
-            if (G_LIKELY(event_has_time(&event) && admit(tracker, reader, &event)))
-                take_event(tracker, &event);
-        } else if (status == READ_LOSS) {
-            take_loss(tracker, reader_loss(reader));
-        } else if (status == READ_IDLE) {
-            return status;
-        } else {
-            end_recording(tracker);
-            if (status != READ_RECORDING)
+        if (G_UNLIKELY(status != READ_EVENT)) {
+            if (!take_status(tracker, status, reader_loss(reader)))
                 return status;
-            tracker->has_begun = tracker->has_ended = false;
+        } else if (G_LIKELY(event_has_time(&event))) {
+            if (G_UNLIKELY(!tracker->has_begun)) {
+                g_autoptr(GArray) losses = reader_list_first_losses(reader);
+                begin_recording(tracker, &event, losses);
+            }
+            if (G_UNLIKELY(!take_timed_event(tracker, &event)))
+                reader_end_recording(reader);
         }
     }
 }
 
+static bool run_beside_reader(struct tracker *tracker, struct reader *reader, GError **error)
+{
+    AUTO(read_ahead) ahead = read_ahead_create(reader);
+    const struct stretch *stretch;
+    do {
+        stretch = read_ahead_next(ahead, error);
+        for (size_t i = 0; i < stretch->count; i++) {
+            const struct event *event = stretch_event(stretch, i);
+            if (G_UNLIKELY(!event_has_time(event)))
+                continue;
+            if (G_UNLIKELY(!tracker->has_begun))
+                begin_recording(tracker, event, stretch->first_losses);
+            take_timed_event(tracker, event);
+        }
+    } while (take_status(tracker, stretch->status, &stretch->loss));
+    return stretch->status == READ_END;
+}
+
 bool tracker_run(struct tracker *tracker, struct reader *reader, GError **error)
 {
+    if (!tracker->is_filtering && !reader_is_live(reader)) /* A filter may end the reading early. */
+        return run_beside_reader(tracker, reader, error);
     enum read_status status;
     do
         status = tracker_advance(tracker, reader, error);

@@ -80,13 +80,13 @@ const struct loss *reader_loss(const struct reader *reader)
     return &reader->loss;
 }
 
-GPtrArray *reader_list_first_losses(const struct reader *reader)
+GArray *reader_list_first_losses(const struct reader *reader)
 {
-    GPtrArray *losses = g_ptr_array_new();
+    GArray *losses = g_array_new(false, false, sizeof(struct loss));
     for (unsigned i = 0; i < reader->heap_size; i++) {
         struct stream *stream = reader->heap[i].stream;
         if (stream->head == HEAD_LOSS)
-            g_ptr_array_add(losses, &stream->loss);
+            g_array_append_val(losses, stream->loss);
     }
     return losses;
 }

@@ -54,7 +54,7 @@ const GPtrArray *reader_origins(const struct reader *reader);
 const GPtrArray *reader_directories(const struct reader *reader);
 
 /* After a recording's first event: the losses that other streams begin with, still to come. */
-GPtrArray *reader_list_first_losses(const struct reader *reader);
+GArray *reader_list_first_losses(const struct reader *reader);
 
 /* In this recording, steps over packets that end before the time. Earlier events may still come. */
 void reader_seek(struct reader *reader, int64_t time_ns);

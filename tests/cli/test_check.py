@@ -172,7 +172,8 @@ def test_junit(check, tmp_path):
     suite = ElementTree.parse(tmp_path / "out.xml").find("testsuite")
     assert (suite.get("tests"), suite.get("failures"), suite.get("errors")) == ("4", "1", "2")
     assert [(case[0].tag, case[0].get("type")) for case in suite] == [
-        ("failure", "violated"), ("system-out", None), ("error", "inconclusive"), ("error", "error")]
+        ("failure", "violated"), ("system-out", None),
+        ("error", "inconclusive"), ("error", "error")]
     assert "a <b> &" in suite[0][0].get("message")
 
     check("nonsense", ERROR, "--junit=out.xml")

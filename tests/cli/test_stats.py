@@ -227,8 +227,9 @@ def test_events_in_any_order_make_no_impossible_figure(tmp_path, seed):
             lambda: script.wake(time, one, cpu),
             lambda: script.wait(time, one, "BUS", other, cpu),
             lambda: script.release(time, one, 20, cpu),
-            lambda: script.call(time, one, choose.choice("ab"), cpu, choose.choice(["entry", "exit"])),
-            lambda: script.add(time, cpu, choose.choice(["sched_process_fork", "sched_process_free"]),
+            lambda: script.call(time, one, choose.choice("ab"), cpu),
+            lambda: script.leave(time, one, choose.choice("ab"), cpu),
+            lambda: script.add(time, cpu, "sched_process_" + choose.choice(["fork", "free"]),
                                *one[:2]),
             lambda: script.add(time, cpu, "irq_handler_entry", choose.randrange(2), ""),
             lambda: script.add(time, cpu, "irq_handler_exit", choose.randrange(2)),
@@ -242,7 +243,8 @@ def test_events_in_any_order_make_no_impossible_figure(tmp_path, seed):
             for each in value.items() if isinstance(value, dict) else enumerate(value):
                 check(each[1], str(each[0]))
         elif key.endswith("_ns") and value is not None and key != "load_window_ns":
-            assert value >= 0 and (key == "total_ns" or "preempted" in key or value <= 1500 * US), key
+            is_sum = key in ("total_ns", "owner_preempted_ns")
+            assert value >= 0 and (is_sum or value <= 1500 * US), key
     check(figures)
     assert sum(thread["cpu_ns"] for thread in figures["threads"]) == sum(
         cpu["measured_ns"] for cpu in figures["cpus"])

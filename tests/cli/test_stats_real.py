@@ -38,9 +38,9 @@ def test_stock_rtems_agrees_with_its_truth(name):
             assert lives[tid, seen[tid]]["name"] == truth["name"]
     assert max(seen.values()) > 1
 
-    symbols = shared("captures") / name.replace("stream", "symbols").replace("large", "large.symbols")
+    symbols = shared(f"captures/{name}.symbols.txt".replace("stream.", ""))
     names = {int(line.split()[0], 16): line.split()[2]
-             for line in symbols.with_name(symbols.name + ".txt").read_text().splitlines()}
+             for line in symbols.read_text().splitlines()}
     assert {names[function["address"] & ~1]: (function["calls"], function["elapsed"]["count"])
             for function in figures["functions"]} == {
         truth["name"]: (int(truth["calls"]),) * 2 for truth in read_truth(name, "function")}
@@ -49,7 +49,7 @@ def test_stock_rtems_agrees_with_its_truth(name):
     for truth in read_truth(name, "period"):
         event = row(figures, "events", events[truth["name"]])
         assert event["count"] == int(truth["jobs"])
-        assert event["spacing"]["mean_ns"] == pytest.approx(int(truth["period_us"]) * 1000, rel=0.01)
+        assert event["spacing"]["mean_ns"] / 1000 == pytest.approx(int(truth["period_us"]), 0.01)
 
 
 @pytest.mark.parametrize("board", BOARDS)
@@ -158,7 +158,7 @@ def test_calls_of_real_lttng_ust_have_no_execution_time(tmp_path):
         int main(void) { int n = 0; while (n < 40) n = leaf(n); return 0; }""")
     run("gcc", "-g", "-finstrument-functions", tmp_path / "calls.c", "-Wl,--no-as-needed", library,
         "-o", tmp_path / "calls")
-    trace = record_ust(tmp_path / "trace", contexts="vtid vpid procname", program=tmp_path / "calls")
+    trace = record_ust(tmp_path / "trace", contexts="vtid vpid", program=tmp_path / "calls")
     figures = stats(trace, "--debug-info")
     leaf, main = row(figures, "functions", "leaf"), row(figures, "functions", "main")
     assert (leaf["calls"], main["calls"], leaf["execution"]) == (40, 1, None)

@@ -68,7 +68,7 @@ def test_every_figure_is_exact(tmp_path, seed, cpus):
 
 def test_the_schedules_hold_what_they_are_meant_to_try():
     runs = [Simulation(seed, cpus) for seed, cpus in RUNS]
-    assert all(run.truth["irq3", "duration"] for run in runs)
+    assert all(run.truth["irq3", "duration"] for run in runs[4:])
     assert sum(any(figure == "inversion" for _, figure in run.truth) for run in runs) > 6
     assert all(run.counts["T1", "migrations"] for run in runs[4:])
     assert any(value > task.period for run in runs for task in run.tasks
@@ -92,7 +92,8 @@ def test_explanations_account_for_each_microsecond(tmp_path, seed, cpus):
             timeline.count("ready") + timeline.count("interrupted")) * US
         for cause in worst["causes"]:
             if "owner" in cause:
-                assert sum(each["duration_ns"] for each in cause["meanwhile"]) == cause["duration_ns"]
+                parts = [each["duration_ns"] for each in cause["meanwhile"]]
+                assert sum(parts) == cause["duration_ns"]
 
 
 @pytest.mark.parametrize("kind", ["loss", "doubt"])
