@@ -132,10 +132,12 @@ enum exit_status command_print(char **argv)
         .sysroot = flags.sysroot,
     };
     AUTO(load_map) map = load_map_create(&objects, &report);
-    if (objects.executable || objects.opens_objects) {
+    if ((objects.executable || objects.opens_objects) && load_map_follows_events(map)) {
         options.style.describe_address = describe_address;
         options.style.address_context = map;
-        listing.load_map = load_map_follows_events(map) ? map : NULL;
+        listing.load_map = map;
+    } else {
+        listing.executable = reading.executable;
     }
     signal(SIGPIPE, SIG_IGN);
     return listing_print(&listing, &error) ? cli_conclude(&report) : cli_fail(error);

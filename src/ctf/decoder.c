@@ -104,8 +104,10 @@ bool decoder_begin_packet(struct decoder *decoder, struct trace_plan *trace, con
     machine->has_class_id = false;
 
     uint64_t cycles = machine->cycles;
-    if (read_packet_start(machine, trace))
+    if (read_packet_start(machine, trace)) {
+        decoder->stream = decoder->packet->plan;
         return true;
+    }
     machine->cycles = cycles;
     g_clear_pointer(&decoder->packet, packet_release);
     g_propagate_error(error, decoder_take_error(decoder));

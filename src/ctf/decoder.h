@@ -22,7 +22,8 @@ enum decode_status {
 };
 
 struct decoder {
-    struct packet *packet; /* The current one. */
+    struct packet *packet;            /* The current one. */
+    const struct stream_plan *stream; /* Its plan, one load nearer. */
 
     /* Of the event whose header was read last. */
     const struct event_plan *plan;
@@ -83,7 +84,7 @@ __attribute__((always_inline)) static inline bool read_shaped_header(struct deco
                                                                      bool big_endian)
 {
     struct machine *machine = &decoder->machine;
-    const struct stream_plan *stream = decoder->packet->plan;
+    const struct stream_plan *stream = decoder->stream;
     const struct header_shapes *shapes = &stream->header_shapes;
     uint64_t start = (machine->position + shapes->alignment_mask) & ~shapes->alignment_mask;
     if (G_UNLIKELY(start >= decoder->quick_end || start % 8 != 0))
@@ -110,15 +111,14 @@ __attribute__((always_inline)) static inline bool read_shaped_header(struct deco
 __attribute__((always_inline)) static inline enum decode_status
 decoder_read_header(struct decoder *decoder)
 {
-    bool done = decoder->packet->plan->header_shapes.is_big_endian
-                    ? read_shaped_header(decoder, true)
-                    : read_shaped_header(decoder, false);
+    bool done = decoder->stream->header_shapes.is_big_endian ? read_shaped_header(decoder, true)
+                                                             : read_shaped_header(decoder, false);
     return G_LIKELY(done) ? DECODE_EVENT : decoder_interpret_header(decoder);
 }
 
 /* Leaves the event's `time_ns` to the caller, who has needed it already. */
-static inline bool decoder_read_fields(struct decoder *decoder, struct value_pool *pool,
-                                       struct event *event)
+__attribute__((always_inline)) static inline bool
+decoder_read_fields(struct decoder *decoder, struct value_pool *pool, struct event *event)
 {
     struct machine *machine = &decoder->machine;
     const struct program *program = &decoder->plan->program;
@@ -132,7 +132,7 @@ static inline bool decoder_read_fields(struct decoder *decoder, struct value_poo
     machine->pool = pool;
     machine->element_count = 0;
     machine->frames[FRAME_EVENT] = frame;
-    return (machine_run(machine, program->ops, frame) &&
+    return (machine_run_inline(machine, program->ops, frame) &&
             machine->position > decoder->event_start) ||
            decoder_blame_event(decoder);
 }

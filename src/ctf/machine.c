@@ -14,7 +14,7 @@ static const char *name_of(const struct field *field)
     return field->name ? field->name : "an element";
 }
 
-static bool overrun(struct machine *machine, const struct field *field)
+bool machine_overrun(struct machine *machine, const struct field *field)
 {
     if (field && field->name)
         return fail(machine, "'%s' runs past the end of the packet's content", field->name);
@@ -87,7 +87,7 @@ static bool read_wide_string(struct machine *machine, const struct op *op, struc
             return true;
         }
     }
-    return overrun(machine, op->field);
+    return machine_overrun(machine, op->field);
 }
 
 static bool read_bytes(struct machine *machine, const struct op *op, struct value *value)
@@ -98,7 +98,7 @@ static bool read_bytes(struct machine *machine, const struct op *op, struct valu
         return false;
     uint64_t size = length * (op->field->is_packed ? type->element->size_bits / 8 : 1);
     if (MAX(length, size) > bytes_left(machine))
-        return overrun(machine, op->field);
+        return machine_overrun(machine, op->field);
     *value = (struct value){.bytes = machine->bytes + machine->position / 8, .length = length};
     machine->position += 8 * size;
 
@@ -130,7 +130,7 @@ static bool read_bits(struct machine *machine, const struct op *op, struct value
 {
     const struct type *type = op->field->type;
     if (type->size_bits > machine->end - machine->position)
-        return overrun(machine, op->field);
+        return machine_overrun(machine, op->field);
     if (!keeps_byte_order(machine, type->is_big_endian))
         return false;
     value->u = bits_read_number(machine->bytes, machine->position, type);
@@ -147,7 +147,7 @@ static bool read_leb128(struct machine *machine, const struct op *op, struct val
     uint8_t byte;
     do {
         if (bytes_left(machine) == 0)
-            return overrun(machine, op->field);
+            return machine_overrun(machine, op->field);
         byte = machine->bytes[machine->position / 8];
         machine->position += 8;
         if (value->length == 63 && byte != 0 && byte != (is_signed ? 0x7f : 1))
@@ -269,8 +269,8 @@ static bool read_optional(struct machine *machine, const struct op *op, struct v
 }
 
 /* Out of line, to keep the common instructions in few registers. */
-G_GNUC_NO_INLINE static bool run_rare(struct machine *machine, const struct op *op,
-                                      struct value *frame)
+G_GNUC_NO_INLINE bool machine_run_rare(struct machine *machine, const struct op *op,
+                                       struct value *frame)
 {
     struct value *value = &frame[op->slot];
     switch (op->code) {
@@ -296,8 +296,8 @@ G_GNUC_NO_INLINE static bool run_rare(struct machine *machine, const struct op *
 }
 
 /* A run that starts within a byte. */
-G_GNUC_NO_INLINE static bool load_shifted(struct machine *machine, const struct op *op,
-                                          uint64_t start, struct value *frame)
+G_GNUC_NO_INLINE bool machine_load_shifted(struct machine *machine, const struct op *op,
+                                           uint64_t start, struct value *frame)
 {
     machine->position = start;
     for (const struct load *load = op->loads; load < op->loads + op->load_count; load++) {
@@ -306,48 +306,12 @@ G_GNUC_NO_INLINE static bool load_shifted(struct machine *machine, const struct 
         unsigned size = 64U - load->unused_bits;
         uint64_t bits = bits_read(machine->bytes, start + 8 * (uint64_t)load->offset, size,
                                   load->is_big_endian);
-        frame[load->slot].u = bits_extend_sign(bits, size) & load->mask;
+        frame[load->slot].u = load_extend_sign(load, bits);
     }
     return true;
 }
 
-static inline void load_run(const struct op *op, const uint8_t *bytes, struct value *frame)
-{
-    for (const struct load *load = op->loads, *end = load + op->load_count; load < end; load++) {
-        uint64_t word = load_u64(bytes + load->offset, false);
-        word = load->is_big_endian ? GUINT64_SWAP_LE_BE(word) : word << load->unused_bits;
-        frame[load->slot].u = (uint64_t)((int64_t)word >> load->unused_bits) & load->mask;
-    }
-}
-
 bool machine_run(struct machine *machine, const struct op *op, struct value *frame)
 {
-    for (uint64_t position = machine->position;; op++) {
-        uint64_t start = (position + op->alignment_mask) & ~op->alignment_mask;
-        position = start + op->run_bits;
-        if (G_UNLIKELY(position > machine->end))
-            return overrun(machine, NULL);
-        if (op->load_count > 0) {
-            if (G_LIKELY(start % 8 == 0))
-                load_run(op, machine->bytes + start / 8, frame);
-            else if (!load_shifted(machine, op, start, frame))
-                return false;
-        }
-
-        machine->position = position;
-        if (op->code == OP_END)
-            return true;
-        if (op->code == OP_STRING) {
-            const uint8_t *text = machine->bytes + position / 8;
-            const uint8_t *null = memchr(text, 0, bytes_left(machine));
-            if (G_UNLIKELY(!null))
-                return overrun(machine, op->field);
-            frame[op->slot] = (struct value){.bytes = text, .length = (uint64_t)(null - text)};
-            position += 8 * (uint64_t)(null + 1 - text);
-        } else if (op->code != OP_NEXT) {
-            if (!run_rare(machine, op, frame))
-                return false;
-            position = machine->position;
-        }
-    }
+    return machine_run_inline(machine, op, frame);
 }

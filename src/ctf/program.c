@@ -44,6 +44,8 @@ static void emit(struct compiler *compiler, struct op op)
     size_t load_count;
     op.loads = keep(compiler, g_array_steal(block->loads, &load_count));
     op.load_count = (uint32_t)load_count;
+    for (size_t i = 0; i < load_count; i++)
+        op.has_big_endian_load |= op.loads[i].is_big_endian;
     op.alignment_mask = block->alignment_bits - 1;
     op.run_bits = block->run_bits;
     op.slot = op.field ? op.field->slot : 0;
@@ -178,7 +180,8 @@ static bool compile_number(struct compiler *compiler, const struct field *field)
         emit(compiler, (struct op){.code = OP_BITS, .field = field});
     } else {
         struct load load = {
-            .mask = type->is_signed ? UINT64_MAX : bits_mask(type->size_bits),
+            .mask = bits_mask(type->size_bits),
+            .sign_bit = (uint64_t)type->is_signed << (type->size_bits - 1),
             .offset = (uint32_t)(block->run_bits / 8),
             .slot = field->slot,
             .unused_bits = (uint8_t)(64 - type->size_bits),

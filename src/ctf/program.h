@@ -14,7 +14,8 @@ enum {
 
 /* A whole-byte number at a fixed place in a run. */
 struct load {
-    uint64_t mask; /* Clears the extended sign of an unsigned number. */
+    uint64_t mask;
+    uint64_t sign_bit; /* 0 for an unsigned number. */
     uint32_t offset;
     uint32_t slot;
     uint8_t unused_bits; /* Of a 64-bit word. */
@@ -52,6 +53,7 @@ struct op {
     uint64_t run_bits;
     const struct load *loads;
     uint32_t slot;
+    bool has_big_endian_load;
     const struct field *field;
     struct reference reference;
     const struct op **children; /* A program for each child of the field. */

@@ -6,11 +6,36 @@ const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                 1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
+/* clang-format off */
+#define TRIPLE(a, b, c) {{'0' + (a), '0' + (b), '0' + (c)}, ((a) == 0) + ((a) + (b) == 0)},
+#define TEN_TRIPLES(a, b) \
+    TRIPLE(a, b, 0) TRIPLE(a, b, 1) TRIPLE(a, b, 2) TRIPLE(a, b, 3) TRIPLE(a, b, 4) \
+    TRIPLE(a, b, 5) TRIPLE(a, b, 6) TRIPLE(a, b, 7) TRIPLE(a, b, 8) TRIPLE(a, b, 9)
+#define HUNDRED_TRIPLES(a) \
+    TEN_TRIPLES(a, 0) TEN_TRIPLES(a, 1) TEN_TRIPLES(a, 2) TEN_TRIPLES(a, 3) TEN_TRIPLES(a, 4) \
+    TEN_TRIPLES(a, 5) TEN_TRIPLES(a, 6) TEN_TRIPLES(a, 7) TEN_TRIPLES(a, 8) TEN_TRIPLES(a, 9)
+
+const struct triple triples[] = {
+    HUNDRED_TRIPLES(0) HUNDRED_TRIPLES(1) HUNDRED_TRIPLES(2) HUNDRED_TRIPLES(3) HUNDRED_TRIPLES(4)
+    HUNDRED_TRIPLES(5) HUNDRED_TRIPLES(6) HUNDRED_TRIPLES(7) HUNDRED_TRIPLES(8) HUNDRED_TRIPLES(9)
+};
+/* clang-format on */
+
 /* `digits` times 10^-`scale`. */
 struct decimal {
     uint64_t digits;
     int scale;
 };
+
+char *put_huge(char *at, uint64_t number)
+{
+    uint64_t high = number / 1000000000;
+    if (high < 1000000000)
+        at = put_below_billion(at, (uint32_t)high);
+    else
+        at = put_nine_digits(put_below_thousand(at, high / 1000000000), high % 1000000000);
+    return put_nine_digits(at, number % 1000000000);
+}
 
 char *put_padded(char *at, uint64_t number, unsigned base, unsigned width)
 {

@@ -1,5 +1,5 @@
 /*
- * Numbers as text, eight digits at a time and with few branches. Each function returns the end of
+ * Numbers as text, several digits at a time and with few branches. Each function returns the end of
  * what it wrote, and may scribble on the eight bytes after that.
  */
 #ifndef CONTRAIL_PRINT_DIGITS_H
@@ -15,15 +15,12 @@
 /* All that a double holds exactly. */
 extern const double powers_of_ten[23];
 
-/* The digits of a number below 10^8, one a byte, the first in the lowest. */
-static inline uint64_t spread_decimal(uint32_t number)
-{
-    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
-    uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
-    uint64_t tens = (pairs * 103 >> 10) & UINT64_C(0x000f000f000f000f);
-    return tens | (pairs - 10 * tens) << 8;
-}
+/* The three digits of each number below 1000, and how many of them are leading zeros. */
+struct triple {
+    char digits[3];
+    uint8_t zeros;
+};
+extern const struct triple triples[1000];
 
 static inline char *put_eight(char *at, uint64_t characters)
 {
@@ -36,40 +33,48 @@ static inline char *put_without_zeros(char *at, uint64_t digits, uint64_t charac
     return put_eight(at, characters >> 8 * zeros) - zeros;
 }
 
-static inline char *put_eight_digits(char *at, uint32_t number)
+static inline char *put_three_digits(char *at, uint64_t number)
 {
-    return put_eight(at, spread_decimal(number) + EACH_BYTE('0'));
+    memcpy(at, &triples[number], sizeof *triples);
+    return at + 3;
+}
+
+static inline char *put_six_digits(char *at, uint32_t number)
+{
+    return put_three_digits(put_three_digits(at, number / 1000), number % 1000);
 }
 
 static inline char *put_nine_digits(char *at, uint32_t number)
 {
-    *at = (char)('0' + number / 100000000);
-    return put_eight_digits(at + 1, number % 100000000);
+    return put_six_digits(put_three_digits(at, number / 1000000), number % 1000000);
 }
 
-static inline char *put_small(char *at, uint32_t number)
+static inline char *put_below_thousand(char *at, uint64_t number)
 {
-    uint64_t digits = spread_decimal(number);
-    return put_without_zeros(at, digits, digits + EACH_BYTE('0'));
+    size_t zeros = triples[number].zeros;
+    memcpy(at, (const char *)&triples[number] + zeros, sizeof *triples);
+    return at + 3 - zeros;
 }
+
+__attribute__((always_inline)) static inline char *put_below_billion(char *at, uint32_t number)
+{
+    if (number < 1000)
+        return put_below_thousand(at, number);
+    if (number < 1000000)
+        return put_three_digits(put_below_thousand(at, number / 1000), number % 1000);
+    return put_six_digits(put_below_thousand(at, number / 1000000), number % 1000000);
+}
+
+char *put_huge(char *at, uint64_t number);
 
 __attribute__((always_inline)) static inline char *put_unsigned(char *at, uint64_t number)
 {
-    if (number < 10) {
-        *at = (char)('0' + number);
-        return at + 1;
-    }
-    if (number < 100000000)
-        return put_small(at, (uint32_t)number);
-    uint64_t high = number / 100000000;
-    if (high < 100000000)
-        at = put_small(at, (uint32_t)high);
-    else
-        at = put_eight_digits(put_small(at, (uint32_t)(high / 100000000)), high % 100000000);
-    return put_eight_digits(at, number % 100000000);
+    if (number < 1000)
+        return put_below_thousand(at, number);
+    return number < 1000000000 ? put_below_billion(at, (uint32_t)number) : put_huge(at, number);
 }
 
-static inline char *put_signed(char *at, int64_t number)
+__attribute__((always_inline)) static inline char *put_signed(char *at, int64_t number)
 {
     *at = '-';
     return put_unsigned(at + (number < 0), number < 0 ? -(uint64_t)number : (uint64_t)number);

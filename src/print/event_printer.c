@@ -1,13 +1,22 @@
 #include "print/event_printer.h"
 
+#include "print/print_step.h"
+
 #include <inttypes.h>
 
 #define MAX_STAMP_LENGTH 128
+
+enum stamp_kind {
+    STAMP_USUAL, /* The wall time and the delta. */
+    STAMP_OTHER_TEXT,
+    STAMP_NUMBER,
+};
 
 struct event_printer {
     const struct print_options *options;
     GPtrArray *plans; /* By the index of the event plan. */
     struct time_writer time;
+    enum stamp_kind stamp_kind;
 };
 
 struct event_printer *event_printer_create(const struct print_options *options)
@@ -16,6 +25,10 @@ struct event_printer *event_printer_create(const struct print_options *options)
     printer->options = options;
     printer->plans = g_ptr_array_new_with_free_func((GDestroyNotify)print_plan_destroy);
     printer->time = (struct time_writer){.form = options->time_form, .is_gmt = options->is_gmt};
+    if (options->style.format != FORMAT_TEXT)
+        printer->stamp_kind = STAMP_NUMBER;
+    else if (options->time_base != TIME_BASE_WALL || options->shows_cycles || options->hides_delta)
+        printer->stamp_kind = STAMP_OTHER_TEXT;
     return printer;
 }
 
@@ -141,51 +154,81 @@ static inline char *put_text(char *at, const char *text)
     return mempcpy(at, text, strlen(text));
 }
 
-static inline char *put_delta(char *at, const struct print_options *options,
-                              const struct event *event, const struct print_history *history)
+static char *put_odd_delta(char *at, const struct print_options *options, const struct event *event,
+                           struct print_history history)
 {
-    if (G_UNLIKELY(!history->has_previous))
+    if (!history.has_previous)
         return put_text(at, options->shows_cycles ? "+????????????" : "+?.?????????");
-    if (G_UNLIKELY(options->shows_cycles))
-        return put_padded(put_text(at, "+"), event->cycles - history->previous_cycles, 10, 12);
-    uint64_t delta_ns = (uint64_t)event->time_ns - (uint64_t)history->previous_ns;
-    if (G_LIKELY(delta_ns < 100000000))
-        return put_eight_digits(put_text(at, "+0.0"), (uint32_t)delta_ns);
-    return put_seconds(put_text(at, (int64_t)delta_ns < 0 ? "" : "+"), (int64_t)delta_ns);
+    if (options->shows_cycles)
+        return put_padded(put_text(at, "+"), event->cycles - history.previous_cycles, 10, 12);
+    int64_t delta_ns = (int64_t)((uint64_t)event->time_ns - (uint64_t)history.previous_ns);
+    return put_seconds(put_text(at, delta_ns < 0 ? "" : "+"), delta_ns);
 }
 
-static inline char *put_stamp(struct event_printer *printer, char *at, const struct event *event,
-                              const struct print_history *history)
+__attribute__((always_inline)) static inline char *put_stamp(struct event_printer *printer,
+                                                             char *at, const struct event *event,
+                                                             const struct print_history *history,
+                                                             enum stamp_kind kind)
 {
     const struct print_options *options = printer->options;
-    int64_t time_ns = time_in_base(options->time_base, event->time_ns,
-                                   event->plan->stream->clock_offset_ns, history->start_ns);
-    if (options->style.format != FORMAT_TEXT) {
+    int64_t time_ns = kind == STAMP_USUAL
+                          ? event->time_ns
+                          : time_in_base(options->time_base, event->time_ns,
+                                         event->plan->stream->clock_offset_ns, history->start_ns);
+    if (kind == STAMP_NUMBER) {
         if (options->style.format == FORMAT_JSONL)
             at = put_text(at, "{\"time_ns\":");
         return put_signed(at, time_ns);
     }
+    uint64_t delta_ns = (uint64_t)event->time_ns - (uint64_t)history->previous_ns;
+    bool shows_cycles = kind != STAMP_USUAL && options->shows_cycles;
     *at++ = '[';
-    at = G_UNLIKELY(options->shows_cycles) ? put_padded(at, event->cycles, 10, 20)
-                                           : put_time(&printer->time, at, time_ns);
-    if (options->hides_delta)
+    at = shows_cycles ? put_padded(at, event->cycles, 10, 20)
+                      : put_time(&printer->time, at, time_ns);
+    if (kind != STAMP_USUAL && options->hides_delta)
         return put_text(at, "] ");
-    return put_text(put_delta(put_text(at, "] ("), options, event, history), ") ");
+    if (G_UNLIKELY(delta_ns >= NS_PER_S || !history->has_previous || shows_cycles))
+        at = put_odd_delta(put_text(at, "] ("), options, event, *history);
+    else if (delta_ns >= 1000000)
+        at = put_nine_digits(put_text(at, "] (+0."), (uint32_t)delta_ns);
+    else
+        at = put_six_digits(put_text(at, "] (+0.000"), (uint32_t)delta_ns);
+    return put_text(at, ") ");
+}
+
+static inline const struct print_plan *find_plan(struct event_printer *printer,
+                                                 const struct event_plan *event)
+{
+    const struct print_plan *plan =
+        event->index < printer->plans->len ? printer->plans->pdata[event->index] : NULL;
+    return G_LIKELY(plan) ? plan : make_plan(printer, event);
+}
+
+void event_printer_print_all(struct event_printer *printer, const struct event *events,
+                             size_t count, struct print_history *history,
+                             struct text_buffer *buffer)
+{
+    /* Copies, which the compiler knows that no character stored can change. */
+    enum stamp_kind kind = printer->stamp_kind;
+    struct print_history recent = *history;
+    for (const struct event *event = events; event < events + count; event++) {
+        const struct print_plan *plan = find_plan(printer, event->plan);
+        char *at = text_buffer_reserve(buffer, MAX_STAMP_LENGTH + plan->room);
+        if (G_LIKELY(event_has_time(event))) {
+            struct print_history before = recent;
+            print_history_add(&recent, event);
+            at = G_LIKELY(kind == STAMP_USUAL) ? put_stamp(printer, at, event, &before, STAMP_USUAL)
+                                               : put_stamp(printer, at, event, &before, kind);
+        } else if (printer->options->style.format == FORMAT_JSONL) {
+            at = put_text(at, "{\"time_ns\":null");
+        }
+        buffer->at = print_steps_run(plan, event, event->values, buffer, at);
+    }
+    *history = recent;
 }
 
 void event_printer_print(struct event_printer *printer, const struct event *event,
                          struct print_history *history, struct text_buffer *buffer)
 {
-    unsigned index = event->plan->index;
-    const struct print_plan *plan =
-        index < printer->plans->len ? printer->plans->pdata[index] : NULL;
-    if (G_UNLIKELY(!plan))
-        plan = make_plan(printer, event->plan);
-    if (G_LIKELY(event_has_time(event)))
-        buffer->at =
-            put_stamp(printer, text_buffer_reserve(buffer, MAX_STAMP_LENGTH), event, history);
-    else if (printer->options->style.format == FORMAT_JSONL)
-        text_buffer_add(buffer, "{\"time_ns\":null");
-    print_history_add(history, event);
-    print_plan_run(plan, event, event->values, buffer);
+    event_printer_print_all(printer, event, 1, history, buffer);
 }

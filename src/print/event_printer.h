@@ -33,6 +33,9 @@ const char *event_printer_heading(const struct print_options *options);
 
 void event_printer_print(struct event_printer *printer, const struct event *event,
                          struct print_history *history, struct text_buffer *buffer);
+void event_printer_print_all(struct event_printer *printer, const struct event *events,
+                             size_t count, struct print_history *history,
+                             struct text_buffer *buffer);
 
 static inline void print_history_add(struct print_history *history, const struct event *event)
 {

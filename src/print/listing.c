@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "print/ordered_output.h"
 #include "symbols/load_map.h"
+#include "symbols/symbol_cache.h"
 
 #include <inttypes.h>
 
@@ -28,6 +29,7 @@ struct job {
     uint64_t lost_events;
     uint64_t lost_packets;
 
+    GMutex symbols_lock;
     struct ordered_output *output;
 };
 
@@ -81,22 +83,27 @@ static void report_loss(struct job *job, const struct loss *loss)
     report_add(job->listing->report, REPORT_WARNING, "%s: %s%s", loss->origin->name, amount, span);
 }
 
-/* Returns what ended the batch. */
-static enum read_status fill_batch(struct worker *worker)
+static enum read_status read_all_events(struct worker *worker)
 {
     const struct listing *listing = worker->job->listing;
-    bool shows_all = filter_is_empty(listing->filter) && !listing->load_map;
-    reader_begin_batch(listing->reader, &worker->batch);
+    worker->count = BATCH_EVENTS;
+    enum read_status status = reader_fill_batch(listing->reader, worker->events, &worker->count,
+                                                BATCH_BITS, &worker->job->read_error);
+    /* The filter keeps the time of the recording's first event. */
+    if (worker->count > 0)
+        filter_accepts(listing->filter, &worker->events[0]);
+    return status;
+}
+
+static enum read_status read_chosen_events(struct worker *worker)
+{
+    const struct listing *listing = worker->job->listing;
     worker->count = 0;
     for (size_t i = 0; i < BATCH_EVENTS && worker->batch.size_bits < BATCH_BITS; i++) {
         struct event *event = &worker->events[worker->count];
         enum read_status status = reader_next(listing->reader, event, &worker->job->read_error);
         if (status != READ_EVENT)
             return status;
-        if (shows_all && i > 0) {
-            worker->count++;
-            continue;
-        }
         /* The load map needs the events before --begin, which rules out seeking. */
         worker->count += filter_steer(listing->filter, listing->reader, event, !listing->load_map);
         /* The events before it must be printed against the map as it was. */
@@ -106,6 +113,15 @@ static enum read_status fill_batch(struct worker *worker)
         }
     }
     return READ_EVENT;
+}
+
+/* Returns what ended the batch. */
+static enum read_status fill_batch(struct worker *worker)
+{
+    const struct listing *listing = worker->job->listing;
+    reader_begin_batch(listing->reader, &worker->batch);
+    return filter_is_empty(listing->filter) && !listing->load_map ? read_all_events(worker)
+                                                                  : read_chosen_events(worker);
 }
 
 static bool read_batch(struct worker *worker)
@@ -135,14 +151,29 @@ static bool read_batch(struct worker *worker)
     return true;
 }
 
+static const char *describe_fixed_address(void *cache, G_GNUC_UNUSED const struct event *event,
+                                          uint64_t address)
+{
+    return symbol_cache_describe(cache, address);
+}
+
 static void *work(void *data)
 {
     struct worker *worker = data;
     const struct listing *listing = worker->job->listing;
-    AUTO(event_printer) printer = event_printer_create(listing->options);
+    struct print_options options = *listing->options;
+    AUTO(symbol_cache)
+    cache =
+        listing->executable ? symbol_cache_create(listing->executable, &worker->job->symbols_lock)
+                            : NULL;
+    if (cache) {
+        options.style.describe_address = describe_fixed_address;
+        options.style.address_context = cache;
+    }
+    AUTO(event_printer) printer = event_printer_create(&options);
     while (read_batch(worker)) {
-        for (size_t i = 0; i < worker->count; i++)
-            event_printer_print(printer, &worker->events[i], &worker->history, &worker->text);
+        event_printer_print_all(printer, worker->events, worker->count, &worker->history,
+                                &worker->text);
         ordered_output_put(worker->job->output, worker->batch_number, &worker->text);
         if (worker->map_change)
             load_map_apply(listing->load_map, g_steal_pointer(&worker->map_change));

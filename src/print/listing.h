@@ -8,7 +8,8 @@
 struct listing {
     struct reader *reader;
     struct filter *filter;
-    struct load_map *load_map; /* Optional. It is shown every event, in step with the printing. */
+    struct load_map *load_map;  /* Optional. It is shown every event, in step with the printing. */
+    struct symbols *executable; /* Optional. Resolves addresses, if no load map is needed. */
     const struct print_options *options;
     struct report *report; /* Hears of losses. */
     int output;

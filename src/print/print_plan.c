@@ -79,6 +79,7 @@ static struct step *add_step(struct print_plan *plan, enum step_kind kind,
 void print_plan_finish(struct print_plan *plan)
 {
     add_step(plan, STEP_END, NULL);
+    plan->first_step = &g_array_index(plan->steps, struct step, 0);
 }
 
 static bool is_address(const struct print_plan *plan, const struct field *field)

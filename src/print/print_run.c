@@ -82,9 +82,9 @@ static void print_array(const struct print_plan *element, const struct field *fi
 }
 
 /* Out of line, to keep the common steps in few registers. */
-G_GNUC_NO_INLINE static void run_rare(const struct print_plan *plan, const struct step *step,
-                                      const struct event *event, const struct value *frame,
-                                      struct text_buffer *buffer)
+G_GNUC_NO_INLINE void print_step_run_rare(const struct print_plan *plan, const struct step *step,
+                                          const struct event *event, const struct value *frame,
+                                          struct text_buffer *buffer)
 {
     const struct value *value = &frame[step->slot];
     switch (step->kind) {
@@ -130,29 +130,6 @@ G_GNUC_NO_INLINE static void run_rare(const struct print_plan *plan, const struc
 void print_plan_run(const struct print_plan *plan, const struct event *event,
                     const struct value *frame, struct text_buffer *buffer)
 {
-    const struct value *frames[] = {frame, event->packet->values};
-    char *at = text_buffer_reserve(buffer, plan->room);
-    for (const struct step *step = &g_array_index(plan->steps, struct step, 0);; step++) {
-        memcpy(at, step->text, STEP_TEXT_SIZE);
-        at += step->text_length;
-        if (step->kind == STEP_END)
-            break;
-        const struct value *value = &frames[step->is_in_packet][step->slot];
-        if (step->kind == STEP_UNSIGNED) {
-            at = put_unsigned(at, value->u);
-        } else if (step->kind == STEP_SIGNED) {
-            at = put_signed(at, value->i);
-        } else if (step->kind == STEP_HEX) {
-            at = put_hex(at, value->u & step->mask);
-        } else if (step->kind == STEP_STRING &&
-                   value->length + plan->room + TEXT_BUFFER_SLACK <= (size_t)(buffer->end - at) &&
-                   copy_if_plain(at, value->text, value->length)) {
-            at += value->length;
-        } else if (step->kind != STEP_TEXT_ONLY) {
-            buffer->at = at;
-            run_rare(plan, step, event, frames[step->is_in_packet], buffer);
-            at = text_buffer_reserve(buffer, plan->room);
-        }
-    }
-    buffer->at = at;
+    buffer->at =
+        print_steps_run(plan, event, frame, buffer, text_buffer_reserve(buffer, plan->room));
 }

@@ -132,7 +132,8 @@ static inline bool precedes(struct heap_entry left, struct heap_entry right)
                                                      : left.time_ns < right.time_ns;
 }
 
-static inline void replace_top(struct reader *reader, struct heap_entry entry)
+__attribute__((always_inline)) static inline void replace_top(struct reader *reader,
+                                                              struct heap_entry entry)
 {
     struct heap_entry *heap = reader->heap;
     size_t size = reader->heap_size;
@@ -142,7 +143,8 @@ static inline void replace_top(struct reader *reader, struct heap_entry entry)
             child += precedes(heap[child + 1], heap[child]);
         if (!precedes(heap[child], entry))
             break;
-        heap[at] = heap[child];
+        heap[at].time_ns = heap[child].time_ns;
+        heap[at].stream = heap[child].stream;
         at = child;
     }
     heap[at] = entry;
@@ -268,23 +270,31 @@ void event_batch_deinit(struct event_batch *batch)
     value_pool_deinit(&batch->values);
 }
 
-static inline bool read_fields(struct reader *reader, struct decoder *decoder, struct event *event)
+static inline void hold_packet(struct event_batch *batch, struct packet *packet)
 {
-    struct event_batch *batch = reader->batch;
-    if (!batch) {
+    if (G_UNLIKELY(packet->last_batch != batch->number)) {
+        packet->last_batch = batch->number;
+        batch->packets = g_slist_prepend(batch->packets, g_rc_box_acquire(packet));
+    }
+}
+
+__attribute__((always_inline)) static inline bool read_fields(struct reader *reader,
+                                                              struct event_batch *batch,
+                                                              struct decoder *decoder,
+                                                              struct event *event)
+{
+    if (batch)
+        hold_packet(batch, decoder->packet);
+    else
         value_pool_clear(&reader->values);
-        return decoder_read_fields(decoder, &reader->values, event);
-    }
-    if (G_UNLIKELY(decoder->packet->last_batch != batch->number)) {
-        decoder->packet->last_batch = batch->number;
-        batch->packets = g_slist_prepend(batch->packets, g_rc_box_acquire(decoder->packet));
-    }
-    bool is_read = decoder_read_fields(decoder, &batch->values, event);
-    batch->size_bits += decoder->machine.position - decoder->event_start;
+    bool is_read = decoder_read_fields(decoder, batch ? &batch->values : &reader->values, event);
+    if (batch)
+        batch->size_bits += decoder->machine.position - decoder->event_start;
     return is_read;
 }
 
-enum read_status reader_next(struct reader *reader, struct event *event, GError **error)
+__attribute__((always_inline)) static inline enum read_status
+next(struct reader *reader, struct event_batch *batch, struct event *event, GError **error)
 {
     if (G_LIKELY(reader->has_taken_top)) {
         struct stream *taken = reader->heap[0].stream;
@@ -305,10 +315,32 @@ enum read_status reader_next(struct reader *reader, struct event *event, GError 
     struct stream *stream = reader->heap[0].stream;
     if (G_LIKELY(stream->head == HEAD_EVENT)) {
         event->time_ns = stream->time_ns;
-        if (G_LIKELY(read_fields(reader, stream->decoder, event)))
+        if (G_LIKELY(read_fields(reader, batch, stream->decoder, event)))
             return READ_EVENT;
         stream_abandon_packet(stream);
     }
     reader->loss = stream->loss;
     return READ_LOSS;
+}
+
+enum read_status reader_next(struct reader *reader, struct event *event, GError **error)
+{
+    return next(reader, reader->batch, event, error);
+}
+
+enum read_status reader_fill_batch(struct reader *reader, struct event *events, size_t *count,
+                                   uint64_t max_bits, GError **error)
+{
+    struct event_batch *batch = reader->batch;
+    g_assert(batch);
+    enum read_status status = READ_EVENT;
+    struct event *event = events;
+    for (const struct event *end = events + *count; event < end && batch->size_bits < max_bits;
+         event++) {
+        status = next(reader, batch, event, error);
+        if (status != READ_EVENT)
+            break;
+    }
+    *count = (size_t)(event - events);
+    return status;
 }

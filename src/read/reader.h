@@ -72,6 +72,12 @@ struct event_batch {
 
 /* Drops what the batch held. It will hold the events that are read until the next call. */
 void reader_begin_batch(struct reader *reader, struct event_batch *batch);
+/*
+ * As reader_next(), until it gives no event or the batch has `*count` more or `max_bits` in all.
+ * Sets `*count` to the number read.
+ */
+enum read_status reader_fill_batch(struct reader *reader, struct event *events, size_t *count,
+                                   uint64_t max_bits, GError **error);
 void event_batch_deinit(struct event_batch *batch);
 
 #endif

@@ -96,7 +96,7 @@ __attribute__((always_inline)) static inline void stream_advance(struct stream *
     }
     stream->head = HEAD_EVENT;
     stream->last_cycles = cycles;
-    stream->time_ns = stream_plan_time_ns(decoder->packet->plan, cycles);
+    stream->time_ns = stream_plan_time_ns(decoder->stream, cycles);
 }
 
 #endif

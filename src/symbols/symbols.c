@@ -261,6 +261,12 @@ static char *describe(struct symbols *symbols, uint64_t address)
     return g_string_free(text, text->len == 0);
 }
 
+bool symbols_cover(const struct symbols *symbols, uint64_t address)
+{
+    address &= symbols->address_mask;
+    return find_extent(symbols->functions, address) || find_extent(symbols->units, address);
+}
+
 const char *symbols_describe(struct symbols *symbols, uint64_t address)
 {
     address &= symbols->address_mask;

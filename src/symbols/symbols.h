@@ -18,6 +18,9 @@ DEFINE_AUTO(symbols)
  */
 const char *symbols_describe(struct symbols *symbols, uint64_t address);
 
+/* Whether the address lies in code. Unlike the above, any thread may ask at any time. */
+bool symbols_cover(const struct symbols *symbols, uint64_t address);
+
 /* Position-independent code has addresses that count from where its first segment is loaded. */
 bool symbols_is_relocatable(const struct symbols *symbols);
 uint64_t symbols_base_address(const struct symbols *symbols);
