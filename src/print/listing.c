@@ -14,6 +14,7 @@
 #define BATCH_EVENTS 2048
 #define BATCH_BITS (8 * 256 * 1024)
 #define MAX_THREADS 4 /* Reading is serial, and cannot feed more. */
+#define SPIN_US 100
 #define LOSSES_SHOWN 20
 
 struct job {
@@ -127,7 +128,6 @@ static enum read_status fill_batch(struct worker *worker)
 static bool read_batch(struct worker *worker)
 {
     struct job *job = worker->job;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&job->read_lock);
     /* A loss is reported once the events before it have been printed, as near as threads allow. */
     if (job->status == READ_LOSS &&
         filter_accepts_loss(job->listing->filter, reader_loss(job->listing->reader)))
@@ -151,6 +151,22 @@ static bool read_batch(struct worker *worker)
     return true;
 }
 
+/* Another thread's turn is over sooner than a sleeping thread would wake. */
+static bool read_batch_in_turn(struct worker *worker)
+{
+    GMutex *lock = &worker->job->read_lock;
+    int64_t patience_us = g_get_monotonic_time() + SPIN_US;
+    while (!g_mutex_trylock(lock)) {
+        if (g_get_monotonic_time() > patience_us) {
+            g_mutex_lock(lock);
+            break;
+        }
+    }
+    bool is_read = read_batch(worker);
+    g_mutex_unlock(lock);
+    return is_read;
+}
+
 static const char *describe_fixed_address(void *cache, G_GNUC_UNUSED const struct event *event,
                                           uint64_t address)
 {
@@ -171,7 +187,7 @@ static void *work(void *data)
         options.style.address_context = cache;
     }
     AUTO(event_printer) printer = event_printer_create(&options);
-    while (read_batch(worker)) {
+    while (read_batch_in_turn(worker)) {
         event_printer_print_all(printer, worker->events, worker->count, &worker->history,
                                 &worker->text);
         ordered_output_put(worker->job->output, worker->batch_number, &worker->text);

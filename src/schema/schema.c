@@ -3,7 +3,8 @@
 #include <stdalign.h>
 #include <string.h>
 
-#define ARENA_CHUNK_SIZE ((size_t)64 * 1024)
+/* Small, because a reader keeps the schemas of every boot in its input. */
+#define ARENA_CHUNK_SIZE ((size_t)4 * 1024)
 
 struct arena {
     GPtrArray *chunks;
