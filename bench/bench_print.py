@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import measure
-from bench_convert import LARGE, simulate
+from bench_convert import LARGE, own_functions, simulate
 from measure import CONTRAIL
 
 MANY_THREADS = measure.SHARED / "ctf/1.8/valid/tracecompass-many-threads"
@@ -71,6 +71,23 @@ def compare_with_text(named_traces: list[tuple[str, Path]]) -> None:
                         ["Trace", "Text", "CSV", "JSON Lines"], rows)
 
 
+def compare_inputs(directory: Path, recording: Path, peer: str) -> None:
+    """The peer reads each recording's conversion, and the converting is not counted."""
+    calls = simulate(directory / "calls.bin", megabytes=SIMULATED_MEGABYTES,
+                     addresses=own_functions())
+    crowded = simulate(directory / "crowded.bin", cpus=32, megabytes=SIMULATED_MEGABYTES)
+    inputs = [("Recording", recording, []), ("Recording, 32 CPUs", crowded, []),
+              ("Recording, -e", calls, ["-e", str(CONTRAIL)])]
+    rows = []
+    for number, (name, path, options) in enumerate(inputs):
+        trace = convert(path, directory / f"input{number}", *options)
+        theirs, ours = measure.seconds([[peer, trace], [CONTRAIL, "print", path, *options]],
+                                       rounds=1)
+        rows.append([name, milliseconds(theirs), milliseconds(ours), f"{theirs / ours:.1f}x"])
+    measure.print_table("Printing with no converting first",
+                        ["Input", "babeltrace2", "print", "Faster"], rows)
+
+
 def compare_lengths(directory: Path, recording: Path) -> None:
     longer = simulate(directory / "longer.bin", megabytes=10 * SIMULATED_MEGABYTES)
     inputs = [("Recording", recording), ("Recording", longer),
@@ -92,6 +109,7 @@ def main() -> None:
         named_traces = list(traces(directory, recording))
         if peer := measure.peer("babeltrace2"):
             compare_with_peer(named_traces, peer)
+            compare_inputs(directory, recording, peer)
         compare_with_text(named_traces)
         compare_lengths(directory, recording)
 

@@ -31,6 +31,8 @@ struct filter {
     int64_t begin_ns;
     int64_t end_ns;
     bool has_missed_time;
+    bool has_missed_cpu;
+    bool has_matched_cpu;
     bool ends_before_start;
 };
 
@@ -167,8 +169,13 @@ bool filter_accepts(struct filter *filter, const struct event *event)
         begin_recording(filter, event);
     }
     if (event->time_ns < filter->begin_ns || event->time_ns > filter->end_ns ||
-        !accepts_name(filter, event->plan) || !accepts_cpu(filter, event->packet->cpu))
+        !accepts_name(filter, event->plan))
         return false;
+    if (!accepts_cpu(filter, event->packet->cpu)) {
+        filter->has_missed_cpu = true;
+        return false;
+    }
+    filter->has_matched_cpu = true;
     for (unsigned i = 0; i < filter->conditions->len; i++) {
         if (!condition_holds(filter->conditions->pdata[i], event))
             return false;
@@ -211,6 +218,8 @@ void filter_conclude(const struct filter *filter, struct report *report)
 {
     if (filter->has_missed_time)
         report_add(report, REPORT_WARNING, "--begin and --end leave out events that have no time");
+    if (filter->has_missed_cpu && !filter->has_matched_cpu)
+        report_add(report, REPORT_WARNING, "--cpu leaves out every event");
     if (filter->ends_before_start)
         report_add(report, REPORT_WARNING,
                    "--end is before the first event; a time from the start is written as +1.5s");

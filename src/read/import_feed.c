@@ -203,13 +203,30 @@ static void end_trace(G_GNUC_UNUSED struct packet_sink *sink, G_GNUC_UNUSED void
 {
 }
 
+static void explain_stream_file(const char *path, GError **error)
+{
+    if (!error || !g_error_matches(*error, ERROR_DOMAIN, ERROR_NOT_A_TRACE))
+        return;
+    g_autofree char *directory = g_path_get_dirname(path);
+    g_autofree char *metadata = g_build_filename(directory, "metadata", NULL);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+        !g_file_test(metadata, G_FILE_TEST_IS_REGULAR))
+        return;
+    g_clear_error(error);
+    error_set(error, ERROR_NOT_A_TRACE,
+              "%s: not a recording; for the CTF trace that it lies in, give the directory %s", path,
+              directory);
+}
+
 static bool step(struct feed *feed, GError **error)
 {
     struct import_feed *self = feed->state;
     self->has_new_blocks = false;
     enum import_status status = import_step(self->import, error);
-    if (status == IMPORT_FAILED)
+    if (status == IMPORT_FAILED) {
+        explain_stream_file(source_name(self->source), error);
         return false;
+    }
     if (self->sink.error) {
         g_propagate_error(error, g_error_copy(self->sink.error));
         return false;

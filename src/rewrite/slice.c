@@ -55,7 +55,8 @@ void slice_totals_add_loss(struct slice_totals *totals, const struct loss *loss)
 
 void slice_totals_report(const struct slice_totals *totals, struct report *report)
 {
-    report_add(report, REPORT_SUMMARY, "wrote %" PRIu64 " events", totals->events);
+    report_add(report, REPORT_SUMMARY, "wrote %" PRIu64 " event%s", totals->events,
+               totals->events == 1 ? "" : "s");
     if (totals->lost_events || totals->lost_packets)
         report_add(report, REPORT_WARNING,
                    "the trace counts %" PRIu64 " discarded events and %" PRIu64 " lost packets",

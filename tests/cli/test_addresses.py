@@ -77,3 +77,10 @@ def test_elf_option_resolves_fixed_addresses(tmp_path):
                         stream=[packet([tick(1, address), tick(2, 5)])])
     text = contrail("print", trace, "-e", tmp_path / "app").stdout
     assert f"{{ n = 0x{address:X} (main at app.c:2) }}" in text and "{ n = 0x5 }" in text
+
+    # Enough for every printing thread to take part.
+    values = [address if i % 3 == 0 else i % 4096 for i in range(50_000)]
+    write_trace(trace, (trace / "metadata").read_text(),
+                stream=[packet([tick(i + 1, value) for i, value in enumerate(values)])])
+    assert [event["fields"]["n_symbol"] for event in events_of(trace, "-e", tmp_path / "app")] == [
+        "main at app.c:2" if value == address else None for value in values]

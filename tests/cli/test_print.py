@@ -81,6 +81,7 @@ def test_filters(mixed, arguments, times):
 @pytest.mark.parametrize("arguments, warning", [
     (["--event", "tock"], "no event matches 'tock'"),
     (["--where", "text == hello"], "no event has a field 'hello'"),
+    (["--cpu", "9"], "--cpu leaves out every event"),
     (["--end", "5"], "--end is before the first event"),
 ])
 def test_filter_that_cannot_match_is_pointed_out(mixed, arguments, warning):

@@ -132,6 +132,8 @@ def test_one_bad_trace_among_good_ones_is_damage(tmp_path):
 
 def test_what_is_no_trace_is_refused(tmp_path):
     assert "no file named 'metadata'" in contrail("print", tmp_path, status=1).stderr
+    trace = write_trace(tmp_path / "trace", stream=tick_packets(1))
+    assert f"give the directory {trace}" in contrail("print", trace / "stream", status=1).stderr
     assert "No such file" in contrail("print", tmp_path / "absent", status=1).stderr
     assert not contrail("print", "--format=csv", "-", stdin=b"just text\n" * 99, status=1).stdout
 
