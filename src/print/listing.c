@@ -178,11 +178,9 @@ static void *work(void *data)
     struct worker *worker = data;
     const struct listing *listing = worker->job->listing;
     struct print_options options = *listing->options;
-    AUTO(symbol_cache)
-    cache =
-        listing->executable ? symbol_cache_create(listing->executable, &worker->job->symbols_lock)
-                            : NULL;
-    if (cache) {
+    AUTO(symbol_cache) cache = NULL;
+    if (listing->executable) {
+        cache = symbol_cache_create(listing->executable, &worker->job->symbols_lock);
         options.style.describe_address = describe_fixed_address;
         options.style.address_context = cache;
     }
