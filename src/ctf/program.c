@@ -43,6 +43,8 @@ static void emit(struct compiler *compiler, struct op op)
     struct block *block = compiler->block;
     size_t load_count;
     op.loads = keep(compiler, g_array_steal(block->loads, &load_count));
+    static const struct load none; /* C forbids adding even 0 to a null pointer. */
+    op.loads = load_count > 0 ? op.loads : &none;
     op.load_count = (uint32_t)load_count;
     for (size_t i = 0; i < load_count; i++)
         op.has_big_endian_load |= op.loads[i].is_big_endian;
