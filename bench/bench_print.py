@@ -76,8 +76,9 @@ def compare_inputs(directory: Path, recording: Path, peer: str) -> None:
     calls = simulate(directory / "calls.bin", megabytes=SIMULATED_MEGABYTES,
                      addresses=own_functions())
     crowded = simulate(directory / "crowded.bin", cpus=32, megabytes=SIMULATED_MEGABYTES)
-    inputs = [("Recording", recording, []), ("Recording, 32 CPUs", crowded, []),
-              ("Recording, -e", calls, ["-e", str(CONTRAIL)])]
+    inputs: list[tuple[str, Path, list[str]]] = [
+        ("Recording", recording, []), ("Recording, 32 CPUs", crowded, []),
+        ("Recording, -e", calls, ["-e", str(CONTRAIL)])]
     rows = []
     for number, (name, path, options) in enumerate(inputs):
         trace = convert(path, directory / f"input{number}", *options)
