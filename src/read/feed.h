@@ -50,6 +50,13 @@ void recording_rank_traces(struct recording *recording);
 /* Before any reading, the feed of a reader of directories. Otherwise NULL. */
 const struct feed *reader_directory_feed(const struct reader *reader);
 
+/*
+ * For a caller that needs no order. After READ_EVENT, it may move that event's stream on as far as
+ * it likes, and must then give it back.
+ */
+struct stream *reader_borrow_stream(struct reader *reader);
+void reader_return_stream(struct reader *reader);
+
 bool feed_open_directories(struct feed *feed, const char *const *paths, GError **error);
 bool feed_open_import(struct feed *feed, const char *input, const struct reader_options *options,
                       GError **error);

@@ -167,6 +167,23 @@ static void remove_top(struct reader *reader)
     replace_top(reader, reader->heap[reader->heap_size]);
 }
 
+struct stream *reader_borrow_stream(struct reader *reader)
+{
+    g_assert(reader->has_taken_top);
+    reader->has_taken_top = false;
+    stream_advance(reader->heap[0].stream);
+    return reader->heap[0].stream;
+}
+
+void reader_return_stream(struct reader *reader)
+{
+    struct stream *stream = reader->heap[0].stream;
+    if (stream->head != HEAD_NONE)
+        replace_top(reader, (struct heap_entry){stream->time_ns, stream});
+    else
+        remove_top(reader);
+}
+
 /* Streams that had run dry may have been given more, and new ones may have appeared. */
 static void admit_streams(struct reader *reader)
 {

@@ -118,21 +118,6 @@ static void count_loss(struct counts *counts, const struct loss *loss)
     tally->gaps++;
 }
 
-static bool count_in_order(struct counts *counts, struct reader *reader, struct filter *filter,
-                           GError **error)
-{
-    bool counts_all = filter_is_empty(filter);
-    struct event event;
-    enum read_status status;
-    while ((status = reader_next(reader, &event, error)) < READ_END) {
-        if (status == READ_EVENT && (counts_all || filter_steer(filter, reader, &event, true)))
-            count_event(counts, &event);
-        else if (status == READ_LOSS && filter_accepts_loss(filter, reader_loss(reader)))
-            count_loss(counts, reader_loss(reader));
-    }
-    return status == READ_END;
-}
-
 /* Counts from the stream's head to the end of its packet. Returns false on damage. */
 static bool skim_packet(struct counts *counts, struct stream *stream)
 {
@@ -162,6 +147,33 @@ static bool skim_packet(struct counts *counts, struct stream *stream)
     if (has_time)
         count_time(tally, last_ns);
     return true;
+}
+
+static void skim_ahead(struct counts *counts, struct reader *reader)
+{
+    struct stream *stream = reader_borrow_stream(reader);
+    if (stream->head == HEAD_EVENT && !skim_packet(counts, stream))
+        stream_abandon_packet(stream);
+    reader_return_stream(reader);
+}
+
+static bool count_in_order(struct counts *counts, struct reader *reader, struct filter *filter,
+                           GError **error)
+{
+    bool counts_all = filter_is_empty(filter);
+    /* An importer's packets are whole, so there is no damage to tell of in its place. */
+    bool may_skim = counts_all && !reader_directory_feed(reader);
+    struct event event;
+    enum read_status status;
+    while ((status = reader_next(reader, &event, error)) < READ_END) {
+        if (status == READ_EVENT && (counts_all || filter_steer(filter, reader, &event, true)))
+            count_event(counts, &event);
+        else if (status == READ_LOSS && filter_accepts_loss(filter, reader_loss(reader)))
+            count_loss(counts, reader_loss(reader));
+        if (status == READ_EVENT && may_skim)
+            skim_ahead(counts, reader);
+    }
+    return status == READ_END;
 }
 
 static void note_trouble(void *has_trouble, G_GNUC_UNUSED enum report_level level,
