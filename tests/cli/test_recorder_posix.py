@@ -78,8 +78,37 @@ def test_a_directory_opens_in_babeltrace(process, output):
     record(f"{output}/", process, "threads", 300)
     result = run(tool("babeltrace2"), output)
     assert (len(result.stdout.splitlines()), result.stderr) == (40 * 300, "")
-    assert "holds a trace already" in record(output, process, "numbers", 1).stderr
-    assert len(Trace(output).numbers()) == 40 * 300
+    second = record(output, process, "numbers", 1).stderr.split()[-1]
+    assert (len(Trace(output).numbers()), Trace(second).numbers()) == (40 * 300, [0])
+
+
+def test_the_run_before_is_kept(process, output):
+    for count in (1, 2, 3):
+        assert record(output, process, "numbers", count).stderr == ""
+    assert (Trace(output).numbers(), Trace(f"{output}.old").numbers()) == ([0, 1, 2], [0, 1])
+
+
+def test_a_link_to_the_output_stays_a_link(process, output, tmp_path):
+    (tmp_path / "link").symlink_to(output)
+    for count in (1, 2):
+        record(tmp_path / "link", process, "numbers", count)
+    assert (Trace(output).numbers(), Trace(f"{output}.old").numbers()) == ([0, 1], [0])
+
+
+@pytest.mark.parametrize("name", ["trace", "trace.old"])
+def test_a_file_that_is_no_capture_is_left_alone(process, output, tmp_path, name):
+    record(output, process, "numbers", 1)
+    (tmp_path / name).write_text("notes")
+    second = record(output, process, "numbers", 2).stderr.split()[-1]
+    assert ((tmp_path / name).read_text(), Trace(second).numbers()) == ("notes", [0, 1])
+
+
+def test_a_program_that_closes_every_descriptor_keeps_its_files_clean(process, output, tmp_path):
+    own = tmp_path / "own"
+    record(output, process, "reuses_descriptors", own)
+    assert (own.read_bytes(), Trace(output).numbers()) == (b"", list(range(6)))
+    result = record(f"{tmp_path}/directory/", process, "reuses_descriptors", own)
+    assert own.read_bytes() == b"" and "Bad file descriptor" in result.stderr
 
 
 def test_each_thread_keeps_its_events(process, output):
@@ -128,9 +157,11 @@ def test_a_traced_program_that_it_starts_leaves_its_file_alone(process, output):
     (["exits"], 7, 2),
     (["outlives_main", 5], 0, 5),
     (["replaces", 9], 0, 9),
+    (["exits_quickly", 4], 7, 4),
     (["overflows"], -signal.SIGSEGV, 1000),
+    (["overflows_in_thread"], -signal.SIGSEGV, 1000),
     *((["dies", int(number)], -number, 1000)
-      for number in (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGTERM)),
+      for number in (signal.SIGSEGV, signal.SIGABRT, signal.SIGALRM, signal.SIGTERM)),
 ])
 def test_events_survive_however_the_process_ends(process, output, scene, status, count):
     record(output, process, *scene, status=status)

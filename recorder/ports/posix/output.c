@@ -2,17 +2,13 @@
 #define _GNU_SOURCE 1
 #include "posix.h"
 
-#include <contrail/files.h>
-
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -31,9 +27,10 @@ static struct {
     bool is_child;
     bool is_open;
     bool has_ended;
-    struct contrail_file_sink file;
+    struct contrail_capture_file capture;
     struct contrail_stream stream;
     struct contrail_file_directory files;
+    struct stat metadata_status;
 
     /* Not a mutex, because a crash handler takes it. */
     bool is_locked;
@@ -55,43 +52,45 @@ void contrail_posix_complain(const char *what, const char *reason)
 static void give_up(int error)
 {
     contrail_posix_complain(output.is_child ? output.own_path : output.path,
-                            error == EEXIST ? "it holds a trace already" : strerror(error));
+                            error == EEXIST ? "it holds something else" : strerror(error));
     output.has_ended = true;
     contrail_pause();
 }
 
-/* Fails with EWOULDBLOCK if another process, which may have started this one, is writing it. */
 static bool open_file(const char *path)
 {
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    struct stat status;
-    if (descriptor < 0)
-        return false;
-    if ((flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
-        fstat(descriptor, &status) != 0 ||
-        (S_ISREG(status.st_mode) && ftruncate(descriptor, 0) != 0)) {
-        int error = errno;
-        close(descriptor);
-        errno = error;
-        return false;
-    }
-    contrail_file_sink_init(&output.file, descriptor);
-    contrail_stream_init(&output.stream, &(struct contrail_stream_config){.sink = &output.file.sink,
-                                                                          .is_reliable = true});
-    return true;
+    contrail_stream_init(&output.stream, &(struct contrail_stream_config){
+                                             .sink = &output.capture.sink, .is_reliable = true});
+    return contrail_capture_file_init(&output.capture, path);
 }
 
-static bool open_path(const char *path)
+static int metadata_descriptor(void)
 {
-    return output.is_directory ? contrail_file_directory_init(&output.files, path)
-                               : open_file(path);
+    return output.files.files[CONTRAIL_RING_COUNT].descriptor;
+}
+
+static bool open_directory(const char *path)
+{
+    return contrail_file_directory_init(&output.files, path) &&
+           fstat(metadata_descriptor(), &output.metadata_status) == 0;
+}
+
+/* After a program has closed every descriptor, the numbers may be those of its own files. */
+static bool has_lost_directory(void)
+{
+    return output.is_directory &&
+           !contrail_posix_is_open_on(metadata_descriptor(), &output.metadata_status);
 }
 
 static void open_output(void)
 {
+    bool (*open_path)(const char *) = output.is_directory ? open_directory : open_file;
     if (!output.is_child) {
         output.is_open = open_path(output.path);
-        output.is_child = !output.is_open && errno == EWOULDBLOCK;
+        output.is_child = !output.is_open && (errno == EWOULDBLOCK || errno == EEXIST);
+        if (output.is_child && errno == EEXIST)
+            contrail_posix_complain("CONTRAIL_OUTPUT cannot be replaced safely, so events go to",
+                                    output.own_path);
     }
     if (output.is_child)
         output.is_open = open_path(output.own_path);
@@ -105,6 +104,8 @@ static bool is_ready(void)
     if (!output.is_open && !output.has_ended &&
         CONTRAIL_LOAD(contrail_recorder.rings_in_use, RELAXED) > 0)
         open_output();
+    if (output.is_open && !output.has_ended && has_lost_directory())
+        give_up(EBADF);
     return output.is_open && !output.has_ended;
 }
 
@@ -113,8 +114,8 @@ static bool drain(size_t bytes)
     struct contrail_budget budget = {.bytes = bytes};
     bool has_more = output.is_directory ? contrail_directory_drain(&output.files.directory, budget)
                                         : contrail_stream_drain(&output.stream, budget);
-    if (output.is_directory ? output.files.directory.has_failed : output.file.error != 0)
-        give_up(output.is_directory ? errno : output.file.error);
+    if (output.is_directory ? output.files.directory.has_failed : output.capture.file.error != 0)
+        give_up(output.is_directory ? errno : output.capture.file.error);
     return has_more && !output.has_ended;
 }
 
@@ -281,10 +282,10 @@ void contrail_posix_output_init(const char *path)
 
 void contrail_posix_output_reset_after_fork(void)
 {
-    if (output.is_open && output.is_directory)
+    if (output.is_open && !output.is_directory)
+        contrail_capture_file_deinit(&output.capture);
+    else if (output.is_open && !has_lost_directory())
         contrail_file_directory_deinit(&output.files);
-    else if (output.is_open)
-        close(output.file.descriptor);
     output.is_child = true;
     output.is_open = output.is_locked = output.is_drainer_asleep = false;
     output.waiting_for_lock = 0;

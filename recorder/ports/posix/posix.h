@@ -4,10 +4,37 @@
 
 #include "../../core/core.h"
 
+#include <contrail/files.h>
+
+#include <sys/stat.h>
+
 /* ---- threads.c ---- */
 
 void contrail_posix_threads_init(void);
 void contrail_posix_threads_reset_after_fork(void);
+
+#define CONTRAIL_SPARE_STACK_SIZE ((size_t)64 * 1024)
+
+/* For the handler of a stack overflow in this thread, unless it has a stack for that. */
+void contrail_posix_offer_spare_stack(void *memory);
+
+/* ---- capture_file.c ---- */
+
+struct contrail_capture_file {
+    struct contrail_sink sink;
+    struct contrail_file_sink file;
+    const char *path; /* Borrowed. */
+    struct stat status;
+};
+
+/*
+ * An earlier capture becomes PATH.old. Fails with EEXIST if that would cost anything else, and with
+ * EWOULDBLOCK if another process, which may have started this one, is writing the file.
+ */
+bool contrail_capture_file_init(struct contrail_capture_file *capture, const char *path);
+void contrail_capture_file_deinit(struct contrail_capture_file *capture);
+
+bool contrail_posix_is_open_on(int descriptor, const struct stat *file);
 
 /* ---- output.c ---- */
 

@@ -111,12 +111,11 @@ static void die(int number)
 /* Only where the process would die anyway. A handler that the program sets replaces ours. */
 static void catch_deaths(void)
 {
-    static const int deadly[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE,  SIGABRT, SIGTRAP,
-                                 SIGSYS,  SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
-    static char spare_stack[64 * 1024];
-    stack_t stack;
-    if (sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_DISABLE))
-        sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
+    static const int deadly[] = {SIGSEGV, SIGBUS,  SIGILL,  SIGFPE,  SIGABRT, SIGTRAP,
+                                 SIGSYS,  SIGHUP,  SIGINT,  SIGQUIT, SIGPIPE, SIGTERM,
+                                 SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
+    static char spare_stack[CONTRAIL_SPARE_STACK_SIZE];
+    contrail_posix_offer_spare_stack(spare_stack);
 
     struct sigaction action = {.sa_handler = die, .sa_flags = (int)(SA_ONSTACK | SA_RESETHAND)};
     sigfillset(&action.sa_mask);
@@ -166,6 +165,7 @@ static bool start(void)
         return true;
     contrail_posix_output_init(path);
     catch_deaths();
+    at_quick_exit(contrail_posix_finish);
     pthread_atfork(NULL, NULL, restart_in_child);
     return true;
 }

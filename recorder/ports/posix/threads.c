@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -22,6 +23,26 @@ static pthread_key_t exit_key;
 static size_t ring_bytes(void)
 {
     return (size_t)contrail_recorder.anchor.packet_size * contrail_recorder.anchor.packet_count;
+}
+
+void contrail_posix_offer_spare_stack(void *memory)
+{
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_DISABLE))
+        sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = CONTRAIL_SPARE_STACK_SIZE}, NULL);
+}
+
+/* A ring's memory has room for one below the packets, which an overflow of it then misses. */
+static uint8_t *spare_stack(const struct contrail_ring *ring)
+{
+    return ring->packets - CONTRAIL_SPARE_STACK_SIZE;
+}
+
+static void take_back_spare_stack(const struct contrail_ring *ring)
+{
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) == 0 && stack.ss_sp == spare_stack(ring))
+        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
 }
 
 static void show_to_reader(uint32_t index)
@@ -59,13 +80,14 @@ static struct contrail_ring *try_ring(uint32_t index)
         __atomic_exchange_n(&is_taken[index], true, __ATOMIC_ACQUIRE))
         return NULL;
     if (!ring->packets) {
-        void *memory = mmap(NULL, ring_bytes(), PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        uint8_t *memory =
+            mmap(NULL, CONTRAIL_SPARE_STACK_SIZE + ring_bytes(), PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (memory == MAP_FAILED) {
             CONTRAIL_STORE(is_taken[index], false, RELEASE);
             return NULL;
         }
-        ring->packets = memory;
+        ring->packets = memory + CONTRAIL_SPARE_STACK_SIZE;
     }
     show_to_reader(index);
     return ring;
@@ -85,6 +107,7 @@ static struct contrail_ring *take_ring(void)
         /* The maps must have their say on each new thread. */
         contrail_watch_ring(ring, contrail_hooks() != NULL);
         pthread_setspecific(exit_key, ring);
+        contrail_posix_offer_spare_stack(spare_stack(ring));
     }
     return ring;
 }
@@ -101,6 +124,7 @@ static void give_back_rings(void *unused)
             continue;
         name_ring(ring);
         contrail_ring_close(ring, contrail_port_counter());
+        take_back_spare_stack(ring);
         CONTRAIL_STORE(is_taken[ring - contrail_rings], false, RELEASE);
         CONTRAIL_STORE(thread->owned[level], NULL, RELAXED);
     }
@@ -154,6 +178,7 @@ void contrail_posix_threads_init(void)
 void contrail_posix_threads_reset_after_fork(void)
 {
     uint32_t count = contrail_recorder.rings_in_use;
+    /* The spare stacks stay, because this thread may still have one. */
     for (uint32_t i = 0; i < count; i++)
         if (contrail_rings[i].packets)
             munmap(contrail_rings[i].packets, ring_bytes());

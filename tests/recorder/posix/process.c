@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -135,6 +136,37 @@ static void overflows(void)
         *(volatile char *)__builtin_alloca(1024) = 0;
 }
 
+static void *overflow(void *unused)
+{
+    overflows();
+    return unused;
+}
+
+static void overflows_in_thread(void)
+{
+    pthread_t worker;
+    pthread_create(&worker, NULL, overflow, NULL);
+    pthread_join(worker, NULL);
+}
+
+static void exits_quickly(void)
+{
+    numbers();
+    quick_exit(7);
+}
+
+/* Every descriptor that the recorder may have had goes to the program's own file. */
+static void reuses_descriptors(void)
+{
+    record_numbers(0, 3);
+    contrail_flush();
+    closefrom(3);
+    int own = open(argument, O_WRONLY | O_CREAT, 0666);
+    for (int descriptor = own + 1; descriptor < 256; descriptor++)
+        dup2(own, descriptor);
+    record_numbers(3, 6);
+}
+
 static void waits(void)
 {
     record_numbers(0, 3);
@@ -185,10 +217,23 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {SCENE(numbers),   SCENE(threads),      SCENE(ping_pong), SCENE(signals),
-                  SCENE(forks),     SCENE(spawns),       SCENE(replaces),  SCENE(dies),
-                  SCENE(overflows), SCENE(waits),        SCENE(loads),     SCENE(exits),
-                  SCENE(languages), SCENE(outlives_main)};
+    } scenes[] = {SCENE(numbers),
+                  SCENE(threads),
+                  SCENE(ping_pong),
+                  SCENE(signals),
+                  SCENE(forks),
+                  SCENE(spawns),
+                  SCENE(replaces),
+                  SCENE(dies),
+                  SCENE(overflows),
+                  SCENE(waits),
+                  SCENE(loads),
+                  SCENE(exits),
+                  SCENE(languages),
+                  SCENE(outlives_main),
+                  SCENE(overflows_in_thread),
+                  SCENE(exits_quickly),
+                  SCENE(reuses_descriptors)};
     argument = argc > 2 ? argv[2] : "0";
     count = (uint32_t)strtoul(argument, NULL, 10);
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
