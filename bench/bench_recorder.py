@@ -6,6 +6,7 @@ import platform
 import re
 import subprocess
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import measure
@@ -139,9 +140,13 @@ def reading(directory: Path, capture: Path) -> None:
     output([CONTRAIL, "convert", capture, "-o", converted])
     events = json.loads(output([CONTRAIL, "info", "--json", capture]))["events"]
     rows = []
-    for command in ("info", "print"):
-        times = measure.seconds([[CONTRAIL, command, path] for path in (capture, converted)], 3)
-        rows.append([command, *(f"{time * 1e9 / events:.1f}" for time in times),
+    # The packets of plain CTF are shared out among the cores. A capture is translated in order.
+    prefixes: list[Command] = [[], ["taskset", "-c", str(min(os.sched_getaffinity(0)))]]
+    for command, prefix in product(("info", "print"), prefixes):
+        times = measure.seconds(
+            [[*prefix, CONTRAIL, command, path] for path in (capture, converted)], 3)
+        rows.append([command + ", on one core" * bool(prefix),
+                     *(f"{time * 1e9 / events:.1f}" for time in times),
                      f"{times[0] / times[1]:.2f}x"])
     measure.print_table("Reading that capture, in ns an event",
                         ["Command", "Capture", "As plain CTF", "Ratio"], rows)

@@ -20,8 +20,9 @@ if(NOT CONTRAIL_PORT STREQUAL posix)
   return()
 endif()
 
-# A plugin's events must outlive dlclose().
-set(link_flags -Wl,--wrap=_exit,--wrap=_Exit -Wl,-z,nodelete)
+# A static C library needs the wrapper after our library has gone by. A plugin's events must outlive
+# dlclose().
+set(link_flags -Wl,--wrap=_exit,--wrap=_Exit,--undefined=__wrap__exit -Wl,-z,nodelete)
 find_package(Threads REQUIRED)
 target_link_libraries(contrail-recorder PUBLIC Threads::Threads INTERFACE ${link_flags}
                       -Wl,--export-dynamic-symbol-list=${port}/exports.list)

@@ -64,6 +64,19 @@ def test_the_example_needs_no_set_up(link_flags, output, tmp_path):
     assert before_ns < trace.events[0]["time_ns"] < time.time_ns()
 
 
+def test_a_program_may_be_linked_statically(link_flags, output, tmp_path):
+    if any("sanitize" in flag for flag in link_flags):
+        pytest.skip("AddressSanitizer cannot be linked statically")
+    run("gcc", "-static", ROOT / "examples/posix/sensors.c", *link_flags, "-o", tmp_path / "static")
+    record(output, tmp_path / "static")
+    assert len(Trace(output).events) == 10
+
+
+def test_a_span_may_have_a_field_named_addr(process, output):
+    record(output, process, "erases")
+    assert "{addr} is 0x800\n" in contrail("print", output).stdout
+
+
 def test_without_an_output_nothing_happens(process, tmp_path):
     assert run(process, "numbers", 5, cwd=tmp_path).stderr == ""
     assert list(tmp_path.iterdir()) == []

@@ -58,6 +58,8 @@ struct builder {
     unsigned pointer_size;
     const char *path[DEPTH_LIMIT + 1]; /* To the struct being built. */
     size_t depth;
+    const struct member *extra;
+    const char *displaced; /* The new name of a field that had the extra one's. */
 };
 
 static struct type *new_number(const struct builder *builder, char code)
@@ -180,6 +182,8 @@ static bool add_member(struct builder *builder, struct members *members, const c
     if (*code == '\0' || length > CONTRAIL_MAX_PACKET_SIZE)
         return false;
     struct member member = {.name = unique_name(builder, members, code + 1, "")};
+    if (builder->extra && builder->depth == 0 && strcmp(code + 1, builder->extra->name) == 0)
+        builder->displaced = member.name;
     member.type =
         length > 0 ? new_number(builder, *code) : new_field(builder, members, *code, member.name);
     if (!member.type)
@@ -209,13 +213,27 @@ static struct type *new_struct(struct builder *builder, char end_code, const str
     return schema_new_struct(builder->schema, (const struct member *)(void *)list->data, list->len);
 }
 
+/* The format means the application's field, whatever that is now called. */
+static char *new_format(const struct builder *builder)
+{
+    g_autofree char *format = g_utf8_make_valid(builder->rest.format, -1);
+    if (!builder->displaced)
+        return g_steal_pointer(&format);
+    /* The first choice steps over an escaped brace. */
+    g_autofree char *pattern =
+        g_strdup_printf("\\{\\{(*SKIP)(*FAIL)|\\{\\K%s\\b", builder->extra->name);
+    g_autoptr(GRegex) reference = g_regex_new(pattern, 0, 0, NULL);
+    return g_regex_replace_literal(reference, format, -1, 0, builder->displaced, 0, NULL);
+}
+
 struct type *description_new_payload(const struct description *description, struct schema *schema,
                                      unsigned pointer_size, const struct member *extra)
 {
-    struct builder builder = {.rest = *description, .schema = schema, .pointer_size = pointer_size};
+    struct builder builder = {
+        .rest = *description, .schema = schema, .pointer_size = pointer_size, .extra = extra};
     struct type *payload = new_struct(&builder, '\0', extra);
     if (payload && description->format[0]) {
-        g_autofree char *format = g_utf8_make_valid(description->format, -1);
+        g_autofree char *format = new_format(&builder);
         payload->hints.format = schema_copy_text(schema, format);
     }
     return payload;

@@ -18,6 +18,7 @@
 CONTRAIL_DEFINE(number);
 CONTRAIL_DEFINE_SPAN(phase);
 CONTRAIL_EVENT(signalled, "", CONTRAIL_U32(count));
+CONTRAIL_SPAN(erase, "{{addr}} is {addr:#x}", CONTRAIL_U32(addr));
 
 static const char *argument;
 static uint32_t count;
@@ -180,6 +181,12 @@ static void languages(void)
     record_in_cxx();
 }
 
+static void erases(void)
+{
+    contrail_begin_erase(0x800);
+    contrail_end_erase();
+}
+
 static void loads(void)
 {
     void *plugin = dlopen(argument, RTLD_NOW);
@@ -217,23 +224,15 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {SCENE(numbers),
-                  SCENE(threads),
-                  SCENE(ping_pong),
-                  SCENE(signals),
-                  SCENE(forks),
-                  SCENE(spawns),
-                  SCENE(replaces),
-                  SCENE(dies),
-                  SCENE(overflows),
-                  SCENE(waits),
-                  SCENE(loads),
-                  SCENE(exits),
-                  SCENE(languages),
-                  SCENE(outlives_main),
-                  SCENE(overflows_in_thread),
-                  SCENE(exits_quickly),
-                  SCENE(reuses_descriptors)};
+    } scenes[] = {SCENE(numbers),       SCENE(threads),
+                  SCENE(ping_pong),     SCENE(signals),
+                  SCENE(forks),         SCENE(spawns),
+                  SCENE(replaces),      SCENE(dies),
+                  SCENE(overflows),     SCENE(waits),
+                  SCENE(loads),         SCENE(exits),
+                  SCENE(languages),     SCENE(outlives_main),
+                  SCENE(erases),        SCENE(overflows_in_thread),
+                  SCENE(exits_quickly), SCENE(reuses_descriptors)};
     argument = argc > 2 ? argv[2] : "0";
     count = (uint32_t)strtoul(argument, NULL, 10);
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
