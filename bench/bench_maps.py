@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 import measure
-from bench_recorder import ARM, BOARD, RECORDER, output
-from measure import CONTRAIL, ROOT
+from bench_recorder import ARM, BOARD, RECORDER, count_on_cortex_m, output
+from measure import CONTRAIL
 
 MAPS = sorted(RECORDER.glob("maps/**/*.c"))
 CASES = {
@@ -24,7 +24,7 @@ CASES = {
 
 def count(directory: Path, maps: str | None) -> dict[str, int]:
     """Runs the recorder's own benchmark with initial maps."""
-    source, elf = directory / "maps.c", directory / "count.elf"
+    source = directory / "maps.c"
     source.write_text(f"""
         #include <contrail/maps.h>
         #include <contrail/scheduler.h>
@@ -33,14 +33,8 @@ def count(directory: Path, maps: str | None) -> dict[str, int]:
             contrail_maps_start("{maps}");
             contrail_thread_switch(1, CONTRAIL_CURRENT_THREAD(), 0, 0, 0);
         }}""")
-    extra = [source, *MAPS, *RECORDER.glob("transports/reader.c")] if maps else []
-    output([*ARM, "-O2", "-DPACKET_SIZE=32768", ROOT / "bench/recorder/cortex-m/count.c", *extra,
-            BOARD / "board.c", *RECORDER.glob("core/*.c"), "-nostdlib", "-T", BOARD / "board.ld",
-            "-Wl,--gc-sections,--build-id", "-lgcc", "-o", elf])
-    output(["qemu-system-arm", "-M", "mps2-an386", "-icount", "shift=0", "-no-reboot",
-            "-display", "none", "-serial", f"file:{directory}/uart", "-kernel", elf])
-    text = (directory / "uart").read_text()
-    return {name: int(value) for name, value in map(str.split, text.splitlines())}
+    extra = [source, *MAPS, RECORDER / "transports/reader.c"] if maps else []
+    return count_on_cortex_m(directory, 32768, *extra)
 
 
 def instructions(directory: Path) -> None:

@@ -35,11 +35,11 @@ def output(command: Command, **variables: str) -> str:
                           env=dict(os.environ, **variables)).stdout
 
 
-def count_on_cortex_m(directory: Path, packet_size: int) -> dict[str, int]:
+def count_on_cortex_m(directory: Path, packet_size: int, *extra: Path) -> dict[str, int]:
     elf = directory / "count.elf"
     output([*ARM, "-O2", f"-DPACKET_SIZE={packet_size}", ROOT / "bench/recorder/cortex-m/count.c",
-            BOARD / "board.c", *RECORDER.glob("core/*.c"), "-nostdlib", "-T", BOARD / "board.ld",
-            "-Wl,--gc-sections,--build-id", "-lgcc", "-o", elf])
+            BOARD / "board.c", *RECORDER.glob("core/*.c"), *extra, "-nostdlib",
+            "-T", BOARD / "board.ld", "-Wl,--gc-sections,--build-id", "-lgcc", "-o", elf])
     output(["qemu-system-arm", "-M", "mps2-an386", "-icount", "shift=0", "-no-reboot",
             "-display", "none", "-serial", f"file:{directory}/uart", "-kernel", elf])
     text = (directory / "uart").read_text()

@@ -94,7 +94,7 @@ static bool admits(const struct verdict *verdict)
     if (!verdict->is_on || (below == 0 && above == 0))
         return verdict->is_on;
 #ifdef CONTRAIL_THREAD_PRIORITY
-    int32_t priority = CONTRAIL_THREAD_PRIORITY(verdict->thread);
+    int32_t priority = CONTRAIL_THREAD_PRIORITY(verdict->thread, verdict->priority);
 #else
     int32_t priority = verdict->priority;
 #endif

@@ -417,7 +417,8 @@ def test_random_statements_do_no_harm(seed):
              "thread function all number scale mixed job * value result second mode real x@I0 "
              "x@q9 == < & != , 0 1 3 -1 2ms 1e400 0x 1..2 'a ' \" ; @ [0] .").split(" ")
     starts = ["enable", "disable", "only", "priority", "rearm", "remove", "reset", "start",
-              "stop on", "start on mixed if", "freeze on scale", "stop on number", "start on switch"]
+              "stop on", "start on mixed if", "freeze on scale", "stop on number",
+              "start on switch"]
     lines = []
     for value in range(4000):
         lines += [f"maps {chance.choice(starts)} " +

@@ -1,6 +1,6 @@
 /*
- * Three CPUs record, a fourth drains to standard output, and a fifth keeps changing the maps. At
- * the end a freeze trigger must leave just AFTER_COUNT events after its own. For ThreadSanitizer.
+ * Three CPUs record, a fourth drains to standard output, and a fifth keeps changing the maps. For
+ * ThreadSanitizer.
  */
 #include <contrail/maps.h>
 #include <contrail/scheduler.h>

@@ -11,6 +11,7 @@
 #define CONTRAIL_MAPS_H
 
 #include <contrail/transport.h>
+#include <contrail/watch.h>
 
 /* ---- Limits, which contrail_config.h may raise ---- */
 
@@ -36,7 +37,7 @@
 /*
  * The priority window tests the priority that a thread was last created or named with, and so
  * ignores inheritance. A port that can look up a thread's own priority, with interrupts masked and
- * no lock, defines CONTRAIL_THREAD_PRIORITY(thread) instead.
+ * no lock, defines CONTRAIL_THREAD_PRIORITY(thread, last_known) instead.
  */
 
 /* ---- Setting and reading ---- */

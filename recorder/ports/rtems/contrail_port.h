@@ -10,6 +10,9 @@
 #error "the recorder needs RTEMS 6 or later; contrail reads RTEMS 5's own event records"
 #endif
 
+CONTRAIL_EXTERN int16_t contrail_rtems_own_priority(uint32_t id, int16_t last_known);
+#define CONTRAIL_THREAD_PRIORITY contrail_rtems_own_priority
+
 /* Only the configured CPUs get memory. */
 #ifdef RTEMS_SMP
 #define CONTRAIL_RING_COUNT CPU_MAXIMUM_PROCESSORS
