@@ -1,8 +1,6 @@
 /* The event loop, recordings, the chosen times, and gaps. */
 #include "analysis/tracking.h"
 
-#include "read/read_ahead.h"
-
 /* Times are held within these, so that no difference overflows. */
 #define EARLIEST_NS (-(INT64_C(1) << 61))
 #define LATEST_NS (INT64_C(3) << 61)
@@ -439,28 +437,8 @@ enum read_status tracker_advance(struct tracker *tracker, struct reader *reader,
     }
 }
 
-static bool run_beside_reader(struct tracker *tracker, struct reader *reader, GError **error)
-{
-    AUTO(read_ahead) ahead = read_ahead_create(reader);
-    const struct stretch *stretch;
-    do {
-        stretch = read_ahead_next(ahead, error);
-        for (size_t i = 0; i < stretch->count; i++) {
-            const struct event *event = stretch_event(stretch, i);
-            if (G_UNLIKELY(!event_has_time(event)))
-                continue;
-            if (G_UNLIKELY(!tracker->has_begun))
-                begin_recording(tracker, event, stretch->first_losses);
-            take_timed_event(tracker, event);
-        }
-    } while (take_status(tracker, stretch->status, &stretch->loss));
-    return stretch->status == READ_END;
-}
-
 bool tracker_run(struct tracker *tracker, struct reader *reader, GError **error)
 {
-    if (!tracker->is_filtering && !reader_is_live(reader)) /* A filter may end the reading early. */
-        return run_beside_reader(tracker, reader, error);
     enum read_status status;
     do
         status = tracker_advance(tracker, reader, error);

@@ -30,7 +30,7 @@ bool tracker_needs_values(void *context, const struct event_plan *plan);
 
 void tracker_add_observer(struct tracker *tracker, struct observer *observer);
 
-/* Reads to the end of the input, perhaps on a second thread: observers must not use the reader. */
+/* Reads to the end of the input. */
 bool tracker_run(struct tracker *tracker, struct reader *reader, GError **error);
 
 /* As tracker_run(), but returns READ_IDLE before it would wait for live input. */
