@@ -3,17 +3,16 @@
 import json
 import os
 import shlex
-import shutil
-import statistics
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
-from measure import CONTRAIL, ROOT, Command, peer, print_table, seconds
+from measure import CONTRAIL, ROOT, Command, peer, print_table, run
 
 CALLS: list[str | Path] = ["-O2", "-g", "-ffunction-sections", *(ROOT / "bench/link").glob("*.c")]
 TRACE: list[str | Path] = [CONTRAIL, "link", "--strict", "-t", "between", "-t", "within"]
-TIMED_CALLS = 2 * 41 * 20000
+TIMED_CALLS = 2 * 121 * 4000
 BARE_CALLS = 100
 BARE: list[str | Path] = ["-nostdlib", "-ffreestanding", ROOT / "tests/link/start/start.c",
                           "-I", ROOT / "tests/link/bare", "-I", ROOT / "recorder/include"]
@@ -32,8 +31,9 @@ def execute(command: Command, directory: Path, **variables: str) -> tuple[str, s
 
 
 def call_ns(command: Command, directory: Path, **variables: str) -> list[float]:
+    """Of the quickest burst: on a busy machine, the slower tracer is interrupted in more."""
     bursts = [line.split() for line in execute(command, directory, **variables)[0].splitlines()]
-    return [statistics.median(map(float, column)) for column in zip(*bursts)]
+    return [min(map(float, column)) for column in zip(*bursts)]
 
 
 def traced_calls(directory: Path) -> None:
@@ -72,6 +72,12 @@ def disabled_calls(directory: Path) -> None:
     print_table("Instructions added to a disabled call", ["Processor", "Wrapper", "Shim"], rows)
 
 
+def seconds_once(command: Command) -> float:
+    start = time.perf_counter()
+    run(command)
+    return time.perf_counter() - start
+
+
 def link_times(directory: Path, count: int) -> list[str]:
     kinds = ["int", "double", "struct pair", "const char *"]
     prototypes = [f"int f{i}(int a, {kinds[i % 4]} b)" for i in range(count)]
@@ -87,13 +93,8 @@ def link_times(directory: Path, count: int) -> list[str]:
                      directory / "many.o", "-o", directory / "many"]
     shown = execute([CONTRAIL, "link", "-v", "--keep-in", "kept", *link], directory)[1]
     (alone,) = [shlex.split(line)[1:] for line in shown.splitlines() if "/wrappers.c -o" in line]
-    cold = directory / "cold"
-    compiling, linking, first = seconds(
-        [alone, [CONTRAIL, "link", *link],
-         ["env", f"XDG_CACHE_HOME={cold}", CONTRAIL, "link", *link]],
-        rounds=1, prepare=lambda: shutil.rmtree(cold, ignore_errors=True))
-    return [str(count), f"{compiling:.2f}", f"{linking:.2f}", f"{linking / compiling:.2f}",
-            f"{first:.2f}"]
+    compiling, linking = seconds_once(alone), seconds_once([CONTRAIL, "link", *link])
+    return [str(count), f"{compiling:.2f}", f"{linking:.2f}", f"{linking / compiling:.2f}"]
 
 
 def main() -> None:
@@ -102,9 +103,8 @@ def main() -> None:
         os.environ["XDG_CACHE_HOME"] = str(directory / "cache")
         traced_calls(directory)
         disabled_calls(directory)
-        print_table("Seconds to link",
-                    ["Functions", "Compiling the wrappers", "contrail link", "Ratio",
-                     "With no recorder in the cache"],
+        print_table("Seconds to link, with the recorder in the cache",
+                    ["Functions", "Compiling the wrappers", "contrail link", "Ratio"],
                     [link_times(directory, count) for count in (10, 250, 1000)])
 
 

@@ -1,7 +1,7 @@
 /* Calls a function of another object and one of its own. Hosted, it prints the time of each. */
 enum {
-    BURSTS = 41,
-    BURST_CALLS = 20000,
+    BURSTS = 121,
+    BURST_CALLS = 4000,
     BARE_CALLS = 100
 };
 

@@ -348,10 +348,13 @@ static void route_references(const struct tracing *tracing, struct traced *trace
     remark_on_unseen_calls(tracing, traced, inlined_count);
     if (traced->has_wrapper || traced->has_shim)
         return;
-    if (traced->remarks->len > earlier_remarks)
-        traced->coverage = COVERAGE_REFUSED;
-    else
+    if (traced->remarks->len == earlier_remarks) {
         remark(traced, COVERAGE_WHOLE, "nothing calls it");
+        return;
+    }
+    /* What would have been recorded no longer matters. */
+    g_string_erase(traced->remarks, 0, earlier_remarks ? (gssize)earlier_remarks + 2 : 0);
+    traced->coverage = COVERAGE_REFUSED;
 }
 
 static void remark_on_aliases(struct traced *traced)
