@@ -6,7 +6,7 @@ MAKEFLAGS += --no-print-directory
 # $(call build,DIRECTORY,CMAKE OPTIONS)
 build = cmake -S . -B $(1) $(2) --log-level=WARNING >/dev/null && cmake --build $(1) -j $(JOBS)
 
-.PHONY: all demo test lint bench install clean
+.PHONY: all demo test test-rtems lint bench install clean
 
 all:
 	@scripts/need build
@@ -23,6 +23,11 @@ test:
 	ctest --test-dir build/sanitize --output-on-failure -j $(JOBS)
 	CONTRAIL_BUILD=build pytest-3 -n $(JOBS) --dist loadfile
 	CONTRAIL_BUILD=build/sanitize pytest-3 -n $(JOBS) --dist loadfile
+
+# Needs RTEMS's tools and BSPs under RTEMS_PREFIX. See docs/rtems-port.md.
+test-rtems: all
+	@scripts/need test
+	RTEMS_PREFIX="$(RTEMS_PREFIX)" PYTHONPATH=tests/cli pytest-3 -s -rsx tests/rtems
 
 lint:
 	@scripts/need build test lint

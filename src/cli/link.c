@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "link/rtems.h"
 #include "link/tld.h"
 
 #include <stdio.h>
@@ -6,6 +7,7 @@
 struct link_arguments {
     struct relink_options options;
     struct tld_options tld;
+    struct rtems_link_options rtems;
     char **flag_lists;
     gboolean is_quiet;
     char **command;
@@ -32,6 +34,8 @@ static void link_arguments_deinit(struct link_arguments *arguments)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     tld_options_deinit(&arguments->tld);
+    g_free(arguments->rtems.apis);
+    g_free(arguments->rtems.serial_device);
 }
 
 static bool split_flags(struct link_arguments *arguments, GError **error)
@@ -131,6 +135,12 @@ static bool parse(char **argv, struct link_arguments *arguments, GError **error)
          "FILE"},
         {"port", 0, 0, G_OPTION_ARG_FILENAME, &options->port,
          "The recorder's port, by name or directory (default: by the compiler's target)", "PORT"},
+        {"rtems", 0, 0, G_OPTION_ARG_NONE, &arguments->rtems.is_rtems,
+         "Trace the RTEMS kernel: switches, wake-ups, waits, periods and interrupts", NULL},
+        {"rtems-calls", 0, 0, G_OPTION_ARG_STRING, &arguments->rtems.apis,
+         "And calls to its APIs: classic, posix or classic,posix", "APIS"},
+        {"rtems-serial", 0, 0, G_OPTION_ARG_FILENAME, &arguments->rtems.serial_device,
+         "And stream the trace to this device of the target, such as /dev/console", "DEVICE"},
         {"cflags", 'f', 0, list, &arguments->flag_lists,
          "More options for compiling headers, wrappers and the recorder", "FLAGS"},
         {"strict", 0, 0, G_OPTION_ARG_NONE, &options->is_strict,
@@ -162,7 +172,7 @@ static bool parse(char **argv, struct link_arguments *arguments, GError **error)
                          "expected a link command after --; see 'contrail link --help'");
     if (options->only_lists && !options->traces && !arguments->tld.configuration)
         options->traces = g_strsplit("*", " ", 1);
-    return split_flags(arguments, error);
+    return split_flags(arguments, error) && rtems_apply_options(&arguments->rtems, options, error);
 }
 
 static void show(void *context, const struct traced *traced)

@@ -7,6 +7,13 @@
 /* The first whose macro is defined is the default. */
 static const struct port ports[] = {
     {
+        .name = "rtems",
+        .macro = "__rtems__ 1",
+        .has_files = true,
+        .starts_itself = true,
+        .wraps_kernel = true,
+    },
+    {
         .name = "posix",
         .macro = "__linux__ 1",
         .has_files = true,
@@ -76,6 +83,11 @@ struct recorder_kit *recorder_kit_create(struct workshop *workshop, const char *
     const struct port *known = port ? named_port(port) : default_port(workshop, error);
     if (!known && !port)
         return NULL;
+    if (port && known && known->wraps_kernel && default_port(workshop, NULL) != known) {
+        error_set(error, ERROR_USAGE, "%s is not a compiler for %s, such as sparc-rtems6-gcc",
+                  (char *)workshop->compiler->pdata[0], port);
+        return NULL;
+    }
     kit->port = known ? *known : (struct port){.name = port};
     kit->port_directory =
         known ? g_build_filename(kit->root, "ports", known->name, NULL) : canonical_path(port);

@@ -1,6 +1,7 @@
 #include "link/relink.h"
 
 #include "link/ports.h"
+#include "link/rtems.h"
 #include "link/wrappers.h"
 
 #include <unistd.h>
@@ -20,12 +21,14 @@ struct relink {
     GArray *selection;
     struct tracing *tracing;
     struct script *maps;
+    struct ctype *rtems_error_type;
 };
 
 static void relink_deinit(struct relink *relink)
 {
     g_clear_pointer(&relink->maps, script_destroy);
     g_clear_pointer(&relink->tracing, tracing_destroy);
+    g_clear_pointer(&relink->rtems_error_type, rtems_error_type_destroy);
     g_clear_pointer(&relink->selection, g_array_unref);
     g_clear_pointer(&relink->functions, functions_destroy);
     g_clear_pointer(&relink->inputs, inputs_destroy);
@@ -38,7 +41,15 @@ static void add_recorder(const struct relink *relink, GPtrArray *words)
 {
     const struct link_command *command = relink->workshop->command;
     words_add_all(words, relink->kit->port.link_flags);
-    words_add(words, "-Wl,--push-state,--no-whole-archive", relink->recorder, NULL);
+    words_add(words, "-Wl,--push-state", NULL);
+    /* Only the kernel refers to such a port, and the driver puts the kernel after our words. */
+    if (relink->kit->port.wraps_kernel && relink->recorder) {
+        g_autofree char *flags = g_strdup_printf("-Wl,@%s/link.flags", relink->kit->port_directory);
+        words_add(words, flags, "-Wl,--whole-archive", relink->recorder, NULL);
+    }
+    words_add(words, "-Wl,--no-whole-archive", relink->recorder, NULL);
+    if (relink->kit->port.wraps_kernel) /* For a network stack. */
+        link_command_select(command, ROLE_LIBRARY, words);
     for (size_t i = 0; !relink->recorder && relink->inputs && i < relink->inputs->files->len; i++) {
         const struct input_file *file = relink->inputs->files->pdata[i];
         if (file->archive && file->holds_recorder)
@@ -118,6 +129,10 @@ static bool decide(struct relink *relink, GError **error)
     g_clear_pointer(&relink->tracing, tracing_destroy);
     relink->tracing = tracing_create(relink->functions, relink->linked, relink->selection,
                                      &relink->options->declarations, relink->workshop, error);
+    if (relink->tracing && g_str_equal(relink->kit->port.name, "rtems")) {
+        relink->rtems_error_type = relink->rtems_error_type ?: rtems_error_type_create();
+        rtems_name_errors(relink->tracing, relink->rtems_error_type);
+    }
     return relink->tracing && readings_apply(relink->tracing, &relink->options->readings, error);
 }
 
@@ -225,6 +240,8 @@ static bool announce(const struct relink *relink, GError **error)
     if (relink->workshop->is_kept)
         report_add(report, REPORT_SUMMARY, "the generated files are in %s",
                    relink->workshop->directory);
+    if (relink->kit->port.wraps_kernel)
+        report_add(report, REPORT_SUMMARY, "the kernel's scheduling and interrupts are traced");
     report_add(report, REPORT_SUMMARY, "%zu traced, %zu partly traced, %zu refused%s",
                counts[COVERAGE_WHOLE], counts[COVERAGE_PART], counts[COVERAGE_REFUSED],
                relink->functions->is_instrumented ? "; and what -finstrument-functions covers"

@@ -58,7 +58,8 @@ def check_scheduling(events):
                 assert list(running.values()).count(heir) == 1, event
                 assert heir not in waiting, event
                 assert moving.pop(heir, last_cpu.get(heir, event.cpu)) == event.cpu, event
-                assert priorities.setdefault(heir, fields["next_prio"]) == fields["next_prio"], event
+                priority = fields["next_prio"]
+                assert priorities.setdefault(heir, priority) == priority, event
                 last_cpu[heir] = event.cpu
         elif event.name == "sched_waking":
             waiting.discard(fields["tid"])
@@ -156,3 +157,58 @@ def check_flight(capture, console):
     assert len(named(events, "irq_handler_entry", name="Clock")) >= 500
     stacks = [event.fields for event in named(events, "stack_use")]
     assert stacks and all(0 < stack["used"] < stack["size"] for stack in stacks)
+
+
+def check_kernel(log, is_edf):
+    """Checks the console of tests/rtems/kernel.c."""
+    events = read_events(log)
+    check_scheduling(events)
+    waits = [event.fields for event in named(events, "lock_wait", comm="posix-waiter")]
+    assert [(wait["kind"], wait["lock_name"], wait["owner_tid"] > 0) for wait in waits] == [
+        ("mutex", "self-contained", True), ("semaphore", f"0x{waits[1]['lock']:08x}", False),
+        ("queue", "/commands", False)]
+    crowd = named(events, "lock_wait", comm="UI1", kind="semaphore")
+    assert [event.fields["lock_name"] for event in crowd] == [f"S{i:02}" for i in range(100)]
+
+    deep = named(events, "sched_switch", next_comm="OLD")[0].fields["next_tid"]
+    assert named(events, "sched_switch", prev_comm="DEEP", prev_reason="SUSPENDED",
+                 prev_state=SUSPENDED)
+    depths = [event.fields["used"] for event in named(events, "stack_use", tid=deep)]
+    assert 6000 < max(depths) < 8000
+    assert priorities_of(events, "DEEP")[-1] == 77
+
+    assert len(named(events, "period_release", comm="LATE", period_ns=4_000_000)) == 6
+    assert len(named(events, "period_miss", comm="LATE")) == 2
+    assert priorities_of(events, "LATE") == ([0, 20] if is_edf else [])
+
+    assert [event.name for event in events if not re.match("irq_|sched_", event.name)][-5:] == [
+        "lttng_ust_cyg_profile:func_entry", "LINE", "USER_7", "lttng_ust_cyg_profile:func_exit",
+        "fatal_error"]
+    assert named(events, "USER_7", data=0xabcd)
+    assert named(events, "fatal_error", source=4, code=0xdead)
+    assert named(events, "irq_handler_entry", name="Clock")
+    assert not named(events, "THREAD_SWITCH_IN")
+
+
+def check_migration(log, cpu_count):
+    """Checks the console of tests/rtems/migration.c."""
+    events, threads = read_events(log), read_facts(log)["thread"]
+    check_scheduling(events)
+    assert len(threads) == 6
+    for thread in threads:
+        assert len(named(events, "sched_switch", next_tid=thread["id"])) == thread["switch_ins"]
+    assert len(named(events, "sched_migrate_task")) >= 100 * (cpu_count - 1)
+
+
+def check_capture(log):
+    """Checks the console of tests/rtems/capture.c."""
+    events, truth = read_events(log), read_facts(log)["in"]
+    # The second recording.
+    events = events[events.index(named(events, "THREAD_CREATED_BY")[0]):]
+    switches = [event for event in named(events, "sched_switch") if event.fields["next_tid"] > 0]
+    assert len(truth) > 250
+    assert (sorted((event.time, event.cpu, event.fields["next_tid"]) for event in switches) ==
+            sorted((record["time_ns"], record["cpu"], record["id"]) for record in truth))
+    assert {(event.fields["next_comm"], event.fields["next_prio"]) for event in switches} == {
+        ("FAST", 11), ("SLOW", 22), ("UI1", 5)}
+    assert named(events, "sched_process_fork", parent_comm="UI1", child_comm="SLOW")

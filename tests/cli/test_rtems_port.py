@@ -1,4 +1,4 @@
-"""The host's side of the RTEMS port, on console logs of the programs that `make test-rtems` runs."""
+"""The host's side of the RTEMS port, on console logs from `make test-rtems`."""
 
 import pytest
 
@@ -26,3 +26,31 @@ def test_babeltrace_reads_the_same_switches(log, tmp_path):
         return sorted((event.time, event.cpu, *map(event.fields.get, keys)) for event in events)
 
     assert ours and essence(theirs) == essence(ours)
+
+
+def test_waits_renames_stock_records_and_a_fatal_error():
+    rtems_port.check_kernel(FIXTURES / "kernel-arm-smp.log", is_edf=True)
+
+
+def test_event_names_apply_to_stock_records(tmp_path):
+    (tmp_path / "names.ini").write_text("[EventNames]\n513 = acs_job\n")
+    contrail("convert", "-c", tmp_path / "names.ini", FLIGHTS[0], "-o", tmp_path / "trace")
+    assert len(Trace(tmp_path / "trace").named("acs_job")) == 50
+
+
+def test_capture_engine_records_become_a_recording(tmp_path):
+    log = FIXTURES / "capture-riscv-smp.log"
+    rtems_port.check_capture(log)
+    assert "records of the RTEMS capture engine" in contrail("convert", log, "-o", tmp_path).stderr
+    switches = Trace(sorted(tmp_path.iterdir())[-1]).named("sched_switch")
+    assert (sum(event.fields["next_tid"] > 0 for event in switches) ==
+            len(rtems_port.read_facts(log)["in"]))
+
+
+@pytest.mark.parametrize("options, message", [
+    (["--rtems-calls", "classic,itron"], "expected classic or posix, not 'itron'"),
+    (["--rtems", "--port", "posix"], "cannot go with --rtems"),
+    (["--rtems"], "cc is not a compiler for rtems"),
+])
+def test_wrong_link_options(options, message):
+    assert message in contrail("link", *options, "--", "cc", "main.o", status=2).stderr

@@ -131,7 +131,8 @@ typedef int32_t contrail_label;
 
 /* These are each recorded from one place, in a hook or a wrapper that does little else. */
 #define CONTRAIL_IS_INLINED_(kind) \
-    ((int)(kind) == CONTRAIL_KIND_SYSTEM || (int)(kind) >= CONTRAIL_KIND_FUNCTION_ENTRY)
+    (CONTRAIL_INLINE_EVENTS || (int)(kind) == CONTRAIL_KIND_SYSTEM || \
+     (int)(kind) >= CONTRAIL_KIND_FUNCTION_ENTRY)
 
 /*
  * The test is inlined, and the fast path is a call: that keeps the application's code small, and

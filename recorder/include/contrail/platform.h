@@ -53,6 +53,16 @@ struct contrail_ring;
 #define CONTRAIL_DESCRIPTION_QUALIFIER const
 #endif
 
+/* 1 puts each event's fast path where it is recorded: fewer instructions, in more ROM. */
+#ifndef CONTRAIL_INLINE_EVENTS
+#define CONTRAIL_INLINE_EVENTS 0
+#endif
+
+/* `volatile` stops a compiler from merging the stores of fields into something longer. */
+#ifndef CONTRAIL_FIELD_QUALIFIER
+#define CONTRAIL_FIELD_QUALIFIER
+#endif
+
 /* Linkers give a section that is named like an identifier a start and a stop symbol. */
 #ifndef CONTRAIL_EVENT_SECTION
 #define CONTRAIL_EVENT_SECTION "contrail_events"

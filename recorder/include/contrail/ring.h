@@ -104,7 +104,7 @@ CONTRAIL_INLINE uint32_t contrail_low_cycles(void)
         struct __attribute__((packed, may_alias)) contrail_field {                                 \
             type content;                                                                          \
         };                                                                                         \
-        ((struct contrail_field *)(writer)->next)->content = (value);                              \
+        ((CONTRAIL_FIELD_QUALIFIER struct contrail_field *)(writer)->next)->content = (value);     \
         (writer)->next += sizeof(type);                                                            \
     } while (0)
 /* NOLINTEND(bugprone-macro-parentheses) */
@@ -124,6 +124,8 @@ CONTRAIL_INLINE bool contrail_writer_begin(struct contrail_writer *writer, uint3
 {
 #if CONTRAIL_RING_PER_THREAD
     struct contrail_ring *ring = contrail_port_enter(&writer->key);
+#elif defined(CONTRAIL_PORT_ENTER_RING) /* The port has the address at hand. */
+    struct contrail_ring *ring = CONTRAIL_PORT_ENTER_RING(&writer->key);
 #else
     struct contrail_ring *ring = &contrail_rings[contrail_port_enter(&writer->key)];
 #endif

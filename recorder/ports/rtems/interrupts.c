@@ -21,6 +21,10 @@ void contrail_rtems_watch_interrupts(void)
 {
 }
 
+void contrail_rtems_hide_this_interrupt(void)
+{
+}
+
 #else
 
 static struct vector {
@@ -28,7 +32,21 @@ static struct vector {
     rtems_interrupt_entry *handlers;
     rtems_interrupt_entry **slot;
     const char *name; /* As last recorded. */
+    bool is_hidden;
 } vectors[BSP_INTERRUPT_VECTOR_COUNT];
+
+/* The innermost on each CPU, or NULL. */
+static struct {
+    struct vector *vector CONTRAIL_OWN_CACHE_LINE;
+} dispatching[CONTRAIL_RING_COUNT];
+
+void contrail_rtems_hide_this_interrupt(void)
+{
+    struct vector *vector =
+        _ISR_Is_in_progress() ? dispatching[_SMP_Get_current_processor()].vector : NULL;
+    if (vector)
+        CONTRAIL_STORE(vector->is_hidden, true, RELAXED);
+}
 
 /* Weak too: RTEMS 7 defines it in an application that has CONFIGURE_RECORD_INTERRUPTS_ENABLED. */
 RTEMS_WEAK rtems_interrupt_entry **bsp_interrupt_get_dispatch_table_slot(rtems_vector_number index)
@@ -73,12 +91,19 @@ static void dispatch(void *argument)
     struct vector *vector = &vectors[number];
     const rtems_interrupt_entry *first = bsp_interrupt_entry_load_acquire(vector->slot);
     record_name(vector, number, first ? first->info : needs_no_handler(number) ? "IPI" : NULL);
-    contrail_interrupt_entry(number);
+    bool is_shown = !CONTRAIL_LOAD(vector->is_hidden, RELAXED);
+    struct vector **innermost = &dispatching[_SMP_Get_current_processor()].vector;
+    struct vector *outer = *innermost;
+    *innermost = vector;
+    if (is_shown)
+        contrail_interrupt_entry(number);
     if (RTEMS_PREDICT_TRUE(first != NULL))
         bsp_interrupt_dispatch_entries(first);
     else if (!needs_no_handler(number))
         handle_spurious(number);
-    contrail_interrupt_exit(number);
+    if (is_shown)
+        contrail_interrupt_exit(number);
+    *innermost = outer;
 }
 
 void contrail_rtems_watch_interrupts(void)

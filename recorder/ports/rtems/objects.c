@@ -1,8 +1,11 @@
 /* Dynamically loaded objects. The loader calls these for its debugger, archive members included. */
 #include "port.h"
 
-#include <link_elf.h>
 #include <rtems/rtl/rtl-obj.h>
+
+/* From link_elf.h, which needs a header that RTEMS 6.2 does not install for every architecture. */
+int _rtld_linkmap_add(rtems_rtl_obj *object);
+void _rtld_linkmap_delete(rtems_rtl_obj *object);
 
 WRAP(_rtld_linkmap_add);
 WRAP(_rtld_linkmap_delete);

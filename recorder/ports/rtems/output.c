@@ -33,6 +33,8 @@ static void drain(rtems_task_argument unused)
         rtems_mutex_lock(&mutex);
     }
     rtems_mutex_unlock(&mutex);
+    /* The trace has ended, and another thread may get this one's control block. */
+    contrail_rtems_hidden_thread = NULL;
     rtems_task_exit();
 }
 
@@ -68,6 +70,18 @@ static rtems_status_code create_task(rtems_task_priority priority, rtems_id *tas
     return status;
 }
 
+/* On the CPU that takes device interrupts, so that waking it needs none between CPUs. */
+static void hide(rtems_id task)
+{
+    cpu_set_t first_cpu;
+    CPU_ZERO(&first_cpu);
+    CPU_SET(0, &first_cpu);
+    rtems_task_set_affinity(task, sizeof first_cpu, &first_cpu); /* Not every scheduler can. */
+    ISR_lock_Context context;
+    contrail_rtems_hidden_thread = _Thread_Get(task, &context);
+    _ISR_lock_ISR_enable(&context);
+}
+
 static void finish_at_exit(void)
 {
     contrail_rtems_finish();
@@ -88,6 +102,8 @@ static rtems_status_code start_output(const struct output *chosen, const void *s
         chosen->close();
         return status;
     }
+    if (chosen->is_slow && priority == CONTRAIL_RTEMS_LOWEST_PRIORITY)
+        hide(task);
     CONTRAIL_STORE(output, chosen, RELAXED);
     atexit(finish_at_exit);
     return rtems_task_start(task, drain, 0);

@@ -16,6 +16,7 @@ struct output {
     bool (*take_turn)(void); /* Returns whether there is more to send right away. */
     bool (*flush)(bool is_last);
     void (*close)(void);
+    bool is_slow; /* Too slow to carry the trace of its own work. */
 };
 
 rtems_status_code contrail_rtems_start_output(const struct output *chosen, const void *settings,

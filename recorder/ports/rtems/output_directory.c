@@ -33,7 +33,7 @@ static void close_directory(void)
 
 rtems_status_code contrail_rtems_write_directory(const char *path, rtems_task_priority priority)
 {
-    static const struct output directory = {"directory", open_directory, take_turn, flush,
-                                            close_directory};
+    static const struct output directory = {"directory", open_directory,  take_turn,
+                                            flush,       close_directory, .is_slow = false};
     return contrail_rtems_start_output(&directory, path, priority);
 }

@@ -2,6 +2,9 @@
 #include "output.h"
 
 #include <rtems/bspIo.h>
+#include <rtems/libio_.h>
+#include <rtems/sysinit.h>
+#include <rtems/termiostypes.h>
 
 #include <fcntl.h>
 #include <string.h>
@@ -10,6 +13,17 @@
 
 static int descriptor;
 static bool is_console;
+static void *terminal;
+
+WRAP(rtems_termios_dequeue_characters);
+
+/* A driver calls it when the UART can take more. */
+int __wrap_rtems_termios_dequeue_characters(void *caller, int count)
+{
+    if (caller == terminal)
+        contrail_rtems_hide_this_interrupt();
+    return __real_rtems_termios_dequeue_characters(caller, count);
+}
 
 /* The speed stays as the BSP or the application has set it. */
 static bool make_raw(void)
@@ -34,19 +48,26 @@ static bool open_device(const void *device)
         close(descriptor);
         return false;
     }
+    terminal = rtems_libio_iop(descriptor)->data1;
     contrail_rtems_stream_begin(descriptor, is_console ? STREAM_CONSOLE : STREAM_SERIAL);
     return true;
+}
+
+/* A polling driver gives one byte to each read. */
+static void receive(void)
+{
+    uint8_t bytes[64];
+    ssize_t size;
+    for (int i = 0; i < CONTRAIL_REQUEST_SIZE && (size = read(descriptor, bytes, sizeof bytes)) > 0;
+         i++)
+        contrail_rtems_stream_receive(bytes, (size_t)size);
 }
 
 static bool take_turn(void)
 {
     /* The console's input is the application's. */
-    if (!is_console) {
-        uint8_t bytes[256];
-        ssize_t size = read(descriptor, bytes, sizeof bytes);
-        if (size > 0)
-            contrail_rtems_stream_receive(bytes, (size_t)size);
-    }
+    if (!is_console)
+        receive();
     return contrail_rtems_stream_take_turn();
 }
 
@@ -58,15 +79,15 @@ static void close_device(void)
 
 rtems_status_code contrail_rtems_stream_serial(const char *device, rtems_task_priority priority)
 {
-    static const struct output serial = {"serial", open_device, take_turn,
-                                         contrail_rtems_stream_flush, close_device};
+    static const struct output serial = {"serial",     open_device,
+                                         take_turn,    contrail_rtems_stream_flush,
+                                         close_device, .is_slow = true};
     return contrail_rtems_start_output(&serial, device, priority);
 }
 
 #ifdef CONTRAIL_RTEMS_SERIAL
 
-/* A constructor, because it runs in the first task, with the drivers and descriptors set up. */
-__attribute__((constructor)) static void start_serial(void)
+static void contrail_rtems_start_serial(void)
 {
     rtems_status_code status =
         contrail_rtems_stream_serial(CONTRAIL_RTEMS_SERIAL, CONTRAIL_RTEMS_LOWEST_PRIORITY);
@@ -75,5 +96,7 @@ __attribute__((constructor)) static void start_serial(void)
                "task in the configuration\n",
                CONTRAIL_RTEMS_SERIAL, rtems_status_text(status));
 }
+
+RTEMS_SYSINIT_ITEM(contrail_rtems_start_serial, RTEMS_SYSINIT_LAST, RTEMS_SYSINIT_ORDER_LAST);
 
 #endif

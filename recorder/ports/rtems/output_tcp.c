@@ -102,6 +102,7 @@ static void close_sockets(void)
 rtems_status_code contrail_rtems_serve_tcp(const char *address, uint16_t port,
                                            rtems_task_priority priority)
 {
-    static const struct output tcp = {"tcp", open_listener, take_turn, flush, close_sockets};
+    static const struct output tcp = {"tcp", open_listener, take_turn,
+                                      flush, close_sockets, .is_slow = false};
     return contrail_rtems_start_output(&tcp, &(struct endpoint){address, port}, priority);
 }

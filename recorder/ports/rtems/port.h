@@ -13,7 +13,7 @@
 #define WRAP(function) __typeof__(function) __real_##function, __wrap_##function
 
 #ifndef CONTRAIL_RTEMS_PACKET_SIZE
-#define CONTRAIL_RTEMS_PACKET_SIZE 2048
+#define CONTRAIL_RTEMS_PACKET_SIZE 4096
 #endif
 
 /* Of each CPU's ring: a power of two. */
@@ -61,6 +61,13 @@ void contrail_rtems_record_switch(Thread_Control *from, Thread_Control *to);
 
 /* Records the switch to the calling thread, if it came to its CPU unannounced. */
 void contrail_rtems_arrive(Thread_Control *executing);
+
+/*
+ * A UART's interrupts, and the task that each of them wakes, would make more events than they send.
+ * So the task counts as idle, and the interrupt is left out.
+ */
+extern Thread_Control *contrail_rtems_hidden_thread;
+void contrail_rtems_hide_this_interrupt(void);
 
 /* Whether the trace has been ended on purpose, so that nothing is left to dump. */
 extern bool contrail_rtems_has_finished;

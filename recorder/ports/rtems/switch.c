@@ -14,6 +14,13 @@ static struct {
     Thread_Control *thread CONTRAIL_OWN_CACHE_LINE;
 } shown[CONTRAIL_RING_COUNT];
 
+Thread_Control *contrail_rtems_hidden_thread;
+
+static bool is_hidden(const Thread_Control *thread)
+{
+    return thread == contrail_rtems_hidden_thread;
+}
+
 static Thread_Control *thread_of(Context_Control *context)
 {
     return RTEMS_CONTAINER_OF(context, Thread_Control, Registers);
@@ -43,7 +50,7 @@ static void record_migration(Thread_Control *thread, uint32_t cpu)
     struct thread_notes *notes = notes_of(thread);
     if (!CONTRAIL_SMP || RTEMS_PREDICT_TRUE(notes->cpu_and_flags >> NOTES_CPU_SHIFT == cpu))
         return;
-    if (notes->stack_mark != 0 && !thread->is_idle)
+    if (notes->stack_mark != 0 && !thread->is_idle && !is_hidden(thread))
         contrail_thread_migrate(thread->Object.id, (uint16_t)cpu);
     notes->cpu_and_flags =
         (uint8_t)(cpu << NOTES_CPU_SHIFT | notes->cpu_and_flags % (1 << NOTES_CPU_SHIFT));
@@ -62,6 +69,8 @@ static int16_t priority_of(Thread_Control *thread)
 /* Either thread may be NULL: a CPU that has none counts as idle. */
 static void record_unusual_switch(Thread_Control *from, Thread_Control *to)
 {
+    from = is_hidden(from) ? NULL : from;
+    to = is_hidden(to) ? NULL : to;
     if ((from && !from->is_idle) || (to && !to->is_idle))
         contrail_thread_switch(id_of(from), id_of(to), from ? from->current_state : STATES_READY,
                                priority_of(from), priority_of(to));
@@ -111,7 +120,10 @@ static __attribute__((noinline)) void leave(Thread_Control *from, Thread_Control
         shown[cpu].thread = NULL;
     } else {
         record_migration(to, cpu);
-        contrail_rtems_record_switch(from, to);
+        if (RTEMS_PREDICT_FALSE(is_hidden(from) || is_hidden(to)))
+            record_unusual_switch(from, to);
+        else
+            contrail_rtems_record_switch(from, to);
         shown[cpu].thread = to;
     }
     _Thread_State_release(from, &context);

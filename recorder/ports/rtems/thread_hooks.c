@@ -94,7 +94,7 @@ Status_Control __wrap__Objects_Set_name(const Objects_Information *information,
 States_Control __wrap__Thread_Clear_state_locked(Thread_Control *thread, States_Control state)
 {
     /* First, because another CPU may run the thread before the kernel returns. */
-    if (!_States_Is_ready(thread->current_state) &&
+    if (thread != contrail_rtems_hidden_thread && !_States_Is_ready(thread->current_state) &&
         _States_Is_ready(_States_Clear(state, thread->current_state)))
         contrail_thread_wake(thread->Object.id, notes_of(thread)->priority,
                              (uint16_t)_Per_CPU_Get_index(_Thread_Get_CPU(thread)));

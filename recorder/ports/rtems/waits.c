@@ -113,6 +113,7 @@ void __wrap__Thread_queue_Enqueue(Thread_queue_Queue *queue,
                                   const Thread_queue_Operations *operations, Thread_Control *thread,
                                   Thread_queue_Context *context)
 {
-    record_wait(queue, thread, context->thread_state);
+    if (thread != contrail_rtems_hidden_thread)
+        record_wait(queue, thread, context->thread_state);
     __real__Thread_queue_Enqueue(queue, operations, thread, context);
 }

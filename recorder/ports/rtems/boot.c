@@ -9,6 +9,10 @@
 #include <rtems/score/watchdogimpl.h>
 #include <rtems/sysinit.h>
 
+#ifdef CONTRAIL_RTEMS_LEON3
+#include <bsp/leon3.h>
+#endif
+
 #ifndef CONTRAIL_RTEMS_MODE
 #define CONTRAIL_RTEMS_MODE CONTRAIL_FLIGHT_RECORDER
 #endif
@@ -64,8 +68,44 @@ static void use_rings(uint32_t count)
     anchor->crc = contrail_crc(0, anchor, offsetof(struct contrail_anchor, crc));
 }
 
-static void start(void)
+#ifdef RTEMS_SMP
+_Static_assert(sizeof(Per_CPU_Control_envelope) - sizeof(Per_CPU_Control) >= sizeof(void *),
+               "a CPU's control block has no padding for the address of its ring");
+#endif
+
+static void assign_rings(void)
 {
+#ifdef RTEMS_SMP
+    for (uint32_t i = 0; i < _SMP_Processor_configured_maximum; i++)
+        CONTRAIL_RTEMS_RING_OF(_Per_CPU_Get_by_index(i)) = &contrail_rings[i];
+#endif
+}
+
+#ifdef CONTRAIL_RTEMS_LEON3
+
+struct contrail_leon3_counter contrail_leon3_counter;
+
+static void find_counter(void)
+{
+    const volatile uint32_t *address = leon3_timecounter_instance.counter_register;
+    contrail_leon3_counter.address = address;
+    /* The BSP falls back on one of the general-purpose timers, which count down. */
+    if ((uintptr_t)address - (uintptr_t)LEON3_Timer_Regs < sizeof(gptimer))
+        contrail_leon3_counter.inversion = UINT32_MAX;
+}
+
+#else
+
+static void find_counter(void)
+{
+}
+
+#endif
+
+static void contrail_rtems_start(void)
+{
+    assign_rings();
+    find_counter();
     static struct contrail_name_slot names[CONTRAIL_RTEMS_NAME_COUNT];
     uint32_t cpu_count = rtems_scheduler_get_processor_maximum();
     struct contrail_config config = {
@@ -90,7 +130,7 @@ static void start(void)
 }
 
 /* From here on each CPU has an executing thread, and no other thread has been created. */
-RTEMS_SYSINIT_ITEM(start, RTEMS_SYSINIT_IDLE_THREADS, RTEMS_SYSINIT_ORDER_LAST);
+RTEMS_SYSINIT_ITEM(contrail_rtems_start, RTEMS_SYSINIT_IDLE_THREADS, RTEMS_SYSINIT_ORDER_LAST);
 
 /* Even if the recorder does not start, because the handlers are reached through it. */
 RTEMS_SYSINIT_ITEM(contrail_rtems_watch_interrupts, RTEMS_SYSINIT_IDLE_THREADS,

@@ -1,0 +1,113 @@
+#include "link/rtems.h"
+
+/* The calls that wait, wake or change something. Getters would drown them. */
+static const struct api {
+    const char *name;
+    const char *headers;
+    const char *functions;
+} apis[] = {
+    {"classic", "rtems.h",
+     "rtems_task_create rtems_task_construct rtems_task_start rtems_task_restart rtems_task_delete "
+     "rtems_task_suspend rtems_task_resume rtems_task_set_priority rtems_task_set_affinity "
+     "rtems_task_mode rtems_task_wake_after rtems_task_wake_when rtems_semaphore_* "
+     "rtems_message_queue_* rtems_event_send rtems_event_receive rtems_signal_catch "
+     "rtems_signal_send rtems_barrier_* rtems_rate_monotonic_create rtems_rate_monotonic_period "
+     "rtems_rate_monotonic_cancel rtems_rate_monotonic_delete rtems_timer_* rtems_partition_* "
+     "rtems_region_*"},
+    {"posix", "pthread.h semaphore.h mqueue.h sched.h signal.h time.h",
+     "pthread_create pthread_join pthread_detach pthread_cancel pthread_kill pthread_setschedparam "
+     "pthread_setschedprio pthread_mutex_* pthread_cond_* pthread_rwlock_* pthread_barrier_* "
+     "sem_init sem_destroy sem_close sem_unlink sem_post sem_*wait mq_close mq_unlink mq_*send "
+     "mq_*receive mq_notify timer_create timer_delete timer_settime nanosleep clock_nanosleep "
+     "sched_yield"},
+};
+
+static void append(char ***list, char **more)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    if (*list)
+        g_strv_builder_addv(builder, (const char **)*list);
+    g_strv_builder_addv(builder, (const char **)more);
+    g_strfreev(*list);
+    *list = g_strv_builder_end(builder);
+}
+
+static bool add_api(const char *name, struct relink_options *options, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(apis); i++) {
+        if (g_ascii_strcasecmp(name, apis[i].name) != 0)
+            continue;
+        g_auto(GStrv) headers = g_strsplit(apis[i].headers, " ", -1);
+        g_auto(GStrv) functions = g_strsplit(apis[i].functions, " ", -1);
+        append(&options->declarations.headers, headers);
+        append(&options->lenient_traces, functions);
+        return true;
+    }
+    return error_set(error, ERROR_USAGE, "--rtems-calls: expected classic or posix, not '%s'",
+                     name);
+}
+
+static void add_serial_device(const char *device, struct relink_options *options)
+{
+    g_autofree char *escaped = g_strescape(device, NULL);
+    g_autofree char *flag = g_strdup_printf("-DCONTRAIL_RTEMS_SERIAL=\"%s\"", escaped);
+    append(&options->compile_flags, (char *[]){flag, NULL});
+}
+
+bool rtems_apply_options(const struct rtems_link_options *rtems, struct relink_options *options,
+                         GError **error)
+{
+    if (!rtems->is_rtems && !rtems->apis && !rtems->serial_device)
+        return true;
+    if (options->port && !g_str_equal(options->port, "rtems"))
+        return error_set(error, ERROR_USAGE, "--port %s cannot go with --rtems", options->port);
+    g_free(options->port);
+    options->port = g_strdup("rtems");
+    if (rtems->serial_device)
+        add_serial_device(rtems->serial_device, options);
+    g_auto(GStrv) names = g_strsplit(rtems->apis ?: "", ",", -1);
+    for (char **name = names; *name; name++)
+        if (!add_api(g_strstrip(*name), options, error))
+            return false;
+    return true;
+}
+
+struct ctype *rtems_error_type_create(void)
+{
+    static const struct ctype_label labels[] = {
+        {"OK", 0},       {"EPERM", 1},   {"ESRCH", 3},       {"EINTR", 4},     {"EAGAIN", 11},
+        {"ENOMEM", 12},  {"EFAULT", 14}, {"EBUSY", 16},      {"EINVAL", 22},   {"ERANGE", 34},
+        {"EDEADLK", 45}, {"ENOSYS", 88}, {"ETIMEDOUT", 116}, {"ENOTSUP", 134},
+    };
+    struct ctype *type = g_new(struct ctype, 1);
+    *type = (struct ctype){.kind = CTYPE_INTEGER,
+                           .size = 4,
+                           .alignment = 4,
+                           .is_signed = true,
+                           .labels = g_array_new(false, false, sizeof *labels)};
+    g_array_append_vals(type->labels, labels, G_N_ELEMENTS(labels));
+    return type;
+}
+
+void rtems_error_type_destroy(struct ctype *type)
+{
+    g_array_unref(type->labels);
+    g_free(type);
+}
+
+static bool returns_error_number(const struct traced *traced)
+{
+    const struct ctype *type = traced->result.type;
+    return type && type->kind == CTYPE_INTEGER && type->size == 4 && type->is_signed &&
+           g_regex_match_simple("^(pthread_(?!equal$|getconcurrency$)|clock_nanosleep$)",
+                                traced->name, 0, 0);
+}
+
+void rtems_name_errors(struct tracing *tracing, const struct ctype *error_type)
+{
+    for (size_t i = 0; i < tracing->traced->len; i++) {
+        struct traced *traced = tracing->traced->pdata[i];
+        if (returns_error_number(traced))
+            traced->result.type = error_type;
+    }
+}

@@ -1,0 +1,73 @@
+"""A host that attaches late to a running target, reads its trace and steers it."""
+
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from harness import CONTRAIL, ROOT, contrail
+from rtems_port import check_scheduling, named, read_events, read_facts
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(*command):
+    with subprocess.Popen([str(word) for word in command], stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def over_tcp(board, port):
+    if not (board.library / "libnetworking.a").exists():
+        pytest.skip("the BSP has no legacy network stack")
+    program = board.directory / "tcp.exe"
+    contrail("link", "--rtems", "--", *board.compiler, "-o", program, "-DTCP",
+             *(ROOT / "tests/rtems" / name for name in ("remote.c", "network.c")), "-lnetworking",
+             *board.pkg_config("--libs"), timeout=600)
+    return program, ["-nic", f"user,model=lan9118,restrict=on,hostfwd=tcp:127.0.0.1:{port}-:1234"]
+
+
+def over_a_uart(board, port):
+    return board.build("remote"), ["-serial", f"tcp:127.0.0.1:{port},server=on,wait=off"]
+
+
+@pytest.mark.parametrize("link", [over_tcp, over_a_uart])
+def test_a_late_host_reads_and_steers(board, link, tmp_path):
+    if board.bsp != "realview_pbx_a9_qemu":
+        pytest.skip("only the RealView board has a network card and a second UART here")
+    port, console, trace = free_port(), tmp_path / "console", tmp_path / "trace"
+    target = f"tcp://127.0.0.1:{port}"
+    program, devices = link(board, port)
+    with running(*board.emulator(program, console, cpu_count=1, is_live=True), *devices) as qemu:
+        wait_for(lambda: console.exists() and b"listening" in console.read_bytes())
+        # The first host leaves again.
+        assert "count" in contrail("control", target, "--list").stdout
+        with running(CONTRAIL, "convert", target, "-o", trace) as capture:
+            wait_for(lambda: '"EARL"' in contrail("print", trace, status=None).stdout)
+            time.sleep(1)
+            contrail("control", target, "disable count", status=None)
+            qemu.wait(60)
+            assert capture.wait(60) in ((0,) if link is over_tcp else (0, 3))
+
+    events = read_events(trace)
+    check_scheduling(events)
+    numbers = [event.fields["number"] for event in named(events, "count")]
+    total = read_facts(console)["counted"][0]["total"]
+    assert len(numbers) > 10 and numbers == list(range(numbers[0], total))
+    assert numbers[0] == 0 or link is over_a_uart
