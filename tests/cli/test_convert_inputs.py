@@ -238,8 +238,41 @@ def test_damage_costs_little_and_invents_nothing(seed, tmp_path):
     assert len(markers(trace)) > 0.9 * len(truth)
 
 
-def test_zeros_after_the_end_cost_nothing(clean, tmp_path):
-    assert Conversion(tmp_path, RUN.stream + bytes(4096), status=3).files() == clean
+@pytest.mark.parametrize("blank", [b"\0", b"\xff"])
+def test_blank_memory_after_the_end_costs_nothing(blank, clean, tmp_path):
+    assert Conversion(tmp_path, RUN.stream + blank * 4096, status=3).files() == clean
+
+
+@pytest.mark.parametrize("start, size", [(1001, 31), (1203, 512), (1400, 800)])
+def test_erased_flash_holds_no_events(start, size, tmp_path):
+    data = RUN.stream[:start] + b"\xff" * size + RUN.stream[start + size:]
+    trace = Conversion(tmp_path, data, status=3).trace()
+    assert not trace.named("USER_511") and markers(trace).items() <= true_markers(RUN).items()
+
+
+def test_items_out_of_step_are_taken_back(tmp_path):
+    """Four bytes on, data is read as events, and for long these are all possible ones."""
+    target, chance = Target(), random.Random(1)
+    items = [("USER_0", i * 50, chance.getrandbits(22) << 10 | 600) for i in range(300)]
+    items += [("USER_0", i * 50, 0) for i in range(300, 340)]
+    body = target.encode(items)
+    data = target.head() + target.chunk(0, target.anchor(0)) + body[:400] + body[404:]
+    trace = Conversion(tmp_path, data, status=3).trace()
+    assert {event.name for event in trace.events} <= {"USER_0", "UPTIME_LOW", "UPTIME_HIGH",
+                                                      "UNRELIABLE_TIME"}
+    assert len(trace.named("USER_0")) > 40
+
+
+@pytest.mark.parametrize("cpus", [2, 4])
+def test_damage_across_chunks_moves_no_event_to_another_cpu(cpus, tmp_path):
+    target = Target(cpus=cpus)
+    chunks = [target.chunk(cpu, target.anchor(start) + [("USER_0", start + i * 50, cpu)
+                                                        for i in range(100)])
+              for start in (0, 9000) for cpu in range(cpus)]
+    data = target.head() + chunks[0][:320] + chunks[1][483:] + b"".join(chunks[2:])
+    events = Conversion(tmp_path, data, status=3).trace().named("USER_0")
+    assert len(events) > cpus * 100
+    assert all(event.cpu == event.fields["data"] for event in events)
 
 
 @pytest.mark.parametrize("spoil", [lambda line: [], lambda line: [line[1:]],

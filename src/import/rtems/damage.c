@@ -3,6 +3,7 @@
 enum {
     TOLERATED = 2,  /* Leaps, or items out of place, among those ahead. */
     CALM_ITEMS = 8, /* In a row, they mark where the damage had not yet begun. */
+    REVERSAL_SPACING = 24,
     FEWEST_TO_GO_ON = 4,
 };
 
@@ -11,6 +12,7 @@ struct tally {
     size_t unassigned;
     size_t out_of_place;
     size_t leaps;
+    size_t reversals;
 };
 
 bool damage_is_small_step(uint32_t earlier_word, uint32_t later_word)
@@ -25,13 +27,30 @@ bool damage_is_chunk_start(const struct rtems_format *format, const uint8_t *ite
            rtems_item_data(format, item) < format->cpu_count;
 }
 
+static bool is_blank(const uint8_t *bytes, size_t size)
+{
+    return (bytes[0] == 0 || bytes[0] == 0xff) && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+bool damage_is_blank(const struct rtems_format *format, const uint8_t *item)
+{
+    return is_blank(item, format->item_size);
+}
+
 /* Random bytes pass this once in a hundred times. */
 static bool is_calm_step(const struct rtems_format *format, const uint8_t *item)
 {
     const uint8_t *next = item + format->item_size;
-    return rtems_item_meaning(format, next) != RTEMS_UNASSIGNED &&
+    return rtems_item_meaning(format, next) != RTEMS_UNASSIGNED && !damage_is_blank(format, next) &&
            rtems_ticks_between(rtems_item_word(format, item), rtems_item_word(format, next)) <
                RTEMS_WRAP_TICKS / 128;
+}
+
+/* Time seems to go back. It often does in bytes read out of step, and in real items seldom. */
+static bool is_reversal(const struct rtems_format *format, const uint8_t *item, const uint8_t *next)
+{
+    return rtems_ticks_between(rtems_item_word(format, item), rtems_item_word(format, next)) >
+           RTEMS_WRAP_TICKS / 2;
 }
 
 static struct tally take_tally(const struct rtems_format *format, const uint8_t *item, size_t count)
@@ -46,6 +65,7 @@ static struct tally take_tally(const struct rtems_format *format, const uint8_t 
             tally.unassigned += meaning == RTEMS_UNASSIGNED;
             tally.leaps +=
                 previous && !damage_is_small_step(rtems_item_word(format, previous), word);
+            tally.reversals += previous && is_reversal(format, previous, item);
             previous = item;
         } else if (damage_is_chunk_start(format, item)) {
             previous = NULL;
@@ -69,20 +89,20 @@ bool damage_is_confirmed(const struct rtems_format *format, const uint8_t *items
     return tally.leaps > tolerated || tally.empty + tally.out_of_place > TOLERATED;
 }
 
-static bool is_all_zeros(const uint8_t *bytes, size_t size)
-{
-    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
-}
-
 size_t damage_count_trusted(const struct rtems_format *format, const uint8_t *items, size_t count,
                             size_t count_ahead)
 {
-    if (is_all_zeros(items + count * format->item_size, count_ahead * format->item_size))
+    const uint8_t *ahead = items + count * format->item_size;
+    if (count > 0 && is_blank(ahead, count_ahead * format->item_size) && ahead[-1] != 0xff)
         return count; /* The unused rest of a buffer. */
     size_t trusted = count;
     size_t oldest = count > DAMAGE_ITEMS_BEHIND ? count - DAMAGE_ITEMS_BEHIND : 0;
-    for (size_t i = count; i > oldest + 1 && trusted - i < CALM_ITEMS; i--) {
-        if (!is_calm_step(format, items + (i - 2) * format->item_size))
+    size_t reversal = count;
+    for (size_t i = count; i > oldest + 1 && reversal < i + REVERSAL_SPACING; i--) {
+        const uint8_t *item = items + (i - 2) * format->item_size;
+        if (is_reversal(format, item, item + format->item_size))
+            trusted = reversal = i - 1;
+        else if (trusted < i + CALM_ITEMS && !is_calm_step(format, item))
             trusted = i - 1;
     }
     /* The damage may have begun in the data of an item whose time is good. */
@@ -99,5 +119,6 @@ bool damage_is_over(const struct rtems_format *format, const uint8_t *items, siz
         return false;
     struct tally tally = take_tally(format, items, count);
     return tally.unassigned == 0 && tally.out_of_place == 0 &&
-           (is_chunk_start || tally.leaps <= TOLERATED * count / DAMAGE_ITEMS_AHEAD);
+           (is_chunk_start ||
+            (tally.reversals == 0 && tally.leaps <= TOLERATED * count / DAMAGE_ITEMS_AHEAD));
 }

@@ -9,11 +9,14 @@
 
 enum {
     DAMAGE_ITEMS_AHEAD = 16,
-    DAMAGE_ITEMS_BEHIND = 32,
+    DAMAGE_ITEMS_BEHIND = 512, /* Items out of step can have real events' numbers for long. */
 };
 
 /* Whether the item is a PROCESSOR just as RTEMS writes them. */
 bool damage_is_chunk_start(const struct rtems_format *format, const uint8_t *item);
+
+/* Whether the item is all zeros or all ones, like memory or flash that was never written. */
+bool damage_is_blank(const struct rtems_format *format, const uint8_t *item);
 
 /* The first of `count` items is unusual. Is that damage, or an application's own doing? */
 bool damage_is_confirmed(const struct rtems_format *format, const uint8_t *items, size_t count);

@@ -11,6 +11,8 @@
 enum {
     HEADER_SIZE = 8,
     HEADER_AND_VERSION_SIZE = 12,
+    CHUNK_REACH_ITEMS = 4096,
+    HEADER_REACH_ITEMS = 32, /* A header shows within this many items, however it lies in them. */
 };
 
 enum state {
@@ -42,11 +44,14 @@ struct framer {
     struct rtems_head head;
     struct recording *recording; /* From the end of the head on. */
     bool needs_a_look[RTEMS_EVENT_COUNT];
+    unsigned cpu;
+    bool cpu_repeats; /* As in a dump, which takes each ring in pieces. */
     bool is_opening_chunk;
     bool has_last_word;
     uint32_t last_word; /* Of the last item that was passed on in this chunk. */
 
     uint64_t damage_offset;
+    uint64_t odd_offset;     /* Of the item that showed the damage. */
     bool damage_is_reported; /* By an earlier stage, which knows just where it begins. */
 };
 
@@ -175,7 +180,8 @@ static void begin_body(struct framer *framer)
         framer->needs_a_look[number] = meaning == RTEMS_UNASSIGNED ||
                                        (meaning >= RTEMS_UNTIMED && meaning != RTEMS_THREAD_NAME);
     }
-    for (unsigned number = 1; number <= 4; number++) /* The target may boot again. */
+    framer->needs_a_look[rtems_event_number(UINT32_MAX)] = true; /* Erased flash. */
+    for (unsigned number = 1; number <= 4; number++)             /* The target may boot again. */
         framer->needs_a_look[rtems_event_number(FORMAT_WORD(number))] = true;
     framer->context->is_recognised = true;
     framer->recording = recording_create(framer->context, framer->name, &framer->head);
@@ -275,6 +281,8 @@ static enum step take_chunk_start(struct framer *framer)
         recording_begin_chunk(framer->recording, cpu);
         move_to(framer, framer->next + size);
     }
+    framer->cpu_repeats = cpu == framer->cpu;
+    framer->cpu = cpu;
     framer->is_opening_chunk = true;
     framer->has_last_word = false;
     return STEP_AGAIN;
@@ -297,15 +305,16 @@ static enum step take_unusual_item(struct framer *framer)
     enum rtems_meaning meaning = rtems_item_meaning(format, item);
     if (must_wait_for(framer, DAMAGE_ITEMS_AHEAD * size))
         return STEP_NEEDS_BYTES;
-    if (end_at_nearby_header(framer, DAMAGE_ITEMS_BEHIND * size,
-                             size - 1 + HEADER_AND_VERSION_SIZE))
+    if (end_at_nearby_header(framer, HEADER_REACH_ITEMS * size, size - 1 + HEADER_AND_VERSION_SIZE))
         return STEP_AGAIN;
 
     bool is_odd = meaning == RTEMS_UNASSIGNED || meaning >= RTEMS_UNTIMED;
-    if (is_odd && damage_is_confirmed(format, item, items_ahead(framer))) {
+    if (damage_is_blank(format, item) ||
+        (is_odd && damage_is_confirmed(format, item, items_ahead(framer)))) {
         pass_on_items(framer, damage_count_trusted(format, bytes_at(framer, framer->start),
                                                    items_behind(framer), items_ahead(framer)));
-        begin_damage(framer, framer->next + 1, false);
+        framer->odd_offset = framer->buffer_offset + framer->next;
+        begin_damage(framer, framer->start + 1, false);
         return STEP_AGAIN;
     }
     if (meaning == RTEMS_PROCESSOR)
@@ -343,10 +352,30 @@ static bool can_go_on(const struct framer *framer)
 {
     const struct rtems_format *format = &framer->head.format;
     const uint8_t *item = bytes_at(framer, framer->next);
+    uint64_t offset = framer->buffer_offset + framer->next;
+    if (offset <= framer->odd_offset && !damage_is_chunk_start(format, item))
+        return false; /* Among the items that were taken back, nothing less is convincing. */
     bool is_same_chunk = framer->has_last_word &&
                          damage_is_small_step(framer->last_word, rtems_item_word(format, item));
     return (is_same_chunk || format->cpu_count == 1 || damage_is_chunk_start(format, item)) &&
            damage_is_over(format, item, items_ahead(framer));
+}
+
+/* The CPUs are drained in turn, so the next chunk shows whose the items before it may not be. */
+static void skip_items_of_other_cpu(struct framer *framer)
+{
+    const struct rtems_format *format = &framer->head.format;
+    size_t size = format->item_size;
+    size_t end = framer->next + MIN(size_ahead(framer), CHUNK_REACH_ITEMS * size);
+    for (size_t at = framer->next; at + size <= end; at += size) {
+        if (!damage_is_chunk_start(format, bytes_at(framer, at)))
+            continue;
+        uint64_t cpu = rtems_item_data(format, bytes_at(framer, at));
+        if (cpu != (framer->cpu + 1) % format->cpu_count &&
+            !(cpu == framer->cpu && framer->cpu_repeats))
+            move_to(framer, at);
+        return;
+    }
 }
 
 static void end_damage(struct framer *framer)
@@ -370,12 +399,17 @@ static enum step step_in_damage(struct framer *framer)
     size_t size = framer->head.format.item_size;
     for (; !must_wait_for(framer, DAMAGE_ITEMS_AHEAD * size) && size_ahead(framer) >= size;
          move_to(framer, framer->next + 1)) {
-        if (is_at_header(framer))
+        if (is_at_header(framer)) {
             end_recording(framer, framer->next, ENDING_COMPLETE);
-        else if (framer->recording && can_go_on(framer))
-            end_damage(framer);
-        if (framer->state != IN_DAMAGE)
             return STEP_AGAIN;
+        }
+        if (!framer->recording || !can_go_on(framer))
+            continue;
+        if (must_wait_for(framer, CHUNK_REACH_ITEMS * size))
+            break;
+        skip_items_of_other_cpu(framer);
+        end_damage(framer);
+        return STEP_AGAIN;
     }
     return STEP_NEEDS_BYTES;
 }
