@@ -176,3 +176,11 @@ def test_other_processors_need_nothing_but_the_compilers_own_library(port, compi
     assert needed
     assert [name for name in needed if not name.startswith("__") or "atomic" in name or
             "mem" in name or "sync" in name] == []
+
+
+def test_cxx_needs_no_c_library_either(tmp_path):
+    run(tool("arm-none-eabi-g++"), "-mcpu=cortex-m4", "-mthumb", "-ffreestanding", "-xc++", "-c",
+        "-I", RECORDER / "include", "-I", RECORDER / "ports/cortex-m",
+        RECORDER / "include/contrail/scheduler.h", "-o", tmp_path / "events.o")
+    needed = run("arm-none-eabi-nm", "-u", tmp_path / "events.o").stdout
+    assert "contrail_emit" in needed and "mem" not in needed

@@ -59,12 +59,17 @@
 #define CONTRAIL_GATED_ARGUMENTS_(...) \
     CONTRAIL_ALL_(CONTRAIL_EARLY_ARGUMENT_, __VA_ARGS__) contrail_gate
 
-#define CONTRAIL_PIECE_(shape, type, name, text, values) CONTRAIL_PIECE_##shape(name)
-#define CONTRAIL_PIECE_VALUE_(name) {(const void *)&name, sizeof name, CONTRAIL_PIECE_VALUE}
+/* Assignments, because G++ clears an array with memset() before it initialises it. */
+#define CONTRAIL_PIECE_(shape, type, name, text, values) CONTRAIL_PIECE_##shape(name);
+#define CONTRAIL_PIECE_VALUE_(name) CONTRAIL_ADD_PIECE_(&name, sizeof name, CONTRAIL_PIECE_VALUE)
 #define CONTRAIL_PIECE_LABEL_ CONTRAIL_PIECE_VALUE_
-#define CONTRAIL_PIECE_STRING_(name) {name, CONTRAIL_MAX_STRING, CONTRAIL_PIECE_STRING}
+#define CONTRAIL_PIECE_STRING_(name) CONTRAIL_ADD_PIECE_(name, CONTRAIL_MAX_STRING, CONTRAIL_PIECE_STRING)
 #define CONTRAIL_PIECE_BYTES_(name) \
-    {name, (uint16_t)(name##_length < 0xffff ? name##_length : 0xffff), CONTRAIL_PIECE_BYTES}
+    CONTRAIL_ADD_PIECE_(name, name##_length < 0xffff ? name##_length : 0xffff, CONTRAIL_PIECE_BYTES)
+#define CONTRAIL_ADD_PIECE_(address, length, type) \
+    contrail_next->data = (const void *)(address); \
+    contrail_next->size = (uint16_t)(length); \
+    contrail_next++->kind = type
 
 #define CONTRAIL_IS_VALUE_ 1
 #define CONTRAIL_IS_LABEL_ 1
@@ -86,10 +91,8 @@ struct contrail_label {
     template <typename T> constexpr contrail_label(T label) : value(static_cast<int32_t>(label)) {}
 };
 }
-#define CONTRAIL_NO_PIECE_ {}
 #else
 typedef int32_t contrail_label;
-#define CONTRAIL_NO_PIECE_ {0}
 #endif
 
 #if CONTRAIL_DESCRIPTIONS_IN_ELF
@@ -141,10 +144,12 @@ typedef int32_t contrail_label;
 #define CONTRAIL_FUNCTIONS_(symbol, function, ...) \
     CONTRAIL_APART_ void contrail_emit_##symbol(CONTRAIL_PARAMETERS_(__VA_ARGS__)) \
     { \
-        const struct contrail_piece contrail_pieces[] = { \
-            CONTRAIL_EACH_(CONTRAIL_PIECE_, CONTRAIL_COMMA_, CONTRAIL_NO_PIECE_, __VA_ARGS__)}; \
+        struct contrail_piece contrail_pieces[ \
+            0 CONTRAIL_EACH_(CONTRAIL_ONE_, CONTRAIL_NOTHING_, + 1, __VA_ARGS__)]; \
+        struct contrail_piece *contrail_next = contrail_pieces; \
+        CONTRAIL_EACH_(CONTRAIL_PIECE_, CONTRAIL_NOTHING_, contrail_next->data = NULL;, __VA_ARGS__) \
         contrail_emit(&contrail_event_##symbol, contrail_pieces, \
-                      0 CONTRAIL_ALL_(CONTRAIL_ONE_, __VA_ARGS__)); \
+                      (size_t)(contrail_next - contrail_pieces)); \
     } \
     CONTRAIL_INLINE void contrail_write_##symbol(CONTRAIL_GATED_PARAMETERS_(__VA_ARGS__)) \
     { \
