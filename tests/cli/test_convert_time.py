@@ -5,7 +5,7 @@ import random
 import pytest
 
 from converting import Conversion
-from records import LAYOUTS, WRAP, Item, Run, Target
+from records import LAYOUTS, WRAP, Item, Run, Target, switch
 
 
 def random_target(seed, **fixed):
@@ -157,3 +157,11 @@ def test_rings_too_large_for_memory_wait_on_disk(tmp_path):
     last = conversion.trace_from(target.nanoseconds((count // 1000 - 2) * WRAP)).named("USER_0")
     assert [(event.time, event.fields["data"]) for event in last] == [
         (target.nanoseconds(wrap * WRAP), wrap) for wrap in (count // 1000 - 2, count // 1000 - 1)]
+
+
+def test_a_counter_that_stands_still_loses_nothing(tmp_path):
+    target = Target()
+    chunk = target.chunk(0, switch(0, 0x0a010001, 0x0a010001) * 1000)
+    conversion = Conversion(tmp_path, target.head() + target.chunk(0, target.anchor(0)) +
+                            chunk * 500)
+    assert "1000002 events from 1.000000 s to 1.000000 s" in conversion.messages

@@ -75,14 +75,17 @@ void translator_run(struct translator *translator, int64_t complete_ns)
     translator->base_ns =
         MAX(translator->written_ns - MIGRATION_NS, translator->summary.first_ns - MIGRATION_NS);
     translator->complete_ns = complete_ns;
-    int64_t limit_ns = complete_ns == TIMELINE_END ? complete_ns : complete_ns - MIGRATION_NS;
+    int64_t limit_ns = complete_ns;
+    if (complete_ns <
+        TIMELINE_END) /* With a counter that stands still, the feed would only grow. */
+        limit_ns += feed_is_crowded(translator->feed) ? 1 : -MIGRATION_NS;
     translator->written_ns = MAX(translator->written_ns, lanes_run_until(translator, limit_ns));
 }
 
 void translator_flush(struct translator *translator)
 {
     /* A switch can move a nanosecond earlier for each CPU that a migration chains through. */
-    int64_t time_ns = MAX(translator->written_ns - RTEMS_CPU_LIMIT, 0);
+    int64_t time_ns = MAX(translator->written_ns - RTEMS_CPU_LIMIT - 1, 0);
     vocabulary_flush(translator->vocabulary, (uint64_t)time_ns);
 }
 
