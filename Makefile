@@ -17,6 +17,7 @@ demo: all
 
 test:
 	@scripts/need build test
+	@scripts/web-tools
 	@$(call build,build,-DCONTRAIL_TESTS=ON)
 	@$(call build,build/sanitize,-DCONTRAIL_TESTS=ON -DCONTRAIL_SANITIZE=ON)
 	ctest --test-dir build --output-on-failure -j $(JOBS)

@@ -1,6 +1,7 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 json-c libdw libelf zlib)
+pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 json-c libdw libelf
+                  libmicrohttpd zlib)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS *.c)
@@ -8,6 +9,8 @@ list(FILTER core_sources EXCLUDE REGEX "/src/(cli|library)/")
 # The syntax of the maps is the recorder's, because targets read it too.
 file(GLOB syntax_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/recorder/maps/syntax/*.c)
 add_library(contrail_core STATIC ${core_sources} ${syntax_sources})
+include(view/embed.cmake)
+target_sources(contrail_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/web_files.c)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(contrail_core PRIVATE -mprfchw) # A no-op on the CPUs that lack it.
 endif()

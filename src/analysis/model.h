@@ -82,9 +82,9 @@ struct level {
 
 struct frame {
     const struct function *function;
+    int64_t begin_ns;
 
     /* The rest is the tracker's own. */
-    int64_t begin_ns;
     int64_t callees_ns;
     int64_t thread_clock_ns; /* Or UNKNOWN_NS. */
     int64_t level_clock_ns;
@@ -180,6 +180,8 @@ struct thread_switch {
     const struct thread *previous; /* Either is NULL if it is not known. */
     const struct thread *next;
     int64_t time_ns;
+    enum activity activity; /* Of `previous`, from now on. */
+    bool is_uninterruptible;
     bool is_preemption;
     bool is_migration;
 };

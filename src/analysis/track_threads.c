@@ -306,6 +306,8 @@ void track_switch(struct tracker *tracker)
         .previous = previous,
         .next = next,
         .time_ns = tracker->now_ns,
+        .activity = activity,
+        .is_uninterruptible = state & STATE_UNINTERRUPTIBLE,
         .is_preemption = activity == ACTIVITY_READY,
         .is_migration = next && next->cpu && next->cpu != cpu,
     };

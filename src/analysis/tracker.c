@@ -78,6 +78,20 @@ bool tracker_needs_values(G_GNUC_UNUSED void *context, const struct event_plan *
             meaning.verb != VERB_SYSTEM_RETURN);
 }
 
+bool tracker_finds_routine(const struct event_plan *plan)
+{
+    struct meaning meaning;
+    meaning_init(&meaning, plan);
+    return meaning.verb < VERB_NONE;
+}
+
+bool tracker_retells(const struct event_plan *plan)
+{
+    struct meaning meaning;
+    meaning_init(&meaning, plan);
+    return meaning.verb != VERB_NONE && meaning.verb != VERB_LOAD;
+}
+
 void tracker_add_observer(struct tracker *tracker, struct observer *observer)
 {
     g_assert(tracker->observer_count < MAX_OBSERVERS);

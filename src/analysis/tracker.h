@@ -28,6 +28,12 @@ DEFINE_AUTO(tracker)
 /* For the reader's options, if neither the filter nor an observer reads fields. */
 bool tracker_needs_values(void *context, const struct event_plan *plan);
 
+/* Whether events of the class are routine, and so never reach notable_event(). */
+bool tracker_finds_routine(const struct event_plan *plan);
+
+/* Whether the class is of the vocabulary, so that observers hear of it in other ways too. */
+bool tracker_retells(const struct event_plan *plan);
+
 void tracker_add_observer(struct tracker *tracker, struct observer *observer);
 
 /* Reads to the end of the input. */

@@ -106,6 +106,7 @@ static void note_interrupt(int signal_number)
 
 const volatile sig_atomic_t *cli_catch_interrupt(void)
 {
+    interrupted = 0;
     struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = (int)SA_RESETHAND};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);

@@ -10,6 +10,9 @@ enum exit_status command_info(char **argv);
 enum exit_status command_stats(char **argv);
 enum exit_status command_check(char **argv);
 enum exit_status command_link(char **argv);
+enum exit_status command_view(char **argv);
+enum exit_status command_report(char **argv);
+enum exit_status command_export(char **argv);
 enum exit_status command_control(char **argv);
 
 #endif

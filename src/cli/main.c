@@ -16,6 +16,9 @@ static const struct command {
     {"stats", command_stats, "Measure load, response times, deadlines and calls"},
     {"check", command_check, "Hold a trace to timing rules"},
     {"link", command_link, "Relink compiled objects with tracing"},
+    {"view", command_view, "Show a timeline in the browser"},
+    {"report", command_report, "Write that page as one file"},
+    {"export", command_export, "Write a Perfetto trace or folded stacks"},
     {"control", command_control, "Change enables and triggers on a running target"},
 };
 

@@ -267,6 +267,12 @@ static enum read_status replenish(struct reader *reader, GError **error)
     }
 }
 
+bool reader_wait(struct reader *reader, GError **error)
+{
+    reader->has_idled = false;
+    return reader->feed.step(&reader->feed, error);
+}
+
 static void release_batch_packets(struct event_batch *batch)
 {
     g_slist_free_full(g_steal_pointer(&batch->packets), (GDestroyNotify)packet_release);

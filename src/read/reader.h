@@ -44,6 +44,9 @@ DEFINE_AUTO(reader)
 /* The event is borrowed until the next call, unless a batch holds it. */
 enum read_status reader_next(struct reader *reader, struct event *event, GError **error);
 
+/* After READ_IDLE, does the waiting, so that the next call does not. */
+bool reader_wait(struct reader *reader, GError **error);
+
 const struct loss *reader_loss(const struct reader *reader);
 bool reader_is_live(const struct reader *reader);
 

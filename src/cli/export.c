@@ -1,0 +1,101 @@
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/destination.h"
+#include "cli/reading.h"
+#include "export/folded.h"
+#include "export/perfetto.h"
+
+#include <unistd.h>
+
+struct export_flags {
+    char *format;
+    gboolean has_debug_info;
+    bool is_folded;
+};
+
+static void export_flags_deinit(struct export_flags *flags)
+{
+    g_free(flags->format);
+}
+
+static bool parse(char **argv, struct export_flags *flags, struct destination *destination,
+                  struct reading *reading, GError **error)
+{
+    const GOptionEntry entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &flags->format, "perfetto (default) or folded",
+         "FORMAT"},
+        {"debug-info", 0, 0, G_OPTION_ARG_NONE, &flags->has_debug_info,
+         "Name functions from the files that the trace says were loaded", NULL},
+        {0},
+    };
+    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, NULL, NULL);
+    destination_add_options(destination, group);
+    g_option_group_add_entries(group, entries);
+    reading_add_options(reading, group);
+    if (!cli_parse(argv, "INPUT... -o FILE",
+                   "Writes a trace for the Perfetto UI, or folded stacks for a flame graph.",
+                   "Examples:\n"
+                   "  contrail export capture.bin -e app.elf -o capture.pftrace\n"
+                   "  contrail export trace/ --format=folded | flamegraph.pl > flame.svg",
+                   group, &reading->inputs, error))
+        return false;
+    flags->is_folded = g_strcmp0(flags->format, "folded") == 0;
+    if (flags->format && !flags->is_folded && !g_str_equal(flags->format, "perfetto"))
+        return error_set(error, ERROR_USAGE, "--format is perfetto or folded, not '%s'",
+                         flags->format);
+    if (!destination->path && (flags->is_folded || !isatty(STDOUT_FILENO)))
+        destination->path = g_strdup("-");
+    if (!reading->filter_options.conditions)
+        reading->reader_options.needs_values =
+            flags->is_folded ? tracker_needs_values : perfetto_needs_values;
+    return true;
+}
+
+static bool export_folded(struct tracker *tracker, struct reading *reading, struct output *output,
+                          struct report *report, GError **error)
+{
+    AUTO(folded) folded = folded_create(tracker);
+    if (!tracker_run(tracker, reading->reader, error))
+        return false;
+    if (!folded_write(folded, output))
+        report_add(report, REPORT_WARNING,
+                   "there are no stacks: the trace has no finished function call or span");
+    return true;
+}
+
+static bool export_perfetto(struct tracker *tracker, struct reading *reading, struct output *output,
+                            GError **error)
+{
+    AUTO(perfetto) perfetto = perfetto_create(tracker, reading->filter_options.time_base, output);
+    return tracker_run(tracker, reading->reader, error);
+}
+
+enum exit_status command_export(char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    struct report report = cli_report(false);
+    __attribute__((cleanup(export_flags_deinit))) struct export_flags flags = {0};
+    AUTO_DESTINATION destination = {0};
+    AUTO_READING reading = {0};
+    if (!parse(argv, &flags, &destination, &reading, &error) ||
+        !destination_open(&destination, reading.inputs, &error) ||
+        !reading_open(&reading, &report, &error))
+        return cli_fail(error);
+
+    struct load_map_options objects = {
+        .executable = reading.executable,
+        .executable_path = reading.executable_path,
+        .opens_objects = flags.has_debug_info,
+    };
+    AUTO(load_map)
+    map = objects.executable || objects.opens_objects ? load_map_create(&objects, &report) : NULL;
+    AUTO(tracker) tracker = tracker_create(reading.filter, map);
+    struct output output = {.fd = destination.fd};
+    bool is_read = flags.is_folded ? export_folded(tracker, &reading, &output, &report, &error)
+                                   : export_perfetto(tracker, &reading, &output, &error);
+    if (!output_finish(&output, is_read ? &error : NULL) || !is_read ||
+        !destination_commit(&destination, &error))
+        return cli_fail(error);
+    filter_conclude(reading.filter, &report);
+    return cli_conclude(&report);
+}

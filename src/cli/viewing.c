@@ -1,0 +1,94 @@
+#include "cli/viewing.h"
+
+#include "base/error.h"
+#include "print/hints.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#define MAX_KEPT_MESSAGES 200
+
+void viewing_add_options(struct viewing *viewing, GOptionGroup *group)
+{
+    const GOptionEntry entries[] = {
+        {"save", 0, 0, G_OPTION_ARG_FILENAME, &viewing->capture_path,
+         "Keep the bytes of a live input in this new file", "FILE"},
+        {"plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &viewing->plugins,
+         "Load printers from this shared object or directory", "PATH"},
+        {0},
+    };
+    g_option_group_add_entries(group, entries);
+    analysing_add_options(&viewing->analysing, group);
+}
+
+static void keep_message(void *context, enum report_level level, const char *text)
+{
+    struct messages *messages = context;
+    g_mutex_lock(&messages->lock);
+    if (messages->texts->len < MAX_KEPT_MESSAGES)
+        g_ptr_array_add(messages->texts, g_strdup(text));
+    g_mutex_unlock(&messages->lock);
+    cli_report(false).show(NULL, level, text);
+}
+
+static bool open_capture(struct viewing *viewing, GError **error)
+{
+    struct reading *reading = &viewing->analysing.reading;
+    if (!viewing->capture_path || !reading->inputs[0])
+        return true;
+    if (!source_input_is_live(reading->inputs[0]))
+        return error_set(error, ERROR_USAGE, "--save is for a live input, and %s is not one",
+                         reading->inputs[0]);
+    int *fd = &reading->reader_options.capture_fd;
+    *fd = open(viewing->capture_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return *fd >= 0 || error_set_errno(error, "cannot create %s", viewing->capture_path);
+}
+
+bool viewing_open(struct viewing *viewing, GError **error)
+{
+    struct analysing *analysing = &viewing->analysing;
+    viewing->messages.texts = g_ptr_array_new_with_free_func(g_free);
+    g_mutex_init(&viewing->messages.lock);
+    viewing->report = (struct report){.show = keep_message, .context = &viewing->messages};
+    analysing->needs_all_values = true;
+    analysing->options.explains = true;
+    viewing->hinter = hinter_create(viewing->plugins, &viewing->report, error);
+    if (!viewing->hinter || !open_capture(viewing, error) ||
+        !analysing_open(analysing, &viewing->report, error))
+        return false;
+    hinter_attach(viewing->hinter, &viewing->style);
+
+    const char *input = analysing->reading.inputs[0];
+    viewing->title = g_str_equal(input, "-") ? g_strdup("standard input")
+                     : strstr(input, "://")  ? g_strdup(input)
+                                             : g_path_get_basename(input);
+    viewing->view.title = viewing->title;
+    viewing->view.messages = &viewing->messages;
+    viewing->view.figures = analysing->figures;
+    viewing->view.rules = analysing->rules;
+    viewing->view.report = &viewing->report;
+    viewing->view.is_live = reader_is_live(analysing->reading.reader);
+    view_init(&viewing->view, analysing->tracker, &viewing->style);
+    return true;
+}
+
+bool viewing_run(struct viewing *viewing, GError **error)
+{
+    viewing->view.is_live = false;
+    return analysing_run(&viewing->analysing, &viewing->report, error) &&
+           view_check(&viewing->view, error);
+}
+
+void viewing_deinit(struct viewing *viewing)
+{
+    int capture_fd = viewing->analysing.reading.reader_options.capture_fd;
+    view_deinit(&viewing->view);
+    analysing_deinit(&viewing->analysing);
+    if (capture_fd > 0)
+        close(capture_fd);
+    g_clear_pointer(&viewing->hinter, hinter_destroy);
+    g_clear_pointer(&viewing->messages.texts, g_ptr_array_unref);
+    g_strfreev(viewing->plugins);
+    g_free(viewing->capture_path);
+    g_free(viewing->title);
+}

@@ -1,0 +1,34 @@
+/* The options and the set-up that `view` and `report` share. */
+#ifndef CONTRAIL_CLI_VIEWING_H
+#define CONTRAIL_CLI_VIEWING_H
+
+#include "cli/analysing.h"
+#include "view/view.h"
+
+/* Starts zeroed. */
+struct viewing {
+    struct analysing analysing;
+    char **plugins;
+    char *capture_path;
+
+    /* After viewing_open(). */
+    struct report report; /* Goes to the page as well. */
+    struct view view;
+    char *title;
+    struct messages messages;
+    struct hinter *hinter;
+    struct print_style style;
+};
+
+/* Adds those of analysing_add_options(), and --plugin and --save. */
+void viewing_add_options(struct viewing *viewing, GOptionGroup *group);
+
+bool viewing_open(struct viewing *viewing, GError **error);
+
+/* Reads the rest of the input. */
+bool viewing_run(struct viewing *viewing, GError **error);
+void viewing_deinit(struct viewing *viewing);
+
+#define AUTO_VIEWING __attribute__((cleanup(viewing_deinit))) struct viewing
+
+#endif

@@ -1,0 +1,336 @@
+#include "export/perfetto_writing.h"
+
+#include <inttypes.h>
+
+enum {
+    PACKET_TIMESTAMP = 8,
+    PACKET_SEQUENCE = 10,
+    PACKET_TRACK_EVENT = 11,
+    PACKET_INTERNED_DATA = 12,
+    PACKET_SEQUENCE_FLAGS = 13,
+    PACKET_TRACK_DESCRIPTOR = 60,
+    SEQUENCE_STATE_CLEARED = 1,
+
+    INTERNED_EVENT_NAME = 2,
+    INTERNED_ID = 1,
+    INTERNED_TEXT = 2,
+
+    TRACK_UUID = 1,
+    TRACK_NAME = 2,
+    TRACK_THREAD = 4,
+    TRACK_COUNTER = 8,
+    THREAD_PID = 1,
+    THREAD_TID = 2,
+
+    EVENT_ANNOTATION = 4,
+    EVENT_TYPE = 9,
+    EVENT_NAME_ID = 10,
+    EVENT_TRACK = 11,
+    EVENT_NAME = 23,
+    EVENT_COUNTER_VALUE = 30,
+
+    ANNOTATION_UNSIGNED = 3,
+    ANNOTATION_SIGNED = 4,
+    ANNOTATION_DOUBLE = 5,
+    ANNOTATION_STRING = 6,
+    ANNOTATION_NAME = 10,
+};
+
+enum event_type {
+    SLICE_BEGIN = 1,
+    SLICE_END,
+    INSTANT,
+    COUNTER
+};
+
+/* The low bits of a track's uuid. Above them is the index of its owner. */
+enum track_kind {
+    THREAD_TRACK = 1,
+    CPU_TRACK,
+    COUNTER_TRACK,
+    GAP_TRACK,
+    TRACK_KIND_END = 8
+};
+
+#define MAX_TEXT_LENGTH 65536
+#define MAX_ANNOTATIONS 256
+
+struct thread_export {
+    bool has_track;
+    unsigned begun_depth; /* Calls whose beginnings have been written. */
+};
+
+static inline uint64_t uuid_of(enum track_kind kind, unsigned index)
+{
+    return (uint64_t)index * TRACK_KIND_END + kind;
+}
+
+/* Returns where the packet's body goes. */
+static char *begin_packet(struct perfetto *perfetto, size_t text_size)
+{
+    return begin_long(text_buffer_reserve(&perfetto->output->text, PACKET_ROOM + text_size),
+                      TRACE_PACKET);
+}
+
+static void end_packet(struct perfetto *perfetto, char *packet, char *at)
+{
+    perfetto->output->text.at = end_long(packet, put_short_number(at, PACKET_SEQUENCE, 1));
+    output_drain(perfetto->output);
+}
+
+static void describe_named_track(struct perfetto *perfetto, uint64_t uuid, const char *name)
+{
+    size_t length = strnlen(name, MAX_TEXT_LENGTH);
+    char *packet = begin_packet(perfetto, length);
+    char *track = begin_long(packet, PACKET_TRACK_DESCRIPTOR);
+    char *at = put_string(put_number(track, TRACK_UUID, uuid), TRACK_NAME, name, length);
+    if (uuid % TRACK_KIND_END == COUNTER_TRACK)
+        at = put_string(at, TRACK_COUNTER, "", 0);
+    end_packet(perfetto, packet, end_long(track, at));
+}
+
+/* Perfetto binds a track to the first thread of its tid, so later lives get tracks by name. */
+static void describe_thread(struct perfetto *perfetto, const struct thread *thread)
+{
+    uint64_t uuid = uuid_of(THREAD_TRACK, thread->index);
+    if (thread->id <= 0 || thread->life > 1 ||
+        !g_hash_table_add(perfetto->known_tids, GUINT_TO_POINTER(thread->id))) {
+        g_autofree char *name =
+            thread->id < 0 ? g_strdup_printf("CPU %" PRId64 " calls", MAX(thread->cpu->id, 0))
+                           : g_strdup_printf("%s %" PRId64, thread->name, thread->id);
+        describe_named_track(perfetto, uuid, name);
+        return;
+    }
+    char *packet = begin_packet(perfetto, 0);
+    char *track = begin_short(packet, PACKET_TRACK_DESCRIPTOR);
+    char *ids = begin_short(put_number(track, TRACK_UUID, uuid), TRACK_THREAD);
+    char *at = put_number(ids, THREAD_PID, (uint32_t)thread->id);
+    at = put_number(at, THREAD_TID, (uint32_t)thread->id);
+    end_packet(perfetto, packet, end_short(track, end_short(ids, at)));
+}
+
+static inline struct thread_export *find_thread(struct perfetto *perfetto,
+                                                const struct thread *thread)
+{
+    if (G_UNLIKELY(thread->index >= perfetto->threads->len))
+        g_array_set_size(perfetto->threads, thread->index + 1);
+    struct thread_export *own =
+        &g_array_index(perfetto->threads, struct thread_export, thread->index);
+    if (G_UNLIKELY(!own->has_track))
+        describe_thread(perfetto, thread);
+    own->has_track = true;
+    return own;
+}
+
+static bool is_new_track(struct perfetto *perfetto, uint64_t uuid)
+{
+    return g_hash_table_add(perfetto->known_tracks, GSIZE_TO_POINTER(uuid));
+}
+
+static uint64_t find_cpu_track(struct perfetto *perfetto, enum track_kind kind,
+                               const struct cpu *cpu, const char *what)
+{
+    uint64_t uuid = uuid_of(kind, cpu ? cpu->index + 1 : 0);
+    if (is_new_track(perfetto, uuid)) {
+        g_autofree char *name = cpu && cpu->id != CPU_UNKNOWN
+                                    ? g_strdup_printf("CPU %" PRId64 " %s", cpu->id, what)
+                                    : g_strdup(what);
+        describe_named_track(perfetto, uuid, name);
+    }
+    return uuid;
+}
+
+/* Returns false the first time. */
+static inline bool test_and_set(GByteArray *flags, unsigned index)
+{
+    while (G_UNLIKELY(index >= flags->len))
+        g_byte_array_append(flags, &(uint8_t){false}, 1);
+    bool was_set = flags->data[index];
+    flags->data[index] = true;
+    return was_set;
+}
+
+static void intern(struct perfetto *perfetto, uint64_t id, const char *name)
+{
+    size_t length = strnlen(name, MAX_TEXT_LENGTH);
+    char *packet = begin_packet(perfetto, length);
+    char *data = begin_long(packet, PACKET_INTERNED_DATA);
+    char *entry = begin_long(data, INTERNED_EVENT_NAME);
+    char *at = put_string(put_number(entry, INTERNED_ID, id), INTERNED_TEXT, name, length);
+    end_packet(perfetto, packet, end_long(data, end_long(entry, at)));
+}
+
+static inline uint64_t function_name_id(struct perfetto *perfetto, const struct function *function)
+{
+    uint64_t id = 2 * (uint64_t)function->index + 1;
+    if (G_UNLIKELY(!test_and_set(perfetto->named_functions, function->index))) {
+        g_autofree char *address = g_strdup_printf("0x%" PRIx64, function->address);
+        intern(perfetto, id, *function->name ? function->name : address);
+    }
+    return id;
+}
+
+static inline uint64_t class_name_id(struct perfetto *perfetto, const struct event_plan *plan)
+{
+    uint64_t id = 2 * (uint64_t)plan->index + 2;
+    if (G_UNLIKELY(!test_and_set(perfetto->named_classes, plan->index)))
+        intern(perfetto, id, plan->name);
+    return id;
+}
+
+static inline char *put_stamp(const struct perfetto *perfetto, char *at, int64_t time_ns)
+{
+    at = put_number(at, PACKET_TIMESTAMP, stamp(perfetto, time_ns));
+    return put_short_number(at, PACKET_SEQUENCE, 1);
+}
+
+static inline char *put_type_and_track(char *at, enum event_type type, uint64_t track)
+{
+    return put_number(put_short_number(at, EVENT_TYPE, type), EVENT_TRACK, track);
+}
+
+/* With one more number, unless `field` is 0. */
+static inline void write_event(struct perfetto *perfetto, int64_t time_ns, enum event_type type,
+                               uint64_t track, unsigned field, uint64_t number)
+{
+    struct text_buffer *text = &perfetto->output->text;
+    char *packet = begin_short(text_buffer_reserve(text, PACKET_ROOM), TRACE_PACKET);
+    char *event = begin_short(put_stamp(perfetto, packet, time_ns), PACKET_TRACK_EVENT);
+    char *at = put_type_and_track(event, type, track);
+    text->at = end_short(packet, end_short(event, field ? put_number(at, field, number) : at));
+}
+
+static void write_labelled(struct perfetto *perfetto, int64_t time_ns, enum event_type type,
+                           uint64_t track, const char *label)
+{
+    char *packet = begin_packet(perfetto, strlen(label));
+    char *event = begin_long(put_number(packet, PACKET_TIMESTAMP, stamp(perfetto, time_ns)),
+                             PACKET_TRACK_EVENT);
+    char *at = put_string(put_type_and_track(event, type, track), EVENT_NAME, label, strlen(label));
+    end_packet(perfetto, packet, end_long(event, at));
+}
+
+/* Among equal stamps the order in the file counts, so callers begin before their callees. */
+static void on_call(struct observer *observer, const struct call *call)
+{
+    struct perfetto *perfetto = (struct perfetto *)observer;
+    if (!call->thread)
+        return;
+    struct thread_export *own = find_thread(perfetto, call->thread);
+    uint64_t track = uuid_of(THREAD_TRACK, call->thread->index);
+    for (; own->begun_depth < call->depth; own->begun_depth++) {
+        const struct frame *caller = &call->callers[own->begun_depth];
+        write_event(perfetto, caller->begin_ns, SLICE_BEGIN, track, EVENT_NAME_ID,
+                    function_name_id(perfetto, caller->function));
+    }
+    if (own->begun_depth == call->depth)
+        write_event(perfetto, call->begin_ns, SLICE_BEGIN, track, EVENT_NAME_ID,
+                    function_name_id(perfetto, call->function));
+    /* Besides its own, these are the ends of callees on CPUs that are not shown. */
+    do
+        write_event(perfetto, call->end_ns, SLICE_END, track, 0, 0);
+    while (own->begun_depth > call->depth && --own->begun_depth > call->depth);
+    output_drain(perfetto->output);
+}
+
+static char *put_value(char *at, const struct field *field, const struct value *value)
+{
+    if (field->type->kind == TYPE_STRING)
+        return put_string(at, ANNOTATION_STRING, value->text, MIN(value->length, MAX_TEXT_LENGTH));
+    if (field->type->kind != TYPE_FLOAT)
+        return put_number(at, field->type->is_signed ? ANNOTATION_SIGNED : ANNOTATION_UNSIGNED,
+                          value->u);
+    union {
+        double real;
+        uint64_t bits;
+    } number = {field_real(field, value)};
+    return (char *)store_le64((uint8_t *)put_tag(at, ANNOTATION_DOUBLE, WIRE_64_BITS), number.bits);
+}
+
+static void add_annotation(struct text_buffer *text, const struct field *field,
+                           const struct value *value)
+{
+    size_t name_length = strnlen(field->name, MAX_TEXT_LENGTH);
+    size_t size = name_length + (field->type->kind == TYPE_STRING ? value->length : 0);
+    char *annotation = begin_long(text_buffer_reserve(text, PACKET_ROOM + size), EVENT_ANNOTATION);
+    char *at = put_string(annotation, ANNOTATION_NAME, field->name, name_length);
+    text->at = end_long(annotation, put_value(at, field, value));
+}
+
+/* The payload's own numbers and strings become arguments. */
+static void on_notable_event(struct observer *observer, const struct occurrence *occurrence)
+{
+    struct perfetto *perfetto = (struct perfetto *)observer;
+    const struct event *event = occurrence->event;
+    uint64_t track;
+    if (occurrence->thread && occurrence->thread->id != 0) {
+        find_thread(perfetto, occurrence->thread);
+        track = uuid_of(THREAD_TRACK, occurrence->thread->index);
+    } else {
+        track = find_cpu_track(perfetto, CPU_TRACK, occurrence->cpu, "events");
+    }
+    uint64_t name_id = class_name_id(perfetto, event->plan);
+
+    struct text_buffer *text = &perfetto->output->text;
+    char *packet = begin_packet(perfetto, 0);
+    char *body = begin_long(put_stamp(perfetto, packet, occurrence->time_ns), PACKET_TRACK_EVENT);
+    text->at = put_number(put_type_and_track(body, INSTANT, track), EVENT_NAME_ID, name_id);
+    ptrdiff_t packet_at = packet - text->start; /* The buffer may move. */
+    ptrdiff_t body_at = body - text->start;
+    const struct field *payload = event->plan->scopes[SCOPE_PAYLOAD];
+    for (size_t i = 0; payload && i < MIN(payload->child_count, MAX_ANNOTATIONS); i++) {
+        const struct field *field = &payload->children[i];
+        if (field->type->kind <= TYPE_STRING)
+            add_annotation(text, field, &event->values[field->slot]);
+    }
+    end_long(text->start + packet_at, end_long(text->start + body_at, text->at));
+    output_drain(perfetto->output);
+}
+
+static void on_counter(struct observer *observer, const struct counter_sample *sample)
+{
+    struct perfetto *perfetto = (struct perfetto *)observer;
+    uint64_t track = uuid_of(COUNTER_TRACK, sample->plan->index);
+    if (is_new_track(perfetto, track))
+        describe_named_track(perfetto, track, sample->plan->name);
+    write_event(perfetto, sample->time_ns, COUNTER, track, EVENT_COUNTER_VALUE,
+                (uint64_t)sample->value);
+    output_drain(perfetto->output);
+}
+
+static void on_gap(struct observer *observer, const struct gap *gap)
+{
+    struct perfetto *perfetto = (struct perfetto *)observer;
+    g_autofree char *loss = g_strdup_printf("%" PRIu64 " events lost", gap->lost_events);
+    const char *label = gap->kind == GAP_DOUBT    ? "doubtful time"
+                        : gap->kind == GAP_DAMAGE ? "damage"
+                        : gap->lost_events > 0    ? loss
+                                                  : "events lost";
+    uint64_t track = find_cpu_track(perfetto, GAP_TRACK, gap->cpu, "gaps");
+    write_labelled(perfetto, gap->begin_ns, SLICE_BEGIN, track, label);
+    write_event(perfetto, gap->end_ns, SLICE_END, track, 0, 0);
+}
+
+void tracks_init(struct perfetto *perfetto)
+{
+    perfetto->threads = g_array_new(false, true, sizeof(struct thread_export));
+    perfetto->named_functions = g_byte_array_new();
+    perfetto->named_classes = g_byte_array_new();
+    perfetto->known_tracks = g_hash_table_new(NULL, NULL);
+    perfetto->known_tids = g_hash_table_new(NULL, NULL);
+    perfetto->observer.call = on_call;
+    perfetto->observer.notable_event = on_notable_event;
+    perfetto->observer.counter = on_counter;
+    perfetto->observer.gap = on_gap;
+    char *packet = begin_packet(perfetto, 0);
+    end_packet(perfetto, packet, put_number(packet, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED));
+}
+
+void tracks_deinit(struct perfetto *perfetto)
+{
+    g_array_unref(perfetto->threads);
+    g_byte_array_unref(perfetto->named_functions);
+    g_byte_array_unref(perfetto->named_classes);
+    g_hash_table_unref(perfetto->known_tracks);
+    g_hash_table_unref(perfetto->known_tids);
+}

@@ -1,0 +1,343 @@
+#include "view/snapshot.h"
+
+#include "base/error.h"
+#include "print/json_writer.h"
+#include "view/page.h"
+
+#include <zlib.h>
+
+enum {
+    /* Before base64, less the page, the list of windows and what zlib holds back. */
+    BUDGET = (MAX_SNAPSHOT_SIZE - 400000) / 4 * 3 - 200000,
+    MAX_FIGURE_ROWS = 3000,
+    OVERVIEW_CLUSTERS = 200000,
+    MAX_OVERVIEW_CELLS = 16384,
+    MAX_WINDOWS = 200,
+    MAX_WINDOW_PAGES = 64,
+    LONG_WINDOW_CELLS = 2048,
+    /* More than these cannot fit, so no time is spent on trying. */
+    MAX_WHOLE_SPANS = 1500000,
+    MAX_WHOLE_EVENTS = 600000,
+};
+
+struct window {
+    int64_t begin_ns;
+    int64_t end_ns;
+    uint64_t rank; /* The lowest goes first. */
+};
+
+struct snapshot {
+    const struct view *view;
+    z_stream deflater;
+    GByteArray *packed;
+    struct text_buffer json; /* Its first character has been packed already. */
+    bool *has_lane;          /* In full. */
+    bool *has_page;
+    GArray *windows; /* Those that are held in full. */
+};
+
+static void pack(struct snapshot *snapshot, const char *text, size_t size, int flush)
+{
+    z_stream *deflater = &snapshot->deflater;
+    deflater->next_in = (Bytef *)text;
+    deflater->avail_in = (uInt)size;
+    do {
+        uint8_t bytes[16384];
+        deflater->next_out = bytes;
+        deflater->avail_out = sizeof bytes;
+        deflate(deflater, flush);
+        g_byte_array_append(snapshot->packed, bytes, sizeof bytes - deflater->avail_out);
+    } while (deflater->avail_out == 0);
+}
+
+static void pack_json(struct snapshot *snapshot, int flush)
+{
+    struct text_buffer *json = &snapshot->json;
+    pack(snapshot, json->start + 1, text_buffer_size(json) - 1, flush);
+    json->start[0] = json->at[-1];
+    json->at = json->start + 1;
+}
+
+/* Packs the latest answer if it is sure to fit, and else drops it. */
+static bool keep(struct snapshot *snapshot)
+{
+    struct text_buffer *json = &snapshot->json;
+    bool fits = snapshot->packed->len + text_buffer_size(json) <= BUDGET;
+    if (fits)
+        pack_json(snapshot, Z_NO_FLUSH);
+    json->at = json->start + 1;
+    return fits;
+}
+
+static uint64_t lane_size(const struct snapshot *snapshot, unsigned index)
+{
+    const struct lane *lane = snapshot->view->chart->lanes->pdata[index];
+    return track_span_count(&lane->track);
+}
+
+/* With no lane counted for more than `limit`. */
+static uint64_t count_spans(const struct snapshot *snapshot, uint64_t limit)
+{
+    uint64_t count = 0;
+    for (unsigned i = 0; i < snapshot->view->chart->lanes->len; i++)
+        count += MIN(lane_size(snapshot, i), limit);
+    return count;
+}
+
+static struct track_query divide(int64_t begin_ns, int64_t end_ns, uint64_t cells)
+{
+    return (struct track_query){begin_ns, end_ns,
+                                (int)g_bit_storage((uint64_t)(end_ns - begin_ns) / cells), NULL};
+}
+
+/* A lane of no more spans than that is taken as it is. */
+static bool add_lanes(struct snapshot *snapshot, uint64_t cells)
+{
+    const struct view *view = snapshot->view;
+    bool has_all = true;
+    for (unsigned i = 0; i < view->chart->lanes->len; i++) {
+        if (snapshot->has_lane[i])
+            continue;
+        struct track_query query = divide(0, chart_end_ns(view->chart), cells);
+        if (lane_size(snapshot, i) <= cells)
+            query.cell_bits = EVERY_SPAN;
+        bool is_exact = view_add_piece(view, i, query, &snapshot->json);
+        bool fits = keep(snapshot);
+        snapshot->has_lane[i] = fits && is_exact;
+        has_all &= fits;
+    }
+    return has_all;
+}
+
+static bool add_overview(struct snapshot *snapshot)
+{
+    uint64_t cells = MAX_OVERVIEW_CELLS;
+    while (cells > 1 && count_spans(snapshot, cells) > OVERVIEW_CLUSTERS)
+        cells /= 2;
+    return add_lanes(snapshot, cells);
+}
+
+static bool add_pages(struct snapshot *snapshot, uint64_t first, uint64_t end)
+{
+    for (uint64_t number = first; number < end; number++) {
+        if (snapshot->has_page[number])
+            continue;
+        view_add_page(snapshot->view, number, &snapshot->json);
+        if (!keep(snapshot))
+            return false;
+        snapshot->has_page[number] = true;
+    }
+    return true;
+}
+
+static bool add_pieces(struct snapshot *snapshot, struct track_query query)
+{
+    for (unsigned i = 0; i < snapshot->view->chart->lanes->len; i++) {
+        if (snapshot->has_lane[i])
+            continue;
+        view_add_piece(snapshot->view, i, query, &snapshot->json);
+        if (!keep(snapshot))
+            return false;
+    }
+    return true;
+}
+
+static bool is_held(const struct snapshot *snapshot, struct window window)
+{
+    for (unsigned i = 0; i < snapshot->windows->len; i++) {
+        const struct window *held = &g_array_index(snapshot->windows, struct window, i);
+        if (held->begin_ns <= window.begin_ns && held->end_ns >= window.end_ns)
+            return true;
+    }
+    return false;
+}
+
+/* It takes in a page of events on each side. Of one that is too long, only the ends are in full. */
+static bool add_window(struct snapshot *snapshot, struct window window)
+{
+    struct event_log *log = snapshot->view->log;
+    uint64_t first = MAX(event_log_find_page(log, window.begin_ns), 1) - 1;
+    uint64_t end = MIN(event_log_find_page(log, window.end_ns + 1) + 2, event_log_page_count(log));
+    if (is_held(snapshot, window))
+        return true;
+    if (end - first > MAX_WINDOW_PAGES) {
+        int64_t third_ns = (window.end_ns - window.begin_ns) / 3;
+        int64_t ends_ns[] = {window.begin_ns + third_ns, window.end_ns - third_ns};
+        return third_ns == 0 ||
+               (add_pieces(snapshot, divide(window.begin_ns, window.end_ns, LONG_WINDOW_CELLS)) &&
+                add_window(snapshot, (struct window){ends_ns[0], ends_ns[0], 0}) &&
+                add_window(snapshot, (struct window){ends_ns[1], ends_ns[1], 0}));
+    }
+    window.begin_ns = MIN(window.begin_ns, event_log_page_time_ns(log, first));
+    window.end_ns = MAX(window.end_ns, event_log_page_time_ns(log, end));
+    if (!add_pieces(snapshot,
+                    (struct track_query){window.begin_ns, window.end_ns, EVERY_SPAN, NULL}) ||
+        !add_pages(snapshot, first, end))
+        return false;
+    g_array_append_val(snapshot->windows, window);
+    return true;
+}
+
+/* The page shows an instance with as much again on each side. */
+static void list_window(const struct view *view, GArray *windows, const struct instance *instance,
+                        uint64_t rank)
+{
+    int64_t begin_ns = chart_place(view->chart, instance->recording, instance->begin_ns);
+    int64_t end_ns = chart_place(view->chart, instance->recording, instance->end_ns);
+    struct window window = {MAX(2 * begin_ns - end_ns, 0), 2 * end_ns - begin_ns, rank};
+    g_array_append_val(windows, window);
+}
+
+static void list_violations(const struct view *view, GArray *windows)
+{
+    AUTO(verdict) verdict = view_judge(view);
+    for (unsigned i = 0; verdict && i < verdict->rulings->len; i++) {
+        const struct ruling *ruling = &g_array_index(verdict->rulings, struct ruling, i);
+        for (unsigned j = 0; j < MIN(ruling->findings->len, FINDINGS_PER_RULE); j++) {
+            const struct finding *finding = ruling_finding(ruling, j);
+            struct instance moment = {.begin_ns = finding->time_ns,
+                                      .end_ns = finding->time_ns,
+                                      .recording = finding->recording};
+            if (finding->outcome == OUTCOME_VIOLATED && finding->time_ns != NO_VALUE)
+                list_window(view, windows, finding->instance ? finding->instance : &moment, j);
+        }
+    }
+}
+
+/* 0 for what is wrong in any system, 1 for what users ask about first, and 2 for the rest. */
+static uint64_t find_tier(const struct row *row, unsigned figure)
+{
+    switch (row->subject) {
+    case SUBJECT_INVERSION:
+        return 0;
+    case SUBJECT_THREAD:
+        return figure == THREAD_RESPONSE ? row->cells[THREAD_MISSES].number <= 0
+                                         : 1 + (figure != THREAD_WAKEUP_LATENCY);
+    case SUBJECT_INTERRUPT:
+        return 1 + (figure != INTERRUPT_DURATION);
+    case SUBJECT_FUNCTION:
+        return 1 + (figure == FUNCTION_SELF);
+    default:
+        return 1 + (row->subject == SUBJECT_EVENT);
+    }
+}
+
+static int compare_longest(const void *left, const void *right)
+{
+    int64_t left_ns = (*(const struct distribution *const *)left)->max_ns;
+    int64_t right_ns = (*(const struct distribution *const *)right)->max_ns;
+    return (left_ns < right_ns) - (left_ns > right_ns);
+}
+
+/* Within a tier, the figures take turns, each with its longest first. */
+static void list_worst(const struct view *view, enum subject subject, unsigned figure,
+                       uint64_t tier, GArray *windows)
+{
+    const GPtrArray *rows = view->figures->rows[subject];
+    g_autoptr(GPtrArray) distributions = g_ptr_array_new();
+    for (unsigned i = 0; i < MIN(rows->len, MAX_FIGURE_ROWS); i++) {
+        const struct distribution *distribution =
+            figures_distribution(view->figures, rows->pdata[i], figure);
+        if (distribution && distribution->count > 0 && find_tier(rows->pdata[i], figure) == tier)
+            g_ptr_array_add(distributions, (void *)distribution);
+    }
+    g_ptr_array_sort(distributions, compare_longest);
+    for (unsigned i = 0; i < distributions->len; i++) {
+        const struct distribution *distribution = distributions->pdata[i];
+        list_window(view, windows, &distribution->worst, (tier + 1) << 32 | i);
+    }
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    uint64_t left_rank = ((const struct window *)left)->rank;
+    uint64_t right_rank = ((const struct window *)right)->rank;
+    return (left_rank > right_rank) - (left_rank < right_rank);
+}
+
+static void add_worst_cases(struct snapshot *snapshot)
+{
+    g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct window));
+    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
+        for (unsigned figure = 0; figure < subjects[subject].figure_count; figure++) {
+            bool has_worst = subjects[subject].figures[figure].unit == UNIT_DISTRIBUTION;
+            for (uint64_t tier = 0; has_worst && tier <= 2; tier++)
+                list_worst(snapshot->view, subject, figure, tier, windows);
+        }
+    }
+    list_violations(snapshot->view, windows);
+    g_array_sort(windows, compare_ranks);
+    for (unsigned i = 0; i < MIN(windows->len, MAX_WINDOWS); i++) {
+        if (!add_window(snapshot, g_array_index(windows, struct window, i)))
+            return;
+    }
+}
+
+static bool add_everything(struct snapshot *snapshot)
+{
+    const struct view *view = snapshot->view;
+    return count_spans(snapshot, UINT64_MAX) <= MAX_WHOLE_SPANS &&
+           add_lanes(snapshot, UINT64_MAX) && event_log_count(view->log) <= MAX_WHOLE_EVENTS &&
+           add_pages(snapshot, 0, event_log_page_count(view->log));
+}
+
+static void add_coverage(struct snapshot *snapshot, bool is_complete)
+{
+    struct text_buffer *json = &snapshot->json;
+    json_add_word(json, NULL, "{");
+    json_add_word(json, "is_complete", is_complete ? "true" : "false");
+    json_add_word(json, "windows", "[");
+    for (unsigned i = 0; i < snapshot->windows->len; i++) {
+        const struct window *window = &g_array_index(snapshot->windows, struct window, i);
+        json_add_word(json, NULL, "[");
+        json_add_signed(json, NULL, window->begin_ns);
+        json_add_signed(json, NULL, window->end_ns);
+        text_buffer_add(json, "]");
+    }
+    text_buffer_add(json, "]}");
+}
+
+/* One array: the outline, the figures, any pieces and pages, and the coverage. */
+static bool fill(struct snapshot *snapshot, bool *is_complete, GError **error)
+{
+    pack(snapshot, "[", 1, Z_NO_FLUSH);
+    text_buffer_add(&snapshot->json, "[");
+    view_add_outline(snapshot->view, &snapshot->json);
+    view_add_figures(snapshot->view, MAX_FIGURE_ROWS, &snapshot->json);
+    pack_json(snapshot, Z_SYNC_FLUSH);
+    if (snapshot->packed->len > BUDGET || !add_overview(snapshot))
+        return error_set(error, ERROR_UNSUPPORTED,
+                         "the trace has too many threads and functions for a report of %d MB; "
+                         "narrow it with --begin and --end, or use 'contrail view'",
+                         MAX_SNAPSHOT_SIZE / 1000000);
+    add_worst_cases(snapshot);
+    *is_complete = add_everything(snapshot);
+    add_coverage(snapshot, *is_complete);
+    text_buffer_add(&snapshot->json, "]");
+    pack_json(snapshot, Z_FINISH);
+    return view_check(snapshot->view, error);
+}
+
+GString *snapshot_create(const struct view *view, bool *is_complete, GError **error)
+{
+    g_autoptr(GByteArray) packed = g_byte_array_new();
+    g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct window));
+    g_autofree bool *has_lane = g_new0(bool, view->chart->lanes->len);
+    g_autofree bool *has_page = g_new0(bool, event_log_page_count(view->log));
+    struct snapshot snapshot = {
+        .view = view,
+        .packed = packed,
+        .has_lane = has_lane,
+        .has_page = has_page,
+        .windows = windows,
+    };
+    if (deflateInit(&snapshot.deflater, 4) != Z_OK)
+        g_error("out of memory");
+    bool is_filled = fill(&snapshot, is_complete, error);
+    deflateEnd(&snapshot.deflater);
+    g_free(snapshot.json.start);
+    if (!is_filled)
+        return NULL;
+    g_autofree char *answers = g_base64_encode(packed->data, packed->len);
+    return page_create(answers);
+}

@@ -1,0 +1,318 @@
+#include "view/track.h"
+
+#include "analysis/model.h"
+#include "base/bytes.h"
+
+enum {
+    COLUMN_PAUSE,
+    COLUMN_LENGTH,
+    COLUMN_VALUE,
+    COLUMN_COUNT
+};
+
+/* TRACK_CHUNK_SPANS rows in the store. Each column takes as many bytes as its largest needs. */
+struct chunk {
+    uint64_t offset;
+    uint8_t widths[COLUMN_COUNT];
+};
+
+void track_deinit(struct track *track)
+{
+    g_free(track->pending);
+    g_clear_pointer(&track->chunks, g_array_unref);
+    for (unsigned level = 0; level < TRACK_LEVELS; level++)
+        g_clear_pointer(&track->levels[level], g_array_unref);
+}
+
+static size_t level_size(const struct track *track, unsigned level)
+{
+    return level < TRACK_LEVELS && track->levels[level] ? track->levels[level]->len : 0;
+}
+
+static const struct summary *level_at(const struct track *track, unsigned level, size_t index)
+{
+    return &g_array_index(track->levels[level], struct summary, index);
+}
+
+uint64_t track_span_count(const struct track *track)
+{
+    return level_size(track, 0) * TRACK_FANOUT + track->pending_count;
+}
+
+static struct summary summarise_samples(const struct span *spans, size_t count)
+{
+    int64_t lowest = INT64_MAX;
+    int64_t highest = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        lowest = MIN(lowest, (int64_t)spans[i].value);
+        highest = MAX(highest, (int64_t)spans[i].value);
+    }
+    return (struct summary){.begin_ns = spans[0].begin_ns,
+                            .end_ns = spans[count - 1].end_ns,
+                            .lowest = (float)lowest,
+                            .highest = (float)highest,
+                            .last = (float)(int64_t)spans[count - 1].value};
+}
+
+/* Which span is longest, and which state it is in, is anyone's guess: this has no branch on it. */
+static inline struct summary summarise(enum track_measure measure, const struct span *spans,
+                                       size_t count)
+{
+    if (measure == MEASURE_SAMPLES)
+        return summarise_samples(spans, count);
+    const uint64_t activity_mask = measure == MEASURE_STATES ? (1 << ACTIVITY_BITS) - 1 : 0;
+    int64_t busy_ns = 0;
+    int64_t ready_ns = 0;
+    uint64_t longest = 0; /* Its length, and below that its index. */
+    for (size_t i = 0; i < count; i++) {
+        int64_t ns = spans[i].end_ns - spans[i].begin_ns;
+        uint64_t activity = spans[i].value & activity_mask;
+        busy_ns += ns & -(int64_t)(activity == (ACTIVITY_RUNNING & activity_mask));
+        ready_ns += ns & -(int64_t)(activity == ACTIVITY_READY);
+        longest = MAX(longest, (uint64_t)ns * TRACK_FANOUT + i);
+    }
+    const struct span *chosen = &spans[longest % TRACK_FANOUT];
+    return (struct summary){.begin_ns = spans[0].begin_ns,
+                            .end_ns = spans[count - 1].end_ns,
+                            .busy_ns = (float)busy_ns,
+                            .ready_ns = (float)ready_ns,
+                            .longest_ns = (float)(chosen->end_ns - chosen->begin_ns),
+                            .value = (uint32_t)chosen->value};
+}
+
+static inline void merge(enum track_measure measure, struct summary *summary,
+                         const struct summary *next)
+{
+    summary->end_ns = next->end_ns;
+    if (measure == MEASURE_SAMPLES) {
+        summary->lowest = MIN(summary->lowest, next->lowest);
+        summary->highest = MAX(summary->highest, next->highest);
+        summary->last = next->last;
+        return;
+    }
+    uint32_t is_longer = -(uint32_t)(next->longest_ns > summary->longest_ns);
+    summary->value ^= (summary->value ^ next->value) & is_longer;
+    summary->longest_ns = MAX(summary->longest_ns, next->longest_ns);
+    summary->busy_ns += next->busy_ns;
+    summary->ready_ns += next->ready_ns;
+}
+
+static void add_summaries(struct track *track, unsigned level, const struct summary *summaries,
+                          unsigned count)
+{
+    if (!track->levels[level])
+        track->levels[level] = g_array_new(false, false, sizeof *summaries);
+    size_t size = g_array_append_vals(track->levels[level], summaries, count)->len;
+    if (size % TRACK_FANOUT != 0 || level + 1 == TRACK_LEVELS)
+        return;
+    const struct summary *children = level_at(track, level, size - TRACK_FANOUT);
+    struct summary parent = children[0];
+    for (unsigned i = 1; i < TRACK_FANOUT; i++)
+        merge(track->measure, &parent, &children[i]);
+    add_summaries(track, level + 1, &parent, 1);
+}
+
+static uint8_t byte_width(uint64_t bits)
+{
+    return bits == 0 ? 0 : (uint8_t)((71 - __builtin_clzll(bits)) / 8);
+}
+
+static size_t row_size(const struct chunk *chunk)
+{
+    return (size_t)chunk->widths[0] + chunk->widths[1] + chunk->widths[2];
+}
+
+static void pack_chunk(struct track *track)
+{
+    const struct span *spans = track->pending;
+    uint64_t bits[COLUMN_COUNT] = {0};
+    int64_t end_ns = spans[0].begin_ns;
+    for (const struct span *span = spans; span < spans + TRACK_CHUNK_SPANS; span++) {
+        bits[COLUMN_PAUSE] |= (uint64_t)(span->begin_ns - end_ns);
+        bits[COLUMN_LENGTH] |= (uint64_t)(span->end_ns - span->begin_ns);
+        bits[COLUMN_VALUE] |= span->value;
+        end_ns = span->end_ns;
+    }
+    const struct chunk chunk = {store_size(track->store),
+                                {byte_width(bits[0]), byte_width(bits[1]), byte_width(bits[2])}};
+    const size_t length_at = chunk.widths[COLUMN_PAUSE];
+    const size_t value_at = length_at + chunk.widths[COLUMN_LENGTH];
+    const size_t size = row_size(&chunk);
+    uint8_t *row = (uint8_t *)text_buffer_reserve(&track->store->newest, TRACK_CHUNK_SPANS * size);
+    end_ns = spans[0].begin_ns;
+    for (unsigned i = 0; i < TRACK_CHUNK_SPANS; i++, row += size) {
+        struct span span = spans[i];
+        store_le64(row, (uint64_t)(span.begin_ns - end_ns));
+        store_le64(row + length_at, (uint64_t)(span.end_ns - span.begin_ns));
+        store_le64(row + value_at, span.value);
+        end_ns = span.end_ns;
+    }
+    track->store->newest.at = (char *)row;
+    store_drain(track->store);
+    if (!track->chunks)
+        track->chunks = g_array_new(false, false, sizeof chunk);
+    g_array_append_vals(track->chunks, &chunk, 1);
+}
+
+void track_make_room(struct track *track)
+{
+    if (track->pending_capacity < TRACK_CHUNK_SPANS) {
+        track->pending_capacity = MAX(4 * track->pending_capacity, 4);
+        track->pending = g_renew(struct span, track->pending, track->pending_capacity);
+        return;
+    }
+    struct summary leaves[TRACK_FANOUT];
+    for (size_t i = 0; i < TRACK_FANOUT; i++)
+        leaves[i] = summarise(track->measure, track->pending + i * TRACK_FANOUT, TRACK_FANOUT);
+    add_summaries(track, 0, leaves, TRACK_FANOUT);
+    pack_chunk(track);
+    track->pending_count = 0;
+}
+
+struct search {
+    const struct track *track;
+    struct track_query query;
+    int64_t cell_ns;
+    GArray *clusters;
+    struct cluster growing; /* Its count is 0 if there is none. */
+    int64_t growing_end_ns; /* What begins before this joins it. */
+    size_t chunk_index;     /* The one that `rows` belong to. */
+    const uint8_t *rows;
+};
+
+static inline void close_cluster(struct search *search)
+{
+    if (search->growing.count > 0)
+        g_array_append_vals(search->clusters, &search->growing, 1);
+    search->growing.count = 0;
+    search->growing_end_ns = 0;
+}
+
+static inline void take(struct search *search, struct cluster cluster)
+{
+    bool is_narrow = cluster.summary.end_ns - cluster.summary.begin_ns < search->cell_ns;
+    if (is_narrow && cluster.summary.begin_ns < search->growing_end_ns) {
+        merge(search->track->measure, &search->growing.summary, &cluster.summary);
+        search->growing.count += cluster.count;
+        return;
+    }
+    close_cluster(search);
+    search->growing = cluster;
+    if (is_narrow)
+        search->growing_end_ns = (cluster.summary.begin_ns | (search->cell_ns - 1)) + 1;
+}
+
+static inline bool is_wanted(const struct search *search, int64_t begin_ns, int64_t end_ns)
+{
+    return end_ns >= search->query.begin_ns && begin_ns <= search->query.end_ns;
+}
+
+static inline void take_span(struct search *search, const struct span *span)
+{
+    if (is_wanted(search, span->begin_ns, span->end_ns))
+        take(search, (struct cluster){summarise(search->track->measure, span, 1), 1, span->value});
+}
+
+static uint64_t width_mask(uint8_t width)
+{
+    return width == 0 ? 0 : UINT64_MAX >> (64 - 8 * width);
+}
+
+static bool unpack_leaf(struct search *search, size_t leaf, struct span spans[TRACK_FANOUT])
+{
+    const struct track *track = search->track;
+    const struct chunk *chunk = &g_array_index(track->chunks, struct chunk, leaf / TRACK_FANOUT);
+    const size_t size = row_size(chunk);
+    if (search->chunk_index != leaf / TRACK_FANOUT) {
+        search->chunk_index = leaf / TRACK_FANOUT;
+        search->rows = store_read(track->store, chunk->offset, TRACK_CHUNK_SPANS * size);
+    }
+    if (!search->rows)
+        return false;
+    const size_t length_at = chunk->widths[COLUMN_PAUSE];
+    const size_t value_at = length_at + chunk->widths[COLUMN_LENGTH];
+    const uint64_t masks[] = {width_mask(chunk->widths[0]), width_mask(chunk->widths[1]),
+                              width_mask(chunk->widths[2])};
+    const uint8_t *row = search->rows + leaf % TRACK_FANOUT * TRACK_FANOUT * size;
+    uint64_t ns =
+        (uint64_t)level_at(track, 0, leaf)->begin_ns - (load_u64(row, false) & masks[COLUMN_PAUSE]);
+    for (unsigned i = 0; i < TRACK_FANOUT; i++, row += size) {
+        ns += load_u64(row, false) & masks[COLUMN_PAUSE];
+        spans[i].begin_ns = (int64_t)ns;
+        ns += load_u64(row + length_at, false) & masks[COLUMN_LENGTH];
+        spans[i].end_ns = (int64_t)ns;
+        spans[i].value = load_u64(row + value_at, false) & masks[COLUMN_VALUE];
+    }
+    return true;
+}
+
+static void descend(struct search *search, unsigned level, size_t first, size_t end)
+{
+    uint64_t spans_each = TRACK_FANOUT;
+    for (unsigned i = 0; i < level; i++)
+        spans_each *= TRACK_FANOUT;
+    for (size_t index = first; index < end; index++) {
+        const struct summary *summary = level_at(search->track, level, index);
+        struct span spans[TRACK_FANOUT];
+        if (!is_wanted(search, summary->begin_ns, summary->end_ns))
+            continue;
+        if (summary->end_ns - summary->begin_ns < search->cell_ns) {
+            take(search, (struct cluster){*summary, spans_each, 0});
+        } else if (level > 0) {
+            descend(search, level - 1, index * TRACK_FANOUT, (index + 1) * TRACK_FANOUT);
+        } else if (unpack_leaf(search, index, spans)) {
+            for (unsigned i = 0; i < TRACK_FANOUT; i++)
+                take_span(search, &spans[i]);
+        }
+    }
+}
+
+static bool find_last_before(const struct span *spans, size_t count, int64_t *time_ns)
+{
+    while (count > 0 && spans[count - 1].begin_ns > *time_ns)
+        count--;
+    if (count > 0)
+        *time_ns = spans[count - 1].begin_ns;
+    return count > 0;
+}
+
+static void begin_at_earlier_span(struct search *search)
+{
+    const struct track *track = search->track;
+    int64_t *time_ns = &search->query.begin_ns;
+    if (find_last_before(track->pending, track->pending_count, time_ns))
+        return;
+    size_t low = 0;
+    for (size_t high = level_size(track, 0); low < high;) {
+        size_t middle = (low + high) / 2;
+        if (level_at(track, 0, middle)->begin_ns <= *time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    struct span spans[TRACK_FANOUT];
+    if (low > 0 && unpack_leaf(search, low - 1, spans))
+        find_last_before(spans, TRACK_FANOUT, time_ns);
+}
+
+void track_find(const struct track *track, const struct track_query *query, GArray *clusters)
+{
+    struct search search = {
+        .track = track,
+        .query = *query,
+        .cell_ns = query->cell_bits == EVERY_SPAN ? 0 : INT64_C(1) << query->cell_bits,
+        .clusters = g_array_set_size(clusters, 0),
+        .chunk_index = SIZE_MAX,
+    };
+    if (track->measure == MEASURE_SAMPLES)
+        begin_at_earlier_span(&search);
+    /* Each level ends with a few summaries that have no parent yet. */
+    for (unsigned level = TRACK_LEVELS; level-- > 0;)
+        descend(&search, level, level_size(track, level + 1) * TRACK_FANOUT,
+                level_size(track, level));
+    for (unsigned i = 0; i < track->pending_count; i++)
+        take_span(&search, &track->pending[i]);
+    if (query->open)
+        take_span(&search, query->open);
+    close_cluster(&search);
+}

@@ -1,0 +1,301 @@
+// How each kind of strip looks.
+
+import { countOf, formatCount, formatDuration } from "contrail/format.js";
+import { colours, doerColour, identityColour } from "contrail/palette.js";
+import { Columns } from "contrail/scene.js";
+import { activityOf, BLOCKED, detailOf, READY, RUNNING } from "contrail/trace.js";
+
+/** @import { Band, Scene } from "contrail/scene.js" */
+/** @typedef {(scene: Scene, lanes: number[], band: Band) => void} Painter */
+
+const LOAD_COLUMN = 6;
+const DOUBT = 2;
+
+/** @param {Item} item */
+export const busyOf = (item) => (item.count === 1 ? item.end - item.begin : item.busy);
+
+/** @param {Band} band @param {number} by @returns {Band} */
+const inset = ({ top, height }, by) => ({ top: top + by, height: height - 2 * by });
+
+/** @param {Scene} scene @param {Item} item @param {Band} band */
+function paintState(scene, item, band) {
+    const { trace } = scene;
+    const activity = activityOf(item.value);
+    if (activity === RUNNING) {
+        scene.bar(item, band, colours.running, colours["on-running"], () =>
+            trace.outline.cpus.length > 1 ? trace.cpuName(detailOf(item.value)) : "running",
+        );
+    } else if (activity === READY) {
+        scene.bar(item, inset(band, 2), colours.ready, colours["on-colour"], () => "ready");
+    } else if (trace.isLockWait(item.value)) {
+        scene.bar(
+            item,
+            inset(band, 2),
+            colours.lock,
+            colours["on-colour"],
+            () => trace.waitName(item.value) || "lock",
+        );
+    } else if (activity === BLOCKED) {
+        scene.bar(
+            item,
+            inset(band, 3),
+            colours.blocked,
+            colours.faint,
+            () => trace.waitName(item.value) || "blocked",
+        );
+    } else {
+        scene.bar(item, inset(band, 7), colours.blocked);
+    }
+}
+
+/** @type {Painter} */
+function paintStates(scene, lanes, band) {
+    const [running, ready] = [new Columns(scene), new Columns(scene)];
+    scene.visit(lanes, (item) => {
+        const activity = activityOf(item.value);
+        if (scene.isWide(item) || activity >= BLOCKED) paintState(scene, item, band);
+        if (scene.isWide(item)) return;
+        if (item.count > 1 ? item.busy > 0 : activity === RUNNING) running.add(item, busyOf(item));
+        if (item.count > 1 ? item.ready > 0 : activity === READY)
+            ready.add(item, item.count > 1 ? item.ready : item.end - item.begin);
+    });
+    running.draw(band, () => colours.running);
+    ready.draw(band, () => colours.ready, running);
+}
+
+/**
+ * @param {(value: number) => string} colourOf
+ * @param {(scene: Scene, value: number) => string} nameOf
+ * @returns {Painter}
+ */
+function barPainter(colourOf, nameOf) {
+    return (scene, lanes, band) => {
+        const columns = new Columns(scene);
+        scene.visit(lanes, (item) => {
+            if (!scene.isWide(item)) {
+                columns.add(item, busyOf(item), item.value);
+                return;
+            }
+            // A hairline keeps neighbours of one colour apart.
+            const hairline = item.end - item.begin > 6 * scene.pixel ? scene.pixel : 0;
+            scene.bar(
+                { begin: item.begin, end: item.end - hairline },
+                band,
+                colourOf(item.value),
+                colours["on-colour"],
+                () => nameOf(scene, item.value),
+            );
+        });
+        columns.draw(band, colourOf);
+    };
+}
+
+/** The busy share of each few pixels. @param {Scene} scene @param {number[]} lanes */
+export function loadColumns(scene, lanes, width = LOAD_COLUMN) {
+    const columns = new Columns(scene, width);
+    scene.visit(lanes, (item) => columns.add(item, busyOf(item) / lanes.length));
+    return columns;
+}
+
+/** @param {Scene} scene @param {Columns} columns @param {Band} band @param {number} [full] */
+export function paintArea({ context }, { shares, width }, { top, height }, full = 1) {
+    const line = new Path2D();
+    shares.forEach((share, at) => {
+        const y = top + height - (height - 1) * Math.min(share / full, 1) - 0.5;
+        line.lineTo(at * width, y);
+        line.lineTo((at + 1) * width, y);
+    });
+    fillUnder(context, line, 0, shares.length * width, top + height);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context @param {Path2D} line
+ * @param {number} left @param {number} right @param {number} bottom
+ */
+function fillUnder(context, line, left, right, bottom) {
+    context.strokeStyle = context.fillStyle = colours.plot;
+    context.stroke(line);
+    line.lineTo(right, bottom);
+    line.lineTo(left, bottom);
+    context.globalAlpha = 0.3;
+    context.fill(line);
+    context.globalAlpha = 1;
+}
+
+/** @type {Painter} */
+function paintLoad(scene, lanes, band) {
+    paintArea(scene, loadColumns(scene, lanes), inset(band, 1));
+}
+
+/** @type {Painter} */
+function paintCounter(scene, lanes, band) {
+    /** @type {number[][]} */
+    const samples = [];
+    let [lowest, highest] = [0, -Infinity];
+    scene.visit(
+        lanes,
+        ({ begin, end, count, value, busy, ready, longest }) => {
+            const [low, high, last] = count === 1 ? [value, value, value] : [busy, ready, longest];
+            samples.push([
+                Math.max(scene.x(begin), -2),
+                Math.max(scene.x(end), -2),
+                low,
+                high,
+                last,
+            ]);
+            [lowest, highest] = [Math.min(lowest, low), Math.max(highest, high)];
+        },
+        true,
+    );
+    if (samples.length === 0) return;
+    const y = (/** @type {number} */ value) =>
+        band.top + 0.5 + (band.height - 1) * (1 - (value - lowest) / (highest - lowest || 1));
+    const line = new Path2D();
+    const right = Math.min(scene.x(scene.trace.outline.end), scene.width);
+    samples.forEach(([left, end, low, high, last], i) => {
+        for (const value of [high, low]) line.lineTo(left, y(value));
+        line.lineTo(end, y(last));
+        line.lineTo(samples[i + 1]?.[0] ?? right, y(last));
+    });
+    fillUnder(scene.context, line, samples[0][0], right, band.top + band.height);
+    scene.text(formatCount(highest), 4, band.top + 5, scene.width, colours.faint);
+    scene.text(formatCount(lowest), 4, band.top + band.height - 6, scene.width, colours.faint);
+}
+
+/**
+ * Draws a mark at most every few pixels, with its label if the next one leaves room.
+ * @param {Scene} scene
+ * @param {number[]} lanes
+ * @param {(x: number, item: Item, room: number, lane: number) => void} mark
+ */
+function paintMarks(scene, lanes, mark) {
+    /** @type {[number, Item, number][]} */
+    const marks = [];
+    scene.visit(lanes, (item, lane) =>
+        marks.push([Math.round(scene.x(item.begin)), { ...item }, lane]),
+    );
+    marks
+        .sort((a, b) => a[0] - b[0])
+        .forEach(([x, item, lane], i) => {
+            const room = (marks[i + 1]?.[0] ?? Infinity) - x;
+            if (room > 0) mark(x, item, Math.min(room, scene.width - x), lane);
+        });
+}
+
+/** @type {Painter} */
+function paintEvents(scene, lanes, { top, height }) {
+    const y = top + height / 2;
+    paintMarks(scene, lanes, (x, item, room) => {
+        if (room < 7 || item.count > 1) {
+            scene.bar(item, { top: y - 2, height: 4 }, colours.faint);
+        } else {
+            scene.polygon(colours.faint, x - 3.5, y, x, y - 3.5, x + 3.5, y, x, y + 3.5);
+        }
+        if (room > 50 && item.count === 1)
+            scene.text(scene.trace.className(item.value), x + 6, y, room - 12, colours.faint);
+    });
+}
+
+/** @type {Painter} */
+function paintMisses(scene, lanes, { top, height }) {
+    scene.visit(lanes, (item) => {
+        if (item.count === 1 && item.value > 0) {
+            scene.bar(
+                { begin: item.begin, end: item.begin + item.value },
+                { top: top + height, height: 3 },
+                colours.alert,
+            );
+        }
+    });
+    paintMarks(scene, lanes, (x, item) => {
+        scene.bar(item, { top, height: height + 3 }, colours.alert);
+        scene.polygon(colours.alert, x - 5, top - 3, x + 6, top - 3, x + 0.5, top + 6);
+    });
+}
+
+/** Beside the marks, where a row has nothing else to show. @type {Painter} */
+export function labelMisses(scene, lanes, { top, height }) {
+    paintMarks(scene, lanes, (x, item, room, lane) => {
+        const name = scene.trace.threadName(scene.trace.outline.lanes[lane].owner);
+        const late = item.count === 1 && item.value > 0 ? ` by ${formatDuration(item.value)}` : "";
+        if (room > 60)
+            scene.text(
+                `${name} missed its deadline${late}`,
+                x + 9,
+                top + height / 2,
+                room - 16,
+                colours.alert,
+            );
+    });
+}
+
+/** @type {Painter} */
+function paintAlerts(scene, lanes, { top, height }) {
+    paintMarks(scene, lanes, (x, item, room) => {
+        scene.bar(item, { top, height }, colours.ink);
+        scene.polygon(colours.ink, x, top, x + 9, top + 4, x, top + 8);
+        scene.text(
+            scene.trace.className(item.value),
+            x + 12,
+            top + height / 2,
+            room - 16,
+            colours.ink,
+        );
+    });
+}
+
+/** @param {Lane} lane @param {Item} item */
+export function gapName({ part }, { count, value }) {
+    const loss = count === 1 && value > 0 ? `${countOf(value, "event")} lost` : "events lost";
+    return [loss, "damaged input", "doubtful time"][part];
+}
+
+/** @param {Scene} scene @param {number[]} lanes @param {Band} band */
+export function paintGaps(scene, lanes, band, isLabelled = true) {
+    const [loss, doubt] = [scene.hatch(colours.alert, 1), scene.hatch(colours.ready, -1)];
+    scene.visit(lanes, (item, index) => {
+        const lane = scene.trace.outline.lanes[index];
+        const colour = lane.part === DOUBT ? colours.ready : colours.alert;
+        scene.bar(item, band, lane.part === DOUBT ? doubt : loss);
+        if (!isLabelled) return;
+        scene.bar({ begin: item.begin, end: item.begin }, band, colour);
+        const [left, width] = scene.extent(item);
+        const name = gapName(lane, item);
+        const needed = width > 60 ? scene.context.measureText(name).width + 8 : Infinity;
+        if (needed > width - 6) return;
+        const begin = scene.time(Math.max(left, 0) + 3);
+        scene.bar(
+            { begin, end: begin + needed * scene.pixel },
+            inset(band, 2),
+            colours.paper,
+            colours.ink,
+            () => name,
+        );
+    });
+}
+
+/** @type {Painter} */
+function paintInversions(scene, lanes, { top, height }) {
+    scene.visit(lanes, (item) =>
+        scene.bar(item, { top: top + height - 2, height: 2 }, colours.ink),
+    );
+}
+
+/** @type {Record<StripKind, Painter | null>} */
+export const painters = {
+    states: paintStates,
+    cpu: barPainter(doerColour, ({ trace }, doer) => trace.doerName(doer)),
+    calls: barPainter(identityColour, ({ trace }, index) => trace.functionName(index)),
+    handler: barPainter(
+        () => colours.interrupt,
+        ({ trace }, cpu) => trace.cpuName(cpu),
+    ),
+    load: paintLoad,
+    counter: paintCounter,
+    events: paintEvents,
+    misses: paintMisses,
+    alerts: paintAlerts,
+    gaps: paintGaps,
+    inversions: paintInversions,
+    wakeups: null, // Arrows cross rows.
+};

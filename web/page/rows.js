@@ -1,0 +1,202 @@
+// Stacks the lanes of the outline into rows.
+
+import { formatId } from "contrail/format.js";
+
+/** @import { Trace } from "contrail/trace.js" */
+/** @import { Choices } from "contrail/state.js" */
+
+const LINE = 24;
+const HEADING = 20;
+const CALL = 15;
+const MARKS = 13;
+const LOAD = 22;
+const PLOT = 46;
+
+/** The lanes of each owner, by kind. */
+class LaneIndex {
+    /** @type {Map<LaneKind, Map<number, number[]>>} */
+    #kinds = new Map();
+
+    /** @param {Lane[]} lanes */
+    constructor(lanes) {
+        lanes.forEach(({ kind, owner }, lane) => {
+            const owners = this.#kinds.get(kind) ?? new Map();
+            this.#kinds.set(kind, owners.set(owner, [...(owners.get(owner) ?? []), lane]));
+        });
+    }
+
+    /** @param {LaneKind} kind @param {number} owner */
+    of(kind, owner) {
+        return this.#kinds.get(kind)?.get(owner) ?? [];
+    }
+
+    /** @param {LaneKind} kind */
+    all(kind) {
+        return [...(this.#kinds.get(kind)?.values() ?? [])].flat();
+    }
+
+    /** @param {...LaneKind} kinds */
+    owners(...kinds) {
+        return [...new Set(kinds.flatMap((kind) => [...(this.#kinds.get(kind)?.keys() ?? [])]))];
+    }
+}
+
+/**
+ * @param {Row} row
+ * @param {[StripKind, number[]][]} layers They share the row's first line.
+ */
+function addFirstLine(row, layers) {
+    for (const [kind, lanes] of layers) {
+        if (lanes.length > 0) row.strips.push({ kind, lanes, top: 3, height: LINE - 7 });
+    }
+    return row;
+}
+
+/** @param {Row} row @param {StripKind} kind @param {number[]} lanes @param {number} height */
+function addLine(row, kind, lanes, height) {
+    if (lanes.length === 0) return;
+    const isFirst = row.strips.length === 0;
+    row.strips.push({ kind, lanes, top: isFirst ? 4 : row.height - 3, height: height - 1 });
+    row.height = isFirst ? Math.max(height + 7, LINE) : row.height + height;
+}
+
+/** @param {string} key @param {string} label @returns {Row} */
+const emptyRow = (key, label, note = "") => ({ key, label, note, height: LINE, strips: [] });
+
+/** @param {Trace} trace @param {LaneIndex} index @param {number} cpu @param {Set<string>} folded */
+function cpuRow(trace, index, cpu, folded) {
+    const row = emptyRow(`c${cpu}`, trace.cpuName(cpu));
+    addFirstLine(row, [
+        ["cpu", index.of("cpu", cpu)],
+        ["gaps", index.of("gaps", cpu)],
+    ]);
+    row.canFold = row.strips.length > 0;
+    if (!folded.has(row.key)) {
+        addLine(row, "events", index.of("cpu_events", cpu), MARKS);
+        addLine(row, "load", index.of("cpu", cpu), LOAD);
+    }
+    return row;
+}
+
+/** @param {Trace} trace @param {LaneIndex} index @param {number} owner @param {Set<string>} folded */
+function threadRow(trace, index, owner, folded) {
+    const { lanes, threads, recordings } = trace.outline;
+    const { id, priority, life, recording } = threads[owner];
+    const notes = [
+        priority !== undefined && `prio ${priority}`,
+        id > 0 && formatId(id),
+        life > 1 && `life ${life}`,
+        recordings.length > 1 && `recording ${recording}`,
+    ];
+    const row = emptyRow(`t${owner}`, trace.threadName(owner), notes.filter(Boolean).join(" · "));
+    row.doer = 2 * owner;
+    /** @type {StripKind[]} */
+    const kinds = ["states", "inversions", "wakeups", "misses"];
+    addFirstLine(
+        row,
+        kinds.map((kind) => [kind, index.of(/** @type {LaneKind} */ (kind), owner)]),
+    );
+    const events = index.of("events", owner);
+    const calls = index.of("calls", owner).toSorted((a, b) => lanes[a].part - lanes[b].part);
+    row.canFold = events.length + calls.length > 0;
+    if (!folded.has(row.key)) {
+        addLine(row, "events", events, MARKS);
+        for (const lane of calls) addLine(row, "calls", [lane], CALL);
+    }
+    return row;
+}
+
+/** @param {Trace} trace @param {LaneIndex} index @param {number} owner */
+function interruptRow(trace, index, owner) {
+    const row = { ...emptyRow(`i${owner}`, trace.doerName(2 * owner + 1)), doer: 2 * owner + 1 };
+    return addFirstLine(row, [["handler", index.of("handler", owner)]]);
+}
+
+/** @param {Trace} trace @param {LaneIndex} index @param {number} owner */
+function counterRow(trace, index, owner) {
+    const row = emptyRow(`n${owner}`, trace.className(owner));
+    addLine(row, "counter", index.of("counter", owner), PLOT);
+    return row;
+}
+
+/** @param {Trace} trace @param {string} order @returns {(a: number, b: number) => number} */
+function threadOrder(trace, order) {
+    const { threads } = trace.outline;
+    const priority = (/** @type {number} */ index) => threads[index].priority ?? 2 ** 32;
+    const collator = new Intl.Collator("en", { numeric: true });
+    switch (order) {
+        case "cpu":
+            return (a, b) => threads[b].weight - threads[a].weight || a - b;
+        case "priority":
+            return (a, b) => priority(a) - priority(b) || a - b;
+        case "name":
+            return (a, b) => collator.compare(trace.threadName(a), trace.threadName(b)) || a - b;
+        default:
+            return (a, b) => a - b;
+    }
+}
+
+/** @param {Row[]} rows @param {string[]} keys */
+const pick = (rows, keys) => keys.flatMap((key) => rows.find((row) => row.key === key) ?? []);
+
+/** Any of several words, set apart by commas, may match. @param {string} filter */
+function rowFilter(filter) {
+    const words = filter
+        .toLowerCase()
+        .split(",")
+        .map((word) => word.trim())
+        .filter(Boolean);
+    return (/** @type {Row} */ row) =>
+        words.length === 0 ||
+        words.some((word) => `${row.label} ${row.note}`.toLowerCase().includes(word));
+}
+
+/**
+ * @param {Trace} trace
+ * @param {Choices} choices
+ * @returns {{alerts: Row, pinned: Row[], scrolled: Row[]}}
+ */
+export function buildRows(trace, choices) {
+    const { lanes, cpus, interrupts } = trace.outline;
+    const index = new LaneIndex(lanes);
+    const folded = new Set(choices.folded);
+    const irqNumber = (/** @type {number} */ i) =>
+        interrupts[i].irq ?? 2 ** 32 + Number(interrupts[i].softirq);
+    const threads = index
+        .owners("states", "calls", "events", "misses")
+        .sort(threadOrder(trace, choices.order))
+        .map((owner) => threadRow(trace, index, owner, folded));
+    const groups = {
+        CPUs: index
+            .owners("cpu", "cpu_events")
+            .sort((a, b) => cpus[a].id - cpus[b].id)
+            .map((cpu) => cpuRow(trace, index, cpu, folded)),
+        Interrupts: index
+            .owners("handler")
+            .sort((a, b) => irqNumber(a) - irqNumber(b))
+            .map((owner) => interruptRow(trace, index, owner)),
+        "In this worst case": pick(threads, choices.involved),
+        Counters: index.owners("counter").map((owner) => counterRow(trace, index, owner)),
+        Threads: threads.filter(({ key }) => !choices.involved.includes(key)),
+    };
+    const alerts = addFirstLine(emptyRow("alerts", "Alerts", "misses, triggers, loss"), [
+        ["gaps", index.all("gaps")],
+        ["misses", index.all("misses")],
+        ["alerts", index.all("alerts")],
+    ]);
+    const pinned = pick(Object.values(groups).flat(), choices.pinned);
+    const matches = rowFilter(choices.filter);
+    const scrolled = Object.entries(groups).flatMap(([name, rows]) => {
+        const shown = rows.filter((row) => matches(row) && !pinned.includes(row));
+        const note =
+            shown.length < rows.length ? `${shown.length} of ${rows.length}` : `${rows.length}`;
+        const heading = {
+            ...emptyRow(name, name, note),
+            height: HEADING,
+            isHeading: true,
+            canFold: true,
+        };
+        return rows.length === 0 ? [] : folded.has(name) ? [heading] : [heading, ...shown];
+    });
+    return { alerts, pinned: alerts.strips.length > 0 ? [alerts, ...pinned] : pinned, scrolled };
+}

@@ -1,0 +1,148 @@
+// What the user has chosen to see. It lives in the address, so a link restores it.
+
+const SHORTEST_VIEW_NS = 10;
+const SAVE_DELAY_MS = 150;
+
+const DEFAULTS = {
+    begin: 0,
+    end: 0,
+    scroll: 0,
+    filter: "",
+    order: "",
+    /** @type {string[]} */ pinned: [],
+    /** @type {string[]} */ folded: [],
+    /** The rows that had a part in the chosen worst case. @type {string[]} */
+    involved: [],
+    /** The key of the row that stands out. */
+    row: "",
+    /** The selection. It is a cursor if they are equal, and there is none if they are negative. */
+    from: -1,
+    to: -1,
+    tab: "worst",
+    /** "KEY", or "-KEY" for descending. */
+    sort: "",
+    /** "SUBJECT/ROW/FIGURE". */
+    figure: "",
+    search: "",
+    event: -1,
+    follows: false,
+};
+
+/** @typedef {typeof DEFAULTS} Choices */
+
+/** @param {string} text @param {unknown} example */
+function parse(text, example) {
+    if (Array.isArray(example)) return text.split(",");
+    if (typeof example === "number") return Number.isFinite(Number(text)) ? Number(text) : example;
+    return typeof example === "boolean" ? text === "true" : text;
+}
+
+/** @returns {Choices} */
+function readAddress() {
+    const words = new URLSearchParams(location.hash.slice(1));
+    return /** @type {Choices} */ (
+        Object.fromEntries(
+            Object.entries(DEFAULTS).map(([key, usual]) => {
+                const text = words.get(key);
+                return [key, text === null ? usual : parse(text, usual)];
+            }),
+        )
+    );
+}
+
+export class State {
+    now = readAddress();
+    /** The length of the trace. */
+    extent = 0;
+    /** @type {((changed: Set<string>) => void)[]} */
+    #listeners = [];
+    #saveTimer = 0;
+
+    constructor() {
+        addEventListener("hashchange", () => {
+            const choices = readAddress();
+            this.set(choices);
+            this.show(choices.begin, choices.end, choices.follows);
+        });
+    }
+
+    /** @param {(keyof Choices)[]} keys @param {() => void} listener */
+    on(keys, listener) {
+        this.#listeners.push((changed) => keys.some((key) => changed.has(key)) && listener());
+    }
+
+    /** @param {Partial<Choices>} choices */
+    set(choices) {
+        const before = /** @type {Record<string, unknown>} */ (this.now);
+        const changed = new Set(
+            Object.keys(choices).filter(
+                (key) =>
+                    String(before[key]) !== String(choices[/** @type {keyof Choices} */ (key)]),
+            ),
+        );
+        this.now = { ...this.now, ...choices };
+        for (const listener of this.#listeners) listener(changed);
+        if (!this.#saveTimer) this.#saveTimer = setTimeout(() => this.#save(), SAVE_DELAY_MS);
+    }
+
+    #save() {
+        this.#saveTimer = 0;
+        const usual = /** @type {Record<string, unknown>} */ (DEFAULTS);
+        const words = Object.entries(this.now)
+            .filter(([key, value]) => String(value) !== String(usual[key]))
+            .map(([key, value]) => [key, String(value)]);
+        history.replaceState(null, "", `#${new URLSearchParams(words)}`);
+    }
+
+    /** @param {"pinned" | "folded"} list @param {string} key */
+    toggle(list, key) {
+        const keys = this.now[list];
+        this.set({
+            [list]: keys.includes(key) ? keys.filter((each) => each !== key) : [...keys, key],
+        });
+    }
+
+    get width() {
+        return this.now.end - this.now.begin;
+    }
+
+    /**
+     * Moves the view, within the trace. An empty stretch stands for all of it.
+     * @param {number} begin @param {number} end
+     */
+    show(begin, end, follows = false) {
+        const wanted = end > begin ? end - begin : Infinity;
+        const width = Math.max(
+            follows ? end - begin : Math.min(wanted, this.extent),
+            SHORTEST_VIEW_NS,
+        );
+        // Far out, fractions of a nanosecond would only lengthen the address.
+        const round =
+            width > 1e4 ? Math.round : (/** @type {number} */ ns) => Math.round(ns * 1e3) / 1e3;
+        const first = round(Math.max(Math.min(follows ? Infinity : begin, this.extent - width), 0));
+        this.set({ begin: first, end: round(first + width), follows });
+    }
+
+    /** @param {number} factor Above 1 to see more. @param {number} time It stays in its place. */
+    zoom(factor, time) {
+        const { begin, end, follows } = this.now;
+        const scale = Math.max(factor, SHORTEST_VIEW_NS / this.width);
+        this.show(time - (time - begin) * scale, time + (end - time) * scale, follows);
+    }
+
+    /** @param {number} ns */
+    pan(ns) {
+        this.show(this.now.begin + ns, this.now.end + ns);
+    }
+
+    /** @param {number} time @param {number} [width] */
+    centre(time, width = this.width) {
+        this.show(time - width / 2, time + width / 2);
+    }
+
+    /** Selects a stretch and zooms to it. @param {number} from @param {number} to */
+    frame(from, to) {
+        this.set({ from, to });
+        this.centre((from + to) / 2, Math.max((to - from) * 1.8, 1000));
+    }
+}

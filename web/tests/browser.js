@@ -1,0 +1,136 @@
+// Starts `contrail view` and Chromium, and reads back what the page draws.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { chromium } from "playwright-core";
+
+const QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+];
+
+export const launch = () => chromium.launch({ executablePath: process.env.CHROMIUM, args: QUIET });
+
+/** The status at the end of the test must be 0, so a sanitizer's finding fails it. */
+export async function serve(test, ...words) {
+    const child = spawn(process.env.CONTRAIL, ["view", "--no-open", ...words], {
+        stdio: ["pipe", "pipe", "inherit"],
+    });
+    const exit = once(child, "exit");
+    test.after(async () => {
+        child.kill();
+        assert.deepEqual(await exit, [0, null]);
+    });
+    const url = once(createInterface(child.stdout), "line").then(([line]) => line);
+    return { input: child.stdin, url };
+}
+
+export class Viewer {
+    /** Any error in the page, and any request to another place, fails the test. */
+    static async open(test, browser, url, options = {}) {
+        const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, ...options });
+        const faults = [];
+        const home = url.split("#")[0];
+        page.setDefaultTimeout(20000);
+        page.on("pageerror", (error) => faults.push(error.stack));
+        page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+        page.on("request", (request) => {
+            if (![home, "data:"].some((start) => request.url().startsWith(start)))
+                faults.push(request.url());
+        });
+        const viewer = new Viewer(page);
+        viewer.close = async () => {
+            await page.close();
+            assert.deepEqual(faults, []);
+        };
+        test.signal?.addEventListener("abort", () => page.close());
+        await page.goto(url);
+        await viewer.settle();
+        return viewer;
+    }
+
+    constructor(page) {
+        this.page = page;
+    }
+
+    /** Until the timeline has all that it asked for, and the address has caught up. */
+    async settle() {
+        await this.page.waitForTimeout(200);
+        await this.page.locator("#timeline[aria-busy=false]").waitFor();
+    }
+
+    async choices() {
+        await this.settle();
+        const hash = await this.page.evaluate(() => location.hash);
+        return Object.fromEntries(new URLSearchParams(hash.slice(1)));
+    }
+
+    async view() {
+        const { begin = 0, end } = await this.choices();
+        return { begin: Number(begin), end: Number(end), width: end - begin };
+    }
+
+    async show(begin, end) {
+        await this.page.evaluate((hash) => (location.hash = hash), `begin=${begin}&end=${end}`);
+        await this.settle();
+    }
+
+    rowNames() {
+        return this.page.locator(".label:not(.heading) .name").allTextContents();
+    }
+
+    /** The place on the page of a time in a row, `depth` pixels below the row's top. */
+    async spot(name, time, depth = 11) {
+        const { begin, width } = await this.view();
+        const canvas = await this.page.locator("#timeline").boundingBox();
+        const label = await this.page
+            .locator(".label .name")
+            .getByText(name, { exact: true })
+            .boundingBox();
+        return { x: canvas.x + ((time - begin) / width) * canvas.width, y: label.y + depth };
+    }
+
+    /** The names of the style sheet's colours that lie within `reach` pixels to either side. */
+    async coloursAt(name, time, depth = 11, reach = 0) {
+        return this.page.evaluate(
+            ({ x, y, reach }) => {
+                const canvas = document.getElementById("timeline");
+                const box = canvas.getBoundingClientRect();
+                const { data } = canvas
+                    .getContext("2d")
+                    .getImageData(Math.floor(x - box.x) - reach, y - box.y, 2 * reach + 1, 1);
+                const hex = [...data].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+                const drawn = hex.match(/.{8}/g).map((pixel) => `#${pixel.slice(0, 6)}`);
+                const style = getComputedStyle(document.documentElement);
+                return ["running", "ready", "lock", "blocked", "interrupt", "alert", "ink"].filter(
+                    (colour) => drawn.includes(style.getPropertyValue(`--${colour}`)),
+                );
+            },
+            { ...(await this.spot(name, time, depth)), reach },
+        );
+    }
+
+    async tooltipAt(name, time, depth = 11) {
+        const { x, y } = await this.spot(name, time, depth);
+        await this.page.mouse.move(x, y);
+        return this.text("#tooltip");
+    }
+
+    text(selector) {
+        return this.page.locator(selector).innerText();
+    }
+
+    async openTab(name) {
+        await this.page.getByRole("tab", { name, exact: true }).click();
+        await this.settle();
+    }
+
+    column(number) {
+        return this.page.locator(`#content tbody td:nth-child(${number})`).allTextContents();
+    }
+}
