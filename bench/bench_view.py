@@ -15,7 +15,7 @@ from typing import Any
 
 import measure
 
-EVENTS_PER_MEGABYTE = 92_000
+EVENTS_PER_MEGABYTE = 108_600
 SIZES = [1_000_000, 50_000_000]
 WIDTH_PIXELS = 1600
 ROUNDS = 3

@@ -78,18 +78,26 @@ bool tracker_needs_values(G_GNUC_UNUSED void *context, const struct event_plan *
             meaning.verb != VERB_SYSTEM_RETURN);
 }
 
-bool tracker_finds_routine(const struct event_plan *plan)
+static enum verb verb_of(const struct event_plan *plan)
 {
     struct meaning meaning;
     meaning_init(&meaning, plan);
-    return meaning.verb < VERB_NONE;
+    return meaning.verb;
+}
+
+bool tracker_finds_routine(const struct event_plan *plan)
+{
+    return verb_of(plan) < VERB_NONE;
 }
 
 bool tracker_retells(const struct event_plan *plan)
 {
-    struct meaning meaning;
-    meaning_init(&meaning, plan);
-    return meaning.verb != VERB_NONE && meaning.verb != VERB_LOAD;
+    return verb_of(plan) != VERB_NONE && verb_of(plan) != VERB_LOAD;
+}
+
+bool tracker_finds_counter(const struct event_plan *plan)
+{
+    return verb_of(plan) == VERB_COUNTER;
 }
 
 void tracker_add_observer(struct tracker *tracker, struct observer *observer)

@@ -34,6 +34,8 @@ bool tracker_finds_routine(const struct event_plan *plan);
 /* Whether the class is of the vocabulary, so that observers hear of it in other ways too. */
 bool tracker_retells(const struct event_plan *plan);
 
+bool tracker_finds_counter(const struct event_plan *plan);
+
 void tracker_add_observer(struct tracker *tracker, struct observer *observer);
 
 /* Reads to the end of the input. */

@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/destination.h"
 #include "cli/viewing.h"
-#include "view/snapshot.h"
+#include "view/digest.h"
 
 static bool parse(char **argv, struct destination *destination, struct viewing *viewing,
                   GError **error)
@@ -23,7 +23,7 @@ static bool parse(char **argv, struct destination *destination, struct viewing *
 static bool write_report(const struct view *view, struct destination *destination, GError **error)
 {
     bool is_complete;
-    g_autoptr(GString) page = snapshot_create(view, &is_complete, error);
+    g_autoptr(GString) page = digest_create(view, &is_complete, error);
     if (!page)
         return false;
     if (!file_write_all(destination->fd, page->str, page->len) && errno != EPIPE)

@@ -4,6 +4,7 @@
 #include "view/server.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #define STOP_POLL_US 50000
 
@@ -36,6 +37,12 @@ static bool parse(char **argv, struct view_flags *flags, struct viewing *viewing
            error_set(error, ERROR_USAGE, "--port is from 1 to 65535, not %d", flags->port);
 }
 
+/* Or Ctrl-C would end the browser too. */
+static void leave_terminal(G_GNUC_UNUSED void *context)
+{
+    setsid();
+}
+
 static void announce(const struct server *server, const struct view_flags *flags)
 {
     struct report terminal = cli_report(true);
@@ -47,7 +54,7 @@ static void announce(const struct server *server, const struct view_flags *flags
     GSpawnFlags quietly =
         G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;
     bool has_opened = !flags->keeps_browser_shut &&
-                      g_spawn_async(NULL, command, NULL, quietly, NULL, NULL, NULL, NULL);
+                      g_spawn_async(NULL, command, NULL, quietly, leave_terminal, NULL, NULL, NULL);
     report_add(&terminal, REPORT_SUMMARY, "%s that address in a browser. Ctrl-C stops.",
                has_opened ? "Opening" : "Open");
 }

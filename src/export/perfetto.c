@@ -11,13 +11,14 @@ static void on_recording_begun(struct observer *observer, const struct recording
     perfetto->begin_ns = span->begin_ns;
     perfetto->shift_ns =
         MAX((uint64_t)MAX(shown_ns, 0), perfetto->free_ns) - (uint64_t)span->begin_ns;
-    sched_begin_recording(perfetto);
+    sched_agree_with_tracker(perfetto);
 }
 
 static void on_recording_ended(struct observer *observer, const struct recording_span *span)
 {
     struct perfetto *perfetto = (struct perfetto *)observer;
     perfetto->free_ns = stamp(perfetto, span->end_ns) + RECORDING_MARGIN_NS;
+    sched_agree_with_tracker(perfetto);
     sched_flush(perfetto);
 }
 

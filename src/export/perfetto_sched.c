@@ -146,13 +146,14 @@ static inline void write_switch(struct perfetto *perfetto, struct cpu_export *cp
     cpu->since_ns = time_ns;
 }
 
-void sched_begin_recording(struct perfetto *perfetto)
+void sched_agree_with_tracker(struct perfetto *perfetto)
 {
     const GPtrArray *cpus = tracker_cpus(perfetto->tracker);
     for (unsigned i = 0; i < cpus->len; i++) {
         const struct cpu *cpu = cpus->pdata[i];
-        if (cpu->is_shown && cpu->thread)
-            write_switch(perfetto, find_cpu(perfetto, cpu), perfetto->begin_ns, LINUX_READY,
+        struct cpu_export *own = find_cpu(perfetto, cpu);
+        if (cpu->is_shown && tid_of(own->thread) != tid_of(cpu->thread))
+            write_switch(perfetto, own, tracker_now_ns(perfetto->tracker), LINUX_STOPPED,
                          cpu->thread);
     }
 }
@@ -187,7 +188,7 @@ static void on_switch(struct observer *observer, const struct thread_switch *cha
                  cpu->thread == change->previous ? state_after(change) : LINUX_STOPPED, next);
 }
 
-/* A gap or the end of the trace stops a thread with no switch, and Perfetto needs one. */
+/* A thread may turn up on another CPU with no switch from this one, and Perfetto needs one. */
 static void on_state(struct observer *observer, const struct state *state)
 {
     struct perfetto *perfetto = (struct perfetto *)observer;

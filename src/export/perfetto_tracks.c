@@ -1,3 +1,4 @@
+#include "analysis/id_table.h"
 #include "export/perfetto_writing.h"
 
 #include <inttypes.h>
@@ -257,11 +258,21 @@ static void add_annotation(struct text_buffer *text, const struct field *field,
     text->at = end_long(annotation, put_value(at, field, value));
 }
 
+static inline bool is_counter(struct perfetto *perfetto, const struct event_plan *plan)
+{
+    void **verdict = array_place(perfetto->counter_verdicts, plan->index);
+    if (G_UNLIKELY(!*verdict))
+        *verdict = GINT_TO_POINTER(tracker_finds_counter(plan) ? 1 : -1);
+    return GPOINTER_TO_INT(*verdict) > 0;
+}
+
 /* The payload's own numbers and strings become arguments. */
 static void on_notable_event(struct observer *observer, const struct occurrence *occurrence)
 {
     struct perfetto *perfetto = (struct perfetto *)observer;
     const struct event *event = occurrence->event;
+    if (is_counter(perfetto, event->plan))
+        return;
     uint64_t track;
     if (occurrence->thread && occurrence->thread->id != 0) {
         find_thread(perfetto, occurrence->thread);
@@ -301,12 +312,14 @@ static void on_counter(struct observer *observer, const struct counter_sample *s
 static void on_gap(struct observer *observer, const struct gap *gap)
 {
     struct perfetto *perfetto = (struct perfetto *)observer;
-    g_autofree char *loss = g_strdup_printf("%" PRIu64 " events lost", gap->lost_events);
+    g_autofree char *loss = g_strdup_printf("%" PRIu64 " event%s lost", gap->lost_events,
+                                            gap->lost_events == 1 ? "" : "s");
     const char *label = gap->kind == GAP_DOUBT    ? "doubtful time"
                         : gap->kind == GAP_DAMAGE ? "damage"
                         : gap->lost_events > 0    ? loss
                                                   : "events lost";
     uint64_t track = find_cpu_track(perfetto, GAP_TRACK, gap->cpu, "gaps");
+    sched_agree_with_tracker(perfetto);
     write_labelled(perfetto, gap->begin_ns, SLICE_BEGIN, track, label);
     write_event(perfetto, gap->end_ns, SLICE_END, track, 0, 0);
 }
@@ -316,6 +329,7 @@ void tracks_init(struct perfetto *perfetto)
     perfetto->threads = g_array_new(false, true, sizeof(struct thread_export));
     perfetto->named_functions = g_byte_array_new();
     perfetto->named_classes = g_byte_array_new();
+    perfetto->counter_verdicts = g_ptr_array_new();
     perfetto->known_tracks = g_hash_table_new(NULL, NULL);
     perfetto->known_tids = g_hash_table_new(NULL, NULL);
     perfetto->observer.call = on_call;
@@ -331,6 +345,7 @@ void tracks_deinit(struct perfetto *perfetto)
     g_array_unref(perfetto->threads);
     g_byte_array_unref(perfetto->named_functions);
     g_byte_array_unref(perfetto->named_classes);
+    g_ptr_array_unref(perfetto->counter_verdicts);
     g_hash_table_unref(perfetto->known_tracks);
     g_hash_table_unref(perfetto->known_tids);
 }

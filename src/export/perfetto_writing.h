@@ -27,6 +27,7 @@ struct perfetto {
     GArray *threads;
     GByteArray *named_functions;
     GByteArray *named_classes;
+    GPtrArray *counter_verdicts;
     GHashTable *known_tracks;
     GHashTable *known_tids;
 };
@@ -38,7 +39,8 @@ static inline uint64_t stamp(const struct perfetto *perfetto, int64_t time_ns)
 
 /* perfetto_sched.c: switches, wake-ups and interrupts, as Linux's ftrace would have them. */
 void sched_init(struct perfetto *perfetto);
-void sched_begin_recording(struct perfetto *perfetto);
+/* At a gap and at either end, what runs changes with no switch. */
+void sched_agree_with_tracker(struct perfetto *perfetto);
 void sched_flush(struct perfetto *perfetto);
 
 /* perfetto_tracks.c: calls, events, counters and gaps, as track events. */

@@ -207,12 +207,6 @@ static inline bool is_wanted(const struct search *search, int64_t begin_ns, int6
     return end_ns >= search->query.begin_ns && begin_ns <= search->query.end_ns;
 }
 
-static inline void take_span(struct search *search, const struct span *span)
-{
-    if (is_wanted(search, span->begin_ns, span->end_ns))
-        take(search, (struct cluster){summarise(search->track->measure, span, 1), 1, span->value});
-}
-
 static uint64_t width_mask(uint8_t width)
 {
     return width == 0 ? 0 : UINT64_MAX >> (64 - 8 * width);
@@ -246,6 +240,24 @@ static bool unpack_leaf(struct search *search, size_t leaf, struct span spans[TR
     return true;
 }
 
+/* Spans that share a cell are summarised in one go, which is much faster than one by one. */
+static void take_spans(struct search *search, const struct span *spans, size_t count)
+{
+    const struct span *end = spans + count;
+    while (spans < end && spans->end_ns < search->query.begin_ns)
+        spans++;
+    while (spans < end && spans->begin_ns <= search->query.end_ns) {
+        int64_t cell_end_ns = (spans->begin_ns | (search->cell_ns - 1)) + 1;
+        size_t limit = MIN((size_t)(end - spans), TRACK_FANOUT);
+        size_t taken = 1;
+        while (taken < limit && spans[taken].end_ns < cell_end_ns)
+            taken++;
+        take(search, (struct cluster){summarise(search->track->measure, spans, taken), taken,
+                                      spans->value});
+        spans += taken;
+    }
+}
+
 static void descend(struct search *search, unsigned level, size_t first, size_t end)
 {
     uint64_t spans_each = TRACK_FANOUT;
@@ -261,8 +273,7 @@ static void descend(struct search *search, unsigned level, size_t first, size_t 
         } else if (level > 0) {
             descend(search, level - 1, index * TRACK_FANOUT, (index + 1) * TRACK_FANOUT);
         } else if (unpack_leaf(search, index, spans)) {
-            for (unsigned i = 0; i < TRACK_FANOUT; i++)
-                take_span(search, &spans[i]);
+            take_spans(search, spans, TRACK_FANOUT);
         }
     }
 }
@@ -310,9 +321,9 @@ void track_find(const struct track *track, const struct track_query *query, GArr
     for (unsigned level = TRACK_LEVELS; level-- > 0;)
         descend(&search, level, level_size(track, level + 1) * TRACK_FANOUT,
                 level_size(track, level));
-    for (unsigned i = 0; i < track->pending_count; i++)
-        take_span(&search, &track->pending[i]);
+    if (track->pending)
+        take_spans(&search, track->pending, track->pending_count);
     if (query->open)
-        take_span(&search, query->open);
+        take_spans(&search, query->open, 1);
     close_cluster(&search);
 }

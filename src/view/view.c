@@ -93,14 +93,14 @@ void view_add_figures(const struct view *view, unsigned row_limit, struct text_b
     text_buffer_add(json, "}");
 }
 
-static char *put_next(char *at, int64_t number)
+__attribute__((always_inline)) static inline char *put_next(char *at, int64_t number)
 {
-    at = put_signed(at, number);
+    at = G_LIKELY(number >= 0) ? put_unsigned(at, (uint64_t)number) : put_signed(at, number);
     *at = ',';
     return at + 1;
 }
 
-static char *put_rounded(char *at, float number)
+static inline char *put_rounded(char *at, float number)
 {
     return put_next(at, (int64_t)CLAMP(number, -0x1p63F, 0x1.fffffep62F));
 }

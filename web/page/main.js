@@ -152,7 +152,7 @@ async function start() {
     const state = new State();
     const { begin, end, follows, order } = state.now;
     state.extent = extent;
-    state.set({ order: order || (isLive ? "first" : "cpu") });
+    if (isLive && !order) state.set({ order: "first" }); // Or the rows would keep moving.
     if (isLive && end === 0) state.show(0, LIVE_VIEW_NS, true);
     else state.show(begin, end, isLive && follows);
 

@@ -125,14 +125,13 @@ function threadOrder(trace, order) {
     const priority = (/** @type {number} */ index) => threads[index].priority ?? 2 ** 32;
     const collator = new Intl.Collator("en", { numeric: true });
     switch (order) {
-        case "cpu":
-            return (a, b) => threads[b].weight - threads[a].weight || a - b;
+        case "first":
+ return (a, b) => a - b;
         case "priority":
             return (a, b) => priority(a) - priority(b) || a - b;
         case "name":
             return (a, b) => collator.compare(trace.threadName(a), trace.threadName(b)) || a - b;
-        default:
-            return (a, b) => a - b;
+default: return (a, b) => threads[b].weight - threads[a].weight || a - b;
     }
 }
 

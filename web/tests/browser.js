@@ -17,7 +17,7 @@ const QUIET = [
 export const launch = () => chromium.launch({ executablePath: process.env.CHROMIUM, args: QUIET });
 
 /** The status at the end of the test must be 0, so a sanitizer's finding fails it. */
-export async function serve(test, ...words) {
+export function serve(test, ...words) {
     const child = spawn(process.env.CONTRAIL, ["view", "--no-open", ...words], {
         stdio: ["pipe", "pipe", "inherit"],
     });
@@ -32,7 +32,7 @@ export async function serve(test, ...words) {
 
 export class Viewer {
     /** Any error in the page, and any request to another place, fails the test. */
-    static async open(test, browser, url, options = {}) {
+    static async open(browser, url, options = {}) {
         const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, ...options });
         const faults = [];
         const home = url.split("#")[0];
@@ -48,7 +48,6 @@ export class Viewer {
             await page.close();
             assert.deepEqual(faults, []);
         };
-        test.signal?.addEventListener("abort", () => page.close());
         await page.goto(url);
         await viewer.settle();
         return viewer;
@@ -60,7 +59,7 @@ export class Viewer {
 
     /** Until the timeline has all that it asked for, and the address has caught up. */
     async settle() {
-        await this.page.waitForTimeout(200);
+        await this.page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 160)));
         await this.page.locator("#timeline[aria-busy=false]").waitFor();
     }
 
@@ -75,8 +74,8 @@ export class Viewer {
         return { begin: Number(begin), end: Number(end), width: end - begin };
     }
 
-    async show(begin, end) {
-        await this.page.evaluate((hash) => (location.hash = hash), `begin=${begin}&end=${end}`);
+    async show(begin, end, more = "") {
+        await this.page.evaluate((hash) => (location.hash = hash), `begin=${begin}&end=${end}${more}`);
         await this.settle();
     }
 
@@ -95,24 +94,32 @@ export class Viewer {
         return { x: canvas.x + ((time - begin) / width) * canvas.width, y: label.y + depth };
     }
 
-    /** The names of the style sheet's colours that lie within `reach` pixels to either side. */
+    /** The red, green and blue of each pixel within `reach` to either side. */
+    async #pixelsAt(name, time, depth, reach) {
+        return this.page.evaluate(({ x, y, reach }) => {
+            const canvas = document.getElementById("timeline");
+            const box = canvas.getBoundingClientRect();
+            const length = 2 * reach + 1;
+            const { data } = canvas.getContext("2d").getImageData(Math.floor(x - box.x) - reach, y - box.y, length, 1);
+            return Array.from({ length }, (_, i) => [...data.slice(4 * i, 4 * i + 3)]);
+        }, { ...(await this.spot(name, time, depth)), reach });
+    }
+
+    /** Which colours of the legend are there. */
     async coloursAt(name, time, depth = 11, reach = 0) {
-        return this.page.evaluate(
-            ({ x, y, reach }) => {
-                const canvas = document.getElementById("timeline");
-                const box = canvas.getBoundingClientRect();
-                const { data } = canvas
-                    .getContext("2d")
-                    .getImageData(Math.floor(x - box.x) - reach, y - box.y, 2 * reach + 1, 1);
-                const hex = [...data].map((byte) => byte.toString(16).padStart(2, "0")).join("");
-                const drawn = hex.match(/.{8}/g).map((pixel) => `#${pixel.slice(0, 6)}`);
-                const style = getComputedStyle(document.documentElement);
-                return ["running", "ready", "lock", "blocked", "interrupt", "alert", "ink"].filter(
-                    (colour) => drawn.includes(style.getPropertyValue(`--${colour}`)),
-                );
-            },
-            { ...(await this.spot(name, time, depth)), reach },
-        );
+        const drawn = (await this.#pixelsAt(name, time, depth, reach))
+            .map((pixel) => `#${Buffer.from(pixel).toString("hex")}`);
+        return this.page.evaluate((drawn) => {
+            const style = getComputedStyle(document.documentElement);
+            return ["running", "ready", "lock", "blocked", "interrupt", "alert"]
+                .filter((colour) => drawn.includes(style.getPropertyValue(`--${colour}`)));
+        }, drawn);
+    }
+
+    /** Of the darkest pixel nearby, from 0 to 255. */
+    async brightnessAt(name, time, depth) {
+        const pixels = await this.#pixelsAt(name, time, depth, 2);
+        return Math.min(...pixels.map(([red, green, blue]) => (red + green + blue) / 3));
     }
 
     async tooltipAt(name, time, depth = 11) {

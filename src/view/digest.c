@@ -1,4 +1,4 @@
-#include "view/snapshot.h"
+#include "view/digest.h"
 
 #include "base/error.h"
 #include "print/json_writer.h"
@@ -8,7 +8,7 @@
 
 enum {
     /* Before base64, less the page, the list of windows and what zlib holds back. */
-    BUDGET = (MAX_SNAPSHOT_SIZE - 400000) / 4 * 3 - 200000,
+    BUDGET = (MAX_DIGEST_SIZE - 400000) / 4 * 3 - 200000,
     MAX_FIGURE_ROWS = 3000,
     OVERVIEW_CLUSTERS = 200000,
     MAX_OVERVIEW_CELLS = 16384,
@@ -26,7 +26,7 @@ struct window {
     uint64_t rank; /* The lowest goes first. */
 };
 
-struct snapshot {
+struct digest {
     const struct view *view;
     z_stream deflater;
     GByteArray *packed;
@@ -36,9 +36,9 @@ struct snapshot {
     GArray *windows; /* Those that are held in full. */
 };
 
-static void pack(struct snapshot *snapshot, const char *text, size_t size, int flush)
+static void pack(struct digest *digest, const char *text, size_t size, int flush)
 {
-    z_stream *deflater = &snapshot->deflater;
+    z_stream *deflater = &digest->deflater;
     deflater->next_in = (Bytef *)text;
     deflater->avail_in = (uInt)size;
     do {
@@ -46,41 +46,41 @@ static void pack(struct snapshot *snapshot, const char *text, size_t size, int f
         deflater->next_out = bytes;
         deflater->avail_out = sizeof bytes;
         deflate(deflater, flush);
-        g_byte_array_append(snapshot->packed, bytes, sizeof bytes - deflater->avail_out);
+        g_byte_array_append(digest->packed, bytes, sizeof bytes - deflater->avail_out);
     } while (deflater->avail_out == 0);
 }
 
-static void pack_json(struct snapshot *snapshot, int flush)
+static void pack_json(struct digest *digest, int flush)
 {
-    struct text_buffer *json = &snapshot->json;
-    pack(snapshot, json->start + 1, text_buffer_size(json) - 1, flush);
+    struct text_buffer *json = &digest->json;
+    pack(digest, json->start + 1, text_buffer_size(json) - 1, flush);
     json->start[0] = json->at[-1];
     json->at = json->start + 1;
 }
 
 /* Packs the latest answer if it is sure to fit, and else drops it. */
-static bool keep(struct snapshot *snapshot)
+static bool keep(struct digest *digest)
 {
-    struct text_buffer *json = &snapshot->json;
-    bool fits = snapshot->packed->len + text_buffer_size(json) <= BUDGET;
+    struct text_buffer *json = &digest->json;
+    bool fits = digest->packed->len + text_buffer_size(json) <= BUDGET;
     if (fits)
-        pack_json(snapshot, Z_NO_FLUSH);
+        pack_json(digest, Z_NO_FLUSH);
     json->at = json->start + 1;
     return fits;
 }
 
-static uint64_t lane_size(const struct snapshot *snapshot, unsigned index)
+static uint64_t lane_size(const struct digest *digest, unsigned index)
 {
-    const struct lane *lane = snapshot->view->chart->lanes->pdata[index];
+    const struct lane *lane = digest->view->chart->lanes->pdata[index];
     return track_span_count(&lane->track);
 }
 
 /* With no lane counted for more than `limit`. */
-static uint64_t count_spans(const struct snapshot *snapshot, uint64_t limit)
+static uint64_t count_spans(const struct digest *digest, uint64_t limit)
 {
     uint64_t count = 0;
-    for (unsigned i = 0; i < snapshot->view->chart->lanes->len; i++)
-        count += MIN(lane_size(snapshot, i), limit);
+    for (unsigned i = 0; i < digest->view->chart->lanes->len; i++)
+        count += MIN(lane_size(digest, i), limit);
     return count;
 }
 
@@ -91,61 +91,61 @@ static struct track_query divide(int64_t begin_ns, int64_t end_ns, uint64_t cell
 }
 
 /* A lane of no more spans than that is taken as it is. */
-static bool add_lanes(struct snapshot *snapshot, uint64_t cells)
+static bool add_lanes(struct digest *digest, uint64_t cells)
 {
-    const struct view *view = snapshot->view;
+    const struct view *view = digest->view;
     bool has_all = true;
     for (unsigned i = 0; i < view->chart->lanes->len; i++) {
-        if (snapshot->has_lane[i])
+        if (digest->has_lane[i])
             continue;
         struct track_query query = divide(0, chart_end_ns(view->chart), cells);
-        if (lane_size(snapshot, i) <= cells)
+        if (lane_size(digest, i) <= cells)
             query.cell_bits = EVERY_SPAN;
-        bool is_exact = view_add_piece(view, i, query, &snapshot->json);
-        bool fits = keep(snapshot);
-        snapshot->has_lane[i] = fits && is_exact;
+        bool is_exact = view_add_piece(view, i, query, &digest->json);
+        bool fits = keep(digest);
+        digest->has_lane[i] = fits && is_exact;
         has_all &= fits;
     }
     return has_all;
 }
 
-static bool add_overview(struct snapshot *snapshot)
+static bool add_overview(struct digest *digest)
 {
     uint64_t cells = MAX_OVERVIEW_CELLS;
-    while (cells > 1 && count_spans(snapshot, cells) > OVERVIEW_CLUSTERS)
+    while (cells > 1 && count_spans(digest, cells) > OVERVIEW_CLUSTERS)
         cells /= 2;
-    return add_lanes(snapshot, cells);
+    return add_lanes(digest, cells);
 }
 
-static bool add_pages(struct snapshot *snapshot, uint64_t first, uint64_t end)
+static bool add_pages(struct digest *digest, uint64_t first, uint64_t end)
 {
     for (uint64_t number = first; number < end; number++) {
-        if (snapshot->has_page[number])
+        if (digest->has_page[number])
             continue;
-        view_add_page(snapshot->view, number, &snapshot->json);
-        if (!keep(snapshot))
+        view_add_page(digest->view, number, &digest->json);
+        if (!keep(digest))
             return false;
-        snapshot->has_page[number] = true;
+        digest->has_page[number] = true;
     }
     return true;
 }
 
-static bool add_pieces(struct snapshot *snapshot, struct track_query query)
+static bool add_pieces(struct digest *digest, struct track_query query)
 {
-    for (unsigned i = 0; i < snapshot->view->chart->lanes->len; i++) {
-        if (snapshot->has_lane[i])
+    for (unsigned i = 0; i < digest->view->chart->lanes->len; i++) {
+        if (digest->has_lane[i])
             continue;
-        view_add_piece(snapshot->view, i, query, &snapshot->json);
-        if (!keep(snapshot))
+        view_add_piece(digest->view, i, query, &digest->json);
+        if (!keep(digest))
             return false;
     }
     return true;
 }
 
-static bool is_held(const struct snapshot *snapshot, struct window window)
+static bool is_held(const struct digest *digest, struct window window)
 {
-    for (unsigned i = 0; i < snapshot->windows->len; i++) {
-        const struct window *held = &g_array_index(snapshot->windows, struct window, i);
+    for (unsigned i = 0; i < digest->windows->len; i++) {
+        const struct window *held = &g_array_index(digest->windows, struct window, i);
         if (held->begin_ns <= window.begin_ns && held->end_ns >= window.end_ns)
             return true;
     }
@@ -153,28 +153,28 @@ static bool is_held(const struct snapshot *snapshot, struct window window)
 }
 
 /* It takes in a page of events on each side. Of one that is too long, only the ends are in full. */
-static bool add_window(struct snapshot *snapshot, struct window window)
+static bool add_window(struct digest *digest, struct window window)
 {
-    struct event_log *log = snapshot->view->log;
+    struct event_log *log = digest->view->log;
     uint64_t first = MAX(event_log_find_page(log, window.begin_ns), 1) - 1;
     uint64_t end = MIN(event_log_find_page(log, window.end_ns + 1) + 2, event_log_page_count(log));
-    if (is_held(snapshot, window))
+    if (is_held(digest, window))
         return true;
     if (end - first > MAX_WINDOW_PAGES) {
         int64_t third_ns = (window.end_ns - window.begin_ns) / 3;
         int64_t ends_ns[] = {window.begin_ns + third_ns, window.end_ns - third_ns};
         return third_ns == 0 ||
-               (add_pieces(snapshot, divide(window.begin_ns, window.end_ns, LONG_WINDOW_CELLS)) &&
-                add_window(snapshot, (struct window){ends_ns[0], ends_ns[0], 0}) &&
-                add_window(snapshot, (struct window){ends_ns[1], ends_ns[1], 0}));
+               (add_pieces(digest, divide(window.begin_ns, window.end_ns, LONG_WINDOW_CELLS)) &&
+                add_window(digest, (struct window){ends_ns[0], ends_ns[0], 0}) &&
+                add_window(digest, (struct window){ends_ns[1], ends_ns[1], 0}));
     }
     window.begin_ns = MIN(window.begin_ns, event_log_page_time_ns(log, first));
     window.end_ns = MAX(window.end_ns, event_log_page_time_ns(log, end));
-    if (!add_pieces(snapshot,
+    if (!add_pieces(digest,
                     (struct track_query){window.begin_ns, window.end_ns, EVERY_SPAN, NULL}) ||
-        !add_pages(snapshot, first, end))
+        !add_pages(digest, first, end))
         return false;
-    g_array_append_val(snapshot->windows, window);
+    g_array_append_val(digest->windows, window);
     return true;
 }
 
@@ -255,40 +255,40 @@ static int compare_ranks(const void *left, const void *right)
     return (left_rank > right_rank) - (left_rank < right_rank);
 }
 
-static void add_worst_cases(struct snapshot *snapshot)
+static void add_worst_cases(struct digest *digest)
 {
     g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct window));
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
         for (unsigned figure = 0; figure < subjects[subject].figure_count; figure++) {
             bool has_worst = subjects[subject].figures[figure].unit == UNIT_DISTRIBUTION;
             for (uint64_t tier = 0; has_worst && tier <= 2; tier++)
-                list_worst(snapshot->view, subject, figure, tier, windows);
+                list_worst(digest->view, subject, figure, tier, windows);
         }
     }
-    list_violations(snapshot->view, windows);
+    list_violations(digest->view, windows);
     g_array_sort(windows, compare_ranks);
     for (unsigned i = 0; i < MIN(windows->len, MAX_WINDOWS); i++) {
-        if (!add_window(snapshot, g_array_index(windows, struct window, i)))
+        if (!add_window(digest, g_array_index(windows, struct window, i)))
             return;
     }
 }
 
-static bool add_everything(struct snapshot *snapshot)
+static bool add_everything(struct digest *digest)
 {
-    const struct view *view = snapshot->view;
-    return count_spans(snapshot, UINT64_MAX) <= MAX_WHOLE_SPANS &&
-           add_lanes(snapshot, UINT64_MAX) && event_log_count(view->log) <= MAX_WHOLE_EVENTS &&
-           add_pages(snapshot, 0, event_log_page_count(view->log));
+    const struct view *view = digest->view;
+    return count_spans(digest, UINT64_MAX) <= MAX_WHOLE_SPANS && add_lanes(digest, UINT64_MAX) &&
+           event_log_count(view->log) <= MAX_WHOLE_EVENTS &&
+           add_pages(digest, 0, event_log_page_count(view->log));
 }
 
-static void add_coverage(struct snapshot *snapshot, bool is_complete)
+static void add_coverage(struct digest *digest, bool is_complete)
 {
-    struct text_buffer *json = &snapshot->json;
+    struct text_buffer *json = &digest->json;
     json_add_word(json, NULL, "{");
     json_add_word(json, "is_complete", is_complete ? "true" : "false");
     json_add_word(json, "windows", "[");
-    for (unsigned i = 0; i < snapshot->windows->len; i++) {
-        const struct window *window = &g_array_index(snapshot->windows, struct window, i);
+    for (unsigned i = 0; i < digest->windows->len; i++) {
+        const struct window *window = &g_array_index(digest->windows, struct window, i);
         json_add_word(json, NULL, "[");
         json_add_signed(json, NULL, window->begin_ns);
         json_add_signed(json, NULL, window->end_ns);
@@ -298,44 +298,44 @@ static void add_coverage(struct snapshot *snapshot, bool is_complete)
 }
 
 /* One array: the outline, the figures, any pieces and pages, and the coverage. */
-static bool fill(struct snapshot *snapshot, bool *is_complete, GError **error)
+static bool fill(struct digest *digest, bool *is_complete, GError **error)
 {
-    pack(snapshot, "[", 1, Z_NO_FLUSH);
-    text_buffer_add(&snapshot->json, "[");
-    view_add_outline(snapshot->view, &snapshot->json);
-    view_add_figures(snapshot->view, MAX_FIGURE_ROWS, &snapshot->json);
-    pack_json(snapshot, Z_SYNC_FLUSH);
-    if (snapshot->packed->len > BUDGET || !add_overview(snapshot))
+    pack(digest, "[", 1, Z_NO_FLUSH);
+    text_buffer_add(&digest->json, "[");
+    view_add_outline(digest->view, &digest->json);
+    view_add_figures(digest->view, MAX_FIGURE_ROWS, &digest->json);
+    pack_json(digest, Z_SYNC_FLUSH);
+    if (digest->packed->len > BUDGET || !add_overview(digest))
         return error_set(error, ERROR_UNSUPPORTED,
                          "the trace has too many threads and functions for a report of %d MB; "
                          "narrow it with --begin and --end, or use 'contrail view'",
-                         MAX_SNAPSHOT_SIZE / 1000000);
-    add_worst_cases(snapshot);
-    *is_complete = add_everything(snapshot);
-    add_coverage(snapshot, *is_complete);
-    text_buffer_add(&snapshot->json, "]");
-    pack_json(snapshot, Z_FINISH);
-    return view_check(snapshot->view, error);
+                         MAX_DIGEST_SIZE / 1000000);
+    add_worst_cases(digest);
+    *is_complete = add_everything(digest);
+    add_coverage(digest, *is_complete);
+    text_buffer_add(&digest->json, "]");
+    pack_json(digest, Z_FINISH);
+    return view_check(digest->view, error);
 }
 
-GString *snapshot_create(const struct view *view, bool *is_complete, GError **error)
+GString *digest_create(const struct view *view, bool *is_complete, GError **error)
 {
     g_autoptr(GByteArray) packed = g_byte_array_new();
     g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct window));
     g_autofree bool *has_lane = g_new0(bool, view->chart->lanes->len);
     g_autofree bool *has_page = g_new0(bool, event_log_page_count(view->log));
-    struct snapshot snapshot = {
+    struct digest digest = {
         .view = view,
         .packed = packed,
         .has_lane = has_lane,
         .has_page = has_page,
         .windows = windows,
     };
-    if (deflateInit(&snapshot.deflater, 4) != Z_OK)
+    if (deflateInit(&digest.deflater, 4) != Z_OK)
         g_error("out of memory");
-    bool is_filled = fill(&snapshot, is_complete, error);
-    deflateEnd(&snapshot.deflater);
-    g_free(snapshot.json.start);
+    bool is_filled = fill(&digest, is_complete, error);
+    deflateEnd(&digest.deflater);
+    g_free(digest.json.start);
     if (!is_filled)
         return NULL;
     g_autofree char *answers = g_base64_encode(packed->data, packed->len);

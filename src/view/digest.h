@@ -1,15 +1,15 @@
 /* The page with its answers inside, as one file of bounded size. */
-#ifndef CONTRAIL_VIEW_SNAPSHOT_H
-#define CONTRAIL_VIEW_SNAPSHOT_H
+#ifndef CONTRAIL_VIEW_DIGEST_H
+#define CONTRAIL_VIEW_DIGEST_H
 
 #include "view/view.h"
 
-#define MAX_SNAPSHOT_SIZE 10000000
+#define MAX_DIGEST_SIZE 10000000
 
 /*
  * If the whole trace does not fit, it holds an overview, and the detail around the worst cases.
  * `is_complete` says which.
  */
-GString *snapshot_create(const struct view *view, bool *is_complete, GError **error);
+GString *digest_create(const struct view *view, bool *is_complete, GError **error);
 
 #endif

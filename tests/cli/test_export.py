@@ -1,0 +1,174 @@
+"""`contrail export`. protoc decodes the Perfetto traces."""
+
+import json
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import pytest
+
+import traces
+import view_traces
+from harness import ROOT, contrail, run, shared, tool
+from schedules import READY, US, Script, stats
+from view_traces import CONTROL, HOSTILE, IDLE, LOGGER
+
+REPEATED = {"packet", "event", "event_names", "debug_annotations"}
+
+
+def parse_message(lines):
+    message = defaultdict(list)
+    for line in map(str.strip, lines):
+        if line == "}":
+            break
+        name, _, text = line.removesuffix(" {").partition(": ")
+        assert not name.isdigit(), "a field that the format does not have"
+        value = (parse_message(lines) if not text else text if text.isalpha()
+                 else json.loads(text))
+        if name in REPEATED:
+            message[name].append(value)
+        else:
+            message[name] = value
+    return dict(message)
+
+
+class Export:
+    def __init__(self, directory, *arguments):
+        output = directory / "trace.pftrace"
+        contrail("export", "--format=perfetto", "-o", output, *arguments)
+        text = run(tool("protoc"), "--decode=Trace", "perfetto.proto", stdin=output.read_bytes(),
+                   cwd=Path(__file__).parent).stdout
+        self.packets = parse_message(iter(text.splitlines()))["packet"]
+        self.names = {name["iid"]: name["name"] for data in self.parts("interned_data")
+                      for name in data["event_names"]}
+        self.tracks = {track["uuid"]: track.get("name") or track["thread"]["tid"]
+                       for track in self.parts("track_descriptor")}
+
+    def parts(self, key):
+        return [packet[key] for packet in self.packets if key in packet]
+
+    def ftrace(self, kind):
+        """As (time, CPU, fields)."""
+        return sorted(((event["timestamp"], bundle["cpu"], event[kind])
+                       for bundle in self.parts("ftrace_events") for event in bundle["event"]
+                       if kind in event), key=lambda event: event[0])
+
+    def track_events(self, *types):
+        """As (time, track, name, event), in the order in which Perfetto takes them."""
+        events = [(packet["timestamp"], packet["track_event"]) for packet in self.packets
+                  if packet.get("track_event", {}).get("type") in types]
+        return [(time, self.tracks[event["track_uuid"]],
+                 event.get("name") or self.names.get(event.get("name_iid")), event)
+                for time, event in sorted(events, key=lambda event: event[0])]
+
+    def slices(self):
+        """As (track, depth, name, begin, end), in microseconds."""
+        stacks, found = defaultdict(list), []
+        for time, track, name, event in self.track_events("BEGIN", "END"):
+            if event["type"] == "BEGIN":
+                stacks[track].append((name, time // US))
+            else:
+                found.append((track, len(stacks[track]) - 1, *stacks[track].pop(), time // US))
+        assert not any(stacks.values())
+        return found
+
+    def cpu_times(self):
+        running, times = {}, Counter()
+        for time, cpu, switch in self.ftrace("sched_switch"):
+            tid, since = running.get(cpu, (0, time))
+            assert tid == switch["prev_pid"]
+            times[tid] += time - since
+            running[cpu] = switch["next_pid"], time
+        assert not any(tid for tid, _ in running.values())
+        del times[0]
+        return +times
+
+
+@pytest.fixture
+def mission(tmp_path):
+    return view_traces.mission().write(tmp_path / "mission")
+
+
+def test_perfetto_has_states_wakeups_interrupts_calls_events_and_gaps(tmp_path, mission):
+    export = Export(tmp_path, mission)
+    assert (3000 * US, 0, {"prev_comm": "control", "prev_pid": 11, "prev_prio": 1, "prev_state": 2,
+                           "next_comm": "hog", "next_pid": 12, "next_prio": 5}
+            ) in export.ftrace("sched_switch")
+    assert [switch["prev_state"] for _, _, switch in export.ftrace("sched_switch")
+            if switch["prev_pid"] == LOGGER[1]] == [0, 0, 1]
+    assert [(time // US, task["comm"]) for time, _, task in export.ftrace("sched_waking")] == [
+        (2000, "control"), (3000, "hog"), (9000, "control")]
+    assert export.ftrace("irq_handler_entry") == [(1950 * US, 0, {"irq": 3, "name": "timer"})]
+    assert export.ftrace("irq_handler_exit") == [(2200 * US, 0, {"irq": 3, "ret": 1})]
+    assert export.slices() == [
+        (13, 1, "write", 400, 900), (13, 0, "flush", 200, 10500),
+        ("CPU 1 gaps", 0, "1 event lost", 13000, 16000),
+        ("CPU 0 gaps", 0, "doubtful time", 17000, 18000)]
+    assert [(track, event["debug_annotations"]) for _, track, name, event
+            in export.track_events("INSTANT") if name == "ping"] == [
+        (14, [{"name": "n", "int_value": n}]) for n in (-1, 0, 1)]
+
+
+def test_perfetto_has_counters_and_fields_of_any_size(tmp_path):
+    export = Export(tmp_path, view_traces.gauge(tmp_path / "gauge"))
+    assert [name for _, _, name, _ in export.track_events("INSTANT")] == ["trigger_fired"]
+    samples = export.track_events("COUNTER")
+    assert Counter((track, event["counter_value"]) for _, track, _, event in samples) == {
+        ("depth", 10): 9999, ("depth", -5): 1, ("depth", 99): 1}
+    assert samples[1][0] == traces.EPOCH_S * 10**9 + 10**6
+
+    trace = traces.write_trace(tmp_path / "fields", stream=[traces.packet([
+        traces.note(1, b"x" * 40_000), traces.reading(2, 1, 0, 0, -0.5)])])
+    events = Export(trace, trace, "--time=start").track_events("INSTANT")
+    assert [(time, event["debug_annotations"]) for time, _, _, event in events] == [
+        (0, [{"name": "text", "string_value": "x" * 40_000}]),
+        (1, [{"name": "state", "uint_value": 1}, {"name": "real", "double_value": -0.5}])]
+
+
+def test_calls_at_one_instant_keep_their_nesting(tmp_path):
+    script = Script().switch(0, IDLE, READY, CONTROL).call(5, CONTROL, "outer")
+    script.call(5, CONTROL, "none").leave(5, CONTROL, "none").call(5, CONTROL, "inner")
+    script.leave(9, CONTROL, "inner").leave(9, CONTROL, "outer")
+    assert Export(tmp_path, script.write(tmp_path / "trace")).slices() == [
+        (11, 1, "none", 5, 5), (11, 1, "inner", 5, 9), (11, 0, "outer", 5, 9)]
+
+
+@pytest.mark.parametrize("path, options", [
+    ("tests/fixtures/rtems-port/flight-arm-smp.log", []),
+    ("tests/fixtures/rtems-port/flight-arm-smp.log", ["--begin=+101ms", "--end=+0.27s"]),
+    ("captures/rtems6-riscv64-smp/overflow-rare.bin", []),
+])
+def test_perfetto_gets_the_cpu_time_of_stats(tmp_path, path, options):
+    trace = ROOT / path if path.startswith("tests") else shared(path)
+    expected = Counter()
+    for thread in stats(trace, *options)["threads"]:
+        expected[thread["id"]] += thread["cpu_ns"]
+    del expected[0]
+    assert Export(tmp_path, trace, *options).cpu_times() == +expected
+
+
+def test_folded_stacks_hold_self_time(mission):
+    assert contrail("export", mission, "--format=folded").stdout.splitlines() == [
+        "logger;flush 9800000", "logger;flush;write 500000"]
+
+
+def test_folded_stacks_add_up_to_the_figures():
+    trace = shared("captures/rtems6-arm-smp/stream.bin")
+    times = Counter()
+    for line in contrail("export", trace, "--format=folded").stdout.splitlines():
+        stack, ns = line.rsplit(" ", 1)
+        times[int(stack.split(";")[-1], 16)] += int(ns)
+    assert times and times == {function["address"]: function["self"]["total_ns"]
+                               for function in stats(trace)["functions"]}
+
+
+def test_names_cannot_forge_a_stack(tmp_path):
+    thread = (HOSTILE + ";x 5\n", 7, 1)
+    script = Script().switch(0, IDLE, READY, thread).call(1, thread, "a;b").leave(2, thread, "a;b")
+    line, = contrail("export", script.write(tmp_path / "t"), "--format=folded").stdout.splitlines()
+    assert line.startswith(HOSTILE) and line.count(";") == 1 and line.endswith(";a:b 1000")
+
+
+def test_says_what_is_wrong(tmp_path):
+    gauge = view_traces.gauge(tmp_path / "gauge")
+    assert "no stacks" in contrail("export", gauge, "--format=folded").stderr
+    assert "perfetto or folded" in contrail("export", gauge, "--format=json", status=2).stderr

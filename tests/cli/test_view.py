@@ -1,0 +1,240 @@
+"""The server of `contrail view`, its index, and the file of `contrail report`."""
+
+import base64
+import bisect
+import contextlib
+import http.client
+import json
+import os
+import random
+import re
+import signal
+import subprocess
+import time
+import urllib.parse
+import zlib
+
+import pytest
+
+import traces
+import view_traces
+from harness import BUILD, CONTRAIL, contrail, run
+from schedules import stats
+
+
+class Server:
+    def __init__(self, process):
+        self.process = process
+        self.url = process.stdout.readline().decode().strip()
+        self.address = urllib.parse.urlsplit(self.url)
+
+    def request(self, path, method="GET", **headers):
+        with contextlib.closing(http.client.HTTPConnection(self.address.netloc)) as connection:
+            connection.request(method, path, headers=headers)
+            response = connection.getresponse()
+            return response.status, response.read()
+
+    def ask(self, name, **query):
+        status, body = self.request(f"{self.address.path}{name}?{urllib.parse.urlencode(query)}")
+        assert status == 200
+        return json.loads(body)[0]
+
+    def events(self):
+        outline = self.ask("outline")
+        for number in range(-(-outline["events"] // outline["events_per_page"])):
+            now = 0
+            for step, kind, _, _, fields in self.ask("page", number=number)["events"]:
+                now += step
+                yield now, outline["classes"][kind], fields
+
+
+@contextlib.contextmanager
+def serve(*arguments, status=0, feed=b"", **options):
+    process = subprocess.Popen([CONTRAIL, "view", *arguments], stdin=subprocess.PIPE,
+                               stdout=subprocess.PIPE, env=os.environ | {"BROWSER": "true"} | options)
+    try:
+        process.stdin.write(feed)
+        process.stdin.flush()
+        yield Server(process)
+    finally:
+        process.terminate()
+        process.communicate(timeout=60)
+    assert process.returncode == status
+
+
+def wait_until(test):
+    deadline = time.monotonic() + 60
+    while not test():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def items(piece):
+    """As (begin, end, count, busy), in order. `busy` is None for a single span."""
+    found = []
+    for numbers, size in [(piece["spans"], 3), (piece["groups"], 7)]:
+        end = 0
+        for at in range(0, len(numbers), size):
+            begin = end + numbers[at]
+            end = begin + numbers[at + 1]
+            found.append((begin, end, *(numbers[at + 3:at + 5] if size == 7 else (1, None))))
+    return sorted(found, key=lambda item: item[:2])
+
+
+def simulate(path, megabytes, cpus=2):
+    with path.open("wb") as file:
+        subprocess.run([BUILD / "make_records", "le32", "10", str(cpus), str(megabytes)],
+                       stdout=file, check=True)
+    return path
+
+
+@pytest.fixture
+def mission(tmp_path):
+    return view_traces.mission().write(tmp_path / "mission")
+
+
+def test_serves_only_the_page_and_the_trace_and_only_with_the_token(mission):
+    with serve(mission) as server, serve(mission) as other:
+        root, port = server.address.path, server.address.port
+        assert server.address.hostname == "127.0.0.1"
+        assert server.request(root)[1].startswith(b"<!doctype html>")
+        assert server.request(root, Host="localhost:8000")[0] == 200
+        for path in ["/", "/outline", root[:-2] + "/outline", other.address.path + "outline"]:
+            assert server.request(path)[0] == 403
+        for host in [f"example.com:{port}", f"localhost.example.com:{port}", ""]:
+            assert server.request(root + "outline", Host=host)[0] == 403
+        for name in ["../README.md", "main.js", "outline/"]:
+            assert server.request(root + name)[0] == 404
+        assert server.request(root, "POST")[0] == 405
+        for name in ["page", "page?number=-1", "match?text=a", "pieces?lanes=0&begin=x&end=1&cell=1",
+                     "pieces?lanes=9999&begin=0&end=1&cell=1"]:
+            assert server.request(root + name)[0] == 400
+        assert server.ask("page", number=2**60)["events"] == []
+        assert "in use" in contrail("view", mission, "--port", port, status=1).stderr
+
+
+def test_opens_the_browser_unless_told_not_to(mission, tmp_path):
+    browser, opened = tmp_path / "browser", tmp_path / "opened"
+    browser.write_text(f'#!/bin/sh\necho "$1" >> {opened}\n')
+    browser.chmod(0o755)
+    with serve(mission, "--no-open", BROWSER=str(browser)) as quiet:
+        quiet.ask("outline")
+    with serve(mission, BROWSER=str(browser)) as server:
+        wait_until(lambda: opened.exists() and opened.read_text())
+    assert opened.read_text() == server.url + "\n"
+
+
+def test_the_figures_are_those_of_stats(mission):
+    with serve(mission) as server:
+        assert server.ask("figures")["stats"] == stats(mission, "--explain", "--time=start")
+
+
+def test_every_zoom_accounts_for_every_span(tmp_path):
+    script, choice, runs, now = view_traces.Script(), random.Random(5), [], 0
+    for _ in range(70_000):
+        length = choice.choice([1, 3, 50, 70_000])
+        script.switch(now, view_traces.IDLE, 0, view_traces.HOG)
+        script.switch(now + length, view_traces.HOG, 1, view_traces.IDLE)
+        runs.append((now * 1000, (now + length) * 1000))
+        now += length + (10**8 if choice.random() < 1e-4 else choice.choice([1, 2, 900]))
+    with serve(script.write(tmp_path / "trace")) as server:
+        lane = [lane["kind"] for lane in server.ask("outline")["lanes"]].index("cpu")
+        for bits in range(10, 46, 2):
+            begin = max(choice.choice(runs)[0] - (500 << bits), 0)
+            end = begin + (1000 << bits)
+            found = items(server.ask("pieces", lanes=lane, begin=begin, end=end, cell=1 << bits))
+            assert len(found) <= 2004
+            low, high = (bisect.bisect(runs, (now,)) for now in (found[0][0], found[-1][1]))
+            assert all(run[1] < begin for run in runs[max(low - 1, 0):low])
+            assert all(run[0] > end for run in runs[high:high + 1])
+            rest = iter(runs[low:high])
+            for first, last, count, busy in found:
+                own = [next(rest) for _ in range(count)]
+                assert (first, last) == (own[0][0], own[-1][1])
+                assert count == 1 or last - first < 2 << bits
+                assert count == 1 or busy == pytest.approx(sum(b - a for a, b in own), rel=1e-4)
+            assert not list(rest)
+
+
+def test_the_events_are_those_of_print(tmp_path):
+    stream = simulate(tmp_path / "stream.bin", 1)
+    printed = contrail("print", stream, "--time=start", "--no-delta").stdout.splitlines()
+    with serve(stream) as server:
+        for (now, name, fields), line in zip(server.events(), printed, strict=True):
+            assert line.startswith(f"[{now // 10**9}.{now % 10**9:09}] ") and f" {name}: " in line
+            assert line.endswith(fields[:fields.index("}") + 1])
+
+
+def test_fields_of_every_kind_come_back(tmp_path):
+    metadata = traces.METADATA + """
+event { name = "list"; id = 4; stream_id = 0; fields := struct { u8 n; u32 items[n]; }; };"""
+    trace = traces.write_trace(tmp_path, metadata, stream=[traces.packet([
+        traces.reading(1, 1, -2**63, 2**64 - 1, -0.5), traces.note(2, b"x" * 300),
+        traces.event(3, 4, b"\1\7\0\0\0"), traces.note(4, b"")])])
+    with serve(trace) as server:
+        assert [fields for _, _, fields in server.events()] == [
+            line.split("}, ", 1)[1] for line in contrail("print", trace).stdout.splitlines()]
+        assert server.ask("match", text="[0] = 7", first=0, step=1) == {"found": 2}
+        assert server.ask("match", text="NOTE", first=2, step=-1) == {"found": 1}
+        assert server.ask("match", text="reading", first=1, step=1) == {}
+
+
+def test_a_live_capture_outlasts_the_first_interrupt(tmp_path):
+    stream, saved = view_traces.long_stream(), tmp_path / "saved.bin"
+    with serve("-", "--save", saved, feed=stream) as server:
+        wait_until(lambda: server.ask("outline")["events"] > 0 and saved.read_bytes() == stream)
+        assert server.ask("outline")["is_live"]
+        server.process.send_signal(signal.SIGINT)
+        wait_until(lambda: not server.ask("outline")["is_live"])
+        assert server.ask("figures")["stats"] == stats(saved, "--explain", "--time=start")
+    assert "File exists" in contrail("view", "-", "--save", saved, status=1).stderr
+    assert saved.read_bytes() == stream
+
+
+def test_recordings_lie_end_to_end(tmp_path):
+    (tmp_path / "two.bin").write_bytes(view_traces.long_stream() * 2)
+    with serve(tmp_path / "two.bin") as server:
+        first, second = server.ask("outline")["recordings"]
+        times = [now for now, _, _ in server.events()]
+    half = len(times) // 2
+    assert first["shown"] == second["shown"] and times[half - 1] < second["at"]
+    assert times[half:] == [now + second["at"] for now in times[:half]]
+
+
+def test_says_when_it_cannot_keep_its_index(tmp_path):
+    result = contrail("view", simulate(tmp_path / "stream.bin", 2), "--no-open", status=1,
+                      env=os.environ | {"TMPDIR": str(tmp_path / "missing")})
+    assert "missing" in result.stderr and not result.stdout
+
+
+def answers_in(report):
+    packed, = re.findall(r'id="answers">([^<]*)<', report.read_text())
+    return json.loads(zlib.decompress(base64.b64decode(packed)))
+
+
+@pytest.mark.parametrize("megabytes, cpus, is_complete", [(1, 2, True), (5, 2, None), (20, 64, False)])
+def test_a_report_stays_small(tmp_path, megabytes, cpus, is_complete):
+    report = tmp_path / "report.html"
+    result = contrail("report", simulate(tmp_path / "stream.bin", megabytes, cpus), "-o", report)
+    outline, _, *parts, coverage = answers_in(report)
+    held = sum(len(part.get("events", [])) for part in parts)
+    assert report.stat().st_size < 10_000_000
+    assert is_complete in (None, coverage["is_complete"])
+    assert coverage["is_complete"] == (held == outline["events"]) == ("overview" not in result.stderr)
+    assert {part["lane"] for part in parts if "lane" in part} == set(range(len(outline["lanes"])))
+    assert coverage["windows"]
+
+
+@pytest.mark.parametrize("command", ["report", "export"])
+def test_an_output_is_replaced_only_when_forced_and_whole(tmp_path, command):
+    stream, output, junk = tmp_path / "stream.bin", tmp_path / "output", tmp_path / "junk"
+    stream.write_bytes(view_traces.long_stream())
+    output.write_text("earlier")
+    junk.write_text("no trace")
+    assert "--force" in contrail(command, stream, "-o", output, status=1).stderr
+    assert "is the input" in contrail(command, stream, "-o", stream, "--force", status=1).stderr
+    contrail(command, junk, "-o", output, "--force", status=1)
+    assert output.read_text() == "earlier" and len(list(tmp_path.iterdir())) == 3
+    assert "No space" in contrail(command, stream, "-o", "/dev/full", status=1).stderr
+    run(CONTRAIL, command, stream, "-o", output, "--force")
+    assert output.stat().st_size > 10_000
