@@ -217,5 +217,6 @@ interface Row {
     strips: Strip[];
     isHeading?: boolean;
     canFold?: boolean;
+    isFolded?: boolean;
     doer?: number;
 }

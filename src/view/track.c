@@ -268,7 +268,7 @@ static void descend(struct search *search, unsigned level, size_t first, size_t 
         struct span spans[TRACK_FANOUT];
         if (!is_wanted(search, summary->begin_ns, summary->end_ns))
             continue;
-        if (summary->end_ns - summary->begin_ns < search->cell_ns) {
+        if ((summary->end_ns - summary->begin_ns) / 2 < search->cell_ns) {
             take(search, (struct cluster){*summary, spans_each, 0});
         } else if (level > 0) {
             descend(search, level - 1, index * TRACK_FANOUT, (index + 1) * TRACK_FANOUT);

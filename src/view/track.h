@@ -2,7 +2,7 @@
  * Spans that follow one another, with a level-of-detail index.
  *
  * The spans lie packed in a store. Memory holds a tree of summaries over them, so a query descends
- * only until a summary fits in one cell of its answer, and costs as much as it has cells.
+ * only until a summary fits in two cells of its answer, and costs as much as it has cells.
  */
 #ifndef CONTRAIL_VIEW_TRACK_H
 #define CONTRAIL_VIEW_TRACK_H

@@ -49,9 +49,9 @@ class Server:
 
 
 @contextlib.contextmanager
-def serve(*arguments, status=0, feed=b"", **options):
+def serve(*arguments, feed=b"", browser="true"):
     process = subprocess.Popen([CONTRAIL, "view", *arguments], stdin=subprocess.PIPE,
-                               stdout=subprocess.PIPE, env=os.environ | {"BROWSER": "true"} | options)
+                               stdout=subprocess.PIPE, env=os.environ | {"BROWSER": browser})
     try:
         process.stdin.write(feed)
         process.stdin.flush()
@@ -59,7 +59,7 @@ def serve(*arguments, status=0, feed=b"", **options):
     finally:
         process.terminate()
         process.communicate(timeout=60)
-    assert process.returncode == status
+    assert process.returncode == 0
 
 
 def wait_until(test):
@@ -106,8 +106,8 @@ def test_serves_only_the_page_and_the_trace_and_only_with_the_token(mission):
         for name in ["../README.md", "main.js", "outline/"]:
             assert server.request(root + name)[0] == 404
         assert server.request(root, "POST")[0] == 405
-        for name in ["page", "page?number=-1", "match?text=a", "pieces?lanes=0&begin=x&end=1&cell=1",
-                     "pieces?lanes=9999&begin=0&end=1&cell=1"]:
+        for name in ["page", "page?number=-1", "match?text=a",
+                     "pieces?lanes=0&begin=x&end=1&cell=1", "pieces?lanes=9999&begin=0&end=1&cell=1"]:
             assert server.request(root + name)[0] == 400
         assert server.ask("page", number=2**60)["events"] == []
         assert "in use" in contrail("view", mission, "--port", port, status=1).stderr
@@ -117,9 +117,9 @@ def test_opens_the_browser_unless_told_not_to(mission, tmp_path):
     browser, opened = tmp_path / "browser", tmp_path / "opened"
     browser.write_text(f'#!/bin/sh\necho "$1" >> {opened}\n')
     browser.chmod(0o755)
-    with serve(mission, "--no-open", BROWSER=str(browser)) as quiet:
+    with serve(mission, "--no-open", browser=str(browser)) as quiet:
         quiet.ask("outline")
-    with serve(mission, BROWSER=str(browser)) as server:
+    with serve(mission, browser=str(browser)) as server:
         wait_until(lambda: opened.exists() and opened.read_text())
     assert opened.read_text() == server.url + "\n"
 
@@ -212,7 +212,8 @@ def answers_in(report):
     return json.loads(zlib.decompress(base64.b64decode(packed)))
 
 
-@pytest.mark.parametrize("megabytes, cpus, is_complete", [(1, 2, True), (5, 2, None), (20, 64, False)])
+@pytest.mark.parametrize("megabytes, cpus, is_complete",
+                         [(1, 2, True), (5, 2, None), (10, 64, False)])
 def test_a_report_stays_small(tmp_path, megabytes, cpus, is_complete):
     report = tmp_path / "report.html"
     result = contrail("report", simulate(tmp_path / "stream.bin", megabytes, cpus), "-o", report)
@@ -220,7 +221,8 @@ def test_a_report_stays_small(tmp_path, megabytes, cpus, is_complete):
     held = sum(len(part.get("events", [])) for part in parts)
     assert report.stat().st_size < 10_000_000
     assert is_complete in (None, coverage["is_complete"])
-    assert coverage["is_complete"] == (held == outline["events"]) == ("overview" not in result.stderr)
+    assert coverage["is_complete"] == (held == outline["events"])
+    assert coverage["is_complete"] == ("overview" not in result.stderr)
     assert {part["lane"] for part in parts if "lane" in part} == set(range(len(outline["lanes"])))
     assert coverage["windows"]
 

@@ -48,6 +48,7 @@ export function prepareCanvas(box) {
     const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     context.scale(devicePixelRatio, devicePixelRatio);
     context.font = "11px Inter, system-ui, sans-serif";
+    context.textRendering = "optimizeSpeed"; // No ligatures, such as a times sign in 0x10.
     context.textBaseline = "middle";
     return context;
 }

@@ -51,7 +51,9 @@ export const formatThread = ({ id, name }) => name ?? (id < 0 ? "(no thread)" : 
 
 /** @param {LockObject} object */
 export const formatObject = ({ kind, name, id }) =>
-    `${kind === "other" ? "object" : kind} ${name ?? formatId(id)}`;
+    kind === "system call"
+        ? `${name}()`
+        : `${kind === "other" ? "object" : kind} ${name ?? formatId(id)}`;
 
 /**
  * @param {string | null | undefined} reason

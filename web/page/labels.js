@@ -100,7 +100,7 @@ export class Labels {
     /** @param {Placed} placed */
     #label({ row, top }) {
         const { state } = this;
-        const isFolded = state.now.folded.includes(row.key);
+        const { isFolded } = row;
         const fold = !row.canFold
             ? element("span", { className: "fold" })
             : element(

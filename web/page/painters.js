@@ -83,7 +83,7 @@ function barPainter(colourOf, nameOf) {
                 band,
                 colourOf(item.value),
                 colours["on-colour"],
-                () => nameOf(scene, item.value),
+                lanes.length === 1 ? () => nameOf(scene, item.value) : undefined,
             );
         });
         columns.draw(band, colourOf);

@@ -205,7 +205,7 @@ export class Panel {
                 element(
                     "tr",
                     {},
-                    cell(nameOf(subject, row)),
+                    cell(nameOf(subject, row), "name"),
                     ...keys.map((key) => this.#figureCell({ subject, row, key })),
                 ),
             );

@@ -11,6 +11,7 @@ const CALL = 15;
 const MARKS = 13;
 const LOAD = 22;
 const PLOT = 46;
+const MAX_UNFOLDED_CPUS = 4;
 
 /** The lanes of each owner, by kind. */
 class LaneIndex {
@@ -70,8 +71,11 @@ function cpuRow(trace, index, cpu, folded) {
         ["cpu", index.of("cpu", cpu)],
         ["gaps", index.of("gaps", cpu)],
     ]);
-    row.canFold = row.strips.length > 0;
-    if (!folded.has(row.key)) {
+    row.canFold = true;
+    row.isFolded =
+        folded.has(row.key) !==
+        (trace.outline.cpus.length > MAX_UNFOLDED_CPUS && row.strips.length > 0);
+    if (!row.isFolded) {
         addLine(row, "events", index.of("cpu_events", cpu), MARKS);
         addLine(row, "load", index.of("cpu", cpu), LOAD);
     }
@@ -99,7 +103,8 @@ function threadRow(trace, index, owner, folded) {
     const events = index.of("events", owner);
     const calls = index.of("calls", owner).toSorted((a, b) => lanes[a].part - lanes[b].part);
     row.canFold = events.length + calls.length > 0;
-    if (!folded.has(row.key)) {
+    row.isFolded = folded.has(row.key);
+    if (!row.isFolded) {
         addLine(row, "events", events, MARKS);
         for (const lane of calls) addLine(row, "calls", [lane], CALL);
     }
@@ -126,12 +131,13 @@ function threadOrder(trace, order) {
     const collator = new Intl.Collator("en", { numeric: true });
     switch (order) {
         case "first":
- return (a, b) => a - b;
+            return (a, b) => a - b;
         case "priority":
             return (a, b) => priority(a) - priority(b) || a - b;
         case "name":
             return (a, b) => collator.compare(trace.threadName(a), trace.threadName(b)) || a - b;
-default: return (a, b) => threads[b].weight - threads[a].weight || a - b;
+        default:
+            return (a, b) => threads[b].weight - threads[a].weight || a - b;
     }
 }
 
@@ -193,6 +199,7 @@ export function buildRows(trace, choices) {
             ...emptyRow(name, name, note),
             height: HEADING,
             isHeading: true,
+            isFolded: folded.has(name),
             canFold: true,
         };
         return rows.length === 0 ? [] : folded.has(name) ? [heading] : [heading, ...shown];

@@ -16,7 +16,8 @@ export function findTicks(scene) {
     const least = Math.max(scene.pixel * (scene.pixel < 1e4 ? 135 : 100), 1);
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
-    const decimals = Math.max(9 - Math.floor(Math.log10(step) + 1e-9), 0);
+    const needed = Math.max(9 - Math.floor(Math.log10(step) + 1e-9), 0);
+    const decimals = needed > 3 ? 3 * Math.ceil(needed / 3) : needed;
     return scene.trace.outline.recordings.flatMap((recording, i, all) => {
         const shift = scene.trace.shiftOf(recording);
         const first = Math.ceil((Math.max(scene.view.begin - step, recording.at) + shift) / step);

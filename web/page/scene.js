@@ -6,7 +6,7 @@ import { prepareCanvas } from "contrail/dom.js";
 /** @import { Trace } from "contrail/trace.js" */
 
 /** However little happened in a pixel, its column is this tall. */
-const LEAST_COLUMN = 0.3;
+const LEAST_COLUMN = 0.4;
 const NARROWEST_LABELLED = 22;
 
 /** @typedef {{top: number, height: number}} Band */
@@ -147,7 +147,7 @@ export class Scene {
     text(text, x, y, room, ink) {
         const width = this.context.measureText(text).width;
         const length = Math.floor((text.length * room) / width) - 2;
-        if (width > room && length < 2) return;
+        if (width > room && length < 4) return;
         this.context.fillStyle = ink;
         const shown = width > room ? `${text.slice(0, length)}…` : text;
         this.context.fillText(shown, x, y + 0.5, Math.min(room, this.width));

@@ -10,7 +10,8 @@ const DEFAULTS = {
     filter: "",
     order: "",
     /** @type {string[]} */ pinned: [],
-    /** @type {string[]} */ folded: [],
+    /** The rows that were folded or unfolded. @type {string[]} */
+    folded: [],
     /** The rows that had a part in the chosen worst case. @type {string[]} */
     involved: [],
     /** The key of the row that stands out. */

@@ -223,9 +223,14 @@ export class Timeline {
         if (wakeups.length === 0) return;
         const tops = this.labels.topsByDoer();
         scene.context.globalAlpha = 0.75;
-        for (const { x, waker, top } of wakeups) {
+        for (const { x, waker, top, row } of wakeups) {
+            // An arrow from out of sight is only a stub, or it would cross every row for nothing.
+            const source = tops.get(waker) ?? top - 14;
+            const isFar =
+                row.key !== this.state.now.row &&
+                !this.#placed.some((each) => each.row.doer === waker);
             const from = Math.max(
-                (tops.get(waker) ?? top - 14) + 12,
+                (isFar ? top + 17 * Math.sign(source - top) : source) + 12,
                 Math.min(top, this.labels.pinnedHeight),
             );
             const direction = from <= top + 12 ? 1 : -1;
@@ -240,7 +245,7 @@ export class Timeline {
                 tip,
             );
             scene.context.fillRect(x - 0.5, from, 1, tip - from);
-            if (tops.has(waker)) scene.context.fillRect(x - 1.5, from - 1, 3, 3);
+            if (tops.has(waker) && !isFar) scene.context.fillRect(x - 1.5, from - 1, 3, 3);
         }
         scene.context.globalAlpha = 1;
     }

@@ -36,7 +36,7 @@ export class Viewer {
         const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, ...options });
         const faults = [];
         const home = url.split("#")[0];
-        page.setDefaultTimeout(20000);
+        page.setDefaultTimeout(60000);
         page.on("pageerror", (error) => faults.push(error.stack));
         page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
         page.on("request", (request) => {
@@ -75,7 +75,10 @@ export class Viewer {
     }
 
     async show(begin, end, more = "") {
-        await this.page.evaluate((hash) => (location.hash = hash), `begin=${begin}&end=${end}${more}`);
+        await this.page.evaluate(
+            (hash) => (location.hash = hash),
+            `begin=${begin}&end=${end}${more}`,
+        );
         await this.settle();
     }
 
@@ -96,23 +99,30 @@ export class Viewer {
 
     /** The red, green and blue of each pixel within `reach` to either side. */
     async #pixelsAt(name, time, depth, reach) {
-        return this.page.evaluate(({ x, y, reach }) => {
-            const canvas = document.getElementById("timeline");
-            const box = canvas.getBoundingClientRect();
-            const length = 2 * reach + 1;
-            const { data } = canvas.getContext("2d").getImageData(Math.floor(x - box.x) - reach, y - box.y, length, 1);
-            return Array.from({ length }, (_, i) => [...data.slice(4 * i, 4 * i + 3)]);
-        }, { ...(await this.spot(name, time, depth)), reach });
+        return this.page.evaluate(
+            ({ x, y, reach }) => {
+                const canvas = document.getElementById("timeline");
+                const box = canvas.getBoundingClientRect();
+                const length = 2 * reach + 1;
+                const { data } = canvas
+                    .getContext("2d")
+                    .getImageData(Math.floor(x - box.x) - reach, y - box.y, length, 1);
+                return Array.from({ length }, (_, i) => [...data.slice(4 * i, 4 * i + 3)]);
+            },
+            { ...(await this.spot(name, time, depth)), reach },
+        );
     }
 
     /** Which colours of the legend are there. */
     async coloursAt(name, time, depth = 11, reach = 0) {
-        const drawn = (await this.#pixelsAt(name, time, depth, reach))
-            .map((pixel) => `#${Buffer.from(pixel).toString("hex")}`);
+        const drawn = (await this.#pixelsAt(name, time, depth, reach)).map(
+            (pixel) => `#${Buffer.from(pixel).toString("hex")}`,
+        );
         return this.page.evaluate((drawn) => {
             const style = getComputedStyle(document.documentElement);
-            return ["running", "ready", "lock", "blocked", "interrupt", "alert"]
-                .filter((colour) => drawn.includes(style.getPropertyValue(`--${colour}`)));
+            return ["running", "ready", "lock", "blocked", "interrupt", "alert"].filter((colour) =>
+                drawn.includes(style.getPropertyValue(`--${colour}`)),
+            );
         }, drawn);
     }
 

@@ -15,7 +15,9 @@ after(() => browser.close());
 /** `input` is the arguments of `contrail view`, or the name of a report. */
 function pageTest(name, input, body, options = {}) {
     test(name, async (context) => {
-        const url = Array.isArray(input) ? await serve(context, ...input).url : `file://${path(input)}`;
+        const url = Array.isArray(input)
+            ? await serve(context, ...input).url
+            : `file://${path(input)}`;
         const viewer = await Viewer.open(browser, url, options);
         await body(viewer, viewer.page);
         await viewer.close();
@@ -43,17 +45,34 @@ async function assertStates(viewer) {
 }
 
 missionTest("draws states, calls, arrows, misses and gaps", async (viewer) => {
-    assert.deepEqual(await viewer.rowNames(),
-        ["Alerts", "CPU 0", "CPU 1", "IRQ 3 timer", HOSTILE, "hog", "logger", "control"]);
+    assert.deepEqual(await viewer.rowNames(), [
+        "Alerts",
+        "CPU 0",
+        "CPU 1",
+        "IRQ 3 timer",
+        HOSTILE,
+        "hog",
+        "logger",
+        "control",
+    ]);
     await assertStates(viewer);
-    assert.match(await viewer.tooltipAt("control", 6 * MS), /blocked: object bus, held by logger\n6 ms from 0.003/);
+    assert.match(
+        await viewer.tooltipAt("control", 6 * MS),
+        /blocked: object bus, held by logger\n6 ms from 0.003/,
+    );
     assert.match(await viewer.tooltipAt("CPU 0", 6 * MS), /^hog on CPU 0\n5 ms/);
     assert.match(await viewer.tooltipAt("logger", 5 * MS, 28), /^flush\n10.3 ms/);
     assert.match(await viewer.tooltipAt("logger", 0.7 * MS, 43), /^write\n500 µs/);
     assert.match(await viewer.tooltipAt(HOSTILE, 3 * MS, 27), /^ping\nat 0.003/);
     assert.match(await viewer.tooltipAt("control", 2 * MS), /Woken by IRQ 3 timer/);
-    const [onArrow, beside] = [await viewer.brightnessAt("hog", 2 * MS, 21), await viewer.brightnessAt("hog", 2.3 * MS, 21)];
-    assert.ok(onArrow < 128 && beside > 240, "the arrow from the interrupt crosses the rows between");
+    const [onArrow, beside] = [
+        await viewer.brightnessAt("hog", 2 * MS, 21),
+        await viewer.brightnessAt("hog", 2.3 * MS, 21),
+    ];
+    assert.ok(
+        onArrow < 128 && beside > 240,
+        "the arrow from the interrupt crosses the rows between",
+    );
     assert.deepEqual(await viewer.coloursAt("Alerts", 7 * MS, 11, 1), ["alert"]);
     assert.match(await viewer.tooltipAt("Alerts", 7 * MS), /control missed its deadline by 3 ms/);
     assert.deepEqual(await viewer.coloursAt("Alerts", 15.5 * MS, 4, 4), ["alert"]);
@@ -61,12 +80,17 @@ missionTest("draws states, calls, arrows, misses and gaps", async (viewer) => {
     assert.match(await viewer.tooltipAt("Alerts", 17.5 * MS), /CPU 0: doubtful time/);
 });
 
-pageTest("follows a dark theme", MISSION, async (viewer, page) => {
-    assert.ok((await viewer.brightnessAt("hog", 12 * MS, 1)) < 60);
-    await assertStates(viewer);
-    await page.getByLabel("Light or dark").click();
-    assert.ok((await viewer.brightnessAt("hog", 12 * MS, 1)) > 240);
-}, { colorScheme: "dark" });
+pageTest(
+    "follows a dark theme",
+    MISSION,
+    async (viewer, page) => {
+        assert.ok((await viewer.brightnessAt("hog", 12.5 * MS, 1)) < 60);
+        await assertStates(viewer);
+        await page.getByLabel("Light or dark").click();
+        assert.ok((await viewer.brightnessAt("hog", 12.5 * MS, 1)) > 240);
+    },
+    { colorScheme: "dark" },
+);
 
 missionTest("keeps a name as text", async (viewer, page) => {
     assert.ok((await viewer.tooltipAt(HOSTILE, 4 * MS)).startsWith(`${HOSTILE} running on CPU 1`));
@@ -116,28 +140,38 @@ pageTest("zooms, pans and measures", MISSION, async (viewer, page) => {
     assertNear((await viewer.view()).end, 15 * MS, 0.05 * MS);
 });
 
-pageTest("filters and pins rows, and restores the view from its address", MISSION, async (viewer, page) => {
-    await viewer.show(1 * MS, 9 * MS);
-    await viewer.openTab("Events");
-    assert.match((await viewer.column(1))[0], /^0.001\s000\s000 s/);
-    await page.getByLabel("Pin logger").click();
-    await page.getByLabel("Filter rows").fill("CONTROL, irq");
-    await viewer.settle();
-    const rows = ["Alerts", "logger", "IRQ 3 timer", "control"];
-    assert.deepEqual(await viewer.rowNames(), rows);
-    await page.reload();
-    assert.deepEqual(await viewer.view(), { begin: 1 * MS, end: 9 * MS, width: 8 * MS });
-    assert.deepEqual(await viewer.rowNames(), rows);
-    await assertStates(viewer);
-    await viewer.show(9.5 * MS, 12 * MS, "&tab=events");
-    assert.match((await viewer.column(1))[0], /^0.010\s000\s000 s/);
-});
+pageTest(
+    "filters and pins rows, and restores the view from its address",
+    MISSION,
+    async (viewer, page) => {
+        await viewer.show(1 * MS, 9 * MS);
+        await viewer.openTab("Events");
+        assert.match((await viewer.column(1))[0], /^0.001\s000\s000 s/);
+        await page.getByLabel("Pin logger").click();
+        await page.getByLabel("Filter rows").fill("CONTROL, irq");
+        await viewer.settle();
+        const rows = ["Alerts", "logger", "IRQ 3 timer", "control"];
+        assert.deepEqual(await viewer.rowNames(), rows);
+        await page.reload();
+        assert.deepEqual(await viewer.view(), { begin: 1 * MS, end: 9 * MS, width: 8 * MS });
+        assert.deepEqual(await viewer.rowNames(), rows);
+        await assertStates(viewer);
+        await viewer.show(9.5 * MS, 12 * MS, "&tab=events");
+        assert.match((await viewer.column(1))[0], /^0.010\s000\s000 s/);
+    },
+);
 
 missionTest("searches forwards, backwards and round the end", async (viewer, page) => {
     await viewer.show(0, 2 * MS);
     await page.keyboard.press("/");
     await page.keyboard.type("PING");
-    for (const [key, n] of [["Enter", -1], ["Enter", 0], ["Enter", 1], ["Enter", -1], ["Shift+Enter", 1]]) {
+    for (const [key, n] of [
+        ["Enter", -1],
+        ["Enter", 0],
+        ["Enter", 1],
+        ["Enter", -1],
+        ["Shift+Enter", 1],
+    ]) {
         await page.keyboard.press(key);
         const { begin, end } = await viewer.view();
         assert.equal(await viewer.text("#content .chosen .fields"), `n = ${n}`);
@@ -154,7 +188,10 @@ missionTest("jumps to a worst case and to a violation, and explains them", async
     assert.deepEqual([from, to], ["2000000", "10000000"]);
     const explanation = await viewer.text("#inspector");
     assert.match(explanation, /control · Response time 8 ms[^]*The deadline is 5 ms/);
-    assert.match(explanation, /6 ms\s+blocked on object bus, held by logger\s+5 ms\s+↳ logger was ready while hog ran/);
+    assert.match(
+        explanation,
+        /6 ms\s+blocked on object bus, held by logger\s+5 ms\s+↳ logger was ready while hog ran/,
+    );
     assert.deepEqual((await viewer.rowNames()).slice(4), ["control", "logger", "hog", HOSTILE]);
 
     await page.getByText("Rule violated").click();
@@ -171,37 +208,62 @@ pageTest("sorts the figures, and draws their histograms", MISSION, async (viewer
     assert.deepEqual(await viewer.column(3), ["10.3 ms", "500 µs"]);
     await page.getByRole("button", { name: "Elapsed time" }).click();
     assert.deepEqual(await viewer.column(1), ["write", "flush"]);
-    assert.equal(await page.locator("#content .histogram i").first().getAttribute("title"), "500 µs to 500 µs: 1 time");
+    assert.equal(
+        await page.locator("#content .histogram i").first().getAttribute("title"),
+        "500 µs to 500 µs: 1 time",
+    );
 });
 
-pageTest("plots a counter with its extremes, and marks a trigger", [path("gauge")], async (viewer) => {
-    assert.match(await viewer.tooltipAt("depth", 5000 * MS), /10 to 99/);
-    assert.ok((await viewer.brightnessAt("depth", 5000 * MS, 10)) < 220);
-    assert.ok((await viewer.brightnessAt("depth", 4000 * MS + 50 * MS, 10)) > 240);
-    assert.match(await viewer.tooltipAt("Alerts", 8000 * MS), /^trigger_fired/);
-    await viewer.show(2500.2 * MS, 2500.4 * MS);
-    assert.match(await viewer.tooltipAt("depth", 2500.3 * MS), /^depth = -5/);
-});
+pageTest(
+    "plots a counter with its extremes, and marks a trigger",
+    [path("gauge")],
+    async (viewer) => {
+        assert.match(await viewer.tooltipAt("depth", 5000 * MS), /10 to 99/);
+        assert.ok((await viewer.brightnessAt("depth", 5000 * MS, 10)) < 220);
+        assert.ok((await viewer.brightnessAt("depth", 4000 * MS + 50 * MS, 10)) > 240);
+        assert.match(await viewer.tooltipAt("Alerts", 8000 * MS), /^trigger_fired/);
+        await viewer.show(2500.2 * MS, 2500.4 * MS);
+        assert.match(await viewer.tooltipAt("depth", 2500.3 * MS), /^depth = -5/);
+    },
+);
 
 for (const input of [[path("hour")], "hour.html"]) {
-    pageTest(`shows a microsecond in an hour, ${input.length > 1 ? "in a report" : "served"}`, input, async (viewer) => {
-        const spike = 1800000.05 * MS;
-        assert.ok((await viewer.coloursAt("spike", spike, 18, 2)).includes("running"));
-        assert.deepEqual(await viewer.coloursAt("spike", spike / 2, 18, 100), []);
-        await viewer.show(spike - 1000, spike + 2000);
-        assert.match(await viewer.tooltipAt("spike", spike + 500), /running on CPU 1\n1 µs from 1800.000\s050\s000 s/);
-    });
+    pageTest(
+        `shows a microsecond in an hour, ${input.length > 1 ? "in a report" : "served"}`,
+        input,
+        async (viewer) => {
+            const spike = 1800000.05 * MS;
+            assert.ok((await viewer.coloursAt("spike", spike, 18, 2)).includes("running"));
+            assert.deepEqual(await viewer.coloursAt("spike", spike / 2, 18, 100), []);
+            await viewer.show(spike - 1000, spike + 2000);
+            assert.match(
+                await viewer.tooltipAt("spike", spike + 500),
+                /running on CPU 1\n1 µs from 1800.000\s050\s000 s/,
+            );
+        },
+    );
 }
 
-pageTest("a large report says so, and has its worst case in full", "hour.html", async (viewer, page) => {
-    assert.match(await viewer.text("#notice"), /holds an overview[^]*For the rest/);
-    await page.locator("#content tr", { hasText: "Longest response" }).first().click();
-    const { from } = await viewer.choices();
-    assert.match(await viewer.text("#notice"), /This view is in full detail/);
-    assert.match(await viewer.tooltipAt("steady", Number(from) + 2 * MS), /running on CPU 0\n4.99 ms/);
-    await viewer.openTab("Events");
-    assert.deepEqual((await viewer.column(4)).slice(0, 3), ["sched_waking", "sched_switch", "ping"]);
-});
+pageTest(
+    "a large report says so, and has its worst case in full",
+    "hour.html",
+    async (viewer, page) => {
+        assert.match(await viewer.text("#notice"), /holds an overview[^]*For the rest/);
+        await page.locator("#content tr", { hasText: "Longest response" }).first().click();
+        const { from } = await viewer.choices();
+        assert.match(await viewer.text("#notice"), /This view is in full detail/);
+        assert.match(
+            await viewer.tooltipAt("steady", Number(from) + 2 * MS),
+            /running on CPU 0\n4.99 ms/,
+        );
+        await viewer.openTab("Events");
+        assert.deepEqual((await viewer.column(4)).slice(0, 3), [
+            "sched_waking",
+            "sched_switch",
+            "ping",
+        ]);
+    },
+);
 
 test("a live trace scrolls, pauses and goes on", async (context) => {
     const stream = readFileSync(path("stream.bin"));
@@ -211,8 +273,14 @@ test("a live trace scrolls, pauses and goes on", async (context) => {
     const viewer = await Viewer.open(browser, await url);
     const { page } = viewer;
     const seconds = async () => parseFloat(await viewer.text("#summary"));
-    const waitForSeconds = (least) => page.waitForFunction((least) =>
-        Number(/^([\d.]+) s/.exec(document.getElementById("summary").textContent)?.[1]) > least, least, { polling: 50 });
+    const waitForSeconds = (least) =>
+        page.waitForFunction(
+            (least) =>
+                Number(/^([\d.]+) s/.exec(document.getElementById("summary").textContent)?.[1]) >
+                least,
+            least,
+            { polling: 50 },
+        );
 
     input.write(stream.subarray(quarter, 2 * quarter));
     await waitForSeconds(3.9);
