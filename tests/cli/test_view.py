@@ -107,7 +107,8 @@ def test_serves_only_the_page_and_the_trace_and_only_with_the_token(mission):
             assert server.request(root + name)[0] == 404
         assert server.request(root, "POST")[0] == 405
         for name in ["page", "page?number=-1", "match?text=a",
-                     "pieces?lanes=0&begin=x&end=1&cell=1", "pieces?lanes=9999&begin=0&end=1&cell=1"]:
+                     "pieces?lanes=0&begin=x&end=1&cell=1",
+                     "pieces?lanes=9999&begin=0&end=1&cell=1"]:
             assert server.request(root + name)[0] == 400
         assert server.ask("page", number=2**60)["events"] == []
         assert "in use" in contrail("view", mission, "--port", port, status=1).stderr
