@@ -179,7 +179,8 @@ def check_kernel(log, is_edf):
 
     assert len(named(events, "period_release", comm="LATE", period_ns=4_000_000)) == 6
     assert len(named(events, "period_miss", comm="LATE")) == 2
-    assert priorities_of(events, "LATE") == ([0, 20] if is_edf else [])
+    # It may also inherit one, through the allocator's mutex.
+    assert (0 in priorities_of(events, "LATE")) == is_edf
 
     assert [event.name for event in events if not re.match("irq_|sched_", event.name)][-5:] == [
         "lttng_ust_cyg_profile:func_entry", "LINE", "USER_7", "lttng_ust_cyg_profile:func_exit",

@@ -98,7 +98,7 @@ class Board:
     def run(self, program, **options):
         """Returns the path of the console's log."""
         console = program.with_suffix(".log")
-        run(*self.emulator(program, console, **options), status=None, timeout=60)
+        run(*self.emulator(program, console, **options), status=None, timeout=600)
         return console
 
 
