@@ -109,6 +109,9 @@ static struct verdict judge(const struct patterns *patterns, const struct functi
     struct verdict verdict = {0};
     for (size_t i = 0; i < function->names->len; i++) {
         const char *symbol = function->names->pdata[i];
+        /* The recorder's private names are not the user's, whose own may be the same. */
+        if (function->unit && function->unit->is_recorder && !g_str_has_prefix(symbol, "contrail_"))
+            continue;
         g_autofree char *name = symbol_source_name(symbol, false);
         g_autofree char *whole = symbol_source_name(symbol, true);
         const char *spellings[] = {symbol, name, whole};

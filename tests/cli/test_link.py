@@ -370,3 +370,11 @@ def test_debians_zlib_from_its_header(project):
     project.run("-d", "data.gz")
     assert (project.path / "data").read_bytes() == data
     assert "inflate_fast" in entries(project.trace)
+
+
+def test_a_name_that_the_recorder_has_too_means_the_users_function(project):
+    assert "static void settle(" in (ROOT / "recorder/maps/history.c").read_text()
+    objects = project.compile(main_c="int settle(int); int main(void) { return settle(0); }",
+                              other_c="int settle(int x) { return x; }")
+    result = project.link(["--strict", "--trace", "settle", "--map", "enable settle"], *objects)
+    assert "refused " not in result.stdout + result.stderr
