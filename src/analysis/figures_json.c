@@ -1,56 +1,19 @@
 /* Written directly: a tree of json-c objects for thousands of threads outweighs the analysis. */
 #include "analysis/figures_json.h"
 
-#include "print/digits.h"
-#include "print/escape.h"
-
-#define NUMBER_ROOM 64
+#include "print/json_writer.h"
 
 static const char *const cause_keys[] = {
     [CAUSE_RUNNING] = "running", [CAUSE_INTERRUPT] = "interrupt", [CAUSE_PREEMPTED] = "preempted",
     [CAUSE_OFF_CPU] = "off_cpu", [CAUSE_BLOCKED] = "blocked",     [CAUSE_UNKNOWN] = "unknown",
 };
 
-/* Begins a value, with room for a number. The key is NULL in an array. */
-static inline char *begin_value(struct text_buffer *json, const char *key)
-{
-    size_t length = key ? strlen(key) : 0;
-    char *at = text_buffer_reserve(json, length + NUMBER_ROOM);
-    if (at[-1] != '{' && at[-1] != '[')
-        *at++ = ',';
-    if (key) {
-        *at++ = '"';
-        at = mempcpy(at, key, length);
-        at = mempcpy(at, "\":", 2);
-    }
-    return at;
-}
-
-static inline void add_word(struct text_buffer *json, const char *key, const char *word)
-{
-    json->at = mempcpy(begin_value(json, key), word, strlen(word));
-}
-
 static inline void add_number(struct text_buffer *json, const char *key, int64_t number)
 {
-    char *at = begin_value(json, key);
-    json->at = number == NO_VALUE ? mempcpy(at, "null", 4) : put_signed(at, number);
-}
-
-static void add_unsigned(struct text_buffer *json, const char *key, uint64_t number)
-{
-    json->at = put_unsigned(begin_value(json, key), number);
-}
-
-static void add_text(struct text_buffer *json, const char *key, const char *text)
-{
-    if (!text || !*text) {
-        add_word(json, key, "null");
-        return;
-    }
-    add_word(json, key, "\"");
-    escape_add(json, text, ESCAPE_JSON);
-    text_buffer_add(json, "\"");
+    if (number == NO_VALUE)
+        json_add_word(json, key, "null");
+    else
+        json_add_signed(json, key, number);
 }
 
 static void add_percent(struct text_buffer *json, const char *key, int64_t share)
@@ -64,9 +27,9 @@ static void add_thread(struct text_buffer *json, const char *key, const struct t
 {
     if (!thread)
         return;
-    add_word(json, key, "{");
+    json_add_word(json, key, "{");
     add_number(json, "id", thread->id);
-    add_text(json, "name", thread->name);
+    json_add_text(json, "name", thread->name);
     add_number(json, "index", thread->index);
     text_buffer_add(json, "}");
 }
@@ -75,10 +38,10 @@ static void add_object(struct text_buffer *json, const struct object *object)
 {
     if (!object)
         return;
-    add_word(json, "object", "{");
-    add_unsigned(json, "id", object->id);
-    add_text(json, "name", object->name);
-    add_text(json, "kind", object->kind);
+    json_add_word(json, "object", "{");
+    json_add_unsigned(json, "id", object->id);
+    json_add_text(json, "name", object->name);
+    json_add_text(json, "kind", object->kind);
     text_buffer_add(json, "}");
 }
 
@@ -86,20 +49,20 @@ static void add_causes(struct text_buffer *json, const char *key, const GArray *
 {
     if (!causes)
         return;
-    add_word(json, key, "[");
+    json_add_word(json, key, "[");
     for (unsigned i = 0; i < causes->len; i++) {
         const struct cause *cause = &g_array_index(causes, struct cause, i);
-        add_word(json, NULL, "{");
-        add_text(json, "cause", cause_keys[cause->kind]);
+        json_add_word(json, NULL, "{");
+        json_add_text(json, "cause", cause_keys[cause->kind]);
         add_number(json, "duration_ns", cause->ns);
         add_thread(json, "thread", cause->thread);
         if (cause->interrupt) {
             add_number(json, cause->interrupt->is_soft ? "softirq" : "irq",
                        cause->interrupt->number);
-            add_text(json, "name", cause->interrupt->name);
+            json_add_text(json, "name", cause->interrupt->name);
         }
         if (cause->kind == CAUSE_BLOCKED)
-            add_text(json, "reason", cause->wait.reason);
+            json_add_text(json, "reason", cause->wait.reason);
         add_object(json, cause->wait.object);
         add_thread(json, "owner", cause->wait.owner);
         add_causes(json, "meanwhile", cause->meanwhile);
@@ -111,7 +74,7 @@ static void add_causes(struct text_buffer *json, const char *key, const GArray *
 static void add_instance(const struct figures *figures, struct text_buffer *json, const char *key,
                          const struct instance *instance, int64_t ns)
 {
-    add_word(json, key, "{");
+    json_add_word(json, key, "{");
     add_number(json, "duration_ns", ns);
     add_number(json, "begin_ns",
                figures_shown_time_ns(figures, instance->recording, instance->begin_ns));
@@ -130,14 +93,14 @@ static void add_instance(const struct figures *figures, struct text_buffer *json
 static void add_histogram(struct text_buffer *json, const struct distribution *distribution)
 {
     struct histogram histogram = distribution_histogram(distribution);
-    add_word(json, "histogram", "[");
+    json_add_word(json, "histogram", "[");
     for (unsigned bin = 0; bin < HISTOGRAM_BINS; bin++) {
         if (histogram.counts[bin] == 0)
             continue;
-        add_word(json, NULL, "[");
+        json_add_word(json, NULL, "[");
         add_number(json, NULL, histogram.edges_ns[bin]);
         add_number(json, NULL, histogram.edges_ns[bin + 1]);
-        add_unsigned(json, NULL, histogram.counts[bin]);
+        json_add_unsigned(json, NULL, histogram.counts[bin]);
         text_buffer_add(json, "]");
     }
     text_buffer_add(json, "]");
@@ -147,7 +110,7 @@ static void add_distribution(const struct figures *figures, struct text_buffer *
                              const struct row *row, struct gauge gauge)
 {
     const struct distribution *distribution = figures_distribution(figures, row, gauge.figure);
-    add_word(json, gauge_figure(gauge)->key, distribution ? "{" : "null");
+    json_add_word(json, gauge_figure(gauge)->key, distribution ? "{" : "null");
     if (!distribution)
         return;
     for (gauge.statistic = STATISTIC_COUNT; gauge.statistic < STATISTIC_END; gauge.statistic++)
@@ -166,17 +129,17 @@ static void add_waits(const struct figures *figures, struct text_buffer *json,
                       const struct row *row)
 {
     if (figures_why_unknown(figures, SUBJECT_THREAD, THREAD_BLOCKED_TIME)) {
-        add_word(json, "blocked", "null");
+        json_add_word(json, "blocked", "null");
         return;
     }
     const GArray *waits = thread_row_waits(row);
-    add_word(json, "blocked", "[");
+    json_add_word(json, "blocked", "[");
     for (unsigned i = 0; waits && i < waits->len; i++) {
         const struct blocked_time *wait = &g_array_index(waits, struct blocked_time, i);
-        add_word(json, NULL, "{");
-        add_text(json, "reason", wait->reason);
+        json_add_word(json, NULL, "{");
+        json_add_text(json, "reason", wait->reason);
         add_object(json, wait->object);
-        add_unsigned(json, "count", wait->count);
+        json_add_unsigned(json, "count", wait->count);
         add_number(json, "total_ns", wait->ns);
         text_buffer_add(json, "}");
     }
@@ -187,8 +150,8 @@ static void add_identity(const struct figures *figures, struct text_buffer *json
                          const struct row *row)
 {
     if (row->has_id)
-        add_unsigned(json, row->subject == SUBJECT_FUNCTION ? "address" : "id", row->id);
-    add_text(json, "name", row->name);
+        json_add_unsigned(json, row->subject == SUBJECT_FUNCTION ? "address" : "id", row->id);
+    json_add_text(json, "name", row->name);
     if (figures->recordings->len > 1 && row->recording > 0)
         add_number(json, "recording", row->recording);
     if (row->subject == SUBJECT_THREAD) {
@@ -205,7 +168,7 @@ static void add_identity(const struct figures *figures, struct text_buffer *json
 
 static void add_row(const struct figures *figures, struct text_buffer *json, const struct row *row)
 {
-    add_word(json, NULL, "\n{");
+    json_add_word(json, NULL, "\n{");
     add_identity(figures, json, row);
     struct gauge gauge = {.subject = row->subject};
     for (; gauge.figure < subjects[row->subject].figure_count; gauge.figure++) {
@@ -231,16 +194,16 @@ static void add_row(const struct figures *figures, struct text_buffer *json, con
 
 static void add_unknowns(const struct figures *figures, struct text_buffer *json)
 {
-    add_word(json, "unknown", "[");
+    json_add_word(json, "unknown", "[");
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
         for (unsigned i = 0; i < subjects[subject].figure_count; i++) {
             const char *reason = figures_why_unknown(figures, subject, i);
             if (!reason)
                 continue;
-            add_word(json, NULL, "\n{");
-            add_text(json, "subject", subjects[subject].key);
-            add_text(json, "figure", subjects[subject].figures[i].key);
-            add_text(json, "reason", reason);
+            json_add_word(json, NULL, "\n{");
+            json_add_text(json, "subject", subjects[subject].key);
+            json_add_text(json, "figure", subjects[subject].figures[i].key);
+            json_add_text(json, "reason", reason);
             text_buffer_add(json, "}");
         }
     }
@@ -252,12 +215,12 @@ void figures_write_json(const struct figures *figures, struct output *output)
     struct text_buffer *json = &output->text;
     text_buffer_add(json, "{");
     add_number(json, "duration_ns", figures->duration_ns);
-    add_unsigned(json, "gaps", figures->gap_count);
-    add_unsigned(json, "lost", figures->lost_events);
+    json_add_unsigned(json, "gaps", figures->gap_count);
+    json_add_unsigned(json, "lost", figures->lost_events);
     add_number(json, "load_window_ns", figures->options.load_window_ns);
-    add_word(json, "percentile_error_percent", G_STRINGIFY(PERCENTILE_ERROR_PERCENT));
+    json_add_word(json, "percentile_error_percent", G_STRINGIFY(PERCENTILE_ERROR_PERCENT));
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
-        add_word(json, subjects[subject].key, "[");
+        json_add_word(json, subjects[subject].key, "[");
         for (unsigned i = 0; i < figures->rows[subject]->len; i++) {
             char last = *--json->at; /* Stays behind, for the next value to look at. */
             output_drain(output);

@@ -65,13 +65,7 @@ bool analysing_open(struct analysing *analysing, struct report *report, GError *
     if (!reading_open(reading, report, error))
         return false;
 
-    struct load_map_options objects = {
-        .executable = reading->executable,
-        .executable_path = reading->executable_path,
-        .opens_objects = analysing->has_debug_info,
-    };
-    if (objects.executable || objects.opens_objects)
-        analysing->load_map = load_map_create(&objects, report);
+    analysing->load_map = reading_create_load_map(reading, analysing->has_debug_info, report);
     analysing->options.time_base = reading->filter_options.time_base;
     analysing->tracker = tracker_create(reading->filter, analysing->load_map);
     analysing->figures = figures_create(analysing->tracker, &analysing->options, error);

@@ -82,13 +82,7 @@ enum exit_status command_export(char **argv)
         !reading_open(&reading, &report, &error))
         return cli_fail(error);
 
-    struct load_map_options objects = {
-        .executable = reading.executable,
-        .executable_path = reading.executable_path,
-        .opens_objects = flags.has_debug_info,
-    };
-    AUTO(load_map)
-    map = objects.executable || objects.opens_objects ? load_map_create(&objects, &report) : NULL;
+    AUTO(load_map) map = reading_create_load_map(&reading, flags.has_debug_info, &report);
     AUTO(tracker) tracker = tracker_create(reading.filter, map);
     struct output output = {.fd = destination.fd};
     bool is_read = flags.is_folded ? export_folded(tracker, &reading, &output, &report, &error)

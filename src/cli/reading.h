@@ -4,6 +4,7 @@
 
 #include "cli/cli.h"
 #include "read/filter.h"
+#include "symbols/load_map.h"
 
 /* Starts zeroed. */
 struct reading {
@@ -35,6 +36,10 @@ bool reading_prepare(struct reading *reading, GError **error);
 /* Only the filter. */
 bool reading_create_filter(struct reading *reading, GError **error);
 void reading_deinit(struct reading *reading);
+
+/* For -e and --debug-info. NULL if neither was given. */
+struct load_map *reading_create_load_map(const struct reading *reading, bool has_debug_info,
+                                         struct report *report);
 
 #define AUTO_READING __attribute__((cleanup(reading_deinit))) struct reading
 

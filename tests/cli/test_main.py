@@ -1,4 +1,4 @@
-from harness import contrail
+from harness import CONTRAIL, ROOT, contrail, run
 
 
 def test_no_command_is_wrong_usage():
@@ -11,3 +11,14 @@ def test_unknown_command_is_named_and_stays_text():
 
 def test_help_lists_the_commands():
     assert "convert" in contrail("--help").stdout
+
+
+def test_the_demo_runs_to_its_report(tmp_path):
+    (tmp_path / "scripts").mkdir()
+    (tmp_path / "build").mkdir()
+    for path, source in [("scripts/demo", ROOT / "scripts/demo"), ("build/contrail", CONTRAIL),
+                         ("examples", ROOT / "examples"), ("tests", ROOT / "tests")]:
+        (tmp_path / path).symlink_to(source)
+    shown = run(tmp_path / "scripts/demo").stdout
+    assert "fatal error" in shown and "status 4" in shown
+    assert (tmp_path / "build/demo/report.html").stat().st_size > 10_000
