@@ -55,12 +55,24 @@ export class Viewer {
 
     constructor(page) {
         this.page = page;
+        page.on("request", (request) => this.#requests.push(request));
     }
+
+    #requests = [];
 
     /** Until the timeline has all that it asked for, and the address has caught up. */
     async settle() {
-        await this.page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 160)));
-        await this.page.locator("#timeline[aria-busy=false]").waitFor();
+        // An answer can move the view, which then asks for more. A live page never stops asking.
+        for (let round = 0; round < 4; round++) {
+            await this.page.evaluate(() => new Promise(requestAnimationFrame));
+            await this.page.locator("#timeline[aria-busy=false]").waitFor();
+            // Timers fire in order, so this outlasts the one that saves the address.
+            await this.page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 160)));
+            await this.page.locator("#timeline[aria-busy=false]").waitFor();
+            const requests = this.#requests.splice(0);
+            if (requests.length === 0) return;
+            await Promise.allSettled(requests.map((request) => request.response()));
+        }
     }
 
     async choices() {

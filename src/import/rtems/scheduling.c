@@ -243,6 +243,11 @@ bool scheduling_take_stop(struct translator *translator, struct lane *lane)
 {
     enum rtems_meaning meaning = lane_meaning(translator, lane->span.at);
     if (G_LIKELY(meaning == RTEMS_SWITCH_OUT || meaning == RTEMS_SWITCH_IN)) {
+        /* Only a crowded feed is run up to its very end, where the rest of a switch may be to come.
+         */
+        if (lane->stop_ns >= translator->complete_ns && lane->span.end - lane->span.at < 3 &&
+            !feed_peek(translator->feed, lane->cpu, 0))
+            return false;
         struct thread *previous = lane->running;
         if (previous && G_UNLIKELY(previous->is_terminating)) {
             enum fate fate = find_fate(translator, previous, lane->stop_ns);
