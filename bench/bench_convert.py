@@ -87,7 +87,7 @@ def row(case: Case, peer: str | None, output: Path) -> list[str]:
         return measure.megabytes(output)
 
     ours: measure.Command = [measure.CONTRAIL, "convert", path, "-o", output, *options]
-    copy = ["dd", f"if={path}", f"of={output / 'copy'}", "bs=1M"]
+    copy = ["dd", f"if={path}", f"of={output / 'copy'}", "bs=256K"]
     theirs: list[measure.Command] = []
     if peer and peer_reads_it:
         theirs.append([peer, "-o", output, *options, path])
