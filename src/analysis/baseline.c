@@ -2,9 +2,9 @@
 
 #include "analysis/figures_json.h"
 #include "analysis/table.h"
-#include "analysis/text_file.h"
 #include "analysis/wording.h"
 #include "base/error.h"
+#include "base/text_file.h"
 
 #include <inttypes.h>
 #include <json.h>

@@ -1,11 +1,10 @@
 #include "analysis/rules.h"
 
-#include "analysis/text_file.h"
 #include "base/error.h"
+#include "base/text_file.h"
 
 #include <math.h>
 
-#define MAX_FILE_SIZE (1 << 20)
 #define MAX_LINE_LENGTH 1000
 
 /* The subject, the name, the figure, the comparison and the limit. A name may hold comparisons. */
@@ -198,22 +197,16 @@ static bool add_line(struct rules *rules, const char *line, unsigned number, GEr
 
 struct rules *rules_create(const char *path, GError **error)
 {
-    g_autofree char *text = text_file_read(path, MAX_FILE_SIZE, error);
-    if (!text)
+    g_auto(GStrv) lines = text_file_read_lines(path, error);
+    if (!lines)
         return NULL;
     AUTO(rules) rules = g_new(struct rules, 1);
     *rules = (struct rules){g_strdup(path), g_array_new(false, false, sizeof(struct rule)),
                             g_array_new(false, false, sizeof(struct deadline))};
     g_array_set_clear_func(rules->list, (GDestroyNotify)clear_rule);
-    unsigned number = 1;
-    for (const char *at = text; *at; number++) {
-        size_t length = strcspn(at, "\r\n");
-        g_autofree char *line = g_strndup(at, length);
-        if (!add_line(rules, line, number, error))
+    for (unsigned i = 0; lines[i]; i++) {
+        if (!add_line(rules, lines[i], i + 1, error))
             return NULL;
-        at += length;
-        at += *at == '\r';
-        at += *at == '\n';
     }
     if (rules->list->len == 0) {
         error_set(error, ERROR_INVALID, "%s has no rule", path);

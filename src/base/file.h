@@ -8,7 +8,4 @@
 /* write(2) until all is written. On failure, errno says why. */
 bool file_write_all(int fd, const void *bytes, size_t size);
 
-/* The lines of a UTF-8 file that a person wrote, whatever ends them, without a byte order mark. */
-GStrv file_read_lines(const char *path, GError **error);
-
 #endif

@@ -23,7 +23,10 @@ static bool parse(char **argv, char **junit_path, struct analysing *analysing, G
                      "  # subject   name       figure           limit\n"
                      "  thread      ACS        response_max  <= 4ms\n"
                      "  function    filter_*   execution_max <= 200us\n"
-                     "  cpu         *          load          <= 70%",
+                     "  cpu         *          load          <= 70%\n\n"
+                     "Examples:\n"
+                     "  contrail check --rules timing.rules capture.bin -e app.exe\n"
+                     "  contrail check --rules timing.rules trace --junit report.xml",
                      group, &analysing->reading.inputs, error) &&
            (analysing->rules_path ||
             error_set(error, ERROR_USAGE, "no --rules; see '%s --help'", g_get_prgname()));

@@ -1,7 +1,7 @@
 #include "control/script.h"
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/text_file.h"
 
 static void statement_destroy(void *data)
 {
@@ -68,7 +68,7 @@ bool script_add_text(struct script *script, const char *text, const char *origin
 bool script_add_file(struct script *script, const char *path, GError **error)
 {
     bool is_input = g_str_equal(path, "-");
-    g_auto(GStrv) lines = file_read_lines(is_input ? "/dev/stdin" : path, error);
+    g_auto(GStrv) lines = text_file_read_lines(is_input ? "/dev/stdin" : path, error);
     for (size_t i = 0; lines && lines[i]; i++) {
         g_autofree char *origin =
             g_strdup_printf("%s: line %zu", is_input ? "standard input" : path, i + 1);

@@ -75,9 +75,10 @@ def convert_with_names(scratch, text, status=0):
                       status=status)
 
 
-def test_event_names_as_people_type_them(tmp_path):
-    text = ('\ufeff; mine\r\n[EventNames]\r\n# and\r\n  512=GYRO ; why\r\n0x201 : a"b\\é\r\n')
-    trace = convert_with_names(tmp_path, text.encode()).trace()
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_event_names_as_people_type_them(encoding, tmp_path):
+    text = ('; mine\r\n[EventNames]\r\n# and\r\n  512=GYRO ; why\r\n0x201 : a"b\\é\r\n')
+    trace = convert_with_names(tmp_path, text.encode(encoding)).trace()
     assert [event.name for event in trace.events[2:]] == ["GYRO", 'a"b\\é', "MALLOC_ENTRY"]
 
 
@@ -90,7 +91,7 @@ def test_edited_defaults_suit_either_version(tmp_path):
 @pytest.mark.parametrize("text, cause", [
     (b"[EventNames]\n\n1024 = X\n", "line 3"), (b"[Other]\n", "line 1"), (b"512 = X\n", "line 1"),
     (b"[EventNames]\nGYRO = 512\n", "line 2"), (b"[EventNames]\n512 =\n", "line 2"),
-    ("[EventNames]\n".encode("utf-16"), "UTF-16")])
+    ("[EventNames]\n".encode("utf-16-le"), "save it as UTF-8")])
 def test_a_wrong_line_of_event_names_is_named(text, cause, tmp_path):
     assert cause in convert_with_names(tmp_path, text, status=1).messages
 

@@ -1,7 +1,7 @@
 #include "import/rtems/event_names.h"
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/text_file.h"
 
 #define SECTION "[EventNames]"
 
@@ -27,8 +27,8 @@ static bool take_name(struct event_names *names, const char *line, GError **erro
         return error_set(error, ERROR_INVALID, "event numbers go from 0 to %d, not %.*s",
                          RTEMS_EVENT_COUNT - 1, (int)(end - line), line);
     const char *name = separator + 1 + strspn(separator + 1, " \t");
-    if (!*name || !g_utf8_validate(name, -1, NULL))
-        return error_set(error, ERROR_INVALID, "expected a name, in UTF-8, after '%c'", *separator);
+    if (!*name)
+        return error_set(error, ERROR_INVALID, "expected a name after '%c'", *separator);
     g_free(names->names[number]);
     names->names[number] = g_strdup(name);
     return true;
@@ -59,7 +59,7 @@ static void forget_defaults(struct event_names *names)
 
 struct event_names *event_names_create(const char *path, GError **error)
 {
-    g_auto(GStrv) lines = file_read_lines(path, error);
+    g_auto(GStrv) lines = text_file_read_lines(path, error);
     if (!lines)
         return NULL;
 

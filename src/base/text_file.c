@@ -1,8 +1,10 @@
-#include "analysis/text_file.h"
+#include "base/text_file.h"
 
 #include "base/error.h"
 
 #include <stdio.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static GString *read_bytes(const char *path, size_t size_limit, GError **error)
 {
@@ -23,6 +25,18 @@ static GString *read_bytes(const char *path, size_t size_limit, GError **error)
     return is_read ? g_steal_pointer(&bytes) : NULL;
 }
 
+static void unify_line_ends(char *text)
+{
+    char *to = text;
+    for (const char *at = text; *at; at++) {
+        if (*at != '\r')
+            *to++ = *at;
+        else if (at[1] != '\n')
+            *to++ = '\n';
+    }
+    *to = '\0';
+}
+
 char *text_file_read(const char *path, size_t size_limit, GError **error)
 {
     g_autoptr(GString) bytes = read_bytes(path, size_limit, error);
@@ -40,5 +54,12 @@ char *text_file_read(const char *path, size_t size_limit, GError **error)
         error_set(error, ERROR_INVALID, "%s is not text; save it as UTF-8", path);
         return NULL;
     }
-    return g_strdup(g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text);
+    unify_line_ends(text);
+    return g_strdup(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+}
+
+GStrv text_file_read_lines(const char *path, GError **error)
+{
+    g_autofree char *text = text_file_read(path, TEXT_FILE_SIZE_LIMIT, error);
+    return text ? g_strsplit_set(text, "\n", -1) : NULL;
 }
