@@ -9,7 +9,6 @@ struct queue {
     guint taken_count;
     uint64_t used_index; /* The items before it are done with. */
     uint64_t end_index;
-    int64_t next_ns; /* Of the time line's next item. */
 };
 
 struct feed {
@@ -17,6 +16,17 @@ struct feed {
     unsigned cpu_count;
     struct queue *queues;
     uint64_t waiting_count;
+};
+
+struct delivery {
+    unsigned cpu;
+    struct span span;
+};
+
+struct batch {
+    GArray *deliveries;
+    int64_t complete_ns;
+    uint64_t used_indexes[]; /* Of each CPU, once the batch is closed. */
 };
 
 struct feed *feed_create(struct timeline *timeline, unsigned cpu_count)
@@ -37,48 +47,83 @@ void feed_destroy(struct feed *feed)
     g_free(feed);
 }
 
-static unsigned find_earliest(const struct feed *feed)
+static unsigned find_earliest(const int64_t *times_ns, unsigned count)
 {
     unsigned earliest = 0;
-    for (unsigned cpu = 1; cpu < feed->cpu_count; cpu++) {
-        if (feed->queues[cpu].next_ns < feed->queues[earliest].next_ns)
+    for (unsigned cpu = 1; cpu < count; cpu++) {
+        if (times_ns[cpu] < times_ns[earliest])
             earliest = cpu;
     }
     return earliest;
 }
 
 /* Returns how many items it added: about a page, unless the time line has fewer. */
-static uint64_t add_some(struct feed *feed, unsigned cpu, int64_t complete_ns)
+static uint64_t gather_some(struct timeline *timeline, struct batch *batch, unsigned cpu,
+                            int64_t *next_ns)
 {
-    struct queue *queue = &feed->queues[cpu];
-    uint64_t begin_index = queue->end_index;
-    while (queue->next_ns < complete_ns && queue->end_index - begin_index < ITEM_PAGE_LENGTH) {
-        struct span span = timeline_take(feed->timeline, cpu);
-        g_array_append_val(queue->spans, span);
-        queue->end_index = span.end_index;
-        queue->next_ns = timeline_next_time(feed->timeline, cpu);
+    uint64_t count = 0;
+    while (*next_ns < batch->complete_ns && count < ITEM_PAGE_LENGTH) {
+        struct delivery delivery = {cpu, timeline_take(timeline, cpu)};
+        g_array_append_val(batch->deliveries, delivery);
+        count += (uint64_t)(delivery.span.end - delivery.span.at);
+        *next_ns = timeline_next_time(timeline, cpu);
     }
-    return queue->end_index - begin_index;
+    return count;
 }
 
-int64_t feed_refill(struct feed *feed, int64_t complete_ns)
+struct batch *feed_gather(struct feed *feed, int64_t complete_ns)
+{
+    struct batch *batch = g_malloc(sizeof *batch + feed->cpu_count * sizeof *batch->used_indexes);
+    batch->deliveries = g_array_new(false, false, sizeof(struct delivery));
+    batch->complete_ns = complete_ns;
+    g_autofree int64_t *next_ns = g_new0(int64_t, feed->cpu_count);
+    for (unsigned cpu = 0; cpu < feed->cpu_count; cpu++)
+        next_ns[cpu] = timeline_next_time(feed->timeline, cpu);
+
+    /* The earliest go first, so that a long backlog comes out of the spool a batch at a time. */
+    uint64_t limit = 2 * FEED_BATCH_ITEMS + (uint64_t)feed->cpu_count * ITEM_PAGE_LENGTH;
+    for (uint64_t count = 0;;) {
+        unsigned cpu = find_earliest(next_ns, feed->cpu_count);
+        if (next_ns[cpu] >= complete_ns || count > limit) {
+            batch->complete_ns = MIN(next_ns[cpu], complete_ns);
+            return batch;
+        }
+        count += gather_some(feed->timeline, batch, cpu, &next_ns[cpu]);
+    }
+}
+
+void feed_release(struct feed *feed, struct batch *batch)
+{
+    for (unsigned cpu = 0; cpu < feed->cpu_count; cpu++)
+        timeline_release(feed->timeline, cpu, batch->used_indexes[cpu]);
+    g_array_unref(batch->deliveries);
+    g_free(batch);
+}
+
+int64_t batch_complete_ns(const struct batch *batch)
+{
+    return batch->complete_ns;
+}
+
+void feed_open(struct feed *feed, const struct batch *batch)
+{
+    for (guint i = 0; i < batch->deliveries->len; i++) {
+        const struct delivery *delivery = &g_array_index(batch->deliveries, struct delivery, i);
+        struct queue *queue = &feed->queues[delivery->cpu];
+        g_array_append_val(queue->spans, delivery->span);
+        queue->end_index = delivery->span.end_index;
+    }
+}
+
+void feed_close(struct feed *feed, struct batch *batch)
 {
     feed->waiting_count = 0;
     for (unsigned cpu = 0; cpu < feed->cpu_count; cpu++) {
         struct queue *queue = &feed->queues[cpu];
         g_array_remove_range(queue->spans, 0, queue->taken_count);
         queue->taken_count = 0;
-        timeline_release(feed->timeline, cpu, queue->used_index);
-        queue->next_ns = timeline_next_time(feed->timeline, cpu);
+        batch->used_indexes[cpu] = queue->used_index;
         feed->waiting_count += queue->end_index - queue->used_index;
-    }
-    /* The earliest go first, so that a long backlog comes out of the spool a batch at a time. */
-    uint64_t limit = 2 * FEED_BATCH_ITEMS + (uint64_t)feed->cpu_count * ITEM_PAGE_LENGTH;
-    for (uint64_t added = 0;;) {
-        unsigned cpu = find_earliest(feed);
-        if (feed->queues[cpu].next_ns >= complete_ns || added > limit)
-            return MIN(feed->queues[cpu].next_ns, complete_ns);
-        added += add_some(feed, cpu, complete_ns);
     }
 }
 

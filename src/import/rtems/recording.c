@@ -1,10 +1,14 @@
 #include "import/rtems/recording.h"
 
-#include "base/worker.h"
 #include "import/rtems/ring_repair.h"
 #include "import/rtems/translator.h"
 
 #include <inttypes.h>
+
+/* With the next batch always at hand, the translator never sleeps. Waking it costs 0.1 ms. */
+enum {
+    LENT_BATCH_LIMIT = 3
+};
 
 struct recording {
     struct import_context *context;
@@ -18,7 +22,9 @@ struct recording {
     uint64_t left_count; /* Placed items that the last batch could not take. */
     struct feed *feed;
     struct translator *translator; /* From the first event that has its time. */
-    struct worker *worker;         /* Runs the translator, once there is enough to do. */
+    GThreadPool *worker;           /* Runs the translator, once there is enough to do. */
+    GAsyncQueue *translated;       /* Batches on their way back. */
+    unsigned lent_count;
 };
 
 static struct translator *create_translator(struct recording *recording)
@@ -39,36 +45,51 @@ static struct translator *create_translator(struct recording *recording)
                              vocabulary_create(recording->context, &target));
 }
 
-static void translate_batch(void *context)
+static void translate_batch(void *batch, void *context)
 {
     struct recording *recording = context;
-    translator_run(recording->translator, recording->fed_ns);
+    feed_open(recording->feed, batch);
+    translator_run(recording->translator, batch_complete_ns(batch));
+    feed_close(recording->feed, batch);
+    g_async_queue_push(recording->translated, batch);
 }
 
-static void wait_for_translator(struct recording *recording)
+static void take_back_batches(struct recording *recording, unsigned left_count)
 {
-    if (recording->worker)
-        worker_wait(recording->worker);
-    if (recording->spool_error && !recording->context->sink->error)
+    for (; recording->lent_count > left_count; recording->lent_count--)
+        feed_release(recording->feed, g_async_queue_pop(recording->translated));
+}
+
+/* So that it writes none of the items that the spool has lost. */
+static void stop_sink(struct recording *recording)
+{
+    take_back_batches(recording, 0);
+    if (!recording->context->sink->error)
         recording->context->sink->error = g_error_copy(recording->spool_error);
 }
 
 /* A sink that merges is pulled from the caller's thread, so only the others get a second. */
-static void translate(struct recording *recording, bool in_background)
+static void translate(struct recording *recording, bool may_lag)
 {
     bool wants_marks = recording->context->sink->wants_marks;
-    if (in_background && !wants_marks && !recording->worker)
-        recording->worker = worker_create(translate_batch, recording);
+    if (may_lag && !wants_marks && !recording->worker)
+        recording->worker = g_thread_pool_new(translate_batch, recording, 1, true, NULL);
     do {
-        wait_for_translator(recording);
-        recording->fed_ns = feed_refill(recording->feed, recording->complete_ns);
-        if (in_background && !wants_marks)
-            worker_start(recording->worker);
+        take_back_batches(recording, recording->worker ? LENT_BATCH_LIMIT - 1 : 0);
+        struct batch *batch = feed_gather(recording->feed, recording->complete_ns);
+        recording->fed_ns = batch_complete_ns(batch);
+        if (recording->spool_error)
+            stop_sink(recording);
+        recording->lent_count++;
+        if (recording->worker)
+            g_thread_pool_push(recording->worker, batch, NULL);
         else
-            translate_batch(recording);
+            translate_batch(batch, recording);
         if (wants_marks)
             translator_flush(recording->translator);
     } while (recording->fed_ns < recording->complete_ns);
+    if (!may_lag || !recording->worker)
+        take_back_batches(recording, 0);
 }
 
 static void note_progress(void *context, int64_t complete_ns)
@@ -89,7 +110,8 @@ struct recording *recording_create(struct import_context *context, const char *n
                                    const struct rtems_head *head)
 {
     struct recording *recording = g_new(struct recording, 1);
-    *recording = (struct recording){.context = context, .name = name, .head = head};
+    *recording = (struct recording){
+        .context = context, .name = name, .head = head, .translated = g_async_queue_new()};
     recording->timeline =
         timeline_create(&head->format, note_progress, recording, &recording->spool_error);
     recording->feed = feed_create(recording->timeline, head->format.cpu_count);
@@ -99,7 +121,10 @@ struct recording *recording_create(struct import_context *context, const char *n
 
 void recording_destroy(struct recording *recording)
 {
-    g_clear_pointer(&recording->worker, worker_destroy);
+    take_back_batches(recording, 0);
+    if (recording->worker)
+        g_thread_pool_free(recording->worker, false, true);
+    g_async_queue_unref(recording->translated);
     g_clear_pointer(&recording->translator, translator_destroy);
     feed_destroy(recording->feed);
     g_clear_error(&recording->spool_error);
