@@ -6,6 +6,7 @@
 enum {
     CPU_BITS = 10,
     PREFETCH_BYTES = 1024,
+    SWITCH_ITEMS = 3,
     /* The most that one turn of the quick loop writes to a stream. */
     QUICK_SIZE_BOUND = 2 * sizeof(struct thread_label) + CODE_SHORT_SIZE,
 };
@@ -17,10 +18,10 @@ G_STATIC_ASSERT(RTEMS_CPU_LIMIT <= 1 << CPU_BITS);
 /* The thread that a whole switch brings in, if there is nothing more to that than writing it. */
 static inline struct thread *find_usual_heir(const struct translator *translator,
                                              const struct lane *lane, const struct item *item,
-                                             const struct item *end, int64_t time_ns)
+                                             int64_t time_ns)
 {
     const struct thread *previous = lane->running;
-    if (end - item < 3 || rtems_event_number(item[1].word) != translator->stack_event ||
+    if (rtems_event_number(item[1].word) != translator->stack_event ||
         rtems_event_number(item[2].word) != translator->switch_in_event || !previous ||
         previous->id != item[0].data || previous->is_terminating)
         return NULL;
@@ -73,16 +74,31 @@ static inline bool write_usual_call(struct translator *translator, struct lane *
     return true;
 }
 
+/*
+ * What comes next is hard to predict. Looked up an item early, it is in a register by the time that
+ * the processor has to guess again. The empty statement keeps the compiler from putting that off.
+ */
+static inline enum shortcut look_ahead(const struct translator *translator, const struct item *item)
+{
+    enum shortcut shortcut = translator->plans[rtems_event_number(item->word)].shortcut;
+    __asm__ volatile("" : "+r"(shortcut));
+    return shortcut;
+}
+
 /* Takes switches too, up to `horizon_ns`. Returns true if it has stopped at one past that. */
 static bool write_usual_items(struct translator *translator, struct lane *lane, int64_t horizon_ns)
 {
     /* No scale is negative, and saying so saves three instructions an item. */
     const struct time_map map = {lane->span.map.offset_ns, lane->span.map.scale & INT64_MAX};
     const struct item *item = lane->span.at;
-    const struct item *end = lane->span.end;
+    if (lane->span.end - item <= SWITCH_ITEMS)
+        return false;
+    const struct item *end = lane->span.end - SWITCH_ITEMS;
     struct packet_cursor cursor = lane->stream->cursor;
     bool has_stopped = false;
-    for (; item < end; item++) {
+    for (enum shortcut following = look_ahead(translator, item); item < end; item++) {
+        enum shortcut shortcut = following;
+        following = look_ahead(translator, item + 1);
         /* Another core wrote the items, and another read this block last. */
         __builtin_prefetch(item + PREFETCH_BYTES / sizeof *item);
         __builtin_prefetch(cursor.at + PREFETCH_BYTES, 1);
@@ -90,28 +106,28 @@ static bool write_usual_items(struct translator *translator, struct lane *lane, 
         int64_t time_ns = time_map_apply(&map, item_ticks(item));
         if (G_UNLIKELY(!packet_cursor_fits(&cursor, (uint64_t)time_ns, QUICK_SIZE_BOUND)))
             break;
-        if (G_LIKELY(plan->shortcut == SHORTCUT_WORD)) {
+        if (G_LIKELY(shortcut == SHORTCUT_WORD)) {
             uint8_t *at = packet_cursor_begin_compact(&cursor, plan->class.id, (uint64_t)time_ns);
             cursor.at = word_class_store(&plan->class, at, item->data);
-        } else if (plan->shortcut == SHORTCUT_SWITCH) {
+        } else if (shortcut == SHORTCUT_SWITCH) {
             if (time_ns > horizon_ns) {
                 lane->stop_ns = time_ns;
                 has_stopped = true;
                 break;
             }
-            struct thread *next = find_usual_heir(translator, lane, item, end, time_ns);
+            following = look_ahead(translator, item + SWITCH_ITEMS);
+            struct thread *next = find_usual_heir(translator, lane, item, time_ns);
             if (G_UNLIKELY(!next))
                 break;
             write_usual_switch(translator, lane, &cursor, item[1].data, next, time_ns);
-            item += 2;
-        } else if (plan->shortcut == SHORTCUT_FUNCTION) {
+            item += SWITCH_ITEMS - 1;
+        } else if (shortcut == SHORTCUT_FUNCTION) {
             if (G_UNLIKELY(!write_usual_call(translator, lane, &plan->class, time_ns, item->data)))
                 break;
             lane->time_ns = time_ns;
         } else {
             const struct code_text *code = code_cache_slot(translator->codes, item->data);
-            if (G_UNLIKELY(plan->shortcut != SHORTCUT_CODE ||
-                           !code_text_is_short(code, item->data)))
+            if (G_UNLIKELY(shortcut != SHORTCUT_CODE || !code_text_is_short(code, item->data)))
                 break;
             uint8_t *at = packet_cursor_begin_compact(&cursor, plan->class.id, (uint64_t)time_ns);
             cursor.at = code_text_store_short(code, at);
