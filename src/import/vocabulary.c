@@ -21,14 +21,14 @@ enum {
     FIELD_LIMIT = 9
 };
 
-struct field {
+struct word_field {
     const char *name;
     enum field_type type;
 };
 
 static const struct {
     const char *name;
-    struct field fields[FIELD_LIMIT];
+    struct word_field fields[FIELD_LIMIT];
 } words[WORD_COUNT] = {
     [WORD_SWITCH] = {"sched_switch",
                      {{"prev_comm", TEXT},
@@ -141,11 +141,11 @@ static struct type *new_type(const struct vocabulary *vocabulary, struct schema 
 
 /* The fields end with one that has no name. */
 static struct type *new_struct(const struct vocabulary *vocabulary, struct schema *schema,
-                               const struct field *fields)
+                               const struct word_field *fields)
 {
     struct member members[FIELD_LIMIT];
     size_t count = 0;
-    for (const struct field *field = fields; field->name; field++) {
+    for (const struct word_field *field = fields; field->name; field++) {
         if (field->type != CODE_IF_KNOWN || vocabulary->has_code)
             members[count++] = (struct member){.name = field->name,
                                                .type = new_type(vocabulary, schema, field->type)};
@@ -154,7 +154,7 @@ static struct type *new_struct(const struct vocabulary *vocabulary, struct schem
 }
 
 static uint32_t declare(struct vocabulary *vocabulary, struct packet_writer *trace,
-                        const char *name, const struct field *fields)
+                        const char *name, const struct word_field *fields)
 {
     struct event_class *class = packet_writer_add_event_class(trace, name);
     class->payload = new_struct(vocabulary, trace->schema, fields);
@@ -198,7 +198,8 @@ static void set_clock(struct clock_class *clock, const struct target *target)
 
 struct packet_writer *vocabulary_ust(struct vocabulary *vocabulary)
 {
-    static const struct field context[] = {{"vtid", I32}, {"vpid", U8}, {"procname", TEXT}, {0}};
+    static const struct word_field context[] = {
+        {"vtid", I32}, {"vpid", U8}, {"procname", TEXT}, {0}};
     if (vocabulary->ust)
         return vocabulary->ust;
     const struct packet_writer *kernel = vocabulary->kernel;
@@ -297,7 +298,7 @@ uint32_t vocabulary_declare(struct vocabulary *vocabulary, enum word word)
 
 struct event_class *vocabulary_declare_call(struct vocabulary *vocabulary, enum word word)
 {
-    static const struct field context[] = {{"name", TEXT}, {0}};
+    static const struct word_field context[] = {{"name", TEXT}, {0}};
     struct packet_writer *ust = vocabulary_ust(vocabulary);
     struct event_class *class = packet_writer_add_event_class(ust, words[word].name);
     class->context = new_struct(vocabulary, ust->schema, context);
@@ -306,7 +307,7 @@ struct event_class *vocabulary_declare_call(struct vocabulary *vocabulary, enum 
 
 struct word_class vocabulary_declare_data(struct vocabulary *vocabulary, const char *name)
 {
-    static const struct field fields[] = {{"data", HEX_WORD}, {0}};
+    static const struct word_field fields[] = {{"data", HEX_WORD}, {0}};
     return (struct word_class){.keep = UINT64_MAX,
                                .id = declare(vocabulary, vocabulary->kernel, name, fields),
                                .size = vocabulary->word_size};
@@ -314,7 +315,7 @@ struct word_class vocabulary_declare_data(struct vocabulary *vocabulary, const c
 
 uint32_t vocabulary_declare_code(struct vocabulary *vocabulary, const char *name)
 {
-    static const struct field fields[] = {{"code", TEXT}, {0}};
+    static const struct word_field fields[] = {{"code", TEXT}, {0}};
     return declare(vocabulary, vocabulary->kernel, name, fields);
 }
 

@@ -1,7 +1,6 @@
 #include "rewrite/rewrite.h"
 
 #include "base/error.h"
-
 #include "ctf/directory_writer.h"
 #include "rewrite/slice.h"
 #include "schema/metadata.h"

@@ -19,7 +19,6 @@ struct slice_trace {
     struct packet_writer *writer;
     GHashTable *classes; /* By the reader's stream plans. */
     GHashTable *clocks;  /* Ours, by name. */
-
     unsigned stream_count;
 };
 
@@ -75,7 +74,6 @@ static void slice_trace_destroy(void *data)
     packet_writer_destroy(trace->writer);
     g_hash_table_unref(trace->classes);
     g_hash_table_unref(trace->clocks);
-
     g_free(trace);
 }
 
@@ -116,7 +114,6 @@ static struct slice_trace *find_trace(struct slice *slice, const struct stream_o
             reader_origins(slice->reader)->len),
         .classes = g_hash_table_new_full(NULL, NULL, NULL, slice_class_destroy),
         .clocks = g_hash_table_new(g_str_hash, g_str_equal),
-
     };
     copy_description(trace->writer->schema, origin->schema);
     g_hash_table_insert(slice->traces, (void *)origin->trace_name, trace);

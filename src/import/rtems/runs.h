@@ -134,8 +134,7 @@ static inline double run_log_time(const struct run_log *log, unsigned cpu, int64
            wraps * run_log_wrap_ns(log);
 }
 
-/* Narrows each run that is not yet placed to the wraps that anchors and the stream's order allow.
- */
+/* Narrows each unplaced run to the wraps that anchors and the stream's order allow. */
 void wrap_bounds_update(struct run_log *log);
 
 /* The time that all items recorded after the drain of the runs before `number` lie past. */

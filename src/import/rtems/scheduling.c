@@ -225,8 +225,8 @@ static void take_life_event(struct translator *translator, struct lane *lane,
         vocabulary_write_fork(vocabulary, lane->cpu, time_ns, lane->label, &thread->label);
     } else if (meaning == RTEMS_THREAD_DELETE) {
         thread->is_dead = true;
-        if (thread->running_on &&
-            thread->running_on != lane) /* Its last switch is yet to be seen. */
+        /* Its last switch may be yet to be seen. */
+        if (thread->running_on && thread->running_on != lane)
             lane->time_ns = time_of_arrival(translator, lane, thread, lane->time_ns);
         thread->is_dead = false;
         if (threads_may_have_missed(translator->threads, thread))
@@ -243,8 +243,7 @@ bool scheduling_take_stop(struct translator *translator, struct lane *lane)
 {
     enum rtems_meaning meaning = lane_meaning(translator, lane->span.at);
     if (G_LIKELY(meaning == RTEMS_SWITCH_OUT || meaning == RTEMS_SWITCH_IN)) {
-        /* Only a crowded feed is run up to its very end, where the rest of a switch may be to come.
-         */
+        /* Only a crowded feed is run to its very end, where a switch may be incomplete. */
         if (lane->stop_ns >= translator->complete_ns && lane->span.end - lane->span.at < 3 &&
             !feed_peek(translator->feed, lane->cpu, 0))
             return false;

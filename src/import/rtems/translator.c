@@ -76,8 +76,8 @@ void translator_run(struct translator *translator, int64_t complete_ns)
         MAX(translator->written_ns - MIGRATION_NS, translator->summary.first_ns - MIGRATION_NS);
     translator->complete_ns = complete_ns;
     int64_t limit_ns = complete_ns;
-    if (complete_ns <
-        TIMELINE_END) /* With a counter that stands still, the feed would only grow. */
+    /* A crowded feed cannot wait: with a counter that stands still, it would only grow. */
+    if (complete_ns < TIMELINE_END)
         limit_ns += feed_is_crowded(translator->feed) ? 1 : -MIGRATION_NS;
     translator->written_ns = MAX(translator->written_ns, lanes_run_until(translator, limit_ns));
 }
