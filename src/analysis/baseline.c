@@ -10,7 +10,7 @@
 #include <json.h>
 #include <math.h>
 
-#define MAX_FILE_SIZE (1 << 30)
+#define MAX_FILE_SIZE (256 << 20)
 #define SNIFFED_SIZE 64
 
 struct snapshot {
@@ -35,6 +35,8 @@ struct comparison {
 
 bool snapshot_is_saved_at(const char *path)
 {
+    if (g_str_has_suffix(path, ".json"))
+        return true;
     g_autoptr(GMappedFile) file =
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, NULL) : NULL;
     for (size_t i = 0; file && i < MIN(g_mapped_file_get_length(file), SNIFFED_SIZE); i++) {
@@ -45,10 +47,16 @@ bool snapshot_is_saved_at(const char *path)
     return false;
 }
 
-static struct snapshot *parse(const char *text)
+/* Has no root unless the text is one JSON value. Sets `*end` to where reading stopped. */
+static struct snapshot *parse(const char *text, const char **end)
 {
     struct snapshot *snapshot = g_new(struct snapshot, 1);
-    snapshot->root = json_tokener_parse(text);
+    struct json_tokener *tokener = json_tokener_new();
+    snapshot->root = json_tokener_parse_ex(tokener, text, -1);
+    *end = text + json_tokener_get_parse_end(tokener);
+    json_tokener_free(tokener);
+    if (**end)
+        g_clear_pointer(&snapshot->root, json_object_put);
     return snapshot;
 }
 
@@ -58,7 +66,7 @@ struct snapshot *snapshot_create(const struct figures *figures)
     figures_write_json(figures, &output);
     text_buffer_append(&output.text, "", 1);
     g_autofree char *text = output.text.start;
-    return parse(text);
+    return parse(text, &(const char *){NULL});
 }
 
 static struct json_object *member(const struct json_object *object, const char *key)
@@ -73,7 +81,17 @@ struct snapshot *snapshot_create_from_file(const char *path, GError **error)
     g_autofree char *text = text_file_read(path, MAX_FILE_SIZE, error);
     if (!text)
         return NULL;
-    AUTO(snapshot) snapshot = parse(text);
+    const char *end;
+    AUTO(snapshot) snapshot = parse(text, &end);
+    if (*end) {
+        unsigned line = 1;
+        for (const char *at = text; at < end; at++)
+            line += *at == '\n';
+        error_set(error, ERROR_INVALID,
+                  "%s:%u: expected the output of one 'contrail stats --json', and nothing else",
+                  path, line);
+        return NULL;
+    }
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
         if (!json_object_is_type(member(snapshot->root, subjects[subject].key), json_type_array)) {
             error_set(error, ERROR_INVALID, "%s is not the whole output of 'contrail stats --json'",

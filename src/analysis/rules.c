@@ -9,31 +9,23 @@
 
 /* The subject, the name, the figure, the comparison and the limit. A name may hold comparisons. */
 #define RULE_PATTERN "^(\\S+) (.+) (\\w+) ?(<=|>=|==|=<|=>|[<>=≤≥]) ?([^<>=\\]]+)$"
-#define LIMIT_PATTERN "^(\\d+\\.?\\d*|\\.\\d+) ?([^\\d.,]*)()$"
+#define LIMIT_PATTERN "^([0-9]+\\.?[0-9]*|\\.[0-9]+) ?([^\\d.,]*)()$"
 
-static bool is_quote(gunichar character)
-{
-    return character == '"' || character == '\'' || (character >= 0x2018 && character <= 0x201d);
-}
-
-/* Drops the comment, and makes all quotes straight and all runs of spaces one. */
+/* Drops the comment, and makes all quotes double and all runs of spaces one. */
 static char *tidy(const char *line)
 {
     GString *text = g_string_new(NULL);
     bool is_quoted = false;
     bool follows_space = true;
-    for (; *line; line = g_utf8_next_char(line)) {
-        gunichar character = g_utf8_get_char(line);
-        bool is_space = g_unichar_isspace(character) || character == 0xfeff || character == 0x200b;
-        if (character == '#' && !is_quoted)
-            break;
-        if (is_quote(character) && (is_quoted || follows_space)) {
+    for (; *line && (*line != '#' || is_quoted); line++) {
+        char character = g_ascii_isspace(*line) ? ' ' : *line;
+        if ((character == '"' || character == '\'') && (is_quoted || follows_space)) {
             is_quoted = !is_quoted;
             character = '"';
         }
-        if (!is_space || is_quoted || !follows_space)
-            g_string_append_unichar(text, is_space ? ' ' : character);
-        follows_space = is_space;
+        if (character != ' ' || is_quoted || !follows_space)
+            g_string_append_c(text, character);
+        follows_space = character == ' ';
     }
     return g_strchomp(g_string_free(text, false));
 }

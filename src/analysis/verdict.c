@@ -1,12 +1,18 @@
 /* Each figure is taken as the range in which its true value lies, and that is held to the limit. */
 #include "analysis/verdict.h"
 
+#include <math.h>
+
 static const char hidden_by_gap[] = "loss, damage or doubtful time could hide a violation";
+static const char hidden_before_switch[] =
+    "what a CPU ran before its first switch is unknown; --begin can leave that out";
 
 struct judge {
     const struct figures *figures;
     const struct rules *rules;
     bool is_damaged;
+    int64_t unmeasured_ns;   /* The most of any CPU that has a switch. */
+    bool has_switchless_cpu; /* Any thread that was never switched to may have had it. */
 };
 
 struct bounds {
@@ -27,8 +33,38 @@ static struct bounds bound_load(const struct figures *figures, const struct row 
     double whole = (double)MAX(figures->duration_ns, 1);
     double seen = (double)row->cells[CPU_MEASURED].number / whole;
     int64_t low = (int64_t)((double)row->cells[CPU_LOAD].number * seen);
-    return (struct bounds){low, low + (int64_t)((1 - seen) * WHOLE_SHARE),
-                           "the CPU's thread is unknown for too much of the trace"};
+    int64_t high = MAX(low + (int64_t)((1 - seen) * WHOLE_SHARE), row->cells[CPU_LOAD].number);
+    return (struct bounds){low, high, "the CPU's thread is unknown for too much of the trace"};
+}
+
+static int64_t unmeasured_ns(const struct figures *figures, const struct row *cpu_row)
+{
+    return figures->duration_ns - cpu_row->cells[CPU_MEASURED].number;
+}
+
+static int64_t add_share(int64_t share, int64_t part_ns, int64_t whole_ns)
+{
+    double more = ceil((double)part_ns / (double)MAX(whole_ns, 1) * WHOLE_SHARE);
+    return (int64_t)MIN((double)share + more, WHOLE_SHARE);
+}
+
+/* The most that a figure can be, though the time before a CPU's first switch counts for nobody. */
+static int64_t add_unmeasured(const struct judge *judge, const struct finding *finding)
+{
+    const struct figures *figures = judge->figures;
+    const struct row *row = finding->row;
+    unsigned figure = finding->gauge.figure;
+    if (row->subject == SUBJECT_CPU && figure == CPU_BUSY)
+        return finding->value + unmeasured_ns(figures, row);
+    if (row->subject == SUBJECT_CPU && figure == CPU_PEAK_LOAD)
+        return add_share(finding->value, unmeasured_ns(figures, row),
+                         figures->options.load_window_ns);
+    if (row->subject != SUBJECT_THREAD || (figure != THREAD_CPU_TIME && figure != THREAD_LOAD))
+        return finding->value;
+    bool may_have_a_cpu = judge->has_switchless_cpu && row->cells[THREAD_SWITCH_INS].number == 0;
+    int64_t ns = may_have_a_cpu ? figures->duration_ns : judge->unmeasured_ns;
+    return figure == THREAD_LOAD ? add_share(finding->value, ns, figures->duration_ns)
+                                 : finding->value + ns;
 }
 
 static struct bounds bound(const struct judge *judge, const struct finding *finding)
@@ -36,11 +72,11 @@ static struct bounds bound(const struct judge *judge, const struct finding *find
     const struct row *row = finding->row;
     struct gauge gauge = finding->gauge;
     const struct statistic_kind *statistic = &statistics[gauge.statistic];
-    struct bounds bounds = {finding->value, finding->value, NULL};
+    struct bounds bounds = {finding->value, add_unmeasured(judge, finding), hidden_before_switch};
     if (row->subject == SUBJECT_CPU && gauge.figure == CPU_LOAD && !judge->is_damaged &&
         !cpu_row_has_instant_gap(row))
         return bound_load(judge->figures, row);
-    if (statistic->per_mille) {
+    if (statistic->per_mille && !finding->is_unfinished) {
         struct percentile percentile = distribution_percentile(
             figures_distribution(judge->figures, row, gauge.figure), statistic->per_mille);
         bounds = (struct bounds){percentile.low_ns, percentile.high_ns,
@@ -91,19 +127,51 @@ static void locate(const struct figures *figures, struct finding *finding, bool 
     }
 }
 
+/* The least that a statistic would be if the unfinished instance ended now, or NO_VALUE. */
+static int64_t with_unfinished(const struct distribution *distribution, enum statistic statistic)
+{
+    uint64_t count = distribution->count + 1;
+    unsigned __int128 total_ns = distribution->total_ns + (uint64_t)distribution->unfinished_ns;
+    if (statistic == STATISTIC_TOTAL || statistic == STATISTIC_MEAN)
+        return (int64_t)MIN(total_ns / (statistic == STATISTIC_MEAN ? count : 1), INT64_MAX);
+    bool ranks_last = statistic == STATISTIC_MAX || count == 1 ||
+                      count * statistics[statistic].per_mille > (count - 1) * 1000;
+    return ranks_last ? distribution->unfinished_ns : NO_VALUE;
+}
+
 /* What never finished took at least as long as it had taken. */
 static void count_unfinished(const struct figures *figures, const struct rule *rule,
                              struct finding *finding)
 {
-    if (finding->gauge.statistic != STATISTIC_MAX)
+    struct gauge gauge = finding->gauge;
+    if (gauge.statistic == STATISTIC_NONE || gauge.statistic == STATISTIC_COUNT)
         return;
     const struct distribution *distribution =
-        figures_distribution(figures, finding->row, finding->gauge.figure);
-    if (distribution && distribution_has_unfinished(distribution) &&
-        distribution->unfinished_ns > rule->high) {
-        finding->value = distribution->unfinished_ns;
+        figures_distribution(figures, finding->row, gauge.figure);
+    if (!distribution || !distribution_has_unfinished(distribution))
+        return;
+    int64_t least = with_unfinished(distribution, gauge.statistic);
+    if (least > rule->high) {
+        finding->value = least;
         finding->is_unfinished = true;
     }
+}
+
+/* A thread with no inversion has lost no time to one, and a deadlock is an inversion too. */
+static int64_t read_inversions(const struct figures *figures, const struct row *row,
+                               struct gauge gauge)
+{
+    if (!figures_distribution(figures, row, THREAD_INVERSION))
+        return statistics[gauge.statistic].per_mille ? NO_VALUE : 0;
+    if (gauge.statistic != STATISTIC_COUNT)
+        return figures_read(figures, row, gauge);
+    const GPtrArray *inversions = figures->rows[SUBJECT_INVERSION];
+    int64_t count = 0;
+    for (unsigned i = 0; i < inversions->len; i++) {
+        const struct row *inversion = inversions->pdata[i];
+        count += inversion->thread == row->thread ? inversion->cells[SERIES_COUNT].number : 0;
+    }
+    return count;
 }
 
 static const char *why_row_lacks(const struct figures *figures, const struct row *row,
@@ -128,11 +196,9 @@ static struct finding judge_row(const struct judge *judge, const struct rule *ru
     struct finding finding = {.row = row, .gauge = rule->gauge, .time_ns = NO_VALUE};
     if (rule_is_about(rule, SUBJECT_THREAD, THREAD_DEADLINE))
         finding.gauge = (struct gauge){SUBJECT_THREAD, THREAD_RESPONSE, STATISTIC_MAX};
-    finding.value = figures_read(figures, row, finding.gauge);
-    if (rule_is_about(rule, SUBJECT_THREAD, THREAD_INVERSION) &&
-        !figures_distribution(figures, row, THREAD_INVERSION) &&
-        !statistics[rule->gauge.statistic].per_mille)
-        finding.value = 0;
+    finding.value = rule_is_about(rule, SUBJECT_THREAD, THREAD_INVERSION)
+                        ? read_inversions(figures, row, finding.gauge)
+                        : figures_read(figures, row, finding.gauge);
     count_unfinished(figures, rule, &finding);
     if (finding.value == NO_VALUE) {
         finding.outcome = OUTCOME_INCONCLUSIVE;
@@ -213,11 +279,20 @@ static void drop_inapplicable(const struct judge *judge, GArray *findings)
     g_array_set_size(findings, kept > 0 ? kept : findings->len);
 }
 
+static const char *why_trace_lacks(const struct figures *figures, struct gauge gauge)
+{
+    if (figures->recordings->len == 0)
+        return "no event has a time in the chosen span";
+    if (figures->rows[SUBJECT_CPU]->len == 0 && figures->evidence & HAS_SWITCHES)
+        return "the trace has none of the chosen CPUs";
+    return figures_why_unknown(figures, gauge.subject, gauge.figure);
+}
+
 static GArray *judge_rule(const struct judge *judge, const struct rule *rule)
 {
     GArray *findings = g_array_new(false, false, sizeof(struct finding));
     const GPtrArray *rows = judge->figures->rows[rule->gauge.subject];
-    const char *lack = figures_why_unknown(judge->figures, rule->gauge.subject, rule->gauge.figure);
+    const char *lack = why_trace_lacks(judge->figures, rule->gauge);
     bool has_match = false;
     for (unsigned i = 0; i < rows->len; i++) {
         if (!applies_to(rule, rows->pdata[i]))
@@ -245,6 +320,21 @@ static void clear_ruling(struct ruling *ruling)
     g_array_unref(ruling->findings);
 }
 
+static struct judge make_judge(const struct rules *rules, const struct figures *figures,
+                               bool is_damaged)
+{
+    struct judge judge = {.figures = figures, .rules = rules, .is_damaged = is_damaged};
+    const GPtrArray *cpus = figures->rows[SUBJECT_CPU];
+    for (unsigned i = 0; i < cpus->len; i++) {
+        const struct row *row = cpus->pdata[i];
+        if (row->cells[CPU_MEASURED].number == 0 && row->cells[CPU_SWITCHES].number == 0)
+            judge.has_switchless_cpu = true;
+        else
+            judge.unmeasured_ns = MAX(judge.unmeasured_ns, unmeasured_ns(figures, row));
+    }
+    return judge;
+}
+
 struct verdict *verdict_create(const struct rules *rules, const struct figures *figures,
                                bool is_damaged)
 {
@@ -253,7 +343,7 @@ struct verdict *verdict_create(const struct rules *rules, const struct figures *
                                 .figures = figures,
                                 .rulings = g_array_new(false, false, sizeof(struct ruling))};
     g_array_set_clear_func(verdict->rulings, (GDestroyNotify)clear_ruling);
-    const struct judge judge = {figures, rules, is_damaged};
+    const struct judge judge = make_judge(rules, figures, is_damaged);
     for (unsigned i = 0; i < rules->list->len; i++) {
         const struct rule *rule = &g_array_index(rules->list, struct rule, i);
         struct ruling ruling = {rule, judge_rule(&judge, rule)};

@@ -40,9 +40,13 @@ static char *describe_reading(const struct figures *figures, const struct findin
     g_autofree char *row = describe_row(finding->row);
     g_autofree char *gauge = gauge_name(finding->gauge);
     g_autofree char *value = describe_exactly(finding->value, gauge_unit(finding->gauge));
+    enum statistic statistic = finding->gauge.statistic;
+    const char *unfinished = statistic == STATISTIC_MEAN || statistic == STATISTIC_TOTAL
+                                 ? "with an unfinished one at least "
+                                 : "unfinished after ";
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s %s: %s is %s%s", subjects[finding->row->subject].name, row, gauge,
-                    finding->is_unfinished ? "unfinished after " : "",
+                    finding->is_unfinished ? unfinished : "",
                     finding->value == NO_VALUE ? "unknown" : value);
     if (finding->doubt)
         g_string_append_printf(text, "%s%s", finding->value == NO_VALUE ? ": " : ", but ",

@@ -58,8 +58,30 @@ char *text_file_read(const char *path, size_t size_limit, GError **error)
     return g_strdup(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
 }
 
+/* What was meant, before a word processor or a web page had it. NULL if it is plain. */
+static const char *plain_form(gunichar character)
+{
+    if (character == 0xfeff || character == 0x200b) /* Both have no width. */
+        return "";
+    if (character == 0x2018 || character == 0x2019)
+        return "'";
+    if (character >= 0x201c && character <= 0x201e)
+        return "\"";
+    return g_unichar_type(character) == G_UNICODE_SPACE_SEPARATOR ? " " : NULL;
+}
+
 GStrv text_file_read_lines(const char *path, GError **error)
 {
     g_autofree char *text = text_file_read(path, TEXT_FILE_SIZE_LIMIT, error);
-    return text ? g_strsplit_set(text, "\n", -1) : NULL;
+    if (!text)
+        return NULL;
+    char *to = text;
+    for (const char *at = text, *next; *at; at = next) {
+        next = g_utf8_next_char(at);
+        const char *plain = plain_form(g_utf8_get_char(at));
+        size_t size = plain ? strlen(plain) : (size_t)(next - at);
+        to = (char *)memmove(to, plain ? plain : at, size) + size;
+    }
+    *to = '\0';
+    return g_strsplit_set(text, "\n", -1);
 }

@@ -13,7 +13,7 @@
  */
 char *text_file_read(const char *path, size_t size_limit, GError **error);
 
-/* The same as lines, for a file of up to TEXT_FILE_SIZE_LIMIT. */
+/* The same as lines, with plain spaces and quotes, for a file of up to TEXT_FILE_SIZE_LIMIT. */
 GStrv text_file_read_lines(const char *path, GError **error);
 
 #endif

@@ -38,9 +38,8 @@ static bool open_junit(const char *path, int *fd, GError **error)
     g_autoptr(GMappedFile) old =
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, NULL) : NULL;
     size_t size = old ? g_mapped_file_get_length(old) : 0;
-    size_t mark_size = strlen(JUNIT_BEGINNING);
-    if (size > 0 && (size < mark_size ||
-                     memcmp(g_mapped_file_get_contents(old), JUNIT_BEGINNING, mark_size) != 0))
+    if (size > 0 && memcmp(g_mapped_file_get_contents(old), JUNIT_BEGINNING,
+                           MIN(size, strlen(JUNIT_BEGINNING))) != 0)
         return error_set(error, ERROR_SYSTEM, "%s exists, and is no earlier report to replace",
                          path);
     *fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);

@@ -1,11 +1,12 @@
 """`contrail check`: verdicts, rule files and JUnit."""
 
+import json
 from xml.etree import ElementTree
 
 import pytest
 
 from harness import ROOT, contrail
-from schedules import READY, SLEEPING, Script
+from schedules import LOCKED_OUT, READY, SLEEPING, Script, stats
 from test_stats import HIGH, IDLE, LOW, inversion
 
 PASSED, ERROR, USAGE, INCONCLUSIVE, VIOLATED = range(5)
@@ -69,6 +70,41 @@ def test_a_job_that_never_ends_is_a_violation(check):
               .switch(12, HIGH, SLEEPING, LOW).wake(100, HIGH).add(900, 0, "ping", 0))
     assert "unfinished after 800 us" in check("thread HIGH response_max <= 50us", VIOLATED,
                                               script=script)
+
+
+@pytest.mark.parametrize("rule, status", [
+    ("thread * response_p99 <= 700us", VIOLATED), ("thread * response_p50 <= 700us", PASSED),
+    ("thread * response_mean <= 400us", VIOLATED), ("thread * response_mean <= 401us", PASSED),
+    ("thread * response_total <= 801us", VIOLATED), ("thread * inversion_count <= 0", VIOLATED),
+    ("thread * inversion_total <= 1us", VIOLATED), ("thread * inversion_p50 <= 1us", VIOLATED),
+])
+def test_a_deadlock_counts_in_every_statistic(check, rule, status):
+    check(rule, status, script=(
+        Script().switch(0, HIGH, SLEEPING, LOW).wake(10, HIGH).switch(11, LOW, READY, HIGH)
+        .switch(12, HIGH, SLEEPING, LOW).wake(100, HIGH).switch(101, LOW, READY, HIGH)
+        .wait(110, HIGH, "BUS", LOW).switch(110, HIGH, LOCKED_OUT, LOW).add(900, 0, "ping", 0)))
+
+
+@pytest.mark.parametrize("rule, status", [
+    ("thread LOW load <= 10%", INCONCLUSIVE), ("thread LOW load <= 90%", PASSED),
+    ("thread LOW cpu_time <= 1us", INCONCLUSIVE), ("thread LOW cpu_time >= 1us", INCONCLUSIVE),
+    ("cpu 0 busy_time <= 1us", INCONCLUSIVE), ("cpu 0 peak_load <= 50%", INCONCLUSIVE),
+])
+def test_the_time_before_the_first_switch_may_be_anyones(check, rule, status):
+    script = Script().add(0, 0, "ping", 0).switch(900, LOW, SLEEPING, IDLE).add(1000, 0, "ping", 0)
+    check(rule, status, "--window=50us", script=script)
+
+
+def test_a_thread_may_keep_a_cpu_to_itself(check):
+    script = eventful().add(5, 1, "stack_use", "HOG", 9, 1, 2)
+    check("thread HOG load <= 10%", INCONCLUSIVE, script=script)
+    check("thread HIGH load <= 10%", PASSED)
+
+
+@pytest.mark.parametrize("option", ["--begin=1h", "--cpu=7"])
+@pytest.mark.parametrize("rule", ["thread * switch_ins <= 3", "cpu * switches <= 3"])
+def test_an_empty_choice_never_passes(check, option, rule):
+    assert "0 passed, 0 violated" in check(rule, None, option)
 
 
 @pytest.mark.parametrize("rule, status", [
@@ -147,6 +183,7 @@ def test_rules_as_people_type_them(check, rules):
     ("thread HIGH response_max 4ms", "is not a rule"),
     ("thread response_max <= 4ms", "is not a rule"),
     ("thread HIGH switch_ins <= 1.5", "whole number"),
+    ("thread LOW stack_free >= ４０９６", "is not a limit"),
     ("thread HIGH deadline >= 4ms", "<= or ="),
     ("cpu * load <= 0.7", "70%"),
     ("interval ping count <= 1", "two events"),
@@ -160,6 +197,14 @@ def test_no_rules_never_pass(check, tmp_path):
     assert "has no rule" in check("# nothing\n", ERROR)
     assert "is not text" in check(b"\0\1\2", ERROR)
     assert "--rules" in contrail("check", tmp_path / "trace", status=USAGE).stderr
+
+
+@pytest.mark.parametrize("saved, line", [("{0}{0}", 2), ("contrail: warning: loss\n{0}", 1)])
+def test_a_baseline_holds_one_run_and_nothing_else(saved, line, tmp_path):
+    trace = eventful().write(tmp_path / "trace")
+    (tmp_path / "old.json").write_text(saved.format(json.dumps(stats(trace)) + "\n"))
+    assert f"old.json:{line}: expected" in contrail("stats", trace, "--baseline",
+                                                    tmp_path / "old.json", status=ERROR).stderr
 
 
 def test_junit(check, tmp_path):

@@ -82,6 +82,14 @@ def test_event_names_as_people_type_them(encoding, tmp_path):
     assert [event.name for event in trace.events[2:]] == ["GYRO", 'a"b\\é', "MALLOC_ENTRY"]
 
 
+@pytest.mark.parametrize("typed, name", [
+    ("GYRO  # checked", "GYRO"), ("\u00a0GYRO\u200b", "GYRO"), ('"GYRO"', "GYRO"),
+    ("“GYRO”", "GYRO"), ("Pump #2", "Pump #2")])
+def test_what_stands_around_an_event_name_is_no_part_of_it(typed, name, tmp_path):
+    trace = convert_with_names(tmp_path, f"[EventNames]\n512 = {typed}".encode())
+    assert f" {name}: " in contrail("print", trace.output).stdout
+
+
 def test_edited_defaults_suit_either_version(tmp_path):
     text = contrail("convert", "--defaults").stdout.replace("= USER_1\n", "= MINE\n")
     trace = convert_with_names(tmp_path, text.encode()).trace()

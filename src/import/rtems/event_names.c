@@ -5,10 +5,18 @@
 
 #define SECTION "[EventNames]"
 
+/* "Pump #2" is a name. */
+static bool starts_comment(const char *line, const char *at)
+{
+    if (at == line)
+        return *at == ';' || *at == '#';
+    return g_ascii_isspace(at[-1]) && (*at == ';' || (*at == '#' && !g_ascii_isdigit(at[1])));
+}
+
 static char *strip_comment(char *line)
 {
     for (char *at = g_strstrip(line); *at; at++) {
-        if (at == line ? *at == ';' || *at == '#' : *at == ';' && g_ascii_isspace(at[-1])) {
+        if (starts_comment(line, at)) {
             *at = '\0';
             break;
         }
@@ -30,7 +38,9 @@ static bool take_name(struct event_names *names, const char *line, GError **erro
     if (!*name)
         return error_set(error, ERROR_INVALID, "expected a name after '%c'", *separator);
     g_free(names->names[number]);
-    names->names[number] = g_strdup(name);
+    size_t length = strlen(name);
+    bool is_quoted = length > 2 && strchr("\"'", *name) && name[length - 1] == *name;
+    names->names[number] = is_quoted ? g_strndup(name + 1, length - 2) : g_strdup(name);
     return true;
 }
 
