@@ -1,7 +1,7 @@
 #include "source/console.h"
 
 #include "base/error.h"
-#include "source/dump_lines.h"
+#include "source/unwrapper.h"
 
 #define BEGIN_MARK "*** BEGIN OF RECORDS BASE64"
 #define END_MARK "*** END OF RECORDS BASE64"
@@ -9,7 +9,7 @@
 enum {
     ESCAPE = 0x1b,
     SEARCH_STEP = 256,
-    /* Outside a dump, this much without a line end is no console. */
+    /* Before any dump, this much without a line end is no console. */
     ENDLESS_LINE = 16 * 1024 * 1024,
 };
 
@@ -24,7 +24,9 @@ struct console {
     uint64_t line_number;
     size_t line_length;
     bool has_text;
+    bool has_dump;
     bool is_in_dump;
+    struct unwrapper unwrapper;
     struct dump_lines dump;
 };
 
@@ -44,11 +46,12 @@ static const char *skip_escape(const char *at, const char *end)
 }
 
 /* Drops colour codes, control characters and the space around. Zero bytes go too, and with them
- * UTF-16. */
-static void clean_line(GString *clean, const char *line, size_t length)
+ * UTF-16. Returns the number of spaces at the start. */
+static size_t clean_line(GString *clean, const char *line, size_t length)
 {
     g_string_set_size(clean, length);
     size_t size = 0;
+    size_t indent = 0;
     for (const char *at = line, *end = line + length; at < end; at++) {
         if (*at == ESCAPE)
             at = skip_escape(at, end);
@@ -56,17 +59,31 @@ static void clean_line(GString *clean, const char *line, size_t length)
             clean->str[size++] = *at;
         else if (size > 0 && (*at == ' ' || *at == '\t'))
             clean->str[size++] = ' ';
+        else
+            indent += *at == ' ';
     }
     while (size > 0 && clean->str[size - 1] == ' ')
         size--;
     g_string_truncate(clean, size);
+    return indent;
 }
 
 static bool end_dump(struct console *console, enum ending ending, GError **error)
 {
     bool was_in_dump = console->is_in_dump;
     console->is_in_dump = false;
-    return !was_in_dump || dump_lines_end(&console->dump, ending, error);
+    return !was_in_dump || (unwrapper_finish(&console->unwrapper, error) &&
+                            dump_lines_end(&console->dump, ending, error));
+}
+
+static bool begin_dump(struct console *console, bool is_bare, GError **error)
+{
+    if (console->is_in_dump && (!unwrapper_finish(&console->unwrapper, error) ||
+                                !dump_lines_interrupt(&console->dump, error)))
+        return false;
+    dump_lines_begin(&console->dump, console->line_number, is_bare);
+    console->is_in_dump = console->has_dump = true;
+    return true;
 }
 
 static bool begin_stream(struct console *console, const char *start, size_t size, GError **error)
@@ -79,19 +96,14 @@ static bool begin_stream(struct console *console, const char *start, size_t size
     return console->stream->write(console->stream, (const uint8_t *)start, size, error);
 }
 
-static bool take_text(struct console *console, bool is_whole, GError **error)
+static bool take_text(struct console *console, size_t indent, bool is_whole, GError **error)
 {
     GString *line = console->clean;
-    struct dump_lines *dump = &console->dump;
     const char *mark = strstr(line->str, BEGIN_MARK);
     if (mark) {
         const char *mark_end = strstr(mark + strlen(BEGIN_MARK), "***");
         g_string_assign(console->suffix, mark_end ? mark_end + strlen("***") : "");
-        if (console->is_in_dump && !dump_lines_interrupt(dump, error))
-            return false;
-        dump_lines_begin(dump, console->line_number, false);
-        console->is_in_dump = true;
-        return true;
+        return begin_dump(console, false, error);
     }
     if (strstr(line->str, END_MARK)) {
         if (!console->is_in_dump)
@@ -100,27 +112,26 @@ static bool take_text(struct console *console, bool is_whole, GError **error)
                        console->name, console->line_number);
         return end_dump(console, ENDING_COMPLETE, error);
     }
-    if (!console->has_text && dump_lines_is_bare_start(dump, line->str, line->len)) {
-        dump_lines_begin(dump, console->line_number, true);
-        console->is_in_dump = true;
-    }
+    if (!console->has_text && dump_lines_is_bare_start(&console->dump, line->str, line->len) &&
+        !begin_dump(console, true, error))
+        return false;
     if (g_str_has_suffix(line->str, console->suffix->str))
         g_string_truncate(line, line->len - console->suffix->len);
     return !console->is_in_dump ||
-           dump_lines_take(dump, line->str, line->len, console->line_number, is_whole, error);
+           unwrapper_take(&console->unwrapper, line, indent, console->line_number, is_whole, error);
 }
 
 static bool take_line(struct console *console, const char *line, size_t length, bool is_whole,
                       GError **error)
 {
-    if (!dump_lines_take_full(&console->dump, line, length)) {
+    if (console->unwrapper.columns > 0 || !dump_lines_take_full(&console->dump, line, length)) {
         size_t start = console->factory->find_stream((const uint8_t *)line, length);
         if (start < length)
             return begin_stream(console, line + start, length - start, error);
-        clean_line(console->clean, line, length);
+        size_t indent = clean_line(console->clean, line, length);
         if (console->clean->len == 0)
             return true;
-        if (!take_text(console, is_whole, error))
+        if (!take_text(console, indent, is_whole, error))
             return false;
         console->has_text = true;
     }
@@ -148,10 +159,11 @@ static ptrdiff_t take_some(struct console *console, const char *text, size_t siz
     size_t length = measure_line(text, MIN(size, room));
     bool has_end = length < MIN(size, room);
     console->line_length = has_end ? 0 : console->line_length + length;
-    if (console->line_length > ENDLESS_LINE && !console->is_in_dump) {
+    if (console->line_length > ENDLESS_LINE && !console->has_dump) {
         error_set(error, ERROR_NOT_A_TRACE,
-                  "%s: not a recording, and not text: line %" G_GUINT64_FORMAT " has no end",
-                  console->name, console->line_number);
+                  "%s: not a recording, and not text: line %" G_GUINT64_FORMAT
+                  " has no end in %d MiB",
+                  console->name, console->line_number, ENDLESS_LINE >> 20);
         return -1;
     }
 
@@ -209,6 +221,7 @@ static void console_destroy(struct byte_sink *sink)
 {
     struct console *console = (struct console *)sink;
     byte_sink_destroy(console->stream);
+    unwrapper_deinit(&console->unwrapper);
     dump_lines_deinit(&console->dump);
     g_string_free(console->partial, true);
     g_string_free(console->clean, true);
@@ -231,5 +244,6 @@ struct byte_sink *console_create(const struct byte_sink_factory *factory, const 
     console->suffix = g_string_new(NULL);
     console->line_number = 1;
     dump_lines_init(&console->dump, factory, console->name);
+    unwrapper_init(&console->unwrapper, &console->dump);
     return &console->sink;
 }

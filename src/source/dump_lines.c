@@ -5,7 +5,6 @@
 #include <inttypes.h>
 
 enum {
-    RTEMS_WIDTH = 76,
     SIGNATURE_DIGITS = (BYTE_SINK_SIGNATURE_SIZE + 2) / 3 * 4,
     /* A line with this many characters lost or gained is still known for one of the dump's. */
     DAMAGE_TOLERANCE = 8,
@@ -55,7 +54,7 @@ static size_t without_padding(const char *line, size_t length)
     return length;
 }
 
-static size_t start_of_final_digits(const char *line, size_t length)
+size_t dump_lines_find_digits(const char *line, size_t length)
 {
     size_t start = without_padding(line, length);
     while (start > 0 && base64_is_digit(line[start - 1]))
@@ -80,27 +79,39 @@ static bool is_prefix(const struct dump_lines *dump, const char *line, size_t le
     return g_string_equal(shape, dump->prefix_shape);
 }
 
-static bool is_start(const struct dump_lines *dump, const char *text, size_t length)
+static bool has_signature(const struct dump_lines *dump, const char *text, size_t length)
 {
     uint8_t bytes[SIGNATURE_DIGITS];
     return length >= SIGNATURE_DIGITS && base64_decode(text, SIGNATURE_DIGITS, bytes) &&
-           dump->joiner.factory->recognises(bytes) &&
-           (length >= RTEMS_WIDTH / 2 || length % 4 == 0);
+           dump->joiner.factory->recognises(bytes);
+}
+
+static bool is_start(const struct dump_lines *dump, const char *text, size_t length)
+{
+    return has_signature(dump, text, length) && (length >= DUMP_RTEMS_WIDTH / 2 || length % 4 == 0);
+}
+
+bool dump_lines_is_short_start(const struct dump_lines *dump, const char *line, size_t length)
+{
+    if (dump->width > 0 || dump->is_bare)
+        return false;
+    size_t start = dump_lines_find_digits(line, length);
+    return length - start < DUMP_RTEMS_WIDTH && has_signature(dump, line + start, length - start);
 }
 
 bool dump_lines_is_bare_start(const struct dump_lines *dump, const char *line, size_t length)
 {
-    return start_of_final_digits(line, length) == 0 && is_start(dump, line, length);
+    return dump_lines_find_digits(line, length) == 0 && is_start(dump, line, length);
 }
 
 static void learn_from_first_line(struct dump_lines *dump, const char *line, size_t length)
 {
-    size_t start = start_of_final_digits(line, length);
-    dump->prefix_touches = length - start > RTEMS_WIDTH &&
-                           is_start(dump, line + length - RTEMS_WIDTH, RTEMS_WIDTH) &&
-                           !dump->is_bare && length - start < 2 * RTEMS_WIDTH;
+    size_t start = dump_lines_find_digits(line, length);
+    dump->prefix_touches = length - start > DUMP_RTEMS_WIDTH &&
+                           is_start(dump, line + length - DUMP_RTEMS_WIDTH, DUMP_RTEMS_WIDTH) &&
+                           !dump->is_bare && length - start < 2 * DUMP_RTEMS_WIDTH;
     if (dump->prefix_touches)
-        start = length - RTEMS_WIDTH;
+        start = length - DUMP_RTEMS_WIDTH;
     else if (!is_start(dump, line + start, length - start))
         return;
     dump->width = (length - start + 3) / 4 * 4;
@@ -269,7 +280,7 @@ bool dump_lines_take(struct dump_lines *dump, const char *line, size_t length, u
     if (line_number > dump->broken_line_number + 1 || length <= dump->prefix_length)
         mend_broken_line(dump, "", 0);
 
-    size_t start = start_of_final_digits(line, length);
+    size_t start = dump_lines_find_digits(line, length);
     ptrdiff_t full_start = start_of_full(dump, line, length);
     if (full_start >= (ptrdiff_t)start && line[length - 1] != '=')
         return dismiss_last_line(dump, error) && decode(dump, line + full_start, dump->width);

@@ -8,6 +8,7 @@
 #include "source/dump_joiner.h"
 
 enum {
+    DUMP_RTEMS_WIDTH = 76,
     DUMP_LINE_LIMIT = 64 * 1024, /* Longer lines are cut to this, which is whole base64 groups. */
     DUMP_OUTPUT_BATCH = 64 * 1024,
 };
@@ -40,6 +41,12 @@ void dump_lines_deinit(struct dump_lines *dump);
 
 /* Whether the line is base64 alone, of something that we can read. */
 bool dump_lines_is_bare_start(const struct dump_lines *dump, const char *line, size_t length);
+
+/* Whether the line begins the data of a marked dump, with fewer digits than RTEMS prints. */
+bool dump_lines_is_short_start(const struct dump_lines *dump, const char *line, size_t length);
+
+/* Where the base64 at the end of the line starts. */
+size_t dump_lines_find_digits(const char *line, size_t length);
 
 void dump_lines_begin(struct dump_lines *dump, uint64_t line_number, bool is_bare);
 

@@ -44,6 +44,15 @@ bool inflater_recognises(const uint8_t *bytes)
     return is_gzip || (is_zlib && !is_text);
 }
 
+/* Tapes, flash and block copies pad a file with zeros, and no stream begins with one. */
+static void skip_padding(z_stream *stream)
+{
+    while (stream->total_in == 0 && stream->avail_in > 0 && *stream->next_in == 0) {
+        stream->next_in++;
+        stream->avail_in--;
+    }
+}
+
 static bool inflater_write(struct byte_sink *sink, const uint8_t *bytes, size_t size,
                            GError **error)
 {
@@ -53,6 +62,7 @@ static bool inflater_write(struct byte_sink *sink, const uint8_t *bytes, size_t 
     stream->avail_in = (uInt)size;
     inflater->offset += size;
     for (bool has_more = size > 0; has_more && inflater->state != BROKEN;) {
+        skip_padding(stream);
         stream->next_out = inflater->output;
         stream->avail_out = sizeof inflater->output;
         int status = inflate(stream, Z_NO_FLUSH);
@@ -61,8 +71,8 @@ static bool inflater_write(struct byte_sink *sink, const uint8_t *bytes, size_t 
         if (inflater->inflated_size >
             FREE_INFLATION + INFLATION_RATIO_LIMIT * source_offset(inflater->source))
             return error_set(error, ERROR_UNSUPPORTED,
-                             "%s: inflates to more than %d times the size of the input",
-                             inflater->name, INFLATION_RATIO_LIMIT);
+                             "%s: inflates to more than %d MiB plus %d times the size of the input",
+                             inflater->name, FREE_INFLATION >> 20, INFLATION_RATIO_LIMIT);
         if (!inflater->next->write(inflater->next, inflater->output, produced, error))
             return false;
 
