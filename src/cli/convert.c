@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "ctf/directory_writer.h"
@@ -7,7 +8,7 @@
 #include "rewrite/rewrite.h"
 #include "source/link.h"
 
-#include <stdio.h>
+#include <unistd.h>
 
 struct convert_options {
     char *output;
@@ -153,6 +154,17 @@ static bool write_as_imported(const struct rewriting *job, GError **error)
     return directory_writer_finish(writer, is_imported ? error : NULL) && is_imported;
 }
 
+/* Part of a trace is better than none, but not better than the earlier one. */
+static void salvage(struct output_directory *output, const GError *failure, struct report *report)
+{
+    if (!g_error_matches(failure, ERROR_DOMAIN, ERROR_NOT_A_TRACE))
+        output_directory_keep_capture(output, report);
+    if (output_directory_would_replace(output))
+        report_add(report, REPORT_WARNING, "the earlier trace is not replaced");
+    else
+        output_directory_publish(output, NULL);
+}
+
 static bool write_trace(const struct convert_options *options, struct report *report,
                         GError **error)
 {
@@ -173,14 +185,14 @@ static bool write_trace(const struct convert_options *options, struct report *re
     };
     job.reader_options.source.stop = is_directory ? NULL : cli_catch_interrupt();
     job.reader_options.capture_fd = output_directory_capture_fd(output);
-    if (is_directory || !filter_is_empty(job.filter) ? rewrite(&job, error)
-                                                     : write_as_imported(&job, error))
+    bool is_written = is_directory || !filter_is_empty(job.filter) ? rewrite(&job, error)
+                                                                   : write_as_imported(&job, error);
+    const volatile sig_atomic_t *stop = job.reader_options.source.stop;
+    if (is_written && stop && *stop && output_directory_would_replace(output))
+        is_written = error_set(error, ERROR_SYSTEM, "interrupted");
+    if (is_written && output_directory_complete(output, error))
         return true;
-    if (!g_error_matches(*error, ERROR_DOMAIN, ERROR_NOT_A_TRACE)) {
-        const char *capture = output_directory_keep_capture(output);
-        if (capture)
-            report_add(report, REPORT_WARNING, "the bytes received are kept in %s", capture);
-    }
+    salvage(output, *error, report);
     return false;
 }
 
@@ -188,10 +200,11 @@ static bool convert(const struct convert_options *options, struct report *report
 {
     if (options->prints_defaults) {
         g_autofree char *defaults = event_names_format_defaults();
-        fputs(defaults, stdout);
-        return true;
+        return file_write_all(STDOUT_FILENO, defaults, strlen(defaults)) ||
+               error_set_errno(error, "cannot write the output");
     }
     signal(SIGXFSZ, SIG_IGN); /* A file size limit is then an error that leaves a whole trace. */
+    signal(SIGPIPE, SIG_IGN); /* A capture outlives whoever reads its messages. */
     return write_trace(options, report, error);
 }
 

@@ -42,20 +42,6 @@ struct directory_writer {
     GError *failure; /* Set once, by the writing thread. */
 };
 
-/* Readers skip hidden files, so the metadata is either the old one or the new. */
-static bool replace_metadata(const char *directory, const char *text, GError **error)
-{
-    g_autofree char *draft = g_build_filename(directory, ".metadata", NULL);
-    g_autofree char *path = g_build_filename(directory, "metadata", NULL);
-    int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    bool is_written = fd >= 0 && file_write_all(fd, text, strlen(text));
-    if (fd >= 0 && close(fd) == 0 && is_written && rename(draft, path) == 0)
-        return true;
-    error_set_errno(error, "cannot write %s", path);
-    unlink(draft);
-    return false;
-}
-
 /* Opening the file each time costs little next to a block, and needs no descriptor a stream. */
 static bool append_block(const char *directory, unsigned stream, const struct packet_block *block,
                          GError **error)
@@ -85,8 +71,12 @@ static bool do_job(struct output_directory *output, const struct job *job, GErro
     trace->has_directory = true;
 
     g_autofree char *path = output_directory_trace_path(output, trace->recording, trace->name);
-    return (!job->metadata || replace_metadata(path, job->metadata, error)) &&
-           (!job->block || append_block(path, job->stream, job->block, error));
+    if (job->metadata &&
+        !output_directory_set_metadata(output, trace->recording, trace->name, job->metadata, error))
+        return false;
+    bool is_live = output_directory_capture_fd(output) >= 0;
+    return !job->block || (append_block(path, job->stream, job->block, error) &&
+                           (!is_live || output_directory_publish(output, error)));
 }
 
 static gpointer do_jobs(gpointer data)

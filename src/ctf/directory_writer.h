@@ -1,6 +1,7 @@
 /*
  * The packet sink that writes trace directories. It writes from a thread of its own, in an order
- * that leaves a trace that opens wherever it is interrupted.
+ * that leaves a trace that opens wherever it is interrupted. A live trace is published as soon
+ * as it has a packet.
  */
 #ifndef CONTRAIL_CTF_DIRECTORY_WRITER_H
 #define CONTRAIL_CTF_DIRECTORY_WRITER_H

@@ -1,6 +1,8 @@
 #include "ctf/output_directory.h"
 
 #include "base/error.h"
+#include "base/file.h"
+#include "ctf/staging.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,6 +18,9 @@ struct output_directory {
     GPtrArray *old_entries; /* Of an earlier trace, contents before their directory. */
     GPtrArray *first_recording; /* Names of its traces. */
     unsigned recording_count;
+    struct staging *staging;
+    bool is_published;
+    bool is_complete;
     char *capture_path;
     char *old_capture_path; /* Where the one being replaced waits. Or NULL. */
     int capture_fd;
@@ -108,7 +113,10 @@ struct output_directory *output_directory_create(const char *path, bool force, b
         refuse_to_replace(output->old_entries->pdata[output->old_entries->len - 1], error);
         return NULL;
     }
-    if (!make_directory(output, error) || (with_capture && !open_capture(output, force, error)))
+    if (!make_directory(output, error))
+        return NULL;
+    output->staging = staging_create(path, error);
+    if (!output->staging || (with_capture && !open_capture(output, force, error)))
         return NULL;
     return g_steal_pointer(&output);
 }
@@ -120,10 +128,11 @@ void output_directory_destroy(struct output_directory *output)
         if (!output->keeps_capture)
             unlink(output->capture_path);
     }
-    if (output->old_capture_path && output->keeps_capture)
+    if (output->old_capture_path && output->is_complete)
         unlink(output->old_capture_path);
-    else if (output->old_capture_path)
+    else if (output->old_capture_path && !output->keeps_capture)
         rename(output->old_capture_path, output->capture_path);
+    g_clear_pointer(&output->staging, staging_destroy);
     for (guint i = 0; i < output->created->len; i++)
         rmdir(output->created->pdata[i]); /* Only if it is still empty. */
 
@@ -167,35 +176,33 @@ int output_directory_capture_fd(const struct output_directory *output)
     return output->capture_fd;
 }
 
-const char *output_directory_keep_capture(struct output_directory *output)
+void output_directory_keep_capture(struct output_directory *output, struct report *report)
 {
     if (output->capture_fd < 0 || lseek(output->capture_fd, 0, SEEK_CUR) <= 0)
-        return NULL;
+        return;
     output->keeps_capture = true;
-    return output->capture_path;
+    report_add(report, REPORT_WARNING, "the bytes received are kept in %s", output->capture_path);
+    if (output->old_capture_path)
+        report_add(report, REPORT_WARNING, "the earlier capture is now %s",
+                   output->old_capture_path);
+}
+
+static const char *root_path(const struct output_directory *output)
+{
+    return output->is_published ? output->path : staging_path(output->staging);
 }
 
 static char *boot_path(const struct output_directory *output, unsigned recording, const char *name)
 {
     g_autofree char *boot = g_strdup_printf("boot-%u", recording);
-    return g_build_filename(output->path, boot, name, NULL);
+    return g_build_filename(root_path(output), boot, name, NULL);
 }
 
 char *output_directory_trace_path(const struct output_directory *output, unsigned recording,
                                   const char *name)
 {
     return output->recording_count > 1 ? boot_path(output, recording, name)
-                                       : g_build_filename(output->path, name, NULL);
-}
-
-static bool remove_old_trace(struct output_directory *output, GError **error)
-{
-    for (guint i = 0; i < output->old_entries->len; i++) {
-        const char *path = output->old_entries->pdata[i];
-        if (remove(path) != 0 && errno != ENOTEMPTY && errno != ENOENT)
-            return error_set_errno(error, "cannot remove %s", path);
-    }
-    return true;
+                                       : g_build_filename(root_path(output), name, NULL);
 }
 
 static bool move_first_recording(struct output_directory *output, GError **error)
@@ -227,8 +234,6 @@ bool output_directory_begin_trace(struct output_directory *output, unsigned reco
                                   const char *name, GError **error)
 {
     output->keeps_capture = true;
-    if (output->recording_count == 0 && !remove_old_trace(output, error))
-        return false;
     if (recording == 1)
         g_ptr_array_add(output->first_recording, g_strdup(name));
     else if (output->recording_count == 1 && !move_first_recording(output, error))
@@ -238,4 +243,41 @@ bool output_directory_begin_trace(struct output_directory *output, unsigned reco
     g_autofree char *path = output_directory_trace_path(output, recording, name);
     return g_mkdir_with_parents(path, 0777) == 0 ||
            error_set_errno(error, "cannot create %s", path);
+}
+
+/* Readers skip hidden files, so they find either the old metadata or the new. */
+bool output_directory_set_metadata(const struct output_directory *output, unsigned recording,
+                                   const char *name, const char *text, GError **error)
+{
+    g_autofree char *directory = output_directory_trace_path(output, recording, name);
+    g_autofree char *draft = g_build_filename(directory, ".metadata", NULL);
+    g_autofree char *path =
+        g_build_filename(directory, output->is_published ? "metadata" : STAGED_METADATA_NAME, NULL);
+    int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    bool is_written = fd >= 0 && file_write_all(fd, text, strlen(text));
+    if (fd >= 0 && close(fd) == 0 && is_written && rename(draft, path) == 0)
+        return true;
+    error_set_errno(error, "cannot write the metadata in %s", directory);
+    unlink(draft);
+    return false;
+}
+
+bool output_directory_would_replace(const struct output_directory *output)
+{
+    return !output->is_published && output->old_entries->len > 0;
+}
+
+bool output_directory_publish(struct output_directory *output, GError **error)
+{
+    if (output->is_published || output->recording_count == 0)
+        return true;
+    output->is_published = staging_publish(output->staging, output->old_entries, error);
+    return output->is_published;
+}
+
+bool output_directory_complete(struct output_directory *output, GError **error)
+{
+    bool is_done = output_directory_publish(output, error);
+    output->is_complete = output->is_published;
+    return is_done;
 }

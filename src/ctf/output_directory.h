@@ -3,6 +3,7 @@
 #define CONTRAIL_CTF_OUTPUT_DIRECTORY_H
 
 #include "base/auto.h"
+#include "base/report.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -11,11 +12,11 @@
 
 /*
  * Creates the directory if need be. Fails if it holds a trace, or a capture that a new one would
- * replace, unless `force` is set. Even then the old files stay until there is something new.
+ * replace, unless `force` is set. Even then the old files stay until the new are published.
  */
 struct output_directory *output_directory_create(const char *path, bool force, bool with_capture,
                                                  GError **error);
-/* If no trace was begun and the capture is not kept, leaves the directory as it was found. */
+/* If nothing was published and the capture is not kept, leaves the directory as it was found. */
 void output_directory_destroy(struct output_directory *output);
 DEFINE_AUTO(output_directory)
 
@@ -32,8 +33,8 @@ bool output_directory_spares(const struct output_directory *output, const char *
 /* The open capture file, or -1. */
 int output_directory_capture_fd(const struct output_directory *output);
 
-/* Keeps the capture although no trace came of it, and returns its path. NULL if it is empty. */
-const char *output_directory_keep_capture(struct output_directory *output);
+/* After a failure: keeps the capture unless it is empty, and the one before it, and says where. */
+void output_directory_keep_capture(struct output_directory *output, struct report *report);
 
 /*
  * Creates the directory of a trace. The first recording lies at the top, until a second begins:
@@ -43,5 +44,14 @@ bool output_directory_begin_trace(struct output_directory *output, unsigned reco
                                   const char *name, GError **error);
 char *output_directory_trace_path(const struct output_directory *output, unsigned recording,
                                   const char *name);
+bool output_directory_set_metadata(const struct output_directory *output, unsigned recording,
+                                   const char *name, const char *text, GError **error);
+
+/* Traces are hidden until they are published. That replaces the earlier trace, and moves them. */
+bool output_directory_would_replace(const struct output_directory *output);
+bool output_directory_publish(struct output_directory *output, GError **error);
+
+/* Publishes, and lets the earlier capture go too. */
+bool output_directory_complete(struct output_directory *output, GError **error);
 
 #endif
