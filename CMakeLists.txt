@@ -1,10 +1,18 @@
 cmake_minimum_required(VERSION 3.22)
-project(contrail VERSION 0.1.0 LANGUAGES C)
+project(contrail VERSION 0.1.0 DESCRIPTION "Tracing toolchain for real-time systems" LANGUAGES C)
+
+# A project that takes this one in wants the recorder, and may have no host to build for.
+option(CONTRAIL_HOST "Build the program and its library too" ${PROJECT_IS_TOP_LEVEL})
+if(NOT CONTRAIL_HOST)
+  add_subdirectory(recorder)
+  return()
+endif()
 
 option(CONTRAIL_TESTS "Build the tests and benchmark helpers" OFF)
+option(CONTRAIL_WERROR "Fail on a compiler's warning" ${CONTRAIL_TESTS})
 option(CONTRAIL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
-if(NOT CMAKE_BUILD_TYPE)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
 # Assertions stay on: they guard our own invariants and sit outside the event loops.
@@ -13,12 +21,14 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(GNUInstallDirs)
+# For the pkg-config files, which name no absolute path, so that an installation can be moved.
+file(RELATIVE_PATH to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
-if(CONTRAIL_TESTS)
+if(CONTRAIL_WERROR)
   add_compile_options(-Werror)
 endif()
 if(CONTRAIL_SANITIZE)
@@ -26,9 +36,16 @@ if(CONTRAIL_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+find_package(PkgConfig REQUIRED)
+include(src/without_elfutils/choose.cmake)
+
 add_subdirectory(recorder)
 add_subdirectory(src)
 add_subdirectory(printers)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(man)
+  add_subdirectory(packaging)
+endif()
 
 if(CONTRAIL_TESTS)
   enable_testing()

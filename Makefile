@@ -1,25 +1,29 @@
 # The front door. CMake does the building.
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
+WERROR ?= OFF
 MAKEFLAGS += --no-print-directory
 
 # $(call build,DIRECTORY,CMAKE OPTIONS)
-build = cmake -S . -B $(1) $(2) --log-level=WARNING >/dev/null && cmake --build $(1) -j $(JOBS)
+build = cmake -S . -B $(1) -DCONTRAIL_WERROR=$(WERROR) $(2) --log-level=NOTICE >/dev/null && \
+        cmake --build $(1) -j $(JOBS)
+for_tests = -DCONTRAIL_TESTS=ON -DCONTRAIL_ELFUTILS=ON
 
-.PHONY: all demo test test-rtems lint bench install clean
+.PHONY: all demo test test-rtems lint bench install package clean
 
 all:
 	@scripts/need build
-	@$(call build,build)
+	@scripts/need optional || echo "Going on without them."
+	@$(call build,build,-DCONTRAIL_TESTS=OFF)
 
 demo: all
 	@scripts/demo
 
 test:
-	@scripts/need build test
+	@scripts/need build optional package test
 	@scripts/web-tools
-	@$(call build,build,-DCONTRAIL_TESTS=ON)
-	@$(call build,build/sanitize,-DCONTRAIL_TESTS=ON -DCONTRAIL_SANITIZE=ON)
+	@$(call build,build,$(for_tests))
+	@$(call build,build/sanitize,$(for_tests) -DCONTRAIL_SANITIZE=ON)
 	ctest --test-dir build --output-on-failure -j $(JOBS)
 	ctest --test-dir build/sanitize --output-on-failure -j $(JOBS)
 	CONTRAIL_BUILD=build pytest-3 -n $(JOBS) --dist loadfile
@@ -30,18 +34,27 @@ test-rtems: all
 	@scripts/need test
 	RTEMS_PREFIX="$(RTEMS_PREFIX)" PYTHONPATH=tests/cli pytest-3 -s -rsx tests/rtems
 
+lint: WERROR = ON
 lint:
-	@scripts/need build test lint
-	@$(call build,build,-DCONTRAIL_TESTS=ON)
+	@scripts/need build optional test lint
+	@$(call build,build,$(for_tests))
 	scripts/lint
 
 bench:
-	@scripts/need build test bench
-	@$(call build,build,-DCONTRAIL_TESTS=ON)
+	@scripts/need build optional test bench
+	@$(call build,build,$(for_tests))
 	@set -e; for benchmark in bench/bench_*.py; do python3 $$benchmark; done
 
 install: all
-	cmake --install build --prefix $(PREFIX)
+	cmake --install build --prefix "$(PREFIX)"
+
+# A build of its own, with Debian's directories and hardening.
+package:
+	@scripts/need build optional package
+	@eval "$$(DEB_BUILD_MAINT_OPTIONS=hardening=+all dpkg-buildflags --export=sh)" && \
+	CFLAGS="$$CFLAGS $$CPPFLAGS" && \
+	$(call build,build/package,-DCMAKE_INSTALL_PREFIX=/usr -DCONTRAIL_ELFUTILS=ON)
+	cpack --config build/package/CPackConfig.cmake
 
 clean:
 	rm -rf build

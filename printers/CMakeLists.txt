@@ -8,7 +8,7 @@ target_link_libraries(contrail_core PUBLIC ${CMAKE_DL_LIBS})
 add_library(hexdump MODULE hexdump.c)
 target_include_directories(hexdump PRIVATE ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(hexdump PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY
-                                                   ${CMAKE_BINARY_DIR}/contrail-printers)
+                                                   ${PROJECT_BINARY_DIR}/contrail-printers)
 add_dependencies(contrail hexdump)
 
 install(TARGETS hexdump LIBRARY DESTINATION ${printer_directory})

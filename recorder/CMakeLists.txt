@@ -1,10 +1,17 @@
-# For firmware: set(CONTRAIL_PORT cortex-m), add_subdirectory() this directory, and link
-# contrail::recorder. CONTRAIL_PORT may also be the path of a directory with a contrail_port.h, and
-# CONTRAIL_CONFIG_DIRECTORY that of one with a contrail_config.h.
-if(NOT CONTRAIL_PORT)
+# The target contrail::recorder, which is compiled with the flags of the project that takes it in.
+# CONTRAIL_PORT is the name of a port, or the path of a directory with a contrail_port.h.
+# CONTRAIL_CONFIG_DIRECTORY is that of one with a contrail_config.h.
+cmake_minimum_required(VERSION 3.13...3.22)
+project(contrail-recorder LANGUAGES C)
+
+if(NOT CONTRAIL_PORT AND UNIX)
   set(CONTRAIL_PORT posix)
 endif()
-get_filename_component(port ${CONTRAIL_PORT} ABSOLUTE BASE_DIR ${CMAKE_CURRENT_SOURCE_DIR}/ports)
+get_filename_component(port "${CONTRAIL_PORT}" ABSOLUTE BASE_DIR ${PROJECT_SOURCE_DIR}/ports)
+if(NOT EXISTS ${port}/contrail_port.h)
+  message(FATAL_ERROR "CONTRAIL_PORT is '${CONTRAIL_PORT}'. Set it to cortex-m, riscv, posix or "
+                      "the full path of a directory with a contrail_port.h.")
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.c transports/*.c maps/*.c maps/syntax/*.c
                                     ${port}/*.c)
@@ -13,6 +20,7 @@ if(CONTRAIL_PORT MATCHES "^(cortex-m|riscv)$")
 endif()
 add_library(contrail-recorder STATIC ${sources})
 add_library(contrail::recorder ALIAS contrail-recorder)
+set_target_properties(contrail-recorder PROPERTIES C_STANDARD 11 C_EXTENSIONS ON)
 target_include_directories(contrail-recorder PUBLIC include ${port} ${CONTRAIL_CONFIG_DIRECTORY})
 target_compile_options(contrail-recorder PRIVATE -ffunction-sections -fdata-sections)
 
@@ -21,36 +29,14 @@ if(NOT CONTRAIL_PORT STREQUAL posix)
 endif()
 
 # A static C library needs the wrapper after our library has gone by. A plugin's events must outlive
-# dlclose().
-set(link_flags -Wl,--wrap=_exit,--wrap=_Exit,--undefined=__wrap__exit -Wl,-z,nodelete)
+# dlclose(), and go to the program's recorder rather than to one of its own.
+set(link_flags -Wl,--wrap=_exit,--wrap=_Exit,--undefined=__wrap__exit -Wl,-z,nodelete
+               -Wl,--export-dynamic-symbol=contrail_*)
 find_package(Threads REQUIRED)
-target_link_libraries(contrail-recorder PUBLIC Threads::Threads INTERFACE ${link_flags}
-                      -Wl,--export-dynamic-symbol-list=${port}/exports.list)
+target_link_libraries(contrail-recorder PUBLIC Threads::Threads INTERFACE ${link_flags})
 set_target_properties(contrail-recorder PROPERTIES C_VISIBILITY_PRESET default
                                                    POSITION_INDEPENDENT_CODE ON)
 
-if(NOT PROJECT_NAME STREQUAL contrail)
-  return()
+if(contrail_IS_TOP_LEVEL AND CONTRAIL_HOST)
+  include(${contrail_SOURCE_DIR}/packaging/recorder.cmake)
 endif()
-
-list(JOIN link_flags " " pc_link_flags)
-
-# pkg-config prefers this one when PKG_CONFIG_PATH names the build directory.
-set(pc_prefix ${CMAKE_CURRENT_SOURCE_DIR})
-set(pc_sources "\${prefix}")
-set(pc_library_directory ${CMAKE_CURRENT_BINARY_DIR})
-configure_file(ports/posix/contrail-recorder.pc.in
-               ${PROJECT_BINARY_DIR}/contrail-recorder-uninstalled.pc @ONLY)
-
-file(RELATIVE_PATH to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
-set(pc_prefix "\${pcfiledir}/${to_prefix}")
-set(installed ${CMAKE_INSTALL_DATADIR}/contrail/recorder)
-set(pc_sources "\${prefix}${installed}")
-set(pc_library_directory "\${prefix}${CMAKE_INSTALL_LIBDIR}")
-configure_file(ports/posix/contrail-recorder.pc.in contrail-recorder.pc @ONLY)
-
-install(TARGETS contrail-recorder)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/contrail-recorder.pc
-        DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
-# Firmware compiles the recorder itself.
-install(DIRECTORY ./ DESTINATION ${installed})

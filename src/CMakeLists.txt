@@ -1,11 +1,16 @@
-find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 json-c libdw libelf
-                  libmicrohttpd zlib)
-find_library(IBERTY_LIBRARY iberty REQUIRED)
+pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 json-c libmicrohttpd zlib)
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS *.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(cli|library)/")
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+list(FILTER core_sources EXCLUDE REGEX "^(cli|library|without_elfutils)/")
+if(NOT elfutils_libraries)
+  list(FILTER core_sources EXCLUDE REGEX "^link/")
+  list(REMOVE_ITEM core_sources control/elf_catalogue.c symbols/segments.c symbols/symbols.c)
+  list(APPEND core_sources without_elfutils/symbols.c)
+  list(TRANSFORM cli_sources REPLACE "/cli/link\\.c$" /without_elfutils/link.c)
+endif()
+
 # The syntax of the maps is the recorder's, because targets read it too.
 file(GLOB syntax_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/recorder/maps/syntax/*.c)
 add_library(contrail_core STATIC ${core_sources} ${syntax_sources})
@@ -18,13 +23,12 @@ target_include_directories(contrail_core PUBLIC . ${PROJECT_SOURCE_DIR}/include
                                                 ${PROJECT_SOURCE_DIR}/recorder
                                                 ${PROJECT_SOURCE_DIR}/recorder/include)
 target_compile_definitions(contrail_core PUBLIC _GNU_SOURCE CONTRAIL_VERSION="${PROJECT_VERSION}")
-target_link_libraries(contrail_core PUBLIC PkgConfig::HOST_LIBRARIES ${IBERTY_LIBRARY}
+target_link_libraries(contrail_core PUBLIC PkgConfig::HOST_LIBRARIES ${elfutils_libraries}
                                            Threads::Threads m)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(contrail ${cli_sources})
 target_link_libraries(contrail PRIVATE contrail_core)
-install(TARGETS contrail)
+install(TARGETS contrail EXPORT contrail-targets)
 
 # `contrail link` compiles the recorder for the user's target.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/recorder ${PROJECT_BINARY_DIR}/recorder-sources SYMBOLIC)
@@ -34,12 +38,14 @@ set_source_files_properties(link/ports.c PROPERTIES COMPILE_DEFINITIONS
 
 add_library(contrail_library SHARED library/reader.c)
 set_target_properties(contrail_library PROPERTIES OUTPUT_NAME contrail VERSION ${PROJECT_VERSION}
-                                                  SOVERSION 0)
+                                                  SOVERSION 0 EXPORT_NAME reader)
+target_include_directories(contrail_library INTERFACE
+                           $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(contrail_library PRIVATE contrail_core)
 target_link_options(contrail_library PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
-file(RELATIVE_PATH to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
-configure_file(library/contrail.pc.in contrail.pc @ONLY)
-install(TARGETS contrail_library)
+configure_file(${PROJECT_SOURCE_DIR}/packaging/contrail.pc.in contrail.pc @ONLY)
+install(TARGETS contrail_library EXPORT contrail-targets)
 install(FILES ${PROJECT_SOURCE_DIR}/include/contrail/reader.h
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/contrail)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/contrail.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

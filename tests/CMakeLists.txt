@@ -1,4 +1,3 @@
-find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
@@ -12,8 +11,6 @@ endforeach()
 add_subdirectory(ust)
 
 add_executable(library_dump library_dump.c)
-target_include_directories(library_dump PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(library_dump PRIVATE contrail_library)
 add_executable(library_example ${PROJECT_SOURCE_DIR}/examples/library/switches.c)
-target_include_directories(library_example PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(library_example PRIVATE contrail_library)

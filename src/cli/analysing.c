@@ -1,7 +1,6 @@
 #include "cli/analysing.h"
 
 #include "base/error.h"
-#include "symbols/symbols.h"
 
 void analysing_add_options(struct analysing *analysing, GOptionGroup *group)
 {
@@ -14,12 +13,11 @@ void analysing_add_options(struct analysing *analysing, GOptionGroup *group)
          "Time between events of one kind: 'USER_1[data==3]'", "EVENT"},
         {"window", 0, 0, G_OPTION_ARG_FILENAME, &analysing->window,
          "The window of peak CPU load (default: 100ms)", "TIME"},
-        {"debug-info", 0, 0, G_OPTION_ARG_NONE, &analysing->has_debug_info,
-         "Name functions from the files that the trace says were loaded", NULL},
         {0},
     };
     g_option_group_add_entries(group, entries);
     reading_add_options(&analysing->reading, group);
+    reading_add_object_options(&analysing->reading, group);
 }
 
 static GPtrArray *list_texts(char **texts)
@@ -65,9 +63,8 @@ bool analysing_open(struct analysing *analysing, struct report *report, GError *
     if (!reading_open(reading, report, error))
         return false;
 
-    analysing->load_map = reading_create_load_map(reading, analysing->has_debug_info, report);
     analysing->options.time_base = reading->filter_options.time_base;
-    analysing->tracker = tracker_create(reading->filter, analysing->load_map);
+    analysing->tracker = tracker_create(reading->filter, reading->load_map);
     analysing->figures = figures_create(analysing->tracker, &analysing->options, error);
     return analysing->figures != NULL;
 }
@@ -89,12 +86,9 @@ void analysing_close(struct analysing *analysing)
 {
     g_clear_pointer(&analysing->figures, figures_destroy);
     g_clear_pointer(&analysing->tracker, tracker_destroy);
-    g_clear_pointer(&analysing->load_map, load_map_destroy);
     g_clear_pointer(&analysing->interval_list, g_ptr_array_unref);
     g_clear_pointer(&analysing->spacing_list, g_ptr_array_unref);
-    g_clear_pointer(&analysing->reading.reader, reader_destroy);
-    g_clear_pointer(&analysing->reading.filter, filter_destroy);
-    g_clear_pointer(&analysing->reading.executable, symbols_destroy);
+    reading_close(&analysing->reading);
 }
 
 void analysing_deinit(struct analysing *analysing)

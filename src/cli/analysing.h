@@ -14,13 +14,11 @@ struct analysing {
     char **spacings;
     char *window;
     char *rules_path;
-    gboolean has_debug_info;
 
     /* After analysing_open(). */
     struct rules *rules; /* Or NULL. */
     GPtrArray *interval_list;
     GPtrArray *spacing_list;
-    struct load_map *load_map;
     struct tracker *tracker;
     struct figures *figures;
 };

@@ -17,18 +17,27 @@ static const struct command {
     {"check", command_check, "Hold a trace to timing rules"},
     {"link", command_link, "Relink compiled objects with tracing"},
     {"view", command_view, "Show a timeline in the browser"},
-    {"report", command_report, "Write that page as one file"},
+    {"report", command_report, "Write the timeline and the figures as one HTML file"},
     {"export", command_export, "Write a Perfetto trace or folded stacks"},
     {"control", command_control, "Change enables and triggers on a running target"},
 };
 
 static void print_usage(FILE *to)
 {
-    fputs("Usage: contrail COMMAND [OPTION...] [INPUT]\n\nCommands:\n", to);
+    fputs("Usage:\n"
+          "  contrail COMMAND [OPTION...] [INPUT]\n"
+          "  contrail COMMAND --help\n"
+          "  contrail --version\n\n"
+          "Shows what a real-time system did and whether it met its timing.\n"
+          "INPUT is a file, a CTF directory, -, tcp://HOST[:PORT] or serial://DEVICE?baud=N.\n\n"
+          "Commands:\n",
+          to);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(to, "  %-9s %s\n", commands[i].name, commands[i].summary);
-    fputs("\nINPUT is a path, -, tcp://HOST[:PORT] or serial://DEVICE?baud=N.\n"
-          "'contrail COMMAND --help' gives a command's options.\n",
+    fputs("\nExamples:\n"
+          "  contrail convert crash.log -e app.exe -o trace\n"
+          "  contrail stats trace --explain\n"
+          "  contrail view trace\n",
           to);
 }
 

@@ -13,8 +13,6 @@ struct print_flags {
     gboolean shows_seconds;
     gboolean shows_date;
     gboolean hides_delta;
-    gboolean has_debug_info;
-    char *sysroot;
     gboolean ignores_hints;
     char **plugins;
 };
@@ -22,7 +20,6 @@ struct print_flags {
 static void print_flags_deinit(struct print_flags *flags)
 {
     g_free(flags->format);
-    g_free(flags->sysroot);
     g_strfreev(flags->plugins);
 }
 
@@ -35,10 +32,6 @@ static bool parse(char **argv, struct print_flags *flags, struct reading *readin
          "Ignore the trace's format strings and printers", NULL},
         {"plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags->plugins,
          "Load printers from this shared object or directory", "PATH"},
-        {"debug-info", 0, 0, G_OPTION_ARG_NONE, &flags->has_debug_info,
-         "Resolve addresses in the objects that the trace names", NULL},
-        {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &flags->sysroot,
-         "Look for those objects below this directory", "DIR"},
         {"clock-cycles", 0, 0, G_OPTION_ARG_NONE, &flags->shows_cycles,
          "Show the clock's raw values", NULL},
         {"clock-seconds", 0, 0, G_OPTION_ARG_NONE, &flags->shows_seconds, "Show times in seconds",
@@ -50,6 +43,7 @@ static bool parse(char **argv, struct print_flags *flags, struct reading *readin
     };
     GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, NULL, NULL);
     reading_add_options(reading, group);
+    reading_add_object_options(reading, group);
     g_option_group_add_entries(group, entries);
     return cli_parse(argv, "INPUT...", "Prints the events of a trace or recording in time order.",
                      "Examples:\n"
@@ -72,8 +66,6 @@ static bool check_flags(const struct print_flags *flags, enum print_format *form
                          flags->format);
     if (flags->shows_cycles && *format != FORMAT_TEXT)
         return error_set(error, ERROR_USAGE, "--clock-cycles needs --format=text");
-    if (flags->sysroot && !g_file_test(flags->sysroot, G_FILE_TEST_IS_DIR))
-        return error_set(error, ERROR_USAGE, "--sysroot: %s is not a directory", flags->sysroot);
     return true;
 }
 
@@ -125,17 +117,10 @@ enum exit_status command_print(char **argv)
         .report = &report,
         .output = STDOUT_FILENO,
     };
-    struct load_map_options objects = {
-        .executable = reading.executable,
-        .executable_path = reading.executable_path,
-        .opens_objects = flags.has_debug_info || flags.sysroot,
-        .sysroot = flags.sysroot,
-    };
-    AUTO(load_map) map = load_map_create(&objects, &report);
-    if ((objects.executable || objects.opens_objects) && load_map_follows_events(map)) {
+    if (reading.load_map && load_map_follows_events(reading.load_map)) {
         options.style.describe_address = describe_address;
-        options.style.address_context = map;
-        listing.load_map = map;
+        options.style.address_context = reading.load_map;
+        listing.load_map = reading.load_map;
     } else {
         listing.executable = reading.executable;
     }

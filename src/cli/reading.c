@@ -36,6 +36,18 @@ void reading_add_options(struct reading *reading, GOptionGroup *group)
     g_option_group_add_entries(group, entries);
 }
 
+void reading_add_object_options(struct reading *reading, GOptionGroup *group)
+{
+    const GOptionEntry entries[] = {
+        {"debug-info", 0, 0, G_OPTION_ARG_NONE, &reading->has_debug_info,
+         "Resolve addresses in the objects that the trace names", NULL},
+        {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &reading->sysroot,
+         "Look for those objects below this directory", "DIR"},
+        {0},
+    };
+    g_option_group_add_entries(group, entries);
+}
+
 static bool parse_time_base(const char *text, enum time_base *base, GError **error)
 {
     if (!text || g_str_equal(text, "wall"))
@@ -102,12 +114,29 @@ bool reading_prepare(struct reading *reading, GError **error)
     return true;
 }
 
+static bool create_load_map(struct reading *reading, struct report *report, GError **error)
+{
+    const struct load_map_options objects = {
+        .executable = reading->executable,
+        .executable_path = reading->executable_path,
+        .opens_objects = reading->has_debug_info || reading->sysroot,
+        .sysroot = reading->sysroot,
+    };
+    if (objects.sysroot && !g_file_test(objects.sysroot, G_FILE_TEST_IS_DIR))
+        return error_set(error, ERROR_USAGE, "--sysroot: %s is not a directory", objects.sysroot);
+    if (objects.opens_objects && !symbols_require("--debug-info", error))
+        return false;
+    if (objects.executable || objects.opens_objects)
+        reading->load_map = load_map_create(&objects, report);
+    return true;
+}
+
 bool reading_open(struct reading *reading, struct report *report, GError **error)
 {
     const char *input = reading->inputs[0];
     if (!input)
         return error_set(error, ERROR_USAGE, "no input; see '%s --help'", g_get_prgname());
-    if (!reading_prepare(reading, error))
+    if (!reading_prepare(reading, error) || !create_load_map(reading, report, error))
         return false;
 
     struct reader_options *options = &reading->reader_options;
@@ -118,14 +147,21 @@ bool reading_open(struct reading *reading, struct report *report, GError **error
     return reading->reader != NULL;
 }
 
-void reading_deinit(struct reading *reading)
+void reading_close(struct reading *reading)
 {
     g_clear_pointer(&reading->reader, reader_destroy);
     g_clear_pointer(&reading->filter, filter_destroy);
+    g_clear_pointer(&reading->load_map, load_map_destroy);
     g_clear_pointer(&reading->executable, symbols_destroy);
+}
+
+void reading_deinit(struct reading *reading)
+{
+    reading_close(reading);
     filter_options_deinit(&reading->filter_options);
     g_clear_pointer(&reading->event_names, event_names_destroy);
     g_free(reading->executable_path);
+    g_free(reading->sysroot);
     g_free(reading->config_path);
     g_free(reading->time_base);
     g_strfreev(reading->inputs);

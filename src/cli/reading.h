@@ -11,6 +11,8 @@ struct reading {
     struct reader_options reader_options;
     struct filter_options filter_options;
     char *executable_path;
+    gboolean has_debug_info;
+    char *sysroot;
     char *config_path;
     gint64 limit_bytes;
     double wait_s;
@@ -21,6 +23,7 @@ struct reading {
 
     /* After reading_open(). */
     struct symbols *executable; /* Or NULL. */
+    struct load_map *load_map;  /* NULL without -e or --debug-info. */
     struct event_names *event_names;
     struct filter *filter;
     struct reader *reader;
@@ -28,6 +31,8 @@ struct reading {
 
 /* Adds -e, -c, --limit, --wait, --time, --clock-gmt and the filters. */
 void reading_add_options(struct reading *reading, GOptionGroup *group);
+/* Adds --debug-info and --sysroot, for a command that uses `load_map`. */
+void reading_add_object_options(struct reading *reading, GOptionGroup *group);
 
 /* Call it after cli_parse() has filled `inputs`. The report must outlive the reading. */
 bool reading_open(struct reading *reading, struct report *report, GError **error);
@@ -35,6 +40,8 @@ bool reading_open(struct reading *reading, struct report *report, GError **error
 bool reading_prepare(struct reading *reading, GError **error);
 /* Only the filter. */
 bool reading_create_filter(struct reading *reading, GError **error);
+/* Undoes reading_open() and keeps the options, for another input. */
+void reading_close(struct reading *reading);
 void reading_deinit(struct reading *reading);
 
 /* For -e and --debug-info. NULL if neither was given. */

@@ -2,7 +2,8 @@
 
 #include <gelf.h>
 
-void segments_add_from_core(const uint8_t *bytes, size_t size, GArray *segments)
+bool segments_read_core(const uint8_t *bytes, size_t size, GArray *segments,
+                        G_GNUC_UNUSED GError **error)
 {
     elf_version(EV_CURRENT);
     Elf *elf = elf_memory((char *)bytes, size);
@@ -19,6 +20,7 @@ void segments_add_from_core(const uint8_t *bytes, size_t size, GArray *segments)
         g_array_append_val(segments, segment);
     }
     elf_end(elf);
+    return true;
 }
 
 static struct segment read_section(Elf_Scn *section, GElf_Shdr *header)

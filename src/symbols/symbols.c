@@ -118,6 +118,11 @@ static void identify(struct symbols *symbols, const GElf_Ehdr *header)
         symbols->build_id = symbols_format_build_id(id, (size_t)size);
 }
 
+bool symbols_require(G_GNUC_UNUSED const char *feature, G_GNUC_UNUSED GError **error)
+{
+    return true;
+}
+
 struct symbols *symbols_create(const char *path, GError **error)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -179,14 +184,6 @@ uint64_t symbols_base_address(const struct symbols *symbols)
 const char *symbols_build_id(const struct symbols *symbols)
 {
     return symbols->build_id;
-}
-
-char *symbols_format_build_id(const uint8_t *bytes, size_t size)
-{
-    GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < size; i++)
-        g_string_append_printf(text, "%02x", bytes[i]);
-    return g_string_free(text, false);
 }
 
 static const char *attribute_text(Dwarf_Die *die, unsigned name)

@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Fails in a build without elfutils, and says that the feature needs it. */
+bool symbols_require(const char *feature, GError **error);
+
 struct symbols *symbols_create(const char *path, GError **error);
 void symbols_destroy(struct symbols *symbols);
 DEFINE_AUTO(symbols)

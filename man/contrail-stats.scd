@@ -1,0 +1,9 @@
+# EXIT STATUS
+
+@STATUSES@
+
+# SEE ALSO
+
+*contrail*(1), *contrail-check*(1), *contrail-view*(1)
+
+_timing.md_ in the manual.

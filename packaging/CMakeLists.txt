@@ -1,0 +1,42 @@
+include(CMakePackageConfigHelpers)
+
+# Not under lib/ARCH, where a cross build for firmware would not look.
+set(cmake_directory ${CMAKE_INSTALL_DATADIR}/cmake/contrail)
+configure_package_config_file(contrail-config.cmake.in contrail-config.cmake
+                              INSTALL_DESTINATION ${cmake_directory}
+                              PATH_VARS CMAKE_INSTALL_DATADIR)
+write_basic_package_version_file(contrail-config-version.cmake COMPATIBILITY SameMajorVersion
+                                 ARCH_INDEPENDENT)
+install(EXPORT contrail-targets NAMESPACE contrail:: DESTINATION ${cmake_directory})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/contrail-config.cmake
+              ${CMAKE_CURRENT_BINARY_DIR}/contrail-config-version.cmake
+        DESTINATION ${cmake_directory})
+
+install(FILES completion.bash RENAME contrail
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE RENAME copyright DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples
+        DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN compile_flags.txt EXCLUDE PATTERN build EXCLUDE)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CPACK_PACKAGE_CONTACT "The Contrail authors <root@localhost>"
+    CACHE STRING "The Debian package's maintainer")
+set(CPACK_PACKAGE_DESCRIPTION
+    "Contrail reads the event records of RTEMS, records on RTEMS, bare metal and
+Linux, traces compiled code at link time, and writes the Common Trace Format.
+It prints, analyses and draws any CTF trace, and holds it to timing rules.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ
+                                                GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/debian.cmake)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS xdg-utils)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "babeltrace2, bash-completion, gcc | c-compiler, pkgconf")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/triggers)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)

@@ -1,0 +1,12 @@
+# What Debian's policy asks for and CPack does not do. CPack runs this on the staged files.
+set(share ${CPACK_TEMPORARY_DIRECTORY}/usr/share)
+
+string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
+file(WRITE ${share}/doc/contrail/changelog
+     "contrail (${CPACK_PACKAGE_VERSION}) unstable; urgency=medium\n\n"
+     "  * Built from the sources of version ${CPACK_PACKAGE_VERSION}.\n\n"
+     " -- ${CPACK_PACKAGE_CONTACT}  ${now}\n")
+
+file(GLOB pages ${share}/man/man1/*.1)
+execute_process(COMMAND gzip -9n ${share}/doc/contrail/changelog ${pages}
+                COMMAND_ERROR_IS_FATAL ANY)

@@ -1,0 +1,16 @@
+# Sets elfutils_libraries, which stays empty for a build without them.
+set(CONTRAIL_ELFUTILS AUTO CACHE STRING "Read ELF and DWARF: ON, OFF, or AUTO for if installed")
+if(NOT CONTRAIL_ELFUTILS)
+  return()
+endif()
+
+pkg_check_modules(ELFUTILS IMPORTED_TARGET libdw libelf)
+find_library(IBERTY_LIBRARY iberty)
+set(lack "libdw, libelf or libiberty is not installed")
+if(ELFUTILS_FOUND AND IBERTY_LIBRARY)
+  set(elfutils_libraries PkgConfig::ELFUTILS ${IBERTY_LIBRARY})
+elseif(CONTRAIL_ELFUTILS STREQUAL AUTO)
+  message(NOTICE "Building without -e, --debug-info, core files and 'contrail link': ${lack}.")
+else()
+  message(FATAL_ERROR "CONTRAIL_ELFUTILS is ${CONTRAIL_ELFUTILS}, but ${lack}.")
+endif()
