@@ -33,6 +33,7 @@ struct symbols {
     char *build_id;
     GArray *functions;
     GArray *units;
+    GMutex lock; /* For `remembered`, and for libdw, which reads lazily. */
     GHashTable *remembered;
 };
 
@@ -139,6 +140,7 @@ struct symbols *symbols_create(const char *path, GError **error)
         .units = g_array_new(false, false, sizeof(struct extent)),
         .remembered = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
     };
+    g_mutex_init(&symbols->lock);
     GElf_Ehdr header;
     if (!gelf_getehdr(symbols->elf, &header)) {
         error_set(error, ERROR_INVALID, "%s is not an ELF file; give the linked executable", path);
@@ -156,6 +158,7 @@ struct symbols *symbols_create(const char *path, GError **error)
 
 void symbols_destroy(struct symbols *symbols)
 {
+    g_mutex_clear(&symbols->lock);
     g_hash_table_unref(symbols->remembered);
     g_array_unref(symbols->units);
     g_array_unref(symbols->functions);
@@ -264,7 +267,7 @@ bool symbols_cover(const struct symbols *symbols, uint64_t address)
     return find_extent(symbols->functions, address) || find_extent(symbols->units, address);
 }
 
-const char *symbols_describe(struct symbols *symbols, uint64_t address)
+static const char *recall(struct symbols *symbols, uint64_t address)
 {
     address &= symbols->address_mask;
     gpointer text;
@@ -274,5 +277,15 @@ const char *symbols_describe(struct symbols *symbols, uint64_t address)
         g_hash_table_remove_all(symbols->remembered);
     text = describe(symbols, address);
     g_hash_table_insert(symbols->remembered, g_memdup2(&address, sizeof address), text);
+    return text;
+}
+
+const char *symbols_describe(struct symbols *symbols, uint64_t address)
+{
+    static GPrivate answer = G_PRIVATE_INIT(g_free);
+    g_mutex_lock(&symbols->lock);
+    char *text = g_strdup(recall(symbols, address));
+    g_mutex_unlock(&symbols->lock);
+    g_private_replace(&answer, text);
     return text;
 }

@@ -17,11 +17,11 @@ DEFINE_AUTO(symbols)
 
 /*
  * Gives "function at file.c:12", as much of it as is known, or NULL. C++ names are demangled.
- * The text is borrowed until the next call.
+ * Any thread may ask. The text is borrowed until that thread's next call, for any file.
  */
 const char *symbols_describe(struct symbols *symbols, uint64_t address);
 
-/* Whether the address lies in code. Unlike the above, any thread may ask at any time. */
+/* Whether the address lies in code. It takes no lock. */
 bool symbols_cover(const struct symbols *symbols, uint64_t address);
 
 /* Position-independent code has addresses that count from where its first segment is loaded. */
