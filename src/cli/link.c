@@ -30,7 +30,7 @@ static void link_arguments_deinit(struct link_arguments *arguments)
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     char *texts[] = {options->port, options->compiler, options->kept_directory,
-                     options->kept_wrappers, options->extra_code};
+                     options->kept_wrappers};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     tld_options_deinit(&arguments->tld);

@@ -24,6 +24,15 @@ char *symbol_source_name(const char *symbol, bool with_parameters)
     return demangled ?: g_strdup(*stem ? stem : symbol);
 }
 
+bool symbol_is_plain(const char *name)
+{
+    for (const char *at = name; *at; at++)
+        if (!g_ascii_isalnum(*at) && *at != '_' && (*at != '$' || at == name) &&
+            (uint8_t)*at < 0x80)
+            return false;
+    return *name && !g_ascii_isdigit(*name) && g_utf8_validate(name, -1, NULL);
+}
+
 static struct function *add_function(struct functions *functions, enum function_origin origin,
                                      struct unit *unit, const struct elf_symbol *symbol)
 {

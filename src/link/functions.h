@@ -58,7 +58,16 @@ DEFINE_AUTO(functions)
 
 struct code function_code(const struct function *function);
 
+static inline const struct reference *function_reference(const struct function *function,
+                                                         size_t index)
+{
+    return &g_array_index(function->references, struct reference, index);
+}
+
 /* The name in the source: demangled, and without the suffix of a clone. */
 char *symbol_source_name(const char *symbol, bool with_parameters);
+
+/* Whether generated code can name it. */
+bool symbol_is_plain(const char *name);
 
 #endif

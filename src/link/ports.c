@@ -57,7 +57,7 @@ static const struct port *default_port(struct workshop *workshop, GError **error
         return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(ports); i++) {
         g_autofree char *line = g_strdup_printf("#define %s\n", ports[i].macro);
-        if (ports[i].macro && strstr(macros, line))
+        if (strstr(macros, line))
             return &ports[i];
     }
     error_set(error, ERROR_USAGE,

@@ -14,22 +14,6 @@ struct reading_options {
     int limit; /* Bytes, for each. */
 };
 
-enum reading_kind {
-    READ_STRING,
-    READ_VALUE,
-    READ_BYTES,
-};
-
-struct reading_request {
-    enum reading_kind kind;
-    bool is_at_exit;
-    const struct call_value *pointer;
-    const struct ctype *pointee;
-    const struct call_value *counter; /* Of elements, for READ_BYTES. If NULL, `count` is. */
-    uint64_t count;
-    unsigned limit;
-};
-
 bool readings_apply(const struct tracing *tracing, const struct reading_options *options,
                     GError **error);
 

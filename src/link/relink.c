@@ -1,7 +1,7 @@
 #include "link/relink.h"
 
 #include "link/ports.h"
-#include "link/rtems.h"
+#include "link/rtems_errors.h"
 #include "link/wrappers.h"
 
 #include <unistd.h>
@@ -215,7 +215,6 @@ static bool add_wrappers(struct relink *relink, GPtrArray *words, GError **error
     g_autoptr(GString) shims = wrappers_write_shims(relink->tracing);
     if (relink->functions->is_instrumented)
         g_string_append(wrappers, "\n#include \"instrument.c\"\n");
-    g_string_append(wrappers, options->extra_code ?: "");
     initial_maps_write(relink->maps, wrappers);
     return add_generated(relink,
                          options->kept_wrappers ?: workshop_path(relink->workshop, "wrappers.c"),

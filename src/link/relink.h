@@ -24,7 +24,6 @@ struct relink_options {
     char **compile_flags;
     char *kept_directory;
     char *kept_wrappers; /* A path for the generated C, or NULL. */
-    char *extra_code;    /* More C to compile with the wrappers, or NULL. */
     gboolean is_verbose;
     gboolean is_strict;
     gboolean only_lists;

@@ -14,11 +14,4 @@ struct rtems_link_options {
 bool rtems_apply_options(const struct rtems_link_options *rtems, struct relink_options *options,
                          GError **error);
 
-/* An int whose labels are the error numbers of RTEMS's C library. */
-struct ctype *rtems_error_type_create(void);
-void rtems_error_type_destroy(struct ctype *type);
-
-/* Gives that type to the results of the POSIX functions that return an error number. */
-void rtems_name_errors(struct tracing *tracing, const struct ctype *error_type);
-
 #endif

@@ -25,6 +25,23 @@ struct call_value {
     const struct ctype *type;
 };
 
+enum reading_kind {
+    READ_STRING,
+    READ_VALUE,
+    READ_BYTES,
+};
+
+/* What to record of the data that a pointer points to. */
+struct reading_request {
+    enum reading_kind kind;
+    bool is_at_exit;
+    const struct call_value *pointer;
+    const struct ctype *pointee;
+    const struct call_value *counter; /* Of elements, for READ_BYTES. If NULL, `count` is. */
+    uint64_t count;
+    unsigned limit;
+};
+
 struct traced {
     struct function *function;
     char *name;
@@ -38,7 +55,7 @@ struct traced {
     GArray *parameters; /* struct call_value */
     struct call_value result;
     struct call_shape shape;
-    GArray *readings; /* See readings.h. */
+    GArray *readings; /* struct reading_request */
     enum route pointer_route;
     bool has_wrapper;
     bool has_shim;
@@ -61,11 +78,28 @@ struct tracing *tracing_create(const struct functions *functions, const struct l
 void tracing_destroy(struct tracing *tracing);
 DEFINE_AUTO(tracing)
 
-/* Points the references at the wrappers and shims, in the objects' pending changes. */
-void tracing_redirect(const struct tracing *tracing);
-
 /* `role` is "real", "traced", "shim", "body" or "gates". */
 char *traced_symbol(const struct traced *traced, const char *role);
+
+/* Adds to what the report says of it. Its coverage can only get worse. */
+void traced_remark(struct traced *traced, enum coverage coverage, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* ---- refusals.c ---- */
+
+GHashTable *tracing_find_under_recorder(const struct functions *functions);
+
+/* Returns why it cannot be traced, or NULL. */
+const char *tracing_find_refusal(const struct tracing *tracing, const struct function *function);
+
+/* ---- routes.c ---- */
+
+/* Decides which of a wrapper and a shim it needs, and remarks on the calls that neither sees. */
+void traced_route_references(const struct tracing *tracing, struct traced *traced,
+                             unsigned inlined_count);
+
+/* Points the references at the wrappers and shims, in the objects' pending changes. */
+void tracing_redirect(const struct tracing *tracing);
 
 /* ---- passing.c ---- */
 

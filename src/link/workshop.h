@@ -3,6 +3,7 @@
 #define CONTRAIL_LINK_WORKSHOP_H
 
 #include "link/command.h"
+#include "link/words.h"
 
 struct workshop {
     struct link_command *command; /* Borrowed. */
@@ -25,12 +26,6 @@ const char *workshop_path(struct workshop *workshop, const char *format, ...) G_
 
 /* Makes any directories that it needs. */
 bool workshop_write(const char *path, const void *bytes, size_t size, GError **error);
-
-/* An array of strings that owns them, starting as a copy of another, which may be NULL. */
-GPtrArray *words_new(const GPtrArray *start);
-void words_add(GPtrArray *words, const char *word, ...) G_GNUC_NULL_TERMINATED;
-void words_add_all(GPtrArray *words, const char *const *more);
-int words_compare(const void *left, const void *right);
 
 /*
  * With `output`, the command's standard output is kept there, and its complaints are shown only if
