@@ -55,4 +55,8 @@ void contrail_posix_find_build_id(struct contrail_config *config);
 /* If any event is of a function, records where the program and its libraries are loaded. */
 void contrail_posix_record_objects(void);
 
+/* A forked child records them again in the first ring that it takes, and so only if it records. */
+void contrail_posix_objects_reset_after_fork(void);
+void contrail_posix_repeat_objects(struct contrail_ring *ring);
+
 #endif

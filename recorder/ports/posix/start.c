@@ -135,6 +135,7 @@ static void restart_in_child(void)
     contrail_recorder.boot_id ^= anchor->crc;
     contrail_recorder.frame_sequence = 0;
     contrail_posix_threads_reset_after_fork();
+    contrail_posix_objects_reset_after_fork();
     contrail_maps_reset_after_fork();
     contrail_posix_output_reset_after_fork();
     errno = saved_errno;

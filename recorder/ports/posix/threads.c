@@ -108,6 +108,7 @@ static struct contrail_ring *take_ring(void)
         contrail_watch_ring(ring, contrail_hooks() != NULL);
         pthread_setspecific(exit_key, ring);
         contrail_posix_offer_spare_stack(spare_stack(ring));
+        contrail_posix_repeat_objects(ring);
     }
     return ring;
 }
