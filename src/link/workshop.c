@@ -9,11 +9,23 @@
 
 /* Clang would warn of link options that reach a compilation. GCC passes over this silently. */
 #define QUIET_ABOUT_UNUSED "-Wno-unused-command-line-argument"
+#define RESPONSE_FILE "link.rsp"
+
+/* Our files have ordinary names, such as recorder.c, and must not replace the user's. */
+static char *choose_kept_directory(const char *wanted)
+{
+    g_autofree char *path = g_canonicalize_filename(wanted, NULL);
+    g_autofree char *responses = g_build_filename(path, RESPONSE_FILE, NULL);
+    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+    bool has_other_files =
+        directory && g_dir_read_name(directory) && !g_file_test(responses, G_FILE_TEST_EXISTS);
+    return g_build_filename(path, has_other_files ? "contrail-link" : NULL, NULL);
+}
 
 struct workshop *workshop_create(struct link_command *command, const char *kept_directory,
                                  const char *compiler, char **flags, GError **error)
 {
-    char *directory = kept_directory ? g_canonicalize_filename(kept_directory, NULL)
+    char *directory = kept_directory ? choose_kept_directory(kept_directory)
                                      : g_dir_make_tmp("contrail-XXXXXX", error);
     if (!directory)
         return NULL;
@@ -123,7 +135,7 @@ bool workshop_link(struct workshop *workshop, GPtrArray *words, const char *purp
     }
     if (workshop->is_verbose)
         show(words);
-    const char *path = workshop_path(workshop, "link.rsp");
+    const char *path = workshop_path(workshop, RESPONSE_FILE);
     g_autoptr(GPtrArray) command = words_new(workshop->command->driver);
     g_ptr_array_add(command, g_strconcat("@", path, NULL));
     return workshop_write(path, text->str, text->len, error) &&
