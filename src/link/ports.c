@@ -112,6 +112,18 @@ void recorder_kit_destroy(struct recorder_kit *kit)
     g_free(kit);
 }
 
+bool recorder_kit_is_configured(const struct recorder_kit *kit, struct workshop *workshop)
+{
+    static const char text[] = "#if !__has_include(<contrail_config.h>)\n#error\n#endif\n";
+    const char *source = workshop_path(workshop, "configuration.c");
+    g_autoptr(GPtrArray) words = words_new(workshop->compiler);
+    words_add_all(words, (const char *const *)kit->flags->pdata);
+    words_add(words, "-E", "-x", "c", source, NULL);
+    g_autofree char *ignored = NULL;
+    return workshop_write(source, text, strlen(text), NULL) &&
+           workshop_run(workshop, words, NULL, &ignored, NULL);
+}
+
 static void list_directory(const struct recorder_kit *kit, const char *path, GPtrArray *sources)
 {
     g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);

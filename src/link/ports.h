@@ -29,6 +29,9 @@ struct recorder_kit *recorder_kit_create(struct workshop *workshop, const char *
 void recorder_kit_destroy(struct recorder_kit *kit);
 DEFINE_AUTO(recorder_kit)
 
+/* Whether code that is compiled with the kit finds a contrail_config.h. */
+bool recorder_kit_is_configured(const struct recorder_kit *kit, struct workshop *workshop);
+
 /* Returns the path of an archive, or NULL. The user's cache directory saves building it twice. */
 const char *recorder_kit_build(const struct recorder_kit *kit, struct workshop *workshop,
                                GError **error);

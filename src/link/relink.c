@@ -97,6 +97,17 @@ static const char *console_function(const struct relink *relink)
     return name && g_str_equal(relink->kit->port.name, "posix") ? "printf" : name;
 }
 
+/* With other settings than the program's inline code, it would read another clock, say. */
+static bool build_recorder(struct relink *relink, GError **error)
+{
+    if (linked_defines(relink->linked, "contrail_is_configured") &&
+        !recorder_kit_is_configured(relink->kit, relink->workshop))
+        return error_set(error, ERROR_USAGE,
+                         "the program was compiled with a contrail_config.h, which the recorder "
+                         "needs too; give its directory with --cflags -IDIRECTORY");
+    return (relink->recorder = recorder_kit_build(relink->kit, relink->workshop, error));
+}
+
 static bool survey(struct relink *relink, GError **error)
 {
     const struct relink_options *options = relink->options;
@@ -105,8 +116,7 @@ static bool survey(struct relink *relink, GError **error)
         return false;
     if (!linked_defines(relink->linked, "contrail_recorder")) {
         g_clear_pointer(&list, g_free);
-        if (!(relink->recorder = recorder_kit_build(relink->kit, relink->workshop, error)) ||
-            !(list = try_link(relink, error)))
+        if (!build_recorder(relink, error) || !(list = try_link(relink, error)))
             return false;
     }
     relink->inputs = inputs_create(relink->workshop->command, list, relink->linked->defined, error);

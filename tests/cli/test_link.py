@@ -338,6 +338,49 @@ def test_instrumented_functions_are_recorded(project):
     assert {row["name"]: row["calls"] for row in figures["functions"]} == dict.fromkeys(ALL, 1)
 
 
+def test_a_forked_child_can_name_its_functions(project):
+    objects = project.compile("-O0", "-finstrument-functions", main_c="""
+        #include <sys/wait.h>
+        #include <unistd.h>
+        void work(void) {}
+        int main(void)
+        {
+            if (fork() == 0)
+                _exit(0);
+            if (fork() == 0)
+                work(), _exit(0);
+            while (wait(0) > 0)
+                continue;
+        }
+    """)
+    project.check([], *objects)
+    [child] = project.path.glob("trace.[0-9]*")
+    assert re.findall(r"\((\w+) at main\.c", contrail("print", "--debug-info", child).stdout) == [
+        "work", "work"]
+
+
+def test_the_recorder_is_not_built_without_the_programs_settings(project):
+    tool("ld.lld")
+    objects = project.compile(
+        "-g0", "-I.", f"-I{ROOT}/recorder/include", f"-I{ROOT}/recorder/ports/posix",
+        contrail_config_h="", main_c="#include <contrail/recorder.h>\nint main(void) {}")
+    for linker in ("-fuse-ld=bfd", "-fuse-ld=lld"):
+        assert "--cflags -IDIRECTORY" in project.link(["-t", "main"], *objects, linker,
+                                                      "-Wl,--gc-sections", status=2).stderr
+    project.link(["-t", "main", "--cflags", "-I."], *objects)
+    project.run()
+    assert entries(project.trace) == ["main"]
+
+
+def test_kept_files_do_not_replace_the_users(control):
+    (control.path / "recorder.c").write_text("mine")
+    for directory, kept in [(".", "contrail-link"), ("new", "new"), ("new", "new")]:
+        report = control.link(["-t", "scale", "--keep-in", directory], "main.o", "filter.o").stderr
+        assert f"are in {control.path / kept}\n" in report
+        assert (control.path / kept / "wrappers.c").exists()
+    assert (control.path / "recorder.c").read_text() == "mine"
+
+
 def test_shared_library_and_its_users(control):
     control.compile("-fPIC", filter_c=FILTER)
     run("gcc", "-shared", "filter.o", "-o", "libcontrol.so", cwd=control.path)

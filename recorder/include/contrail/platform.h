@@ -8,6 +8,8 @@
 
 #if __has_include(<contrail_config.h>)
 #include <contrail_config.h>
+/* It takes no memory, and tells `contrail link` that the recorder needs this header too. */
+__asm__(".weak contrail_is_configured\n\t.equ contrail_is_configured, 1");
 #endif
 
 #ifdef __cplusplus
