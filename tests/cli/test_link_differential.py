@@ -21,6 +21,7 @@ TARGETS = {
     "cortex-m0": (ARM, "qemu-arm", "-mcpu=cortex-m0 -mthumb"),
     "armv7-a": (ARM, "qemu-arm", "-march=armv7-a+simd -marm -mfloat-abi=softfp"),
     "rv32imac": (RISCV, "qemu-riscv32", "-march=rv32imac -mabi=ilp32"),
+    "aarch64": ("aarch64-linux-gnu-gcc", "qemu-aarch64", "-static -march=armv8-a+crc"),
 }
 CASES = [(target, level) for index, target in enumerate(TARGETS)
          for level in (["-O0", "-O2", "-Os"] if index < 4 else ["-O2"])]
@@ -48,7 +49,7 @@ def test_traced_program_is_the_same_and_its_calls_are_exact(tmp_path, target, le
     cc = [tool(compiler), "-g", *flags.split()]
     emulate = [tool(emulator)] if emulator else []
     program = Program(zlib.crc32(f"{SEED}{target}{level}".encode()),
-                      between_objects=target == "powerpc")
+                      between_objects=target in ("powerpc", "aarch64"))
     sources = program.sources()
     for name, text in sources.items():
         (tmp_path / name).write_text(text)
