@@ -89,13 +89,8 @@ static bool copy_trace(const struct rewriting *rewriting, const struct trace_dir
         if (!copy_file(from, to, rewriting->reader_options.progress, error))
             return false;
     }
-    g_autofree char *home = output_directory_trace_path(rewriting->output, 1, name);
-    g_autofree char *path = g_build_filename(home, "metadata", NULL);
     g_autofree char *text = metadata_format(directory->schema, rewriting->version, error);
-    return text && g_file_set_contents_full(path, text, -1,
-                                            G_FILE_SET_CONTENTS_CONSISTENT |
-                                                G_FILE_SET_CONTENTS_ONLY_EXISTING,
-                                            0666, error);
+    return text && output_directory_set_metadata(rewriting->output, 1, name, text, error);
 }
 
 static bool needs_no_values(void *context G_GNUC_UNUSED,
