@@ -1,11 +1,11 @@
 #include "view/server.h"
 
 #include "base/error.h"
+#include "view/http_library.h"
 #include "view/page.h"
 
 #include <arpa/inet.h>
 #include <inttypes.h>
-#include <microhttpd.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -17,6 +17,7 @@ enum {
 
 struct server {
     const struct view *view;
+    struct http_library http;
     struct MHD_Daemon *daemon;
     GMutex lock;
     GMutex turnstile; /* Held while waiting for the lock, so that neither side starves. */
@@ -24,10 +25,21 @@ struct server {
     char *url;
 };
 
-static const char *text_argument(struct MHD_Connection *request, const char *name)
+struct request {
+    struct server *server;
+    struct MHD_Connection *connection;
+};
+
+static const char *look_up(const struct request *request, enum MHD_ValueKind kind, const char *name)
 {
-    const char *text = MHD_lookup_connection_value(request, MHD_GET_ARGUMENT_KIND, name);
+    const char *text =
+        request->server->http.lookup_connection_value(request->connection, kind, name);
     return text ? text : "";
+}
+
+static const char *text_argument(const struct request *request, const char *name)
+{
+    return look_up(request, MHD_GET_ARGUMENT_KIND, name);
 }
 
 static bool parse_number(const char *text, int64_t limit, int64_t *number)
@@ -35,12 +47,12 @@ static bool parse_number(const char *text, int64_t limit, int64_t *number)
     return g_ascii_string_to_signed(text, 10, 0, limit, number, NULL);
 }
 
-static bool number_argument(struct MHD_Connection *request, const char *name, int64_t *number)
+static bool number_argument(const struct request *request, const char *name, int64_t *number)
 {
     return parse_number(text_argument(request, name), LATEST_DRAWN_NS, number);
 }
 
-static bool answer_pieces(const struct view *view, struct MHD_Connection *request,
+static bool answer_pieces(const struct view *view, const struct request *request,
                           struct text_buffer *json)
 {
     struct track_query query = {0};
@@ -62,7 +74,7 @@ static bool answer_pieces(const struct view *view, struct MHD_Connection *reques
     return true;
 }
 
-static bool answer_page(const struct view *view, struct MHD_Connection *request,
+static bool answer_page(const struct view *view, const struct request *request,
                         struct text_buffer *json)
 {
     int64_t number;
@@ -74,7 +86,7 @@ static bool answer_page(const struct view *view, struct MHD_Connection *request,
     return true;
 }
 
-static bool answer_match(const struct view *view, struct MHD_Connection *request,
+static bool answer_match(const struct view *view, const struct request *request,
                          struct text_buffer *json)
 {
     int64_t first;
@@ -85,8 +97,8 @@ static bool answer_match(const struct view *view, struct MHD_Connection *request
     return true;
 }
 
-static unsigned answer(const struct view *view, struct MHD_Connection *request, const char *name,
-                       struct text_buffer *json)
+static unsigned answer(const struct view *view, const struct request *request, const char *name,
+                       struct text_buffer *json, GError **error)
 {
     bool is_valid = true;
     text_buffer_add(json, "[");
@@ -103,41 +115,39 @@ static unsigned answer(const struct view *view, struct MHD_Connection *request, 
     else
         return MHD_HTTP_NOT_FOUND;
     text_buffer_add(json, "]");
-    return !is_valid                ? MHD_HTTP_BAD_REQUEST
-           : view_check(view, NULL) ? MHD_HTTP_OK
-                                    : MHD_HTTP_INTERNAL_SERVER_ERROR;
+    return !is_valid                 ? MHD_HTTP_BAD_REQUEST
+           : view_check(view, error) ? MHD_HTTP_OK
+                                     : MHD_HTTP_INTERNAL_SERVER_ERROR;
 }
 
 /* Takes over the body. */
-static enum MHD_Result respond(struct MHD_Connection *request, unsigned status, const char *type,
+static enum MHD_Result respond(const struct request *request, unsigned status, const char *type,
                                char *body, size_t size)
 {
+    const struct http_library *http = &request->server->http;
     struct MHD_Response *response =
-        MHD_create_response_from_buffer_with_free_callback(size, body, g_free);
-    MHD_add_response_header(response, "Content-Type", type);
-    MHD_add_response_header(response, "Cache-Control", "no-store");
-    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-    MHD_add_response_header(response, "Referrer-Policy", "no-referrer");
-    enum MHD_Result result = MHD_queue_response(request, status, response);
-    MHD_destroy_response(response);
+        http->create_response_from_buffer_with_free_callback(size, body, g_free);
+    http->add_response_header(response, "Content-Type", type);
+    http->add_response_header(response, "Cache-Control", "no-store");
+    http->add_response_header(response, "X-Content-Type-Options", "nosniff");
+    http->add_response_header(response, "Referrer-Policy", "no-referrer");
+    enum MHD_Result result = http->queue_response(request->connection, status, response);
+    http->destroy_response(response);
     return result;
 }
 
-static enum MHD_Result refuse(struct MHD_Connection *request, unsigned status)
+static enum MHD_Result refuse(const struct request *request, unsigned status, const char *reason)
 {
-    char *text = g_strconcat(
-        MHD_get_reason_phrase_for(status),
-        status == MHD_HTTP_FORBIDDEN ? ": open the address that 'contrail view' printed" : "", "\n",
-        NULL);
+    char *text = g_strconcat(request->server->http.get_reason_phrase_for(status),
+                             reason ? ": " : "", reason ? reason : "", "\n", NULL);
     return respond(request, status, "text/plain", text, strlen(text));
 }
 
 /* Another site's name may be made to lead here. The port is free, for the sake of `ssh -L`. */
-static bool names_loopback(struct MHD_Connection *request)
+static bool names_loopback(const struct request *request)
 {
-    const char *host = MHD_lookup_connection_value(request, MHD_HEADER_KIND, "Host");
-    return host && g_regex_match_simple("^(127\\.0\\.0\\.1|localhost|\\[::1\\])(:[0-9]+)?$", host,
-                                        G_REGEX_CASELESS, 0);
+    return g_regex_match_simple("^(127\\.0\\.0\\.1|localhost|\\[::1\\])(:[0-9]+)?$",
+                                look_up(request, MHD_HEADER_KIND, "Host"), G_REGEX_CASELESS, 0);
 }
 
 /* It takes as long for a near miss as for any other. */
@@ -152,16 +162,17 @@ static bool has_token(const struct server *server, const char *path)
     return difference == 0;
 }
 
-static enum MHD_Result handle(void *context, struct MHD_Connection *request, const char *path,
+static enum MHD_Result handle(void *context, struct MHD_Connection *connection, const char *path,
                               const char *method, G_GNUC_UNUSED const char *version,
                               G_GNUC_UNUSED const char *upload, G_GNUC_UNUSED size_t *upload_size,
                               void **state)
 {
     struct server *server = context;
+    const struct request *request = &(struct request){server, connection};
     if (!names_loopback(request) || !has_token(server, path))
-        return refuse(request, MHD_HTTP_FORBIDDEN);
+        return refuse(request, MHD_HTTP_FORBIDDEN, "open the address that 'contrail view' printed");
     if (!g_str_equal(method, "GET"))
-        return refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED);
+        return refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, NULL);
     if (!*state) { /* An answer at the first call would close the connection. */
         *state = server;
         return MHD_YES;
@@ -172,13 +183,14 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *request, con
         return respond(request, MHD_HTTP_OK, "text/html; charset=utf-8", page, strlen(page));
     }
     struct text_buffer json = {0};
+    g_autoptr(GError) error = NULL;
     server_hold(server);
-    unsigned status = answer(server->view, request, name, &json);
+    unsigned status = answer(server->view, request, name, &json, &error);
     server_release(server);
     if (status == MHD_HTTP_OK)
         return respond(request, status, "application/json", json.start, text_buffer_size(&json));
     g_free(json.start);
-    return refuse(request, status);
+    return refuse(request, status, error ? error->message : NULL);
 }
 
 struct server *server_create(const struct view *view, uint16_t port, GError **error)
@@ -188,6 +200,8 @@ struct server *server_create(const struct view *view, uint16_t port, GError **er
     g_mutex_init(&server->lock);
     g_mutex_init(&server->turnstile);
     server_hold(server);
+    if (!http_library_load(&server->http, error))
+        return NULL;
     uint64_t token[2];
     if (getentropy(token, sizeof token) != 0) {
         error_set_errno(error, "cannot make a token");
@@ -196,22 +210,25 @@ struct server *server_create(const struct view *view, uint16_t port, GError **er
     server->root = g_strdup_printf("/%016" PRIx64 "%016" PRIx64 "/", token[0], token[1]);
     struct sockaddr_in address = {
         .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    server->daemon = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, port, NULL, NULL, handle,
-                                      server, MHD_OPTION_SOCK_ADDR, &address, MHD_OPTION_END);
+    server->daemon =
+        server->http.start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, port, NULL, NULL, handle, server,
+                                  MHD_OPTION_SOCK_ADDR, &address, MHD_OPTION_END);
     if (!server->daemon) {
         error_set_errno(error, "cannot listen on port %u", port);
         return NULL;
     }
     server->url = g_strdup_printf(
         "http://127.0.0.1:%u%s",
-        MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port, server->root);
+        server->http.get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port,
+        server->root);
     return g_steal_pointer(&server);
 }
 
 void server_destroy(struct server *server)
 {
     server_release(server);
-    g_clear_pointer(&server->daemon, MHD_stop_daemon);
+    if (server->daemon)
+        server->http.stop_daemon(server->daemon);
     g_mutex_clear(&server->lock);
     g_mutex_clear(&server->turnstile);
     g_free(server->root);
