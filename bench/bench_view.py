@@ -19,6 +19,7 @@ EVENTS_PER_MEGABYTE = 108_600
 SIZES = [1_000_000, 50_000_000]
 WIDTH_PIXELS = 1600
 ROUNDS = 3
+VIEWS_PER_ZOOM = 5
 
 
 class Server:
@@ -68,12 +69,17 @@ def ready_seconds(trace: Path) -> float:
 
 
 def zoom_seconds(server: Server, outline: Any) -> list[float]:
-    """At each zoom from the whole trace to 100 ns, the median of views in random places."""
+    """The median of views in random places, for the whole trace and for each size of cell.
+
+    A cell is a power of two, so each is timed in the widest view that it serves, with most cells.
+    """
     places = random.Random(1)
-    widths = [int(outline["end"] / 1.5**step) for step in range(100)]
+    widths = [outline["end"], *(((2 << bits) - 1) * WIDTH_PIXELS * 2 // 3
+                                for bits in reversed(range(64)))]
     return [statistics.median(view_seconds(server, outline,
                                            places.randint(0, outline["end"] - width), width)
-                              for _ in range(ROUNDS)) for width in widths if width >= 100]
+                              for _ in range(VIEWS_PER_ZOOM))
+            for width in widths if width <= outline["end"]]
 
 
 def view_row(name: str, trace: Path) -> list[str]:
@@ -92,32 +98,36 @@ def view_row(name: str, trace: Path) -> list[str]:
 def output_row(name: str, trace: Path, output: Path) -> list[str]:
     commands: list[measure.Command] = [
         [measure.CONTRAIL, "info", trace],
+        [measure.CONTRAIL, "stats", trace],
         [measure.CONTRAIL, "export", trace, "--format=perfetto", "-o", output],
         [measure.CONTRAIL, "export", trace, "--format=folded", "-o", output],
         [measure.CONTRAIL, "report", trace, "-o", output],
     ]
-    info_s, perfetto_s, folded_s, report_s = measure.seconds(
+    info_s, stats_s, perfetto_s, folded_s, report_s = measure.seconds(
         commands, ROUNDS, prepare=lambda: output.unlink(missing_ok=True))
     return [name, *(f"{own_s * 1e3:.0f} ms, {own_s / info_s:.1f}x" for own_s in
-                    (perfetto_s, folded_s)),
+                    (stats_s, perfetto_s, folded_s)),
             f"{report_s * 1e3:.0f} ms", f"{measure.megabytes(output):.1f} MB"]
 
 
 def main() -> None:
     views, outputs = [], []
     with tempfile.TemporaryDirectory() as scratch:
-        trace = Path(scratch, "input")
+        stream, directory = Path(scratch, "stream"), Path(scratch, "directory")
         for events in SIZES:
-            with trace.open("wb") as file:
+            with stream.open("wb") as file:
                 subprocess.run([measure.BUILD / "make_records", "le32", "10", "4",
                                 str(round(events / EVENTS_PER_MEGABYTE))], stdout=file, check=True)
-            name = f"RTEMS stream, {measure.megabytes(trace):.0f} MB"
-            views.append(view_row(name, trace))
-            outputs.append(output_row(name, trace, Path(scratch, "output")))
+            measure.run([measure.CONTRAIL, "convert", stream, "-o", directory, "--force"])
+            for kind, trace in [("RTEMS stream", stream), ("CTF directory", directory)]:
+                name = f"{kind}, {measure.megabytes(trace):.0f} MB"
+                views.append(view_row(name, trace))
+                outputs.append(output_row(name, trace, Path(scratch, "output")))
     measure.print_table("contrail view", ["Input", "Events", "Lanes", "Ready to draw", "Of stats",
                                           "Median view", "Slowest view", "Memory"], views)
-    measure.print_table("contrail export, with its time over that of info, and contrail report",
-                        ["Input", "Perfetto", "Folded", "Report", "Report's size"], outputs)
+    measure.print_table("contrail export, with times over that of info, and contrail report",
+                        ["Input", "stats", "Perfetto", "Folded", "Report", "Report's size"],
+                        outputs)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-/* The one file that a command writes. It takes its name only once it is whole. */
+/* The one file that a command writes. It has no name until it is whole. */
 #ifndef CONTRAIL_CLI_DESTINATION_H
 #define CONTRAIL_CLI_DESTINATION_H
 
@@ -11,13 +11,21 @@ struct destination {
 
     /* After destination_open(). */
     int fd;
-    char *draft_path; /* NULL for standard output, a device or a pipe. */
+
+    /* The rest is private. The paths are NULL for standard output, a device or a pipe. */
+    char *final_path; /* Where any symbolic link leads. */
+    char *draft_path;
+    bool is_draft_named;
 };
 
 /* Adds -o and --force. */
 void destination_add_options(struct destination *destination, GOptionGroup *group);
 
 bool destination_open(struct destination *destination, char *const *inputs, GError **error);
+
+/* Blames errno. */
+bool destination_fail(const struct destination *destination, GError **error);
+
 bool destination_commit(struct destination *destination, GError **error);
 
 /* Removes what was not committed. */

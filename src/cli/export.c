@@ -5,6 +5,7 @@
 #include "export/folded.h"
 #include "export/perfetto.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 struct export_flags {
@@ -51,23 +52,33 @@ static bool parse(char **argv, struct export_flags *flags, struct destination *d
     return true;
 }
 
-static bool export_folded(struct tracker *tracker, struct reading *reading, struct output *output,
-                          struct report *report, GError **error)
+static bool export_folded(struct tracker *tracker, struct reading *reading,
+                          const struct destination *destination, struct report *report,
+                          GError **error)
 {
     AUTO(folded) folded = folded_create(tracker);
     if (!tracker_run(tracker, reading->reader, error))
         return false;
-    if (!folded_write(folded, output))
+    struct output output = {.fd = destination->fd};
+    if (!folded_write(folded, &output))
         report_add(report, REPORT_WARNING,
                    "there are no stacks: the trace has no finished function call or span");
-    return true;
+    return output_finish(&output, NULL) || destination_fail(destination, error);
 }
 
-static bool export_perfetto(struct tracker *tracker, struct reading *reading, struct output *output,
-                            GError **error)
+/* A live input may never end, so each pause in it is a time to write, and to notice a failure. */
+static bool export_perfetto(struct tracker *tracker, struct reading *reading,
+                            const struct destination *destination, GError **error)
 {
-    AUTO(perfetto) perfetto = perfetto_create(tracker, reading->filter_options.time_base, output);
-    return tracker_run(tracker, reading->reader, error);
+    AUTO(perfetto)
+    perfetto = perfetto_create(tracker, reading->filter_options.time_base, destination->fd);
+    enum read_status status;
+    do {
+        status = tracker_advance(tracker, reading->reader, error);
+        if (status != READ_FAILED && !perfetto_flush(perfetto))
+            return errno == EPIPE || destination_fail(destination, error);
+    } while (status == READ_IDLE);
+    return status == READ_END;
 }
 
 enum exit_status command_export(char **argv)
@@ -84,11 +95,10 @@ enum exit_status command_export(char **argv)
 
     AUTO(load_map) map = reading_create_load_map(&reading, flags.has_debug_info, &report);
     AUTO(tracker) tracker = tracker_create(reading.filter, map);
-    struct output output = {.fd = destination.fd};
-    bool is_read = flags.is_folded ? export_folded(tracker, &reading, &output, &report, &error)
-                                   : export_perfetto(tracker, &reading, &output, &error);
-    if (!output_finish(&output, is_read ? &error : NULL) || !is_read ||
-        !destination_commit(&destination, &error))
+    bool is_written = flags.is_folded
+                          ? export_folded(tracker, &reading, &destination, &report, &error)
+                          : export_perfetto(tracker, &reading, &destination, &error);
+    if (!is_written || !destination_commit(&destination, &error))
         return cli_fail(error);
     filter_conclude(reading.filter, &report);
     return cli_conclude(&report);

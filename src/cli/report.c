@@ -1,9 +1,10 @@
-#include "base/error.h"
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/destination.h"
 #include "cli/viewing.h"
 #include "view/digest.h"
+
+#include <errno.h>
 
 static bool parse(char **argv, struct destination *destination, struct viewing *viewing,
                   GError **error)
@@ -27,7 +28,7 @@ static bool write_report(const struct view *view, struct destination *destinatio
     if (!page)
         return false;
     if (!file_write_all(destination->fd, page->str, page->len) && errno != EPIPE)
-        return error_set_errno(error, "cannot write %s", destination->path);
+        return destination_fail(destination, error);
     struct report terminal = cli_report(true);
     if (!is_complete)
         report_add(&terminal, REPORT_SUMMARY,

@@ -1,4 +1,7 @@
+#include "base/file.h"
 #include "export/perfetto_writing.h"
+
+#include <errno.h>
 
 #define RECORDING_MARGIN_NS 1000000
 
@@ -22,16 +25,25 @@ static void on_recording_ended(struct observer *observer, const struct recording
     sched_flush(perfetto);
 }
 
-struct perfetto *perfetto_create(struct tracker *tracker, enum time_base base,
-                                 struct output *output)
+static void write_outgoing(void *context)
+{
+    struct perfetto *perfetto = context;
+    const struct text_buffer *batch = &perfetto->handover.outgoing;
+    if (!perfetto->write_errno &&
+        !file_write_all(perfetto->fd, batch->start, text_buffer_size(batch)))
+        perfetto->write_errno = errno;
+}
+
+struct perfetto *perfetto_create(struct tracker *tracker, enum time_base base, int fd)
 {
     struct perfetto *perfetto = g_new(struct perfetto, 1);
     *perfetto = (struct perfetto){
         .observer = {.recording_begun = on_recording_begun, .recording_ended = on_recording_ended},
         .tracker = tracker,
-        .output = output,
+        .fd = fd,
         .base = base,
     };
+    handover_init(&perfetto->handover, write_outgoing, perfetto);
     sched_init(perfetto);
     tracks_init(perfetto);
     tracker_add_observer(tracker, &perfetto->observer);
@@ -40,9 +52,19 @@ struct perfetto *perfetto_create(struct tracker *tracker, enum time_base base,
 
 void perfetto_destroy(struct perfetto *perfetto)
 {
+    handover_deinit(&perfetto->handover);
     g_ptr_array_unref(perfetto->cpus);
     tracks_deinit(perfetto);
     g_free(perfetto);
+}
+
+bool perfetto_flush(struct perfetto *perfetto)
+{
+    sched_flush(perfetto);
+    handover_send(&perfetto->handover);
+    handover_wait(&perfetto->handover);
+    errno = perfetto->write_errno;
+    return errno == 0;
 }
 
 bool perfetto_needs_values(void *context, const struct event_plan *plan)

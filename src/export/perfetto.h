@@ -2,14 +2,14 @@
 #ifndef CONTRAIL_EXPORT_PERFETTO_H
 #define CONTRAIL_EXPORT_PERFETTO_H
 
-#include "analysis/output.h"
 #include "analysis/tracker.h"
 
-/* The output is borrowed. It is complete once the tracker has reached the end. */
-struct perfetto *perfetto_create(struct tracker *tracker, enum time_base base,
-                                 struct output *output);
+struct perfetto *perfetto_create(struct tracker *tracker, enum time_base base, int fd);
 void perfetto_destroy(struct perfetto *perfetto);
 DEFINE_AUTO(perfetto)
+
+/* Writes all that has happened so far. If this or any earlier write failed, errno says why. */
+bool perfetto_flush(struct perfetto *perfetto);
 
 /* For the reader's options. */
 bool perfetto_needs_values(void *context, const struct event_plan *plan);

@@ -68,14 +68,14 @@ static inline struct cpu_export *find_cpu(struct perfetto *perfetto, const struc
 
 static void write_bundle(struct perfetto *perfetto, struct cpu_export *cpu)
 {
-    struct text_buffer *text = &perfetto->output->text;
+    struct text_buffer *text = &perfetto->handover.newest;
     size_t size = text_buffer_size(&cpu->events);
     char *packet = begin_long(text_buffer_reserve(text, PACKET_ROOM + size), TRACE_PACKET);
     char *bundle = begin_long(packet, PACKET_FTRACE_EVENTS);
     char *end = mempcpy(put_number(bundle, BUNDLE_CPU, cpu->id), cpu->events.start, size);
     text->at = end_long(packet, end_long(bundle, end));
     cpu->events.at = cpu->events.start;
-    output_drain(perfetto->output);
+    handover_drain(&perfetto->handover);
 }
 
 void sched_flush(struct perfetto *perfetto)
@@ -97,8 +97,8 @@ struct draft {
     char *body;
 };
 
-static inline struct draft begin_event(const struct perfetto *perfetto, struct cpu_export *cpu,
-                                       int64_t time_ns, unsigned kind)
+__attribute__((always_inline)) static inline struct draft
+begin_event(const struct perfetto *perfetto, struct cpu_export *cpu, int64_t time_ns, unsigned kind)
 {
     char *event = begin_short(text_buffer_reserve(&cpu->events, PACKET_ROOM), BUNDLE_EVENT);
     char *at = put_number(event, EVENT_TIMESTAMP, stamp(perfetto, time_ns));

@@ -13,6 +13,7 @@ enum {
     SEQUENCE_STATE_CLEARED = 1,
 
     INTERNED_EVENT_NAME = 2,
+    INTERNED_ANNOTATION_NAME = 3,
     INTERNED_ID = 1,
     INTERNED_TEXT = 2,
 
@@ -30,11 +31,11 @@ enum {
     EVENT_NAME = 23,
     EVENT_COUNTER_VALUE = 30,
 
+    ANNOTATION_NAME_ID = 1,
     ANNOTATION_UNSIGNED = 3,
     ANNOTATION_SIGNED = 4,
     ANNOTATION_DOUBLE = 5,
     ANNOTATION_STRING = 6,
-    ANNOTATION_NAME = 10,
 };
 
 enum event_type {
@@ -55,10 +56,25 @@ enum track_kind {
 
 #define MAX_TEXT_LENGTH 65536
 #define MAX_ANNOTATIONS 256
+#define ANNOTATION_ROOM ((size_t)32) /* For all of one but its text. */
 
 struct thread_export {
     bool has_track;
     unsigned begun_depth; /* Calls whose beginnings have been written. */
+};
+
+/* One of the payload's own numbers and strings. */
+struct annotation {
+    const struct field *field;
+    uint64_t name_id;
+    uint32_t slot;
+    unsigned value_field;
+};
+
+struct class_export {
+    bool is_counter;
+    unsigned count;
+    struct annotation annotations[];
 };
 
 static inline uint64_t uuid_of(enum track_kind kind, unsigned index)
@@ -69,14 +85,14 @@ static inline uint64_t uuid_of(enum track_kind kind, unsigned index)
 /* Returns where the packet's body goes. */
 static char *begin_packet(struct perfetto *perfetto, size_t text_size)
 {
-    return begin_long(text_buffer_reserve(&perfetto->output->text, PACKET_ROOM + text_size),
+    return begin_long(text_buffer_reserve(&perfetto->handover.newest, PACKET_ROOM + text_size),
                       TRACE_PACKET);
 }
 
 static void end_packet(struct perfetto *perfetto, char *packet, char *at)
 {
-    perfetto->output->text.at = end_long(packet, put_short_number(at, PACKET_SEQUENCE, 1));
-    output_drain(perfetto->output);
+    perfetto->handover.newest.at = end_long(packet, put_short_number(at, PACKET_SEQUENCE, 1));
+    handover_drain(&perfetto->handover);
 }
 
 static void describe_named_track(struct perfetto *perfetto, uint64_t uuid, const char *name)
@@ -123,26 +139,8 @@ static inline struct thread_export *find_thread(struct perfetto *perfetto,
     return own;
 }
 
-static bool is_new_track(struct perfetto *perfetto, uint64_t uuid)
-{
-    return g_hash_table_add(perfetto->known_tracks, GSIZE_TO_POINTER(uuid));
-}
-
-static uint64_t find_cpu_track(struct perfetto *perfetto, enum track_kind kind,
-                               const struct cpu *cpu, const char *what)
-{
-    uint64_t uuid = uuid_of(kind, cpu ? cpu->index + 1 : 0);
-    if (is_new_track(perfetto, uuid)) {
-        g_autofree char *name = cpu && cpu->id != CPU_UNKNOWN
-                                    ? g_strdup_printf("CPU %" PRId64 " %s", cpu->id, what)
-                                    : g_strdup(what);
-        describe_named_track(perfetto, uuid, name);
-    }
-    return uuid;
-}
-
 /* Returns false the first time. */
-static inline bool test_and_set(GByteArray *flags, unsigned index)
+static inline bool test_and_set(GByteArray *flags, uint64_t index)
 {
     while (G_UNLIKELY(index >= flags->len))
         g_byte_array_append(flags, &(uint8_t){false}, 1);
@@ -151,12 +149,25 @@ static inline bool test_and_set(GByteArray *flags, unsigned index)
     return was_set;
 }
 
-static void intern(struct perfetto *perfetto, uint64_t id, const char *name)
+static uint64_t find_cpu_track(struct perfetto *perfetto, enum track_kind kind,
+                               const struct cpu *cpu, const char *what)
+{
+    uint64_t uuid = uuid_of(kind, cpu ? cpu->index + 1 : 0);
+    if (G_UNLIKELY(!test_and_set(perfetto->described_tracks, uuid))) {
+        g_autofree char *name = cpu && cpu->id != CPU_UNKNOWN
+                                    ? g_strdup_printf("CPU %" PRId64 " %s", cpu->id, what)
+                                    : g_strdup(what);
+        describe_named_track(perfetto, uuid, name);
+    }
+    return uuid;
+}
+
+static void intern(struct perfetto *perfetto, unsigned table, uint64_t id, const char *name)
 {
     size_t length = strnlen(name, MAX_TEXT_LENGTH);
     char *packet = begin_packet(perfetto, length);
     char *data = begin_long(packet, PACKET_INTERNED_DATA);
-    char *entry = begin_long(data, INTERNED_EVENT_NAME);
+    char *entry = begin_long(data, table);
     char *at = put_string(put_number(entry, INTERNED_ID, id), INTERNED_TEXT, name, length);
     end_packet(perfetto, packet, end_long(data, end_long(entry, at)));
 }
@@ -166,17 +177,14 @@ static inline uint64_t function_name_id(struct perfetto *perfetto, const struct 
     uint64_t id = 2 * (uint64_t)function->index + 1;
     if (G_UNLIKELY(!test_and_set(perfetto->named_functions, function->index))) {
         g_autofree char *address = g_strdup_printf("0x%" PRIx64, function->address);
-        intern(perfetto, id, *function->name ? function->name : address);
+        intern(perfetto, INTERNED_EVENT_NAME, id, *function->name ? function->name : address);
     }
     return id;
 }
 
-static inline uint64_t class_name_id(struct perfetto *perfetto, const struct event_plan *plan)
+static inline uint64_t class_name_id(const struct event_plan *plan)
 {
-    uint64_t id = 2 * (uint64_t)plan->index + 2;
-    if (G_UNLIKELY(!test_and_set(perfetto->named_classes, plan->index)))
-        intern(perfetto, id, plan->name);
-    return id;
+    return 2 * (uint64_t)plan->index + 2;
 }
 
 static inline char *put_stamp(const struct perfetto *perfetto, char *at, int64_t time_ns)
@@ -194,7 +202,7 @@ static inline char *put_type_and_track(char *at, enum event_type type, uint64_t 
 static inline void write_event(struct perfetto *perfetto, int64_t time_ns, enum event_type type,
                                uint64_t track, unsigned field, uint64_t number)
 {
-    struct text_buffer *text = &perfetto->output->text;
+    struct text_buffer *text = &perfetto->handover.newest;
     char *packet = begin_short(text_buffer_reserve(text, PACKET_ROOM), TRACE_PACKET);
     char *event = begin_short(put_stamp(perfetto, packet, time_ns), PACKET_TRACK_EVENT);
     char *at = put_type_and_track(event, type, track);
@@ -231,82 +239,108 @@ static void on_call(struct observer *observer, const struct call *call)
     do
         write_event(perfetto, call->end_ns, SLICE_END, track, 0, 0);
     while (own->begun_depth > call->depth && --own->begun_depth > call->depth);
-    output_drain(perfetto->output);
+    handover_drain(&perfetto->handover);
 }
 
-static char *put_value(char *at, const struct field *field, const struct value *value)
+static unsigned value_field_for(const struct type *type)
 {
-    if (field->type->kind == TYPE_STRING)
-        return put_string(at, ANNOTATION_STRING, value->text, MIN(value->length, MAX_TEXT_LENGTH));
-    if (field->type->kind != TYPE_FLOAT)
-        return put_number(at, field->type->is_signed ? ANNOTATION_SIGNED : ANNOTATION_UNSIGNED,
-                          value->u);
-    union {
-        double real;
-        uint64_t bits;
-    } number = {field_real(field, value)};
-    return (char *)store_le64((uint8_t *)put_tag(at, ANNOTATION_DOUBLE, WIRE_64_BITS), number.bits);
+    return type->kind == TYPE_STRING  ? ANNOTATION_STRING
+           : type->kind == TYPE_FLOAT ? ANNOTATION_DOUBLE
+           : type->is_signed          ? ANNOTATION_SIGNED
+                                      : ANNOTATION_UNSIGNED;
 }
 
-static void add_annotation(struct text_buffer *text, const struct field *field,
-                           const struct value *value)
+static struct class_export *describe_class(struct perfetto *perfetto, const struct event_plan *plan)
 {
-    size_t name_length = strnlen(field->name, MAX_TEXT_LENGTH);
-    size_t size = name_length + (field->type->kind == TYPE_STRING ? value->length : 0);
-    char *annotation = begin_long(text_buffer_reserve(text, PACKET_ROOM + size), EVENT_ANNOTATION);
-    char *at = put_string(annotation, ANNOTATION_NAME, field->name, name_length);
-    text->at = end_long(annotation, put_value(at, field, value));
+    const struct field *payload = plan->scopes[SCOPE_PAYLOAD];
+    size_t limit = payload ? MIN(payload->child_count, MAX_ANNOTATIONS) : 0;
+    struct class_export *class = g_malloc0(sizeof *class + limit * sizeof *class->annotations);
+    class->is_counter = tracker_finds_counter(plan);
+    if (class->is_counter)
+        return class;
+    intern(perfetto, INTERNED_EVENT_NAME, class_name_id(plan), plan->name);
+    for (size_t i = 0; i < limit; i++) {
+        const struct field *field = &payload->children[i];
+        if (field->type->kind > TYPE_STRING)
+            continue;
+        uint64_t name_id = ++perfetto->annotation_count;
+        intern(perfetto, INTERNED_ANNOTATION_NAME, name_id, field->name);
+        class->annotations[class->count++] =
+            (struct annotation){field, name_id, field->slot, value_field_for(field->type)};
+    }
+    return class;
 }
 
-static inline bool is_counter(struct perfetto *perfetto, const struct event_plan *plan)
+static inline size_t text_length(const struct annotation *annotation, const struct value *values)
 {
-    void **verdict = array_place(perfetto->counter_verdicts, plan->index);
-    if (G_UNLIKELY(!*verdict))
-        *verdict = GINT_TO_POINTER(tracker_finds_counter(plan) ? 1 : -1);
-    return GPOINTER_TO_INT(*verdict) > 0;
+    return annotation->value_field == ANNOTATION_STRING
+               ? MIN(values[annotation->slot].length, MAX_TEXT_LENGTH)
+               : 0;
 }
 
-/* The payload's own numbers and strings become arguments. */
+static inline char *put_annotation(char *at, const struct annotation *annotation,
+                                   const struct value *values)
+{
+    const struct value *value = &values[annotation->slot];
+    bool is_text = annotation->value_field == ANNOTATION_STRING;
+    char *body = is_text ? begin_long(at, EVENT_ANNOTATION) : begin_short(at, EVENT_ANNOTATION);
+    at = put_short_number(body, ANNOTATION_NAME_ID, annotation->name_id);
+    if (is_text)
+        return end_long(
+            body, put_string(at, ANNOTATION_STRING, value->text, text_length(annotation, values)));
+    return end_short(body,
+                     annotation->value_field == ANNOTATION_DOUBLE
+                         ? put_double(at, ANNOTATION_DOUBLE, field_real(annotation->field, value))
+                         : put_number(at, annotation->value_field, value->u));
+}
+
+static inline uint64_t find_track(struct perfetto *perfetto, const struct occurrence *occurrence)
+{
+    if (!occurrence->thread || occurrence->thread->id == 0)
+        return find_cpu_track(perfetto, CPU_TRACK, occurrence->cpu, "events");
+    find_thread(perfetto, occurrence->thread);
+    return uuid_of(THREAD_TRACK, occurrence->thread->index);
+}
+
 static void on_notable_event(struct observer *observer, const struct occurrence *occurrence)
 {
     struct perfetto *perfetto = (struct perfetto *)observer;
     const struct event *event = occurrence->event;
-    if (is_counter(perfetto, event->plan))
+    void **place = array_place(perfetto->classes, event->plan->index);
+    if (G_UNLIKELY(!*place))
+        *place = describe_class(perfetto, event->plan);
+    const struct class_export *class = *place;
+    if (class->is_counter)
         return;
-    uint64_t track;
-    if (occurrence->thread && occurrence->thread->id != 0) {
-        find_thread(perfetto, occurrence->thread);
-        track = uuid_of(THREAD_TRACK, occurrence->thread->index);
-    } else {
-        track = find_cpu_track(perfetto, CPU_TRACK, occurrence->cpu, "events");
-    }
-    uint64_t name_id = class_name_id(perfetto, event->plan);
+    uint64_t track = find_track(perfetto, occurrence);
+    size_t room = 0;
+    for (unsigned i = 0; i < class->count; i++)
+        room += ANNOTATION_ROOM + text_length(&class->annotations[i], event->values);
 
-    struct text_buffer *text = &perfetto->output->text;
-    char *packet = begin_packet(perfetto, 0);
-    char *body = begin_long(put_stamp(perfetto, packet, occurrence->time_ns), PACKET_TRACK_EVENT);
-    text->at = put_number(put_type_and_track(body, INSTANT, track), EVENT_NAME_ID, name_id);
-    ptrdiff_t packet_at = packet - text->start; /* The buffer may move. */
-    ptrdiff_t body_at = body - text->start;
-    const struct field *payload = event->plan->scopes[SCOPE_PAYLOAD];
-    for (size_t i = 0; payload && i < MIN(payload->child_count, MAX_ANNOTATIONS); i++) {
-        const struct field *field = &payload->children[i];
-        if (field->type->kind <= TYPE_STRING)
-            add_annotation(text, field, &event->values[field->slot]);
-    }
-    end_long(text->start + packet_at, end_long(text->start + body_at, text->at));
-    output_drain(perfetto->output);
+    /* Most have one number or two, and their lengths need only a byte. */
+    bool is_short = room <= 2 * ANNOTATION_ROOM;
+    char *at = text_buffer_reserve(&perfetto->handover.newest, PACKET_ROOM + room);
+    char *packet = (is_short ? begin_short : begin_long)(at, TRACE_PACKET);
+    at = put_stamp(perfetto, packet, occurrence->time_ns);
+    char *body = (is_short ? begin_short : begin_long)(at, PACKET_TRACK_EVENT);
+    at = put_short_number(put_type_and_track(body, INSTANT, track), EVENT_NAME_ID,
+                          class_name_id(event->plan));
+    for (unsigned i = 0; i < class->count; i++)
+        at = put_annotation(at, &class->annotations[i], event->values);
+    perfetto->handover.newest.at =
+        is_short ? end_short(packet, end_short(body, at)) : end_long(packet, end_long(body, at));
+    handover_drain(&perfetto->handover);
 }
 
 static void on_counter(struct observer *observer, const struct counter_sample *sample)
 {
     struct perfetto *perfetto = (struct perfetto *)observer;
     uint64_t track = uuid_of(COUNTER_TRACK, sample->plan->index);
-    if (is_new_track(perfetto, track))
+    if (G_UNLIKELY(!test_and_set(perfetto->described_tracks, track)))
         describe_named_track(perfetto, track, sample->plan->name);
     write_event(perfetto, sample->time_ns, COUNTER, track, EVENT_COUNTER_VALUE,
                 (uint64_t)sample->value);
-    output_drain(perfetto->output);
+    handover_drain(&perfetto->handover);
 }
 
 static void on_gap(struct observer *observer, const struct gap *gap)
@@ -328,9 +362,8 @@ void tracks_init(struct perfetto *perfetto)
 {
     perfetto->threads = g_array_new(false, true, sizeof(struct thread_export));
     perfetto->named_functions = g_byte_array_new();
-    perfetto->named_classes = g_byte_array_new();
-    perfetto->counter_verdicts = g_ptr_array_new();
-    perfetto->known_tracks = g_hash_table_new(NULL, NULL);
+    perfetto->classes = g_ptr_array_new_with_free_func(g_free);
+    perfetto->described_tracks = g_byte_array_new();
     perfetto->known_tids = g_hash_table_new(NULL, NULL);
     perfetto->observer.call = on_call;
     perfetto->observer.notable_event = on_notable_event;
@@ -344,8 +377,7 @@ void tracks_deinit(struct perfetto *perfetto)
 {
     g_array_unref(perfetto->threads);
     g_byte_array_unref(perfetto->named_functions);
-    g_byte_array_unref(perfetto->named_classes);
-    g_ptr_array_unref(perfetto->counter_verdicts);
-    g_hash_table_unref(perfetto->known_tracks);
+    g_ptr_array_unref(perfetto->classes);
+    g_byte_array_unref(perfetto->described_tracks);
     g_hash_table_unref(perfetto->known_tids);
 }

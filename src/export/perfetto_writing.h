@@ -1,8 +1,8 @@
-/* What the two halves of the Perfetto exporter share. The numbers are those of Perfetto's protos.
- */
+/* What the parts of the Perfetto exporter share. The numbers are those of Perfetto's protos. */
 #ifndef CONTRAIL_EXPORT_PERFETTO_WRITING_H
 #define CONTRAIL_EXPORT_PERFETTO_WRITING_H
 
+#include "export/handover.h"
 #include "export/perfetto.h"
 #include "export/protobuf.h"
 
@@ -16,7 +16,9 @@ enum {
 struct perfetto {
     struct observer observer;
     const struct tracker *tracker;
-    struct output *output;
+    struct handover handover;
+    int fd;
+    int write_errno;
     enum time_base base;
     int64_t begin_ns; /* Of the recording. */
     uint64_t shift_ns;
@@ -26,9 +28,10 @@ struct perfetto {
     GPtrArray *cpus;
     GArray *threads;
     GByteArray *named_functions;
-    GByteArray *named_classes;
-    GPtrArray *counter_verdicts;
-    GHashTable *known_tracks;
+    GPtrArray *classes;
+    GByteArray *described_tracks; /* By uuid. */
+
+    uint64_t annotation_count;
     GHashTable *known_tids;
 };
 

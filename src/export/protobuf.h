@@ -17,7 +17,9 @@ static inline char *put_tag(char *at, unsigned field, enum wire_type type)
     return put_short_varint(at, field << 3 | type);
 }
 
-static inline char *put_number(char *at, unsigned field, uint64_t number)
+/* Inlined, the tag is a constant. */
+__attribute__((always_inline)) static inline char *put_number(char *at, unsigned field,
+                                                              uint64_t number)
 {
     return put_varint(put_tag(at, field, WIRE_VARINT), number);
 }
@@ -25,6 +27,13 @@ static inline char *put_number(char *at, unsigned field, uint64_t number)
 static inline char *put_short_number(char *at, unsigned field, uint64_t number)
 {
     return put_short_varint(put_tag(at, field, WIRE_VARINT), number);
+}
+
+static inline char *put_double(char *at, unsigned field, double real)
+{
+    uint64_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return (char *)store_le64((uint8_t *)put_tag(at, field, WIRE_64_BITS), bits);
 }
 
 static inline char *put_string(char *at, unsigned field, const char *text, size_t length)

@@ -131,7 +131,7 @@ static inline void keep_values(struct text_buffer *record, const struct kept_cla
 
 static void begin_page(struct event_log *log, int64_t time_ns)
 {
-    store_drain(&log->store);
+    handover_drain(&log->store.handover);
     struct page_start start = {store_size(&log->store), time_ns};
     g_array_append_val(log->page_starts, start);
     log->time_ns = time_ns;
@@ -149,7 +149,7 @@ static void on_event(struct observer *observer, const struct occurrence *occurre
     if (G_UNLIKELY(log->count++ % EVENTS_PER_PAGE == 0))
         begin_page(log, time_ns);
 
-    struct text_buffer *record = &log->store.newest;
+    struct text_buffer *record = &log->store.handover.newest;
     char *at = text_buffer_reserve(record, MAX_HEAD_SIZE + sizeof(uint64_t) * class->numbers->len);
     at = put_short_varint(at, event->plan->index);
     at = put_short_varint(at, occurrence->cpu->index);

@@ -3,35 +3,22 @@
 #define CONTRAIL_VIEW_STORE_H
 
 #include "base/spool.h"
-#include "print/text_buffer.h"
-
-#define STORE_BATCH_SIZE (1024 * 1024)
+#include "export/handover.h"
 
 struct store {
-    struct text_buffer newest; /* Write here, and then call store_drain(). */
-    uint64_t drained_size;
+    struct handover handover; /* Append through this. */
 
     /* The rest is private. */
-    struct text_buffer outgoing;
     struct spool *spool;
-    struct worker *writer;
     GError *error;
 };
 
 void store_init(struct store *store);
 void store_deinit(struct store *store);
 
-void store_send_batch(struct store *store);
-
-static inline void store_drain(struct store *store)
-{
-    if (G_UNLIKELY(text_buffer_size(&store->newest) >= STORE_BATCH_SIZE))
-        store_send_batch(store);
-}
-
 static inline uint64_t store_size(const struct store *store)
 {
-    return store->drained_size + text_buffer_size(&store->newest);
+    return store->handover.sent_size + text_buffer_size(&store->handover.newest);
 }
 
 /* The bytes are borrowed until the next call, and have a text buffer's slack. NULL on failure. */

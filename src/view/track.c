@@ -10,16 +10,25 @@ enum {
     COLUMN_COUNT
 };
 
-/* TRACK_CHUNK_SPANS rows in the store. Each column takes as many bytes as its largest needs. */
-struct chunk {
+/*
+ * A packed leaf is a byte for each column, which says how wide it is, and then TRACK_FANOUT rows. A
+ * block has so many leaves that the call to read it costs less than its bytes do.
+ */
+enum {
+    MAX_LEAF_SIZE = COLUMN_COUNT + TRACK_FANOUT * COLUMN_COUNT * sizeof(uint64_t),
+    BLOCK_LEAVES = 64,
+};
+
+struct block {
     uint64_t offset;
-    uint8_t widths[COLUMN_COUNT];
+    size_t size;
 };
 
 void track_deinit(struct track *track)
 {
     g_free(track->pending);
-    g_clear_pointer(&track->chunks, g_array_unref);
+    g_free(track->unsent.start);
+    g_clear_pointer(&track->blocks, g_array_unref);
     for (unsigned level = 0; level < TRACK_LEVELS; level++)
         g_clear_pointer(&track->levels[level], g_array_unref);
 }
@@ -97,75 +106,91 @@ static inline void merge(enum track_measure measure, struct summary *summary,
     summary->ready_ns += next->ready_ns;
 }
 
-static void add_summaries(struct track *track, unsigned level, const struct summary *summaries,
-                          unsigned count)
+static void add_summary(struct track *track, unsigned level, const struct summary *summary)
 {
     if (!track->levels[level])
-        track->levels[level] = g_array_new(false, false, sizeof *summaries);
-    size_t size = g_array_append_vals(track->levels[level], summaries, count)->len;
+        track->levels[level] = g_array_new(false, false, sizeof *summary);
+    size_t size = g_array_append_vals(track->levels[level], summary, 1)->len;
     if (size % TRACK_FANOUT != 0 || level + 1 == TRACK_LEVELS)
         return;
     const struct summary *children = level_at(track, level, size - TRACK_FANOUT);
     struct summary parent = children[0];
     for (unsigned i = 1; i < TRACK_FANOUT; i++)
         merge(track->measure, &parent, &children[i]);
-    add_summaries(track, level + 1, &parent, 1);
+    add_summary(track, level + 1, &parent);
 }
 
-static uint8_t byte_width(uint64_t bits)
+static inline uint8_t byte_width(uint64_t bits)
 {
-    return bits == 0 ? 0 : (uint8_t)((71 - __builtin_clzll(bits)) / 8);
+    return (uint8_t)((71 - __builtin_clzll(bits | 1)) / 8 - (bits == 0));
 }
 
-static size_t row_size(const struct chunk *chunk)
+static inline size_t row_size(const uint8_t *leaf)
 {
-    return (size_t)chunk->widths[0] + chunk->widths[1] + chunk->widths[2];
+    return (size_t)leaf[COLUMN_PAUSE] + leaf[COLUMN_LENGTH] + leaf[COLUMN_VALUE];
 }
 
-static void pack_chunk(struct track *track)
+static inline size_t leaf_size(const uint8_t *leaf)
 {
-    const struct span *spans = track->pending;
+    return COLUMN_COUNT + TRACK_FANOUT * row_size(leaf);
+}
+
+static void pack_leaf(const struct span *spans, uint8_t *leaf)
+{
     uint64_t bits[COLUMN_COUNT] = {0};
     int64_t end_ns = spans[0].begin_ns;
-    for (const struct span *span = spans; span < spans + TRACK_CHUNK_SPANS; span++) {
+    for (const struct span *span = spans; span < spans + TRACK_FANOUT; span++) {
         bits[COLUMN_PAUSE] |= (uint64_t)(span->begin_ns - end_ns);
         bits[COLUMN_LENGTH] |= (uint64_t)(span->end_ns - span->begin_ns);
         bits[COLUMN_VALUE] |= span->value;
         end_ns = span->end_ns;
     }
-    const struct chunk chunk = {store_size(track->store),
-                                {byte_width(bits[0]), byte_width(bits[1]), byte_width(bits[2])}};
-    const size_t length_at = chunk.widths[COLUMN_PAUSE];
-    const size_t value_at = length_at + chunk.widths[COLUMN_LENGTH];
-    const size_t size = row_size(&chunk);
-    uint8_t *row = (uint8_t *)text_buffer_reserve(&track->store->newest, TRACK_CHUNK_SPANS * size);
+    for (unsigned column = 0; column < COLUMN_COUNT; column++)
+        leaf[column] = byte_width(bits[column]);
+    const size_t length_at = leaf[COLUMN_PAUSE];
+    const size_t value_at = length_at + leaf[COLUMN_LENGTH];
+    const size_t size = row_size(leaf);
+    uint8_t *row = leaf + COLUMN_COUNT;
     end_ns = spans[0].begin_ns;
-    for (unsigned i = 0; i < TRACK_CHUNK_SPANS; i++, row += size) {
+    for (unsigned i = 0; i < TRACK_FANOUT; i++, row += size) {
         struct span span = spans[i];
         store_le64(row, (uint64_t)(span.begin_ns - end_ns));
         store_le64(row + length_at, (uint64_t)(span.end_ns - span.begin_ns));
         store_le64(row + value_at, span.value);
         end_ns = span.end_ns;
     }
-    track->store->newest.at = (char *)row;
-    store_drain(track->store);
-    if (!track->chunks)
-        track->chunks = g_array_new(false, false, sizeof chunk);
-    g_array_append_vals(track->chunks, &chunk, 1);
+}
+
+static void send_block(struct track *track)
+{
+    const struct block block = {store_size(track->store), text_buffer_size(&track->unsent)};
+    text_buffer_append(&track->store->handover.newest, track->unsent.start, block.size);
+    handover_drain(&track->store->handover);
+    track->unsent.at = track->unsent.start;
+    if (!track->blocks)
+        track->blocks = g_array_new(false, false, sizeof block);
+    g_array_append_vals(track->blocks, &block, 1);
+}
+
+static void add_leaf(struct track *track)
+{
+    uint8_t *leaf = (uint8_t *)text_buffer_reserve(&track->unsent, MAX_LEAF_SIZE);
+    pack_leaf(track->pending, leaf);
+    track->unsent.at += leaf_size(leaf);
+    struct summary summary = summarise(track->measure, track->pending, TRACK_FANOUT);
+    add_summary(track, 0, &summary);
+    if (level_size(track, 0) % BLOCK_LEAVES == 0)
+        send_block(track);
 }
 
 void track_make_room(struct track *track)
 {
-    if (track->pending_capacity < TRACK_CHUNK_SPANS) {
+    if (track->pending_capacity < TRACK_FANOUT) {
         track->pending_capacity = MAX(4 * track->pending_capacity, 4);
         track->pending = g_renew(struct span, track->pending, track->pending_capacity);
         return;
     }
-    struct summary leaves[TRACK_FANOUT];
-    for (size_t i = 0; i < TRACK_FANOUT; i++)
-        leaves[i] = summarise(track->measure, track->pending + i * TRACK_FANOUT, TRACK_FANOUT);
-    add_summaries(track, 0, leaves, TRACK_FANOUT);
-    pack_chunk(track);
+    add_leaf(track);
     track->pending_count = 0;
 }
 
@@ -176,8 +201,8 @@ struct search {
     GArray *clusters;
     struct cluster growing; /* Its count is 0 if there is none. */
     int64_t growing_end_ns; /* What begins before this joins it. */
-    size_t chunk_index;     /* The one that `rows` belong to. */
-    const uint8_t *rows;
+    size_t leaf_index;      /* The one that `leaf` points at, if it is not NULL. */
+    const uint8_t *leaf;
 };
 
 static inline void close_cluster(struct search *search)
@@ -207,29 +232,44 @@ static inline bool is_wanted(const struct search *search, int64_t begin_ns, int6
     return end_ns >= search->query.begin_ns && begin_ns <= search->query.end_ns;
 }
 
-static uint64_t width_mask(uint8_t width)
+/* In two steps, because a shift by all 64 bits is undefined. */
+static inline uint64_t width_mask(uint8_t width)
 {
-    return width == 0 ? 0 : UINT64_MAX >> (64 - 8 * width);
+    return (UINT64_C(1) << 4 * width << 4 * width) - 1;
 }
 
-static bool unpack_leaf(struct search *search, size_t leaf, struct span spans[TRACK_FANOUT])
+static const uint8_t *read_block(const struct track *track, size_t index)
 {
-    const struct track *track = search->track;
-    const struct chunk *chunk = &g_array_index(track->chunks, struct chunk, leaf / TRACK_FANOUT);
-    const size_t size = row_size(chunk);
-    if (search->chunk_index != leaf / TRACK_FANOUT) {
-        search->chunk_index = leaf / TRACK_FANOUT;
-        search->rows = store_read(track->store, chunk->offset, TRACK_CHUNK_SPANS * size);
+    if (!track->blocks || index == track->blocks->len)
+        return (const uint8_t *)track->unsent.start;
+    const struct block *block = &g_array_index(track->blocks, struct block, index);
+    return store_read(track->store, block->offset, block->size);
+}
+
+/* NULL if it cannot be read. */
+static const uint8_t *find_leaf(struct search *search, size_t index)
+{
+    if (!search->leaf || index < search->leaf_index ||
+        index / BLOCK_LEAVES != search->leaf_index / BLOCK_LEAVES) {
+        search->leaf = read_block(search->track, index / BLOCK_LEAVES);
+        search->leaf_index = index - index % BLOCK_LEAVES;
     }
-    if (!search->rows)
+    for (; search->leaf && search->leaf_index < index; search->leaf_index++)
+        search->leaf += leaf_size(search->leaf);
+    return search->leaf;
+}
+
+static bool unpack_leaf(struct search *search, size_t index, struct span spans[TRACK_FANOUT])
+{
+    const uint8_t *leaf = find_leaf(search, index);
+    if (!leaf)
         return false;
-    const size_t length_at = chunk->widths[COLUMN_PAUSE];
-    const size_t value_at = length_at + chunk->widths[COLUMN_LENGTH];
-    const uint64_t masks[] = {width_mask(chunk->widths[0]), width_mask(chunk->widths[1]),
-                              width_mask(chunk->widths[2])};
-    const uint8_t *row = search->rows + leaf % TRACK_FANOUT * TRACK_FANOUT * size;
-    uint64_t ns =
-        (uint64_t)level_at(track, 0, leaf)->begin_ns - (load_u64(row, false) & masks[COLUMN_PAUSE]);
+    const size_t size = row_size(leaf);
+    const size_t length_at = leaf[COLUMN_PAUSE];
+    const size_t value_at = length_at + leaf[COLUMN_LENGTH];
+    const uint64_t masks[] = {width_mask(leaf[0]), width_mask(leaf[1]), width_mask(leaf[2])};
+    const uint8_t *row = leaf + COLUMN_COUNT;
+    uint64_t ns = (uint64_t)level_at(search->track, 0, index)->begin_ns;
     for (unsigned i = 0; i < TRACK_FANOUT; i++, row += size) {
         ns += load_u64(row, false) & masks[COLUMN_PAUSE];
         spans[i].begin_ns = (int64_t)ns;
@@ -313,7 +353,6 @@ void track_find(const struct track *track, const struct track_query *query, GArr
         .query = *query,
         .cell_ns = query->cell_bits == EVERY_SPAN ? 0 : INT64_C(1) << query->cell_bits,
         .clusters = g_array_set_size(clusters, 0),
-        .chunk_index = SIZE_MAX,
     };
     if (track->measure == MEASURE_SAMPLES)
         begin_at_earlier_span(&search);

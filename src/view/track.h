@@ -1,8 +1,9 @@
 /*
  * Spans that follow one another, with a level-of-detail index.
  *
- * The spans lie packed in a store. Memory holds a tree of summaries over them, so a query descends
- * only until a summary fits in two cells of its answer, and costs as much as it has cells.
+ * The spans lie packed in a store, in blocks of leaves. Memory holds a tree of summaries over the
+ * leaves, so a query descends only until a summary fits in two cells of its answer, and costs as
+ * much as it has cells.
  */
 #ifndef CONTRAIL_VIEW_TRACK_H
 #define CONTRAIL_VIEW_TRACK_H
@@ -11,7 +12,6 @@
 
 enum {
     TRACK_FANOUT = 16,
-    TRACK_CHUNK_SPANS = TRACK_FANOUT * TRACK_FANOUT,
     TRACK_LEVELS = 8,
 };
 
@@ -67,14 +67,15 @@ struct track_query {
 
 /* Set `measure` and `store`, and zero the rest. */
 struct track {
-    struct span *pending; /* Not yet in the store. */
+    struct span *pending; /* Fewer than make a leaf, or just enough. */
     uint32_t pending_count;
     uint32_t pending_capacity;
     int64_t end_ns;
 
     enum track_measure measure;
     struct store *store;
-    GArray *chunks;
+    struct text_buffer unsent; /* The packed leaves that do not yet make a block. */
+    GArray *blocks;
     GArray *levels[TRACK_LEVELS]; /* Each summary stands for TRACK_FANOUT of the level below. */
 };
 

@@ -12,7 +12,7 @@ from harness import ROOT, contrail, run, shared, tool
 from schedules import READY, US, Script, stats
 from view_traces import CONTROL, HOSTILE, IDLE, LOGGER
 
-REPEATED = {"packet", "event", "event_names", "debug_annotations"}
+REPEATED = {"packet", "event", "event_names", "debug_annotation_names", "debug_annotations"}
 
 
 def parse_message(lines):
@@ -38,13 +38,20 @@ class Export:
         text = run(tool("protoc"), "--decode=Trace", "perfetto.proto", stdin=output.read_bytes(),
                    cwd=Path(__file__).parent).stdout
         self.packets = parse_message(iter(text.splitlines()))["packet"]
-        self.names = {name["iid"]: name["name"] for data in self.parts("interned_data")
-                      for name in data["event_names"]}
+        self.names = self.interned("event_names")
+        keys = self.interned("debug_annotation_names")
+        for event in self.parts("track_event"):
+            for annotation in event.get("debug_annotations", []):
+                annotation["name"] = keys[annotation.pop("name_iid")]
         self.tracks = {track["uuid"]: track.get("name") or track["thread"]["tid"]
                        for track in self.parts("track_descriptor")}
 
     def parts(self, key):
         return [packet[key] for packet in self.packets if key in packet]
+
+    def interned(self, table):
+        return {name["iid"]: name["name"] for data in self.parts("interned_data")
+                for name in data.get(table, [])}
 
     def ftrace(self, kind):
         """As (time, CPU, fields)."""

@@ -1,0 +1,32 @@
+/* Bytes that one thread makes while another writes out the batch before. */
+#ifndef CONTRAIL_EXPORT_HANDOVER_H
+#define CONTRAIL_EXPORT_HANDOVER_H
+
+#include "print/text_buffer.h"
+
+#include <stdint.h>
+
+#define HANDOVER_BATCH_SIZE (256 * 1024)
+
+struct handover {
+    struct text_buffer newest;   /* Write here, and then call handover_drain(). */
+    struct text_buffer outgoing; /* The writer's, from handover_send() until handover_wait(). */
+    uint64_t sent_size;
+    struct worker *writer;
+};
+
+/* `write_outgoing` runs on the other thread. */
+void handover_init(struct handover *handover, void (*write_outgoing)(void *context), void *context);
+/* What has not been sent is dropped. */
+void handover_deinit(struct handover *handover);
+
+void handover_send(struct handover *handover);
+void handover_wait(struct handover *handover);
+
+static inline void handover_drain(struct handover *handover)
+{
+    if (G_UNLIKELY(text_buffer_size(&handover->newest) >= HANDOVER_BATCH_SIZE))
+        handover_send(handover);
+}
+
+#endif
