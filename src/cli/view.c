@@ -88,6 +88,7 @@ static enum exit_status view_live(struct viewing *viewing, struct server *server
     enum exit_status status = STATUS_DONE;
     if (!follow(viewing, server, &error)) {
         status = cli_fail(error);
+        viewing_add_note(viewing, error->message);
         viewing->view.is_live = false;
         figures_settle(viewing->view.figures);
         if (event_log_count(viewing->view.log) == 0)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "print/hints.h"
+#include "source/link.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -21,14 +22,58 @@ void viewing_add_options(struct viewing *viewing, GOptionGroup *group)
     analysing_add_options(&viewing->analysing, group);
 }
 
-static void keep_message(void *context, enum report_level level, const char *text)
+/* The last name in a path, even in "." or "trace/". An address stays as it is. */
+static char *base_name(const char *path)
 {
-    struct messages *messages = context;
+    if (link_is_url(path))
+        return g_strdup(path);
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    return g_path_get_basename(absolute);
+}
+
+static void shorten_path(GString *text, const char *path)
+{
+    if (!path)
+        return;
+    size_t length = strlen(path);
+    while (length > 0 && path[length - 1] == '/')
+        length--;
+    g_autofree char *typed = g_strndup(path, length);
+    g_autofree char *name = base_name(path);
+    if (strchr(typed, '/'))
+        g_string_replace(text, typed, name, 0);
+}
+
+/* A report gets passed around, and should not tell where its maker keeps things. */
+static char *without_directories(const struct viewing *viewing, const char *message)
+{
+    const struct reading *reading = &viewing->analysing.reading;
+    GString *text = g_string_new(message);
+    shorten_path(text, reading->executable_path);
+    shorten_path(text, reading->config_path);
+    shorten_path(text, viewing->analysing.rules_path);
+    for (char **input = reading->inputs; *input; input++)
+        shorten_path(text, *input);
+    return g_string_free(text, false);
+}
+
+void viewing_add_note(struct viewing *viewing, const char *text)
+{
+    struct messages *messages = &viewing->messages;
     g_mutex_lock(&messages->lock);
     if (messages->texts->len < MAX_KEPT_MESSAGES)
-        g_ptr_array_add(messages->texts, g_strdup(text));
+        g_ptr_array_add(messages->texts, without_directories(viewing, text));
     g_mutex_unlock(&messages->lock);
-    cli_report(false).show(NULL, level, text);
+}
+
+/* While a target is being waited for, there is only the terminal to say so. */
+static void show_message(void *context, enum report_level level, const char *text)
+{
+    struct viewing *viewing = context;
+    if (!viewing->is_connecting || level != REPORT_SUMMARY)
+        viewing_add_note(viewing, text);
+    struct report terminal = cli_report(viewing->is_connecting);
+    terminal.show(terminal.context, level, text);
 }
 
 static bool open_capture(struct viewing *viewing, GError **error)
@@ -49,19 +94,20 @@ bool viewing_open(struct viewing *viewing, GError **error)
     struct analysing *analysing = &viewing->analysing;
     viewing->messages.texts = g_ptr_array_new_with_free_func(g_free);
     g_mutex_init(&viewing->messages.lock);
-    viewing->report = (struct report){.show = keep_message, .context = &viewing->messages};
+    viewing->report = (struct report){.show = show_message, .context = viewing};
     analysing->needs_all_values = true;
     analysing->options.explains = true;
     viewing->hinter = hinter_create(viewing->plugins, &viewing->report, error);
+    const char *input = analysing->reading.inputs[0];
+    viewing->is_connecting = input && link_is_url(input);
+    viewing->title =
+        !input || g_str_equal(input, "-") ? g_strdup("standard input") : base_name(input);
     if (!viewing->hinter || !open_capture(viewing, error) ||
         !analysing_open(analysing, &viewing->report, error))
         return false;
+    viewing->is_connecting = false;
     hinter_attach(viewing->hinter, &viewing->style);
 
-    const char *input = analysing->reading.inputs[0];
-    viewing->title = g_str_equal(input, "-") ? g_strdup("standard input")
-                     : strstr(input, "://")  ? g_strdup(input)
-                                             : g_path_get_basename(input);
     viewing->view.title = viewing->title;
     viewing->view.messages = &viewing->messages;
     viewing->view.figures = analysing->figures;
@@ -84,6 +130,8 @@ void viewing_deinit(struct viewing *viewing)
     int capture_fd = viewing->analysing.reading.reader_options.capture_fd;
     view_deinit(&viewing->view);
     analysing_deinit(&viewing->analysing);
+    if (capture_fd > 0 && lseek(capture_fd, 0, SEEK_END) == 0)
+        unlink(viewing->capture_path); /* Or it would be in the way of the next try. */
     if (capture_fd > 0)
         close(capture_fd);
     g_clear_pointer(&viewing->hinter, hinter_destroy);

@@ -16,6 +16,7 @@ struct viewing {
     struct view view;
     char *title;
     struct messages messages;
+    bool is_connecting;
     struct hinter *hinter;
     struct print_style style;
 };
@@ -24,6 +25,9 @@ struct viewing {
 void viewing_add_options(struct viewing *viewing, GOptionGroup *group);
 
 bool viewing_open(struct viewing *viewing, GError **error);
+
+/* For the page alone. Any thread may call it. */
+void viewing_add_note(struct viewing *viewing, const char *text);
 
 /* Reads the rest of the input. */
 bool viewing_run(struct viewing *viewing, GError **error);

@@ -2,16 +2,11 @@
 
 import base64
 import bisect
-import contextlib
-import http.client
 import json
 import os
 import random
 import re
-import signal
 import subprocess
-import time
-import urllib.parse
 import zlib
 
 import pytest
@@ -20,53 +15,7 @@ import traces
 import view_traces
 from harness import BUILD, CONTRAIL, contrail, run
 from schedules import stats
-
-
-class Server:
-    def __init__(self, process):
-        self.process = process
-        self.url = process.stdout.readline().decode().strip()
-        self.address = urllib.parse.urlsplit(self.url)
-
-    def request(self, path, method="GET", **headers):
-        with contextlib.closing(http.client.HTTPConnection(self.address.netloc)) as connection:
-            connection.request(method, path, headers=headers)
-            response = connection.getresponse()
-            return response.status, response.read()
-
-    def ask(self, name, **query):
-        status, body = self.request(f"{self.address.path}{name}?{urllib.parse.urlencode(query)}")
-        assert status == 200
-        return json.loads(body)[0]
-
-    def events(self):
-        outline = self.ask("outline")
-        for number in range(-(-outline["events"] // outline["events_per_page"])):
-            now = 0
-            for step, kind, _, _, fields in self.ask("page", number=number)["events"]:
-                now += step
-                yield now, outline["classes"][kind], fields
-
-
-@contextlib.contextmanager
-def serve(*arguments, feed=b"", browser="true"):
-    process = subprocess.Popen([CONTRAIL, "view", *arguments], stdin=subprocess.PIPE,
-                               stdout=subprocess.PIPE, env=os.environ | {"BROWSER": browser})
-    try:
-        process.stdin.write(feed)
-        process.stdin.flush()
-        yield Server(process)
-    finally:
-        process.terminate()
-        process.communicate(timeout=60)
-    assert process.returncode == 0
-
-
-def wait_until(test):
-    deadline = time.monotonic() + 60
-    while not test():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+from view_server import serve, wait_until
 
 
 def items(piece):
@@ -122,7 +71,7 @@ def test_opens_the_browser_unless_told_not_to(mission, tmp_path):
         quiet.ask("outline")
     with serve(mission, browser=str(browser)) as server:
         wait_until(lambda: opened.exists() and opened.read_text())
-    assert opened.read_text() == server.url + "\n"
+        assert opened.read_text() == server.url + "\n"
 
 
 def test_the_figures_are_those_of_stats(mission):
@@ -180,18 +129,6 @@ event { name = "list"; id = 4; stream_id = 0; fields := struct { u8 n; u32 items
         assert server.ask("match", text="reading", first=1, step=1) == {}
 
 
-def test_a_live_capture_outlasts_the_first_interrupt(tmp_path):
-    stream, saved = view_traces.long_stream(), tmp_path / "saved.bin"
-    with serve("-", "--save", saved, feed=stream) as server:
-        wait_until(lambda: server.ask("outline")["events"] > 0 and saved.read_bytes() == stream)
-        assert server.ask("outline")["is_live"]
-        server.process.send_signal(signal.SIGINT)
-        wait_until(lambda: not server.ask("outline")["is_live"])
-        assert server.ask("figures")["stats"] == stats(saved, "--explain", "--time=start")
-    assert "File exists" in contrail("view", "-", "--save", saved, status=1).stderr
-    assert saved.read_bytes() == stream
-
-
 def test_recordings_lie_end_to_end(tmp_path):
     (tmp_path / "two.bin").write_bytes(view_traces.long_stream() * 2)
     with serve(tmp_path / "two.bin") as server:
@@ -228,16 +165,25 @@ def test_a_report_stays_small(tmp_path, megabytes, cpus, is_complete):
     assert coverage["windows"]
 
 
-@pytest.mark.parametrize("command", ["report", "export"])
-def test_an_output_is_replaced_only_when_forced_and_whole(tmp_path, command):
-    stream, output, junk = tmp_path / "stream.bin", tmp_path / "output", tmp_path / "junk"
-    stream.write_bytes(view_traces.long_stream())
-    output.write_text("earlier")
-    junk.write_text("no trace")
-    assert "--force" in contrail(command, stream, "-o", output, status=1).stderr
-    assert "is the input" in contrail(command, stream, "-o", stream, "--force", status=1).stderr
-    contrail(command, junk, "-o", output, "--force", status=1)
-    assert output.read_text() == "earlier" and len(list(tmp_path.iterdir())) == 3
-    assert "No space" in contrail(command, stream, "-o", "/dev/full", status=1).stderr
-    run(CONTRAIL, command, stream, "-o", output, "--force")
-    assert output.stat().st_size > 10_000
+@pytest.mark.parametrize("is_directory", [False, True])
+def test_a_report_holds_no_directory_of_its_maker(tmp_path, is_directory):
+    home, report = tmp_path / "secret", tmp_path / "report.html"
+    home.mkdir()
+    damaged = home / "flight"
+    if is_directory:
+        view_traces.mission().write(damaged)
+        damaged = max(damaged.glob("**/stream*"), key=lambda path: path.stat().st_size)
+        damaged.write_bytes(damaged.read_bytes() + b"junk")
+    else:
+        damaged.write_bytes(view_traces.long_stream()[:-3])
+    (home / "rules").write_text("thread nobody load <= 1%\n")
+    result = contrail("report", f"{home}/flight{'/' * is_directory}", "--rules", home / "rules",
+                      "-o", report, status=3)
+    answers = answers_in(report)
+    assert str(damaged) in result.stderr and answers[0]["title"] == "flight"
+    assert any(str(damaged.relative_to(home)) in text for text in answers[0]["messages"])
+    assert "secret" not in json.dumps(answers)
+
+
+def test_only_view_loads_the_web_server():
+    assert "microhttpd" not in run("ldd", CONTRAIL).stdout

@@ -1,0 +1,65 @@
+"""Runs `contrail view`, and asks it what the page would."""
+
+import contextlib
+import functools
+import http.client
+import json
+import os
+import subprocess
+import time
+import urllib.parse
+
+from harness import CONTRAIL
+
+
+class Server:
+    def __init__(self, process):
+        self.process = process
+
+    @functools.cached_property
+    def url(self):
+        return self.process.stdout.readline().decode().strip()
+
+    @property
+    def address(self):
+        return urllib.parse.urlsplit(self.url)
+
+    def request(self, path, method="GET", **headers):
+        with contextlib.closing(http.client.HTTPConnection(self.address.netloc)) as connection:
+            connection.request(method, path, headers=headers)
+            response = connection.getresponse()
+            return response.status, response.read()
+
+    def ask(self, name, **query):
+        status, body = self.request(f"{self.address.path}{name}?{urllib.parse.urlencode(query)}")
+        assert status == 200
+        return json.loads(body)[0]
+
+    def events(self):
+        outline = self.ask("outline")
+        for number in range(-(-outline["events"] // outline["events_per_page"])):
+            now = 0
+            for step, kind, _, _, fields in self.ask("page", number=number)["events"]:
+                now += step
+                yield now, outline["classes"][kind], fields
+
+
+@contextlib.contextmanager
+def serve(*arguments, feed=b"", browser="true", status=0):
+    process = subprocess.Popen([CONTRAIL, "view", *arguments], stdin=subprocess.PIPE,
+                               stdout=subprocess.PIPE, env=os.environ | {"BROWSER": browser})
+    try:
+        process.stdin.write(feed)
+        process.stdin.flush()
+        yield Server(process)
+    finally:
+        process.terminate()
+        process.communicate(timeout=60)
+    assert process.returncode == status
+
+
+def wait_until(test):
+    deadline = time.monotonic() + 60
+    while not test():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
