@@ -9,7 +9,7 @@ static const char hidden_before_switch[] =
 
 struct judge {
     const struct figures *figures;
-    const struct rules *rules;
+    GHashTable *may_miss; /* Rows. */
     bool is_damaged;
     int64_t unmeasured_ns;   /* The most of any CPU that has a switch. */
     bool has_switchless_cpu; /* Any thread that was never switched to may have had it. */
@@ -235,18 +235,28 @@ static bool applies_to(const struct rule *rule, const struct row *row)
 }
 
 /* A deadline allows no miss, unless another rule says how many. */
+static GHashTable *find_threads_that_may_miss(const struct rules *rules,
+                                              const struct figures *figures)
+{
+    GHashTable *rows = g_hash_table_new(NULL, NULL);
+    const GPtrArray *threads = figures->rows[SUBJECT_THREAD];
+    for (unsigned i = 0; i < rules->list->len; i++) {
+        const struct rule *rule = &g_array_index(rules->list, struct rule, i);
+        bool allows_some = rule_is_about(rule, SUBJECT_THREAD, THREAD_MISSES) && rule->high > 0 &&
+                           rule->high < INT64_MAX;
+        for (unsigned j = 0; allows_some && j < threads->len; j++) {
+            if (applies_to(rule, threads->pdata[j]))
+                g_hash_table_add(rows, threads->pdata[j]);
+        }
+    }
+    return rows;
+}
+
 static bool leaves_it_to_another(const struct judge *judge, const struct rule *rule,
                                  const struct row *row)
 {
-    const GArray *list = judge->rules->list;
-    for (unsigned i = 0; rule_is_about(rule, SUBJECT_THREAD, THREAD_DEADLINE) && i < list->len;
-         i++) {
-        const struct rule *other = &g_array_index(list, struct rule, i);
-        if (rule_is_about(other, SUBJECT_THREAD, THREAD_MISSES) && other->high > 0 &&
-            other->high < INT64_MAX && applies_to(other, row))
-            return true;
-    }
-    return false;
+    return rule_is_about(rule, SUBJECT_THREAD, THREAD_DEADLINE) &&
+           g_hash_table_contains(judge->may_miss, row);
 }
 
 static int compare_findings(const void *left_finding, const void *right_finding, void *rule)
@@ -320,10 +330,9 @@ static void clear_ruling(struct ruling *ruling)
     g_array_unref(ruling->findings);
 }
 
-static struct judge make_judge(const struct rules *rules, const struct figures *figures,
-                               bool is_damaged)
+static struct judge make_judge(const struct figures *figures, GHashTable *may_miss, bool is_damaged)
 {
-    struct judge judge = {.figures = figures, .rules = rules, .is_damaged = is_damaged};
+    struct judge judge = {.figures = figures, .may_miss = may_miss, .is_damaged = is_damaged};
     const GPtrArray *cpus = figures->rows[SUBJECT_CPU];
     for (unsigned i = 0; i < cpus->len; i++) {
         const struct row *row = cpus->pdata[i];
@@ -343,7 +352,8 @@ struct verdict *verdict_create(const struct rules *rules, const struct figures *
                                 .figures = figures,
                                 .rulings = g_array_new(false, false, sizeof(struct ruling))};
     g_array_set_clear_func(verdict->rulings, (GDestroyNotify)clear_ruling);
-    const struct judge judge = make_judge(rules, figures, is_damaged);
+    g_autoptr(GHashTable) may_miss = find_threads_that_may_miss(rules, figures);
+    const struct judge judge = make_judge(figures, may_miss, is_damaged);
     for (unsigned i = 0; i < rules->list->len; i++) {
         const struct rule *rule = &g_array_index(rules->list, struct rule, i);
         struct ruling ruling = {rule, judge_rule(&judge, rule)};

@@ -5,7 +5,7 @@
 void analysing_add_options(struct analysing *analysing, GOptionGroup *group)
 {
     const GOptionEntry entries[] = {
-        {"rules", 0, 0, G_OPTION_ARG_FILENAME, &analysing->rules_path,
+        {"rules", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &analysing->rules_paths,
          "Timing rules, which also give deadlines and intervals", "FILE"},
         {"interval", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &analysing->intervals,
          "Time from one event to another; may be repeated", "FROM..TO"},
@@ -33,7 +33,10 @@ static bool gather_options(struct analysing *analysing, GError **error)
     struct figures_options *options = &analysing->options;
     options->intervals = analysing->interval_list = list_texts(analysing->intervals);
     options->spacings = analysing->spacing_list = list_texts(analysing->spacings);
-    if (analysing->rules_path) {
+    if (analysing->rules_paths) {
+        if (analysing->rules_paths[1])
+            return error_set(error, ERROR_USAGE, "--rules is given twice; join the files into one");
+        analysing->rules_path = analysing->rules_paths[0];
         if (!analysing->rules)
             analysing->rules = rules_create(analysing->rules_path, error);
         if (!analysing->rules)
@@ -96,7 +99,7 @@ void analysing_deinit(struct analysing *analysing)
     analysing_close(analysing);
     reading_deinit(&analysing->reading);
     g_clear_pointer(&analysing->rules, rules_destroy);
-    g_free(analysing->rules_path);
+    g_strfreev(analysing->rules_paths);
     g_strfreev(analysing->intervals);
     g_strfreev(analysing->spacings);
     g_free(analysing->window);

@@ -13,10 +13,11 @@ struct analysing {
     char **intervals;
     char **spacings;
     char *window;
-    char *rules_path;
+    char **rules_paths; /* One, or NULL. */
 
     /* After analysing_open(). */
-    struct rules *rules; /* Or NULL. */
+    const char *rules_path; /* Both NULL if there are no rules. */
+    struct rules *rules;
     GPtrArray *interval_list;
     GPtrArray *spacing_list;
     struct tracker *tracker;

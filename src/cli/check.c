@@ -28,7 +28,7 @@ static bool parse(char **argv, char **junit_path, struct analysing *analysing, G
                      "  contrail check --rules timing.rules capture.bin -e app.exe\n"
                      "  contrail check --rules timing.rules trace --junit report.xml",
                      group, &analysing->reading.inputs, error) &&
-           (analysing->rules_path ||
+           (analysing->rules_paths ||
             error_set(error, ERROR_USAGE, "no --rules; see '%s --help'", g_get_prgname()));
 }
 
@@ -91,7 +91,7 @@ enum exit_status command_check(char **argv)
         return cli_fail(error);
     if (verdict->outcome == OUTCOME_UNMATCHED) {
         error_set(&error, ERROR_INVALID, "%s has a rule that matches nothing",
-                  analysing.rules_path);
+                  analysing.rules->path);
         cli_fail(error);
     }
     return verdict->outcome == OUTCOME_PASSED ? status : statuses[verdict->outcome];

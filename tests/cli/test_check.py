@@ -196,6 +196,7 @@ def test_a_wrong_line_is_named(check, line, message):
 def test_no_rules_never_pass(check, tmp_path):
     assert "has no rule" in check("# nothing\n", ERROR)
     assert "is not text" in check(b"\0\1\2", ERROR)
+    assert "given twice" in check("cpu 0 load <= 1%", USAGE, "--rules=other")
     assert "--rules" in contrail("check", tmp_path / "trace", status=USAGE).stderr
 
 
