@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 struct spool {
@@ -26,13 +27,12 @@ bool spool_append(struct spool *spool, const void *bytes, size_t size, uint64_t 
                   GError **error)
 {
     if (spool->fd < 0) {
-        g_autofree char *path = NULL;
-        spool->fd = g_file_open_tmp("contrail-XXXXXX", &path, error);
-        if (spool->fd < 0)
-            return false;
-        unlink(path);
+        g_autofree char *path = g_build_filename(g_get_tmp_dir(), "contrail-XXXXXX", NULL);
+        spool->fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+        if (spool->fd >= 0)
+            unlink(path);
     }
-    if (lseek(spool->fd, (off_t)spool->size, SEEK_SET) < 0 ||
+    if (spool->fd < 0 || lseek(spool->fd, (off_t)spool->size, SEEK_SET) < 0 ||
         !file_write_all(spool->fd, bytes, size))
         return error_set_errno(error, "cannot write a temporary file in %s (set by TMPDIR)",
                                g_get_tmp_dir());

@@ -161,8 +161,8 @@ static void salvage(struct output_directory *output, const GError *failure, stru
         output_directory_keep_capture(output, report);
     if (output_directory_would_replace(output))
         report_add(report, REPORT_WARNING, "the earlier trace is not replaced");
-    else
-        output_directory_publish(output, NULL);
+    else if (output_directory_publish(output, NULL) && output_directory_is_published(output))
+        report_add(report, REPORT_WARNING, "the trace is incomplete");
 }
 
 static bool write_trace(const struct convert_options *options, struct report *report,

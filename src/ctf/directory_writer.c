@@ -39,6 +39,7 @@ struct directory_writer {
     GAsyncQueue *jobs;
     GAsyncQueue *written; /* Blocks on their way back. */
     size_t queued_size;
+    bool has_blocks;
     GError *failure; /* Set once, by the writing thread. */
 };
 
@@ -118,6 +119,7 @@ static void queue_job(struct directory_writer *writer, struct job job)
     }
     if (writer->sink.error)
         g_clear_pointer(&job.block, g_free);
+    writer->has_blocks |= job.block != NULL;
     if (job.block)
         writer->queued_size += job.block->capacity;
     g_async_queue_push(writer->jobs, g_memdup2(&job, sizeof job));
@@ -215,6 +217,9 @@ bool directory_writer_finish(struct directory_writer *writer, GError **error)
         g_thread_join(g_steal_pointer(&writer->thread));
     }
     check_for_failure(writer);
+    if (!writer->sink.error && !writer->has_blocks &&
+        output_directory_would_replace(writer->output))
+        error_set(&writer->sink.error, ERROR_INVALID, "the new trace would be empty");
     if (writer->sink.error)
         g_propagate_error(error, g_error_copy(writer->sink.error));
     return !writer->sink.error;

@@ -17,7 +17,8 @@ DEFINE_AUTO(directory_writer)
 
 struct packet_sink *directory_writer_sink(struct directory_writer *writer);
 
-/* Waits until everything is written. Every trace must have ended. */
+/* Waits until everything is written. Every trace must have ended. Nothing is no replacement for
+ * an earlier trace, so that is a failure. */
 bool directory_writer_finish(struct directory_writer *writer, GError **error);
 
 #endif

@@ -262,6 +262,11 @@ bool output_directory_set_metadata(const struct output_directory *output, unsign
     return false;
 }
 
+bool output_directory_is_published(const struct output_directory *output)
+{
+    return output->is_published;
+}
+
 bool output_directory_would_replace(const struct output_directory *output)
 {
     return !output->is_published && output->old_entries->len > 0;

@@ -48,6 +48,7 @@ bool output_directory_set_metadata(const struct output_directory *output, unsign
                                    const char *name, const char *text, GError **error);
 
 /* Traces are hidden until they are published. That replaces the earlier trace, and moves them. */
+bool output_directory_is_published(const struct output_directory *output);
 bool output_directory_would_replace(const struct output_directory *output);
 bool output_directory_publish(struct output_directory *output, GError **error);
 
