@@ -3,32 +3,49 @@
 #include "base/error.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static GString *read_bytes(const char *path, size_t size_limit, GError **error)
+static bool refuse_size(const char *path, size_t size_limit, GError **error)
 {
+    return error_set(error, ERROR_UNSUPPORTED, "%s is larger than %zu MiB", path, size_limit >> 20);
+}
+
+static bool read_bytes(const char *path, size_t size_limit, GString *bytes, GError **error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && (size_t)status.st_size > size_limit)
+        return refuse_size(path, size_limit, error);
     FILE *file = fopen(path, "rbe");
-    if (!file) {
-        error_set_errno(error, "cannot open %s", path);
-        return NULL;
-    }
-    g_autoptr(GString) bytes = g_string_new(NULL);
+    if (!file)
+        return error_set_errno(error, "cannot open %s", path);
     char block[BUFSIZ];
     for (size_t size; bytes->len <= size_limit && (size = fread(block, 1, sizeof block, file));)
         g_string_append_len(bytes, block, (gssize)size);
     bool is_read = !ferror(file) || error_set_errno(error, "cannot read %s", path);
     fclose(file);
-    if (is_read && bytes->len > size_limit)
-        is_read = error_set(error, ERROR_UNSUPPORTED, "%s is larger than %zu MiB", path,
-                            size_limit >> 20);
-    return is_read ? g_steal_pointer(&bytes) : NULL;
+    return is_read && (bytes->len <= size_limit || refuse_size(path, size_limit, error));
+}
+
+/* Takes the bytes over. NULL if they are no text. */
+static char *to_utf8(GString *bytes)
+{
+    if (g_utf8_validate_len(bytes->str, bytes->len, NULL))
+        return g_string_free(bytes, false);
+    bool is_wide =
+        g_str_has_prefix(bytes->str, "\xff\xfe") || g_str_has_prefix(bytes->str, "\xfe\xff");
+    size_t size = 0;
+    g_autofree char *text = g_convert(bytes->str, (gssize)bytes->len, "UTF-8",
+                                      is_wide ? "UTF-16" : "WINDOWS-1252", NULL, &size, NULL);
+    g_string_free(bytes, true);
+    return text && strlen(text) == size ? g_steal_pointer(&text) : NULL;
 }
 
 static void unify_line_ends(char *text)
 {
-    char *to = text;
-    for (const char *at = text; *at; at++) {
+    char *to = text + strcspn(text, "\r");
+    for (const char *at = to; *at; at++) {
         if (*at != '\r')
             *to++ = *at;
         else if (at[1] != '\n')
@@ -39,23 +56,18 @@ static void unify_line_ends(char *text)
 
 char *text_file_read(const char *path, size_t size_limit, GError **error)
 {
-    g_autoptr(GString) bytes = read_bytes(path, size_limit, error);
-    if (!bytes)
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    if (!read_bytes(path, size_limit, bytes, error))
         return NULL;
-    bool is_wide =
-        g_str_has_prefix(bytes->str, "\xff\xfe") || g_str_has_prefix(bytes->str, "\xfe\xff");
-    const char *encoding = is_wide                                             ? "UTF-16"
-                           : g_utf8_validate_len(bytes->str, bytes->len, NULL) ? "UTF-8"
-                                                                               : "WINDOWS-1252";
-    size_t size = 0;
-    g_autofree char *text =
-        g_convert(bytes->str, (gssize)bytes->len, "UTF-8", encoding, NULL, &size, NULL);
-    if (!text || strlen(text) != size) {
+    char *text = to_utf8(g_steal_pointer(&bytes));
+    if (!text) {
         error_set(error, ERROR_INVALID, "%s is not text; save it as UTF-8", path);
         return NULL;
     }
+    if (g_str_has_prefix(text, BYTE_ORDER_MARK))
+        memmove(text, text + strlen(BYTE_ORDER_MARK), strlen(text + strlen(BYTE_ORDER_MARK)) + 1);
     unify_line_ends(text);
-    return g_strdup(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+    return text;
 }
 
 /* What was meant, before a word processor or a web page had it. NULL if it is plain. */

@@ -9,7 +9,7 @@
 enum {
     ESCAPE = 0x1b,
     SEARCH_STEP = 256,
-    /* Before any dump, this much without a line end is no console. */
+    /* This much before the first line end is no console. Later it may be blank memory. */
     ENDLESS_LINE = 16 * 1024 * 1024,
 };
 
@@ -22,9 +22,9 @@ struct console {
     GString *clean;
     GString *suffix; /* What the logger put after the BEGIN line, and so after every line. */
     uint64_t line_number;
-    size_t line_length;
+    size_t first_line_length;
+    bool has_line_end;
     bool has_text;
-    bool has_dump;
     bool is_in_dump;
     struct unwrapper unwrapper;
     struct dump_lines dump;
@@ -82,7 +82,7 @@ static bool begin_dump(struct console *console, bool is_bare, GError **error)
                                 !dump_lines_interrupt(&console->dump, error)))
         return false;
     dump_lines_begin(&console->dump, console->line_number, is_bare);
-    console->is_in_dump = console->has_dump = true;
+    console->is_in_dump = true;
     return true;
 }
 
@@ -128,6 +128,8 @@ static bool take_line(struct console *console, const char *line, size_t length, 
         size_t start = console->factory->find_stream((const uint8_t *)line, length);
         if (start < length)
             return begin_stream(console, line + start, length - start, error);
+        if (!console->is_in_dump && console->has_text && !memchr(line, '*', length))
+            return true;
         size_t indent = clean_line(console->clean, line, length);
         if (console->clean->len == 0)
             return true;
@@ -158,12 +160,13 @@ static ptrdiff_t take_some(struct console *console, const char *text, size_t siz
     size_t room = DUMP_LINE_LIMIT - partial->len;
     size_t length = measure_line(text, MIN(size, room));
     bool has_end = length < MIN(size, room);
-    console->line_length = has_end ? 0 : console->line_length + length;
-    if (console->line_length > ENDLESS_LINE && !console->has_dump) {
+    console->first_line_length += console->has_line_end ? 0 : length;
+    console->has_line_end |= has_end;
+    if (console->first_line_length > ENDLESS_LINE && !console->dump.is_bare) {
         error_set(error, ERROR_NOT_A_TRACE,
-                  "%s: not a recording, and not text: line %" G_GUINT64_FORMAT
-                  " has no end in %d MiB",
-                  console->name, console->line_number, ENDLESS_LINE >> 20);
+                  "%s: not a recording, and not text: its first %d MiB have no line end; if it is "
+                  "a memory image, give it as a plain file",
+                  console->name, ENDLESS_LINE >> 20);
         return -1;
     }
 

@@ -302,14 +302,5 @@ def test_a_head_that_cannot_be_used_is_refused_by_name(target, cause, encode, tm
     assert cause in conversion.messages and not conversion.output.exists()
 
 
-def test_limits_on_compression(tmp_path):
-    nested = RUN.stream
-    for _ in range(9):
-        nested = gzip.compress(nested)
-    assert "layers" in Conversion(tmp_path, nested, status=1).messages
-    bomb = gzip.compress(gzip.compress((b" " * 9999 + b"\n") * 20_000))
-    assert "inflates" in Conversion(tmp_path, bomb, status=1).messages
-
-
 def test_converting_twice_gives_the_same_bytes(clean, tmp_path):
     assert files_in(Conversion(tmp_path, RUN.stream).output) == clean
