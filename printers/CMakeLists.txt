@@ -3,7 +3,6 @@ set(printer_directory ${CMAKE_INSTALL_LIBDIR}/contrail/printers)
 file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR}
      ${CMAKE_INSTALL_FULL_LIBDIR}/contrail/printers)
 target_compile_definitions(contrail_core PRIVATE CONTRAIL_INSTALLED_PRINTERS="${from_program}")
-target_link_libraries(contrail_core PUBLIC ${CMAKE_DL_LIBS})
 
 add_library(hexdump MODULE hexdump.c)
 target_include_directories(hexdump PRIVATE ${PROJECT_SOURCE_DIR}/include)

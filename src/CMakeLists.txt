@@ -1,5 +1,7 @@
 find_package(Threads REQUIRED)
-pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 json-c libmicrohttpd zlib)
+pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 json-c zlib)
+# Only its header: `contrail view` loads the library, so that the other commands start sooner.
+pkg_check_modules(HTTP REQUIRED libmicrohttpd)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
@@ -22,9 +24,10 @@ endif()
 target_include_directories(contrail_core PUBLIC . ${PROJECT_SOURCE_DIR}/include
                                                 ${PROJECT_SOURCE_DIR}/recorder
                                                 ${PROJECT_SOURCE_DIR}/recorder/include)
+target_include_directories(contrail_core PRIVATE ${HTTP_INCLUDE_DIRS})
 target_compile_definitions(contrail_core PUBLIC _GNU_SOURCE CONTRAIL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(contrail_core PUBLIC PkgConfig::HOST_LIBRARIES ${elfutils_libraries}
-                                           Threads::Threads m)
+                                           Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_executable(contrail ${cli_sources})
 target_link_libraries(contrail PRIVATE contrail_core)
