@@ -46,7 +46,7 @@ bench:
 	@set -e; for benchmark in bench/bench_*.py; do python3 $$benchmark; done
 
 install: all
-	cmake --install build --prefix "$(PREFIX)"
+	cmake --install build --prefix "$(PREFIX:~/%=$(HOME)/%)"
 
 # A build of its own, with Debian's directories and hardening.
 package:

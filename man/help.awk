@@ -36,7 +36,6 @@ function begin(title, new_style) {
 
 style == "synopsis" {
     sub(/^  /, "")
-    sub(/…/, "...")
     match($0, /^contrail( [a-z]+)?/)
     print "*" substr($0, 1, RLENGTH) "*" escaped(substr($0, RLENGTH + 1)) "\n"
 }

@@ -4,7 +4,6 @@
 set -euo pipefail
 program=$1 scdoc=$2 name=$3 page=$4
 cd "$(dirname "$0")"
-export LC_ALL=C.UTF-8
 
 if [ "$name" = contrail ]; then
     command=()

@@ -6,11 +6,20 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* GLib's usage line has an ellipsis, which it would show as "?" in the C locale. */
+static void print_help(const char *text)
+{
+    g_autoptr(GString) help = g_string_new(text);
+    g_string_replace(help, "\u2026", "...", 0);
+    fputs(help->str, stdout);
+}
+
 bool cli_parse(char **argv, const char *parameters, const char *summary, const char *examples,
                GOptionGroup *options, char ***arguments, GError **error)
 {
     g_autofree char *program = g_strconcat("contrail ", argv[0], NULL);
     g_set_prgname(program);
+    g_set_print_handler(print_help);
 
     const GOptionEntry remaining[] = {
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, arguments, NULL, NULL},

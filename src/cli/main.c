@@ -41,6 +41,17 @@ static void print_usage(FILE *to)
           to);
 }
 
+static enum exit_status run_command(char **argv)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(argv[0], commands[i].name))
+            return commands[i].run(argv);
+    }
+    g_autoptr(GError) error = NULL;
+    error_set(&error, ERROR_USAGE, "no command '%s'; see 'contrail --help'", argv[0]);
+    return cli_fail(error);
+}
+
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
@@ -49,7 +60,9 @@ int main(int argc, char **argv)
         print_usage(stderr);
         return STATUS_USAGE;
     }
-    if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h")) {
+    if (g_str_equal(argv[1], "help") && argv[2])
+        return run_command((char *[]){argv[2], "--help", NULL});
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
         print_usage(stdout);
         return STATUS_DONE;
     }
@@ -57,11 +70,5 @@ int main(int argc, char **argv)
         puts("contrail " CONTRAIL_VERSION);
         return STATUS_DONE;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (g_str_equal(argv[1], commands[i].name))
-            return commands[i].run(argv + 1);
-    }
-    g_autoptr(GError) error = NULL;
-    error_set(&error, ERROR_USAGE, "no command '%s'; see 'contrail --help'", argv[1]);
-    return cli_fail(error);
+    return run_command(argv + 1);
 }

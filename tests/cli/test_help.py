@@ -50,6 +50,12 @@ def test_help_has_examples_with_real_options(command):
         assert options_in(example.partition(" -- ")[0]) <= options_of(command)
 
 
+def test_help_is_a_command_too_and_plain_in_any_locale():
+    assert contrail("help").stdout == contrail("--help").stdout
+    assert "contrail print [OPTION...]" in contrail("help", "print", env={"LC_ALL": "C"}).stdout
+    assert "no command 'fly'" in contrail("help", "fly", status=2).stderr
+
+
 @once
 @pytest.mark.parametrize("command", COMMANDS)
 def test_man_page_has_every_option_and_example(command):
