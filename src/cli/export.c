@@ -10,7 +10,6 @@
 
 struct export_flags {
     char *format;
-    gboolean has_debug_info;
     bool is_folded;
 };
 
@@ -25,14 +24,13 @@ static bool parse(char **argv, struct export_flags *flags, struct destination *d
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &flags->format, "perfetto (default) or folded",
          "FORMAT"},
-        {"debug-info", 0, 0, G_OPTION_ARG_NONE, &flags->has_debug_info,
-         "Name functions from the files that the trace says were loaded", NULL},
         {0},
     };
     GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, NULL, NULL);
     destination_add_options(destination, group);
     g_option_group_add_entries(group, entries);
     reading_add_options(reading, group);
+    reading_add_object_options(reading, group);
     if (!cli_parse(argv, "INPUT... -o FILE",
                    "Writes a trace for the Perfetto UI, or folded stacks for a flame graph.",
                    "Examples:\n"
@@ -93,8 +91,7 @@ enum exit_status command_export(char **argv)
         !reading_open(&reading, &report, &error))
         return cli_fail(error);
 
-    AUTO(load_map) map = reading_create_load_map(&reading, flags.has_debug_info, &report);
-    AUTO(tracker) tracker = tracker_create(reading.filter, map);
+    AUTO(tracker) tracker = tracker_create(reading.filter, reading.load_map);
     bool is_written = flags.is_folded
                           ? export_folded(tracker, &reading, &destination, &report, &error)
                           : export_perfetto(tracker, &reading, &destination, &error);

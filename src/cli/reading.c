@@ -166,14 +166,3 @@ void reading_deinit(struct reading *reading)
     g_free(reading->time_base);
     g_strfreev(reading->inputs);
 }
-
-struct load_map *reading_create_load_map(const struct reading *reading, bool has_debug_info,
-                                         struct report *report)
-{
-    const struct load_map_options objects = {
-        .executable = reading->executable,
-        .executable_path = reading->executable_path,
-        .opens_objects = has_debug_info,
-    };
-    return reading->executable || has_debug_info ? load_map_create(&objects, report) : NULL;
-}

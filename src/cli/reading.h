@@ -44,10 +44,6 @@ bool reading_create_filter(struct reading *reading, GError **error);
 void reading_close(struct reading *reading);
 void reading_deinit(struct reading *reading);
 
-/* For -e and --debug-info. NULL if neither was given. */
-struct load_map *reading_create_load_map(const struct reading *reading, bool has_debug_info,
-                                         struct report *report);
-
 #define AUTO_READING __attribute__((cleanup(reading_deinit))) struct reading
 
 #endif

@@ -17,6 +17,7 @@ def test_page(tmp_path):
     contrail("report", mission, "--rules", tmp_path / "rules", "-o", tmp_path / "mission.html")
     hour = view_traces.hour(160_000).write(tmp_path / "hour")
     assert "overview" in contrail("report", hour, "-o", tmp_path / "hour.html").stderr
+    view_traces.crowd().write(tmp_path / "crowd")
     view_traces.gauge(tmp_path / "gauge")
     (tmp_path / "stream.bin").write_bytes(view_traces.long_stream())
 

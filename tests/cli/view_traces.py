@@ -46,6 +46,16 @@ def hour(rounds):
     return script.switch(SPIKE_US + 1, spike, SLEEPING, IDLE, cpu=1)
 
 
+def crowd():
+    """Each of 20 CPUs runs a thread of its own. Job n starts at n ms, and runs for 900 - n us."""
+    script = Script()
+    for n in range(20):
+        thread = (f"job{n}", 100 + n, 5)
+        script.switch(1000 * n, IDLE, READY, thread, cpu=n)
+        script.switch(1000 * n + 900 - n, thread, SLEEPING, IDLE, cpu=n)
+    return script
+
+
 def gauge(directory):
     """For 10 s a counter is 10, but once it is -5 and once 99. A trigger fires at 8 s."""
     metadata = traces.METADATA + """

@@ -8,6 +8,8 @@ import { formatCount } from "contrail/format.js";
 const TABLE_ROWS = 80;
 const ROWS_BEFORE_CHOSEN = 3;
 const LONGEST_FIELDS = 2000;
+const LONGEST_TOOLTIP_FIELDS = 400;
+const MOST_AT_ONE_TIME = 64;
 
 export class Events {
     /** Counts searches, so that a new one ends the one before. */
@@ -39,6 +41,13 @@ export class Events {
         return (
             events.find((event) => event.time >= time)?.number ?? (events.at(-1)?.number ?? -1) + 1
         );
+    }
+
+    /** Of the event that a mark stands for. @param {number} time @param {string} name */
+    async fieldsAt(time, name) {
+        const events = await this.#read(await this.#numberAt(time), MOST_AT_ONE_TIME);
+        const found = events.filter((event) => event.time === time && event.name === name);
+        return found.length === 1 ? found[0].fields.slice(0, LONGEST_TOOLTIP_FIELDS) : "";
     }
 
     /** The selection, if it begins in sight, or else the view's left edge. */

@@ -1,7 +1,6 @@
 // The mouse and the keyboard on the timeline.
 
-import { byId, drag, element } from "contrail/dom.js";
-import { describe } from "contrail/pointing.js";
+import { byId, drag } from "contrail/dom.js";
 
 /** @import { Timeline } from "contrail/timeline.js" */
 
@@ -9,16 +8,6 @@ const SNAP_PIXELS = 6;
 const KEY_ZOOM = 1.5;
 const KEY_PAN = 0.15;
 const KEY_SCROLL = 48;
-
-/** @param {MouseEvent} event @param {string[]} lines */
-function showTooltip({ clientX, clientY }, lines) {
-    const tooltip = byId("tooltip");
-    tooltip.hidden = lines.length === 0;
-    tooltip.replaceChildren(...lines.map((line) => element("div", {}, line)));
-    const fits = clientX + 14 + tooltip.offsetWidth < innerWidth;
-    tooltip.style.left = `${fits ? clientX + 14 : clientX - 10 - tooltip.offsetWidth}px`;
-    tooltip.style.top = `${clientY + 16}px`;
-}
 
 /** The time under the pointer, or an edge close by. @param {Timeline} timeline @param {MouseEvent} event */
 function snap(timeline, event) {
@@ -58,10 +47,11 @@ function select(timeline, { offsetX, offsetY }) {
         hits: [hit],
     } = timeline.pointAt(offsetX, offsetY);
     const time = Math.round(timeline.scene.time(offsetX));
+    const isThreadOnCpu = hit?.lane.kind === "cpu" && hit.item.value % 2 === 0;
     timeline.state.set({
         from: hit?.item.begin ?? time,
         to: hit?.item.end ?? time,
-        row: row?.key ?? "",
+        row: isThreadOnCpu ? `t${hit.item.value / 2}` : (row?.key ?? ""),
         event: -1,
     });
 }
@@ -121,27 +111,22 @@ export function addGestures(timeline, moreKeys) {
     const { state, labels } = timeline;
     const [canvas, axis] = [byId("timeline"), byId("axis")];
     let pointer = 0.5;
-    const frameSelection = () => state.now.from >= 0 && state.frame(state.now.from, state.now.to);
+    const frameSelection = () => {
+        if (state.now.from < 0) return;
+        state.leave();
+        state.frame(state.now.from, state.now.to);
+    };
     for (const target of [canvas, axis])
         target.addEventListener("wheel", (event) => turnWheel(timeline, event), { passive: false });
     canvas.onpointerdown = (press) =>
         press.button === 0 && (press.shiftKey ? measure : pan)(timeline, press);
     canvas.ondblclick = frameSelection;
-    canvas.onpointermove = (event) => {
-        pointer = event.offsetX / timeline.scene.width;
-        const hits = event.buttons ? [] : timeline.pointAt(event.offsetX, event.offsetY).hits;
-        showTooltip(
-            event,
-            hits.flatMap((hit) => describe(timeline.trace, hit)),
-        );
+    canvas.onpointermove = ({ offsetX }) => {
+        pointer = offsetX / timeline.scene.width;
     };
-    canvas.onpointerleave = (event) => {
+    canvas.onpointerleave = () => {
         pointer = 0.5;
-        showTooltip(event, []);
     };
-    state.on(["begin", "end", "scroll"], () => {
-        byId("tooltip").hidden = true;
-    });
     axis.onpointerdown = (press) => measure(timeline, press);
     byId("overview").onpointerdown = (press) => pressOverview(timeline, press);
 
@@ -163,12 +148,14 @@ export function addGestures(timeline, moreKeys) {
         arrowdown: () => labels.scrollBy(KEY_SCROLL),
         0: () => state.show(0, 0),
         f: frameSelection,
+        r: () => timeline.reveal(state.now.row),
         escape: () => state.set({ from: -1, to: -1, row: "", event: -1, figure: "", involved: [] }),
         ...moreKeys,
     };
     addEventListener("keydown", (event) => {
         const target = /** @type {HTMLElement} */ (event.target);
         const isOwn = target.matches(event.key === " " ? "input, select, button" : "input, select");
+        if (isOwn && event.key === "Escape") target.blur();
         const action = keys[event.key.toLowerCase()];
         if (!action || isOwn || event.ctrlKey || event.metaKey || event.altKey) return;
         if (event.key !== "Escape") event.preventDefault();

@@ -120,6 +120,10 @@ export class Labels {
                       className: "chip",
                       style: { background: doerColour(row.doer) },
                   });
+        const choose = () =>
+            row.isHeading
+                ? state.toggle("folded", row.key)
+                : state.set({ row: row.key === state.now.row ? "" : row.key });
         const isPinned = state.now.pinned.includes(row.key);
         const pin =
             row.isHeading || row.key === "alerts"
@@ -144,7 +148,7 @@ export class Labels {
             },
             fold,
             chip,
-            element("span", { className: "name" }, row.label),
+            element("span", { className: "name", onclick: choose }, row.label),
             element("span", { className: "note" }, row.note),
             pin,
         );

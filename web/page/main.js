@@ -4,15 +4,15 @@ import { byId, drag, element, inputById } from "contrail/dom.js";
 import { Events } from "contrail/events.js";
 import { countOf, formatCount, formatDuration } from "contrail/format.js";
 import { addGestures } from "contrail/gestures.js";
+import { followLive } from "contrail/live.js";
 import { applyTheme } from "contrail/palette.js";
 import { Panel } from "contrail/panel.js";
 import { openSource } from "contrail/source.js";
 import { State } from "contrail/state.js";
 import { Timeline } from "contrail/timeline.js";
+import { addTooltip } from "contrail/tooltip.js";
 import { Trace } from "contrail/trace.js";
 
-const POLL_MS = 100;
-const FIGURES_POLL_MS = 1500;
 const LIVE_VIEW_NS = 2e9;
 
 const LEGEND = [
@@ -116,34 +116,6 @@ function addControls(timeline, events) {
     });
 }
 
-/** @param {Source} source @param {Timeline} timeline @param {Panel} panel */
-async function followLive(source, timeline, panel) {
-    const { trace, state } = timeline;
-    let figuresDue = 0;
-    let figuresEvents = trace.outline.events;
-    while (trace.outline.is_live) {
-        await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-        const outline = await source.outline();
-        if (outline.events !== trace.outline.events || !outline.is_live) {
-            trace.outline = outline;
-            state.extent = outline.end;
-            if (state.now.follows) state.show(state.now.begin, state.now.end, true);
-            if (state.now.follows && !outline.is_live) state.show(state.now.begin, state.now.end);
-            timeline.refresh();
-            renderHeader(trace, state);
-            if (state.now.follows && state.now.tab === "events") panel.render();
-        }
-        if (
-            !outline.is_live ||
-            (outline.events !== figuresEvents && performance.now() > figuresDue)
-        ) {
-            panel.setFigures(await source.figures());
-            figuresDue = performance.now() + FIGURES_POLL_MS;
-            figuresEvents = outline.events;
-        }
-    }
-}
-
 async function start() {
     applyTheme(matchMedia("(prefers-color-scheme: dark)").matches);
     const source = await openSource(byId("answers").textContent ?? "");
@@ -162,9 +134,10 @@ async function start() {
     const events = new Events(timeline, source);
     const panel = new Panel(timeline, events);
     addControls(timeline, events);
+    addTooltip(timeline, events);
     await panel.render();
     panel.setFigures(await source.figures());
-    await followLive(source, timeline, panel);
+    if (isLive) await followLive(source, timeline, panel, () => renderHeader(trace, state));
 }
 
 addEventListener("error", ({ error, message }) => showFailure(error ?? message));

@@ -10,6 +10,9 @@ import { activityOf, BLOCKED, detailOf, READY, RUNNING } from "contrail/trace.js
 
 const LOAD_COLUMN = 6;
 const DOUBT = 2;
+/** An opacity, to follow a colour. */
+const FADED = "50";
+const NARROWEST_WHOLE_REASON = 120;
 
 /** @param {Item} item */
 export const busyOf = (item) => (item.count === 1 ? item.end - item.begin : item.busy);
@@ -36,13 +39,10 @@ function paintState(scene, item, band) {
             () => trace.waitName(item.value) || "lock",
         );
     } else if (activity === BLOCKED) {
-        scene.bar(
-            item,
-            inset(band, 3),
-            colours.blocked,
-            colours.faint,
-            () => trace.waitName(item.value) || "blocked",
-        );
+        scene.bar(item, inset(band, 3), colours.blocked, colours.faint, (width) => {
+            const reason = trace.waitName(item.value);
+            return width < NARROWEST_WHOLE_REASON ? reason.replace(/^waiting for /, "") : reason;
+        });
     } else {
         scene.bar(item, inset(band, 7), colours.blocked);
     }
@@ -64,29 +64,44 @@ function paintStates(scene, lanes, band) {
 }
 
 /**
- * @param {(value: number) => string} colourOf
- * @param {(scene: Scene, value: number) => string} nameOf
- * @returns {Painter}
+ * @typedef {object} Look
+ * @property {(value: number) => string} colourOf
+ * @property {(scene: Scene, value: number) => string} nameOf
+ * @property {(scene: Scene, value: number) => boolean} [isFaded]
+ * @property {boolean} [bridges] Bars of one value become one across what is too narrow to see.
  */
-function barPainter(colourOf, nameOf) {
+
+/** @param {Look} look @returns {Painter} */
+function barPainter({ colourOf, nameOf, isFaded, bridges }) {
     return (scene, lanes, band) => {
+        const fillOf = (/** @type {number} */ value) =>
+            colourOf(value) + (isFaded?.(scene, value) ? FADED : "");
         const columns = new Columns(scene);
+        /** @type {Item[]} */
+        const bars = [];
         scene.visit(lanes, (item) => {
-            if (!scene.isWide(item)) {
-                columns.add(item, busyOf(item), item.value);
-                return;
-            }
-            // A hairline keeps neighbours of one colour apart.
-            const hairline = item.end - item.begin > 6 * scene.pixel ? scene.pixel : 0;
-            scene.bar(
-                { begin: item.begin, end: item.end - hairline },
-                band,
-                colourOf(item.value),
-                colours["on-colour"],
-                lanes.length === 1 ? () => nameOf(scene, item.value) : undefined,
-            );
+            const last = bars.at(-1);
+            if (!scene.isWide(item)) columns.add(item, busyOf(item), item.value);
+            else if (
+                bridges &&
+                last?.value === item.value &&
+                item.begin - last.end < 1.5 * scene.pixel
+            )
+                last.end = item.end;
+            else bars.push({ ...item });
         });
-        columns.draw(band, colourOf);
+        for (const { begin, end, value } of bars) {
+            // A hairline keeps neighbours of one colour apart.
+            const hairline = end - begin > 6 * scene.pixel ? scene.pixel : 0;
+            scene.bar(
+                { begin, end: end - hairline },
+                band,
+                fillOf(value),
+                isFaded?.(scene, value) ? colours.faint : colours["on-colour"],
+                lanes.length === 1 ? () => nameOf(scene, value) : undefined,
+            );
+        }
+        columns.draw(band, fillOf);
     };
 }
 
@@ -284,12 +299,21 @@ function paintInversions(scene, lanes, { top, height }) {
 /** @type {Record<StripKind, Painter | null>} */
 export const painters = {
     states: paintStates,
-    cpu: barPainter(doerColour, ({ trace }, doer) => trace.doerName(doer)),
-    calls: barPainter(identityColour, ({ trace }, index) => trace.functionName(index)),
-    handler: barPainter(
-        () => colours.interrupt,
-        ({ trace }, cpu) => trace.cpuName(cpu),
-    ),
+    cpu: barPainter({
+        colourOf: doerColour,
+        nameOf: ({ trace }, doer) => trace.doerName(doer),
+        isFaded: ({ pickedThreads }, doer) =>
+            pickedThreads.size > 0 && doer % 2 === 0 && !pickedThreads.has(doer / 2),
+        bridges: true,
+    }),
+    calls: barPainter({
+        colourOf: identityColour,
+        nameOf: ({ trace }, index) => trace.functionName(index),
+    }),
+    handler: barPainter({
+        colourOf: () => colours.interrupt,
+        nameOf: ({ trace }, cpu) => trace.cpuName(cpu),
+    }),
     load: paintLoad,
     counter: paintCounter,
     events: paintEvents,

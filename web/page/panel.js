@@ -104,6 +104,7 @@ export class Panel {
             (index) => index !== undefined,
         );
         const involved = [...new Set(threads)].slice(0, MAX_INVOLVED).map((index) => `t${index}`);
+        if (worst || at !== undefined) this.state.leave();
         this.state.set({
             figure: addressOf(figure),
             event: -1,
@@ -160,6 +161,19 @@ export class Panel {
         );
     }
 
+    /** @param {Subject} subject @param {FigureRow} row */
+    #nameCell(subject, row) {
+        const name = nameOf(subject, row);
+        const key = this.#rowKeyOf({ subject, row, key: "name" }, undefined);
+        if (!key || (subject === "threads" && row.id === 0)) return cell(name, "name");
+        const onclick = () => this.timeline.reveal(key);
+        return element(
+            "td",
+            { className: "name" },
+            element("button", { title: "Show its row", onclick }, name),
+        );
+    }
+
     /** @param {string} key @param {string} title */
     #heading(key, title) {
         const { sort } = this.state.now;
@@ -205,7 +219,7 @@ export class Panel {
                 element(
                     "tr",
                     {},
-                    cell(nameOf(subject, row), "name"),
+                    this.#nameCell(subject, row),
                     ...keys.map((key) => this.#figureCell({ subject, row, key })),
                 ),
             );

@@ -12,6 +12,8 @@ const MARKS = 13;
 const LOAD = 22;
 const PLOT = 46;
 const MAX_UNFOLDED_CPUS = 4;
+/** More CPUs or interrupts than this would push every thread out of sight. */
+const MAX_UNFOLDED_GROUP = 16;
 
 /** The lanes of each owner, by kind. */
 class LaneIndex {
@@ -124,14 +126,20 @@ function counterRow(trace, index, owner) {
     return row;
 }
 
-/** @param {Trace} trace @param {string} order @returns {(a: number, b: number) => number} */
-function threadOrder(trace, order) {
+/**
+ * @param {Trace} trace @param {string} order @param {Map<number, number>} running
+ * @returns {(a: number, b: number) => number}
+ */
+function threadOrder(trace, order, running) {
     const { threads } = trace.outline;
+    const place = (/** @type {number} */ index) => running.get(index) ?? running.size;
     const priority = (/** @type {number} */ index) => threads[index].priority ?? 2 ** 32;
     const collator = new Intl.Collator("en", { numeric: true });
     switch (order) {
         case "first":
             return (a, b) => a - b;
+        case "view":
+            return (a, b) => place(a) - place(b) || threads[b].weight - threads[a].weight || a - b;
         case "priority":
             return (a, b) => priority(a) - priority(b) || a - b;
         case "name":
@@ -159,9 +167,11 @@ function rowFilter(filter) {
 /**
  * @param {Trace} trace
  * @param {Choices} choices
- * @returns {{alerts: Row, pinned: Row[], scrolled: Row[]}}
+ * @param {Map<number, number>} running The place of each thread that runs in the view.
+ * @returns {{alerts: Row, pinned: Row[], scrolled: Row[], foldedIn: Map<string, string>}}
+ *     The last has the heading of each row that is folded away.
  */
-export function buildRows(trace, choices) {
+export function buildRows(trace, choices, running) {
     const { lanes, cpus, interrupts } = trace.outline;
     const index = new LaneIndex(lanes);
     const folded = new Set(choices.folded);
@@ -169,7 +179,7 @@ export function buildRows(trace, choices) {
         interrupts[i].irq ?? 2 ** 32 + Number(interrupts[i].softirq);
     const threads = index
         .owners("states", "calls", "events", "misses")
-        .sort(threadOrder(trace, choices.order))
+        .sort(threadOrder(trace, choices.order, running))
         .map((owner) => threadRow(trace, index, owner, folded));
     const groups = {
         CPUs: index
@@ -191,18 +201,26 @@ export function buildRows(trace, choices) {
     ]);
     const pinned = pick(Object.values(groups).flat(), choices.pinned);
     const matches = rowFilter(choices.filter);
+    const foldedIn = new Map();
     const scrolled = Object.entries(groups).flatMap(([name, rows]) => {
         const shown = rows.filter((row) => matches(row) && !pinned.includes(row));
         const note =
             shown.length < rows.length ? `${shown.length} of ${rows.length}` : `${rows.length}`;
+        const isCrowded = ["CPUs", "Interrupts"].includes(name) && rows.length > MAX_UNFOLDED_GROUP;
         const heading = {
             ...emptyRow(name, name, note),
             height: HEADING,
             isHeading: true,
-            isFolded: folded.has(name),
+            isFolded: choices.filter === "" && folded.has(name) !== isCrowded,
             canFold: true,
         };
-        return rows.length === 0 ? [] : folded.has(name) ? [heading] : [heading, ...shown];
+        for (const { key } of heading.isFolded ? rows : []) foldedIn.set(key, name);
+        return rows.length === 0 ? [] : heading.isFolded ? [heading] : [heading, ...shown];
     });
-    return { alerts, pinned: alerts.strips.length > 0 ? [alerts, ...pinned] : pinned, scrolled };
+    return {
+        alerts,
+        pinned: alerts.strips.length > 0 ? [alerts, ...pinned] : pinned,
+        scrolled,
+        foldedIn,
+    };
 }

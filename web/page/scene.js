@@ -73,6 +73,9 @@ export class Columns {
 }
 
 export class Scene {
+    /** @type {Map<string, CanvasPattern>} */
+    #hatches = new Map();
+
     /** @param {HTMLElement} canvas @param {Stretch} view @param {Trace} trace @param {Pieces} pieces */
     constructor(canvas, view, trace, pieces) {
         this.context = prepareCanvas(canvas);
@@ -83,6 +86,8 @@ export class Scene {
         this.pixel = (view.end - view.begin) / Math.max(this.width, 1);
         this.trace = trace;
         this.pieces = pieces;
+        /** If there are any, the other threads fade on the CPUs. @type {Set<number>} */
+        this.pickedThreads = new Set();
     }
 
     /** @param {number} time */
@@ -123,7 +128,7 @@ export class Scene {
      * @param {Band} band
      * @param {string | CanvasPattern} fill
      * @param {string} [ink]
-     * @param {() => string} [label] Asked only if there is room.
+     * @param {(width: number) => string} [label] Asked only if there is room.
      */
     bar(stretch, { top, height }, fill, ink = "", label = undefined) {
         const [left, width] = this.extent(stretch);
@@ -131,7 +136,7 @@ export class Scene {
         this.context.fillRect(left, top, width, height);
         if (label && width >= NARROWEST_LABELLED)
             this.text(
-                label(),
+                label(width),
                 Math.max(left, 0) + 4,
                 top + height / 2,
                 width - 7 + Math.min(left, 0),
@@ -161,12 +166,16 @@ export class Scene {
         this.context.fill();
     }
 
-    /** @param {string} colour @param {number} slope 1 or -1. */
+    /** @param {string} colour @param {number} slope 1 or -1, the same each time for a colour. */
     hatch(colour, slope) {
+        const known = this.#hatches.get(colour);
+        if (known) return known;
         const tile = new OffscreenCanvas(6, 6);
         const context = /** @type {OffscreenCanvasRenderingContext2D} */ (tile.getContext("2d"));
         context.fillStyle = colour;
         for (let i = 0; i < 6; i++) context.fillRect(i, slope > 0 ? 5 - i : i, 1, 1);
-        return /** @type {CanvasPattern} */ (this.context.createPattern(tile, "repeat"));
+        const hatch = /** @type {CanvasPattern} */ (this.context.createPattern(tile, "repeat"));
+        this.#hatches.set(colour, hatch);
+        return hatch;
     }
 }

@@ -22,7 +22,7 @@ const DEFAULTS = {
     tab: "worst",
     /** "KEY", or "-KEY" for descending. */
     sort: "",
-    /** "SUBJECT/ROW/FIGURE". */
+    /** "SUBJECT/FIGURE/ROW". */
     figure: "",
     search: "",
     event: -1,
@@ -93,6 +93,13 @@ export class State {
             .filter(([key, value]) => String(value) !== String(usual[key]))
             .map(([key, value]) => [key, String(value)]);
         history.replaceState(null, "", `#${new URLSearchParams(words)}`);
+    }
+
+    /** Call it before a jump, and the browser's Back returns here. */
+    leave() {
+        clearTimeout(this.#saveTimer);
+        this.#save();
+        history.pushState(null, "", location.href);
     }
 
     /** @param {"pinned" | "folded"} list @param {string} key */

@@ -35,6 +35,10 @@ export class Timeline {
     #frame = 0;
     /** @type {Placed[]} */
     #placed = [];
+    /** @type {Map<string, string>} */
+    #foldedIn = new Map();
+    /** For the order that puts them first. @type {Map<number, number>} */
+    #running = new Map();
 
     /** @param {Trace} trace @param {Source} source @param {State} state */
     constructor(trace, source, state) {
@@ -52,7 +56,12 @@ export class Timeline {
     }
 
     #arrange() {
-        const { alerts, pinned, scrolled } = buildRows(this.trace, this.state.now);
+        const { alerts, pinned, scrolled, foldedIn } = buildRows(
+            this.trace,
+            this.state.now,
+            this.#running,
+        );
+        this.#foldedIn = foldedIn;
         this.labels.setRows(pinned, scrolled);
         this.redraw();
         return alerts;
@@ -69,8 +78,9 @@ export class Timeline {
     /** Brings a row into sight and marks it. @param {string} key */
     reveal(key) {
         if (!this.labels.scrollTo(key)) {
-            const folded = this.state.now.folded.filter((each) => /\d$/.test(each));
-            this.state.set({ filter: "", folded });
+            this.state.set({ filter: "" });
+            const heading = this.#foldedIn.get(key);
+            if (heading) this.state.toggle("folded", heading);
             this.labels.scrollTo(key);
         }
         this.state.set({ row: key });
@@ -102,7 +112,12 @@ export class Timeline {
         const wants = /** @type {const} */ ([
             [
                 this.pieces,
-                lanesOf(this.#placed.map(({ row }) => row)),
+                [
+                    ...new Set([
+                        ...lanesOf(this.#placed.map(({ row }) => row)),
+                        ...this.#orderingLanes,
+                    ]),
+                ],
                 this.scene.view,
                 this.scene.pixel,
             ],
@@ -121,8 +136,31 @@ export class Timeline {
             await pieces.load(lacking, stretch, pixel);
             this.redraw();
         }
+        if (hasAll && !this.#frame) this.#reorder();
         if (hasAll && !this.#frame) this.#canvas.ariaBusy = "false";
     });
+
+    get #orderingLanes() {
+        const { lanes } = this.trace.outline;
+        return this.state.now.order === "view"
+            ? this.overviewLanes.filter((lane) => lanes[lane].kind === "cpu")
+            : [];
+    }
+
+    /** By what the CPUs' rows show, the longest first. */
+    #reorder() {
+        /** @type {Map<number, number>} */
+        const times = new Map();
+        const { view } = this.scene;
+        this.scene.visit(this.#orderingLanes, ({ begin, end, value }) => {
+            const ns = Math.min(end, view.end) - Math.max(begin, view.begin);
+            if (value % 2 === 0) times.set(value / 2, (times.get(value / 2) ?? 0) + ns);
+        });
+        const threads = [...times].sort((a, b) => b[1] - a[1]).map(([thread]) => thread);
+        if (String(threads) === String([...this.#running.keys()])) return;
+        this.#running = new Map(threads.map((thread, place) => [thread, place]));
+        this.#arrange();
+    }
 
     #paintRulers() {
         const { trace, state } = this;
@@ -148,6 +186,10 @@ export class Timeline {
             this.trace,
             this.pieces,
         ));
+        const { row, involved } = this.state.now;
+        scene.pickedThreads = new Set(
+            [row, ...involved].filter((key) => /^t\d/.test(key)).map((key) => Number(key.slice(1))),
+        );
         const ticks = findTicks(scene);
         for (const placed of this.#placed)
             this.#paintRow(

@@ -64,6 +64,7 @@ missionTest("draws states, calls, arrows, misses and gaps", async (viewer) => {
     assert.match(await viewer.tooltipAt("logger", 5 * MS, 28), /^flush\n10.3 ms/);
     assert.match(await viewer.tooltipAt("logger", 0.7 * MS, 43), /^write\n500 µs/);
     assert.match(await viewer.tooltipAt(HOSTILE, 3 * MS, 27), /^ping\nat 0.003/);
+    await viewer.page.locator("#tooltip", { hasText: "n = 0" }).waitFor();
     assert.match(await viewer.tooltipAt("control", 2 * MS), /Woken by IRQ 3 timer/);
     const [onArrow, beside] = [
         await viewer.brightnessAt("hog", 2 * MS, 21),
@@ -200,6 +201,28 @@ missionTest("jumps to a worst case and to a violation, and explains them", async
     assert.equal(await viewer.text("#measure"), "500 µs");
     assert.ok((await viewer.view()).width < 1 * MS);
     assert.equal(await viewer.text(".label.chosen .name"), "logger");
+
+    await page.goBack();
+    await viewer.settle();
+    assert.equal(await viewer.text("#measure"), "8 ms");
+    assert.match(await viewer.text("#inspector"), /control · Response time/);
+});
+
+pageTest("finds a thread among many CPUs", [path("crowd")], async (viewer, page) => {
+    assert.deepEqual((await viewer.rowNames()).slice(0, 2), ["job0", "job1"]);
+    await viewer.show(17.5 * MS, 18.8 * MS, "&order=view");
+    assert.deepEqual((await viewer.rowNames()).slice(0, 3), ["job18", "job17", "job0"]);
+
+    await viewer.show(0, 3 * MS, "&tab=cpus");
+    await page.locator("#content").getByRole("button", { name: "CPU 0", exact: true }).click();
+    const before = await viewer.brightnessAt("CPU 0", 0.6 * MS, 5);
+    const { x, y } = await viewer.spot("CPU 1", 1.6 * MS);
+    await page.mouse.click(x, y);
+    assert.ok((await viewer.brightnessAt("CPU 0", 0.6 * MS, 5)) > before + 20, "the others fade");
+    assert.ok(!(await viewer.rowNames()).includes("job1"));
+    await page.keyboard.press("r");
+    await viewer.settle();
+    assert.equal(await viewer.text(".label.chosen .name"), "job1");
 });
 
 pageTest("sorts the figures, and draws their histograms", MISSION, async (viewer, page) => {
@@ -265,7 +288,7 @@ pageTest(
     },
 );
 
-test("a live trace scrolls, pauses and goes on", async (context) => {
+test("a live trace scrolls, pauses, stalls and goes on", async (context) => {
     const stream = readFileSync(path("stream.bin"));
     const { input, url } = serve(context, "-");
     const quarter = Math.floor(stream.length / 32) * 8;
@@ -294,11 +317,13 @@ test("a live trace scrolls, pauses and goes on", async (context) => {
     await waitForSeconds(6);
     assert.deepEqual(await viewer.view(), paused);
 
+    await page.getByText(/^No new events for \d+ s/).waitFor();
     await page.getByRole("button", { name: "Follow" }).click();
     assert.ok((await viewer.view()).end > 6e9);
     input.end(stream.subarray(3 * quarter));
     await page.locator("#live").waitFor({ state: "hidden" });
     assert.ok((await viewer.view()).end > 8e9);
+    assert.match(await viewer.text("#notice"), /^The input has ended/);
     await viewer.openTab("Threads");
     assert.ok((await viewer.column(1)).includes("T1"));
     await viewer.close();
