@@ -3,6 +3,7 @@
 #include "import/recorder/wire_read.h"
 
 enum {
+    ESCAPE = 0x1b,
     PREFIX_SIZE = sizeof CONTRAIL_LINE_PREFIX - 1,
     LINE_DIGITS = CONTRAIL_LINE_BYTES / 3 * 4,
 };
@@ -13,15 +14,25 @@ struct scanner {
     uint64_t offset;  /* Of the first byte that is held, or else of the next. */
 };
 
+/* What follows a prefix. A terminal may have wrapped it, so it is decoded row by row. */
+struct line {
+    bool is_open;
+    size_t digit_count;
+    size_t decoded_count;
+    gint state; /* These two are the decoder's. */
+    guint saved;
+    char digits[LINE_DIGITS];
+    uint64_t offset;
+};
+
 struct frame_finder {
     frame_handler *handle;
     void *context;
     struct scanner binary;
     struct scanner text;
     size_t prefix_matched;
-    size_t digit_count;
-    char digits[LINE_DIGITS];
-    uint64_t line_offset;
+    bool is_in_escape;
+    struct line line;
 };
 
 struct frame_finder *frame_finder_create(frame_handler *handle, void *context)
@@ -98,7 +109,7 @@ static bool scan(struct frame_finder *finder, struct scanner *scanner, const uin
             break;
         struct frame frame = {0};
         if (step > CONTRAIL_FRAME_HEADER_SIZE) {
-            frame = read_frame(at, left, is_binary ? scanner->offset : finder->line_offset);
+            frame = read_frame(at, left, is_binary ? scanner->offset : finder->line.offset);
             if (!finder->handle(finder->context, &frame, error))
                 return false;
         }
@@ -144,15 +155,17 @@ static bool feed(struct frame_finder *finder, struct scanner *scanner, const uin
 }
 
 /* Each line decodes alone, so a damaged one costs one frame. */
-static bool end_line(struct frame_finder *finder, GError **error)
+static bool end_row(struct frame_finder *finder, GError **error)
 {
+    struct line *line = &finder->line;
     uint8_t bytes[CONTRAIL_LINE_BYTES + 3];
-    gint state = 0;
-    guint saved = 0;
-    size_t size = g_base64_decode_step(finder->digits, finder->digit_count, bytes, &state, &saved);
-    finder->prefix_matched = finder->digit_count = 0;
+    size_t start = line->decoded_count;
+    size_t size = g_base64_decode_step(line->digits + start, line->digit_count - start, bytes,
+                                       &line->state, &line->saved);
+    line->decoded_count = line->digit_count;
     /* A frame starts a line, so one that is still waiting for bytes will never get them. */
-    if (frame_starts_at(bytes, size) && !scan_held(finder, &finder->text, true, error))
+    if (start == 0 && frame_starts_at(bytes, size) &&
+        !scan_held(finder, &finder->text, true, error))
         return false;
     return feed(finder, &finder->text, bytes, size, error);
 }
@@ -172,28 +185,51 @@ static void match_prefix(struct frame_finder *finder, uint8_t byte)
         finder->prefix_matched = 1;
 }
 
+/* A short line goes on in the next row while its frame lacks bytes. */
+static bool extend_line(struct frame_finder *finder, uint8_t byte, GError **error)
+{
+    struct line *line = &finder->line;
+    if (is_digit(byte)) {
+        line->digits[line->digit_count++] = (char)byte;
+        if (line->digit_count < LINE_DIGITS)
+            return true;
+    }
+    if (!end_row(finder, error))
+        return false;
+    line->is_open =
+        (byte == '\r' || byte == '\n') && (finder->text.held->len > 0 || line->digit_count < 4);
+    return true;
+}
+
+/* Whether the byte belongs to a colour code. */
+static bool is_escaped(struct frame_finder *finder, uint8_t byte)
+{
+    bool goes_on = finder->is_in_escape && g_ascii_isgraph(byte) && byte != '/';
+    finder->is_in_escape = byte == ESCAPE || (goes_on && !g_ascii_isalpha(byte));
+    return goes_on || byte == ESCAPE;
+}
+
 /* Nulls are passed over: serial drivers pad with them, and UTF-16 logs are half made of them. */
 static bool pass_text(struct frame_finder *finder, const uint8_t *bytes, size_t size,
                       GError **error)
 {
     for (size_t i = 0; i < size; i++) {
-        if (finder->prefix_matched == 0) {
+        if (finder->prefix_matched == 0 && !finder->line.is_open) {
             const uint8_t *slash = memchr(bytes + i, '/', size - i);
             if (!slash)
                 break;
             i = (size_t)(slash - bytes);
-            finder->line_offset = finder->binary.offset + i;
         }
-        if (bytes[i] == '\0')
+        if (bytes[i] == '\0' || is_escaped(finder, bytes[i]))
             continue;
-        if (finder->prefix_matched < PREFIX_SIZE) {
-            match_prefix(finder, bytes[i]);
-            continue;
-        }
-        if (is_digit(bytes[i]))
-            finder->digits[finder->digit_count++] = (char)bytes[i];
-        if ((!is_digit(bytes[i]) || finder->digit_count == LINE_DIGITS) && !end_line(finder, error))
+        match_prefix(finder, bytes[i]);
+        if (finder->prefix_matched == PREFIX_SIZE) {
+            finder->prefix_matched = 0;
+            finder->line = (struct line){.is_open = true,
+                                         .offset = finder->binary.offset + i + 1 - PREFIX_SIZE};
+        } else if (finder->line.is_open && !extend_line(finder, bytes[i], error)) {
             return false;
+        }
     }
     return true;
 }
@@ -206,6 +242,6 @@ bool frame_finder_write(struct frame_finder *finder, const uint8_t *bytes, size_
 
 bool frame_finder_finish(struct frame_finder *finder, GError **error)
 {
-    return scan_held(finder, &finder->binary, true, error) && end_line(finder, error) &&
+    return scan_held(finder, &finder->binary, true, error) && end_row(finder, error) &&
            scan_held(finder, &finder->text, true, error);
 }
