@@ -1,5 +1,6 @@
 #include "link/ini.h"
 
+#include "base/text_file.h"
 #include "link/command.h"
 
 #include <string.h>
@@ -85,7 +86,7 @@ static char *read_block(char ***line, const char *tag)
 static bool parse(struct ini *ini, GHashTable *own, const char *path, const char *text,
                   GError **error)
 {
-    g_auto(GStrv) lines = g_regex_split_simple("\r\n|\r|\n", text, G_REGEX_RAW, 0);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     struct ini_section *section = NULL;
     for (char **line = lines; *line; line++) {
         char *start = g_strstrip(*line);
@@ -126,20 +127,6 @@ static char *locate(const struct ini *ini, const char *name)
     return path;
 }
 
-static char *read_text(const char *path, GError **error)
-{
-    g_autofree char *bytes = NULL;
-    size_t size;
-    if (!g_file_get_contents(path, &bytes, &size, error))
-        return NULL;
-    if (g_str_has_prefix(bytes, "\xff\xfe") || g_str_has_prefix(bytes, "\xfe\xff"))
-        return g_convert(bytes, (gssize)size, "UTF-8", "UTF-16", NULL, NULL, error);
-    if (strlen(bytes) == size)
-        return g_strdup(bytes + (g_str_has_prefix(bytes, "\xef\xbb\xbf") ? 3 : 0));
-    error_set(error, ERROR_INVALID, "%s: expected text, and found a null byte", path);
-    return NULL;
-}
-
 bool ini_load(struct ini *ini, const char *name, GError **error)
 {
     g_autofree char *path = locate(ini, name);
@@ -148,7 +135,7 @@ bool ini_load(struct ini *ini, const char *name, GError **error)
                error_set(error, ERROR_INVALID, "cannot find %s; -P gives its directory", name);
     if (!g_hash_table_add(ini->loaded, canonical_path(path)))
         return true;
-    g_autofree char *text = read_text(path, error);
+    g_autofree char *text = text_file_read(path, TEXT_FILE_SIZE_LIMIT, error);
     g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
     if (!text || !parse(ini, own, path, text, error))
         return false;
