@@ -12,7 +12,6 @@ struct segment {
 
 /* Appends the memory in a core file to a GArray of segments. Other bytes add nothing. */
 bool segments_read_core(const uint8_t *bytes, size_t size, GArray *segments, GError **error);
-#define segments_add_from_core(...) segments_read_core(__VA_ARGS__, NULL)
 
 /* Appends the sections that an executable loads. */
 void symbols_add_sections(const struct symbols *symbols, GArray *segments);

@@ -202,8 +202,9 @@ struct image *image_create(struct import_context *context, const char *name, con
     image->memory.pointer_size = identity->pointer_size;
     context->is_recognised = true;
 
+    if (!segments_read_core(bytes, size, image->memory.segments, error))
+        return NULL;
     /* The anchor says where it lay, and so where a raw image starts. */
-    segments_add_from_core(bytes, size, image->memory.segments);
     if (!memory_at(&image->memory, image->anchor.own_address, sizeof image->anchor)) {
         struct segment raw = {image->anchor.own_address - (size_t)(anchor - bytes), size, bytes};
         g_array_prepend_val(image->memory.segments, raw);
