@@ -8,6 +8,7 @@
 static struct call {
     uint32_t serial;
     uint32_t thread;
+    const struct contrail_ring *ring; /* See home_of(). */
     struct contrail_trigger *trigger;
     bool is_eligible;
     uint64_t entry_cycles;
@@ -44,7 +45,15 @@ static struct call *claim(void)
     return oldest;
 }
 
-void contrail_call_enter(struct contrail_trigger *trigger, uint64_t cycles, bool is_eligible)
+/* The CPUs' idle loops share one id, as do CPUs with no threads, so only the ring tells them apart.
+ */
+static const struct contrail_ring *home_of(uint32_t thread, const struct contrail_ring *ring)
+{
+    return thread == CONTRAIL_IDLE_THREAD || thread == CONTRAIL_NO_THREAD ? ring : NULL;
+}
+
+void contrail_call_enter(struct contrail_trigger *trigger, const struct contrail_sighting *sighting,
+                         bool is_eligible)
 {
     struct call *call = claim();
     if (!call) {
@@ -54,15 +63,17 @@ void contrail_call_enter(struct contrail_trigger *trigger, uint64_t cycles, bool
     uint32_t serial;
     while ((serial = contrail_add(&serial_count, 1)) <= BUSY)
         continue;
-    CONTRAIL_STORE(call->thread, CONTRAIL_CURRENT_THREAD(), RELAXED);
+    uint32_t thread = CONTRAIL_CURRENT_THREAD();
+    CONTRAIL_STORE(call->thread, thread, RELAXED);
+    CONTRAIL_STORE(call->ring, home_of(thread, sighting->ring), RELAXED);
     CONTRAIL_STORE(call->trigger, trigger, RELAXED);
     call->is_eligible = is_eligible;
-    call->entry_cycles = cycles;
+    call->entry_cycles = sighting->cycles;
     /* Pairs with the loads below. */
     CONTRAIL_STORE(call->serial, serial, RELEASE);
 }
 
-bool contrail_call_leave(struct contrail_trigger *trigger, uint64_t cycles)
+bool contrail_call_leave(struct contrail_trigger *trigger, const struct contrail_sighting *sighting)
 {
     uint32_t thread = CONTRAIL_CURRENT_THREAD();
     struct call *innermost = NULL;
@@ -70,6 +81,7 @@ bool contrail_call_leave(struct contrail_trigger *trigger, uint64_t cycles)
     for (uint32_t i = CONTRAIL_LOAD(calls_ever_used, RELAXED); i-- > 0;) {
         uint32_t serial = CONTRAIL_LOAD(calls[i].serial, ACQUIRE);
         if (serial > BUSY && CONTRAIL_LOAD(calls[i].thread, RELAXED) == thread &&
+            CONTRAIL_LOAD(calls[i].ring, RELAXED) == home_of(thread, sighting->ring) &&
             CONTRAIL_LOAD(calls[i].trigger, RELAXED) == trigger &&
             (!innermost || is_later(serial, innermost_serial))) {
             innermost = &calls[i];
@@ -78,7 +90,8 @@ bool contrail_call_leave(struct contrail_trigger *trigger, uint64_t cycles)
     }
     if (!innermost || !contrail_swap(&innermost->serial, innermost_serial, BUSY))
         return false;
-    int64_t elapsed = innermost->is_eligible ? (int64_t)(cycles - innermost->entry_cycles) : -1;
+    int64_t elapsed =
+        innermost->is_eligible ? (int64_t)(sighting->cycles - innermost->entry_cycles) : -1;
     CONTRAIL_STORE(innermost->serial, FREE, RELEASE);
 
     bool has_same_clock =

@@ -151,9 +151,11 @@ bool contrail_tests_pass(const struct contrail_test *tests,
 
 /* ---- calls.c: timing calls ---- */
 
-void contrail_call_enter(struct contrail_trigger *trigger, uint64_t cycles, bool is_eligible);
+void contrail_call_enter(struct contrail_trigger *trigger, const struct contrail_sighting *sighting,
+                         bool is_eligible);
 /* Returns whether the thread's innermost call was eligible, and over the limit. */
-bool contrail_call_leave(struct contrail_trigger *trigger, uint64_t cycles);
+bool contrail_call_leave(struct contrail_trigger *trigger,
+                         const struct contrail_sighting *sighting);
 void contrail_calls_forget(const struct contrail_trigger *trigger);
 
 /* ---- recording.c: starting, stopping and freezing ---- */

@@ -66,8 +66,8 @@ static bool is_hit(const struct binding *binding, const struct contrail_sighting
     if (statement->moment != CONTRAIL_MOMENT_OVER)
         return is_met;
     if (contrail_kind_is_exit(sighting->event->kind))
-        return contrail_call_leave(trigger, sighting->cycles) && is_met;
-    contrail_call_enter(trigger, sighting->cycles, is_met);
+        return contrail_call_leave(trigger, sighting) && is_met;
+    contrail_call_enter(trigger, sighting, is_met);
     return false;
 }
 
