@@ -59,10 +59,10 @@ void contrail_word_take(const char **at, struct contrail_word *word)
 
 bool contrail_list_take(struct contrail_word *list, struct contrail_word *word)
 {
-    const char *end = list->at + list->size;
     do {
         if (list->size == 0)
             return false;
+        const char *end = list->at + list->size;
         contrail_word_take(&list->at, word);
         list->size = (size_t)(end - list->at);
     } while (!word->is_quoted && *word->at == ',');

@@ -101,7 +101,7 @@ static bool write_usual_items(struct translator *translator, struct lane *lane, 
         following = look_ahead(translator, item + 1);
         /* Another core wrote the items, and another read this block last. */
         __builtin_prefetch(item + PREFETCH_BYTES / sizeof *item);
-        __builtin_prefetch(cursor.at + PREFETCH_BYTES, 1);
+        __builtin_prefetch((void *)((uintptr_t)cursor.at + PREFETCH_BYTES), 1);
         const struct event_plan *plan = &translator->plans[rtems_event_number(item->word)];
         int64_t time_ns = time_map_apply(&map, item_ticks(item));
         if (G_UNLIKELY(!packet_cursor_fits(&cursor, (uint64_t)time_ns, QUICK_SIZE_BOUND)))
