@@ -36,8 +36,7 @@ static bool prepare(const struct rewriting *rewriting, const GPtrArray *director
 {
     for (guint i = 0; i < directories->len; i++) {
         const struct trace_directory *directory = directories->pdata[i];
-        g_autofree char *metadata = metadata_format(directory->schema, rewriting->version, error);
-        if (!metadata) {
+        if (!metadata_can_express(directory->schema, rewriting->version, error)) {
             g_prefix_error(error, "%s: ", directory->path);
             return false;
         }

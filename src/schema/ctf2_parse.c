@@ -96,7 +96,10 @@ static void read_clock_offset(struct ctf2_parser *parser, json_object *json,
                               struct clock_class *clock)
 {
     json_object *offset = ctf2_take(parser, json, "offset-from-origin", json_type_object);
-    clock->offset_s = json_object_get_int64(ctf2_take(parser, offset, "seconds", json_type_int));
+    json_object *seconds = ctf2_take(parser, offset, "seconds", json_type_int);
+    if (json_object_get_uint64(seconds) > INT64_MAX)
+        ctf2_fail(parser, "`seconds` must be below 2^63");
+    clock->offset_s = json_object_get_int64(seconds);
     clock->offset_cycles = ctf2_take_unsigned(parser, offset, "cycles", 0);
     if (clock->offset_cycles >= clock->frequency_hz)
         ctf2_fail(parser,
@@ -241,6 +244,9 @@ static const char *scan_fragment(struct drafting *drafting, const char *text, un
             if (is_too_large(text))
                 drafting_refuse(drafting, *line, "this integer does not fit in 64 bits");
             text += strspn(text + 1, "0123456789.eE+-");
+        } else if (*text == '\'' || *text == '/') {
+            /* json-c would take it for a quote or a comment, in which to hide from the limits. */
+            drafting_fail(drafting, *line, "invalid JSON: unexpected `%c`", *text);
         } else {
             values += *text == ',';
         }

@@ -104,3 +104,15 @@ char *metadata_format(const struct schema *schema, enum ctf_version version, GEr
 {
     return version == CTF_2 ? ctf2_format(schema, error) : tsdl_format(schema, version, error);
 }
+
+bool metadata_can_express(const struct schema *schema, enum ctf_version version, GError **error)
+{
+    g_autofree char *text = metadata_format(schema, version, error);
+    if (!text)
+        return false;
+    g_autoptr(GError) cause = NULL;
+    AUTO(schema) again = metadata_parse("metadata", (const uint8_t *)text, strlen(text), &cause);
+    return again || error_set(error, ERROR_UNSUPPORTED,
+                              "this version of CTF cannot express it; the result would fail at %s",
+                              cause->message);
+}

@@ -16,4 +16,10 @@ struct schema *metadata_parse(const char *name_for_messages, const uint8_t *byte
 /* Returns text to g_free(). Fails, naming the field, on what the version cannot express. */
 char *metadata_format(const struct schema *schema, enum ctf_version version, GError **error);
 
+/*
+ * Whether a schema that was parsed can be written in this version. It may hold any attribute, name
+ * or range, so the last word is the parser's.
+ */
+bool metadata_can_express(const struct schema *schema, enum ctf_version version, GError **error);
+
 #endif

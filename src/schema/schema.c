@@ -4,7 +4,9 @@
 #include <string.h>
 
 /* Small, because a reader keeps the schemas of every boot in its input. */
+#ifndef ARENA_CHUNK_SIZE
 #define ARENA_CHUNK_SIZE ((size_t)4 * 1024)
+#endif
 
 struct arena {
     GPtrArray *chunks;
@@ -170,6 +172,12 @@ struct type *schema_new_struct(struct schema *schema, const struct member *membe
         type.members[i].name = schema_copy_text(schema, members[i].name);
     type.alignment_bits = type_content_alignment(&type);
     return schema_copy(schema, &type, sizeof type);
+}
+
+uint64_t type_largest_value(const struct type *integer)
+{
+    unsigned bits = integer->size_bits - integer->is_signed;
+    return bits >= 64 ? UINT64_MAX : ((uint64_t)1 << bits) - 1;
 }
 
 uint32_t type_content_alignment(const struct type *type)

@@ -236,6 +236,8 @@ struct type *schema_new_integer(struct schema *schema, uint32_t size_bits, bool 
 struct type *schema_new_string(struct schema *schema);
 struct type *schema_new_struct(struct schema *schema, const struct member *members, size_t count);
 
+uint64_t type_largest_value(const struct type *integer);
+
 /* The alignment that the members or the element of a type demand of it. */
 uint32_t type_content_alignment(const struct type *type);
 

@@ -57,7 +57,7 @@ static void skip_blanks(struct lexer *lexer)
         } else if (next[0] == '/' && next[1] == '*') {
             skip_comment(lexer);
         } else if (next[0] == '/' && next[1] == '/') {
-            lexer->next += strcspn(next, "\n");
+            lexer->next += strcspn(next, "\r\n");
         } else if (next[0] == '*' && next[1] == '/' && lexer->in_annotation) {
             lexer->next += 2;
             lexer->in_annotation = false;

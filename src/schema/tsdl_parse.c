@@ -159,15 +159,24 @@ static void read_trace(struct document *document)
     block_require(&block, ORDER, "trace");
 }
 
+static bool is_above_signed(const struct value *integer)
+{
+    return !integer->is_negative && integer->magnitude > INT64_MAX;
+}
+
 static void read_env(struct document *document)
 {
     struct block block;
     for (block_begin(&block, &document->parser, NULL, NULL); block_next(&block);) {
         const struct property *property = &block.property;
-        if (property->value.kind == VALUE_INTEGER)
-            schema_add_env_number(document->schema, property->key, property_signed(property));
-        else
+        if (property->value.kind != VALUE_INTEGER) {
             schema_add_env_text(document->schema, property->key, property_text(property));
+        } else if (is_above_signed(&property->value)) {
+            g_autofree char *digits = g_strdup_printf("%" PRIu64, property->value.magnitude);
+            schema_add_env_text(document->schema, property->key, digits);
+        } else {
+            schema_add_env_number(document->schema, property->key, property_signed(property));
+        }
     }
 }
 
@@ -217,6 +226,8 @@ static void read_clock(struct document *document)
             clock->precision_cycles = property_unsigned(property);
         } else if (block.key == SECONDS) {
             clock->offset_s = property_signed(property);
+            if (is_above_signed(&property->value))
+                property_fail(property, "below 2^63");
         } else if (block.key == CYCLES) {
             property_signed(property);
             cycles = property->value;

@@ -258,12 +258,6 @@ struct draft *tsdl_parse_scalar(struct tsdl_parser *parser, enum type_kind kind)
     return tsdl_parse_attributes(parser, draft);
 }
 
-static uint64_t largest_value(const struct type *integer)
-{
-    unsigned bits = integer->size_bits - integer->is_signed;
-    return bits >= 64 ? UINT64_MAX : ((uint64_t)1 << bits) - 1;
-}
-
 static uint64_t read_bound(struct lexer *lexer, const struct type *integer, const char *label)
 {
     struct property bound = {.drafting = lexer->drafting, .key = label, .line = lexer->token.line};
@@ -271,7 +265,7 @@ static uint64_t read_bound(struct lexer *lexer, const struct type *integer, cons
     int64_t value = property_signed(&bound);
     bool is_negative = bound.value.is_negative;
     if ((is_negative && !integer->is_signed) ||
-        bound.value.magnitude - is_negative > largest_value(integer))
+        bound.value.magnitude - is_negative > type_largest_value(integer))
         drafting_fail(lexer->drafting, bound.line,
                       "the value of `%s` does not fit in %s %u-bit integer", label,
                       integer->is_signed ? "a signed" : "an unsigned", integer->size_bits);
@@ -283,7 +277,7 @@ static struct range read_range(struct lexer *lexer, const struct type *integer, 
 {
     unsigned line = lexer->token.line;
     if (!lexer_accept(lexer, '=')) {
-        if (previous && previous->upper == largest_value(integer))
+        if (previous && previous->upper == type_largest_value(integer))
             drafting_fail(lexer->drafting, line, "the value of `%s` does not fit in %u bits", label,
                           integer->size_bits);
         uint64_t value = previous ? previous->upper + 1 : 0;

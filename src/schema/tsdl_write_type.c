@@ -121,6 +121,18 @@ static void write_bound(GString *out, uint64_t value, bool is_signed)
         g_string_append_printf(out, "%" PRIu64, value);
 }
 
+/* CTF 2 lets a range go past what the integer can hold. Returns false if nothing is left. */
+static bool narrow_to_type(struct range *range, const struct type *integer)
+{
+    /* Flipping the top bit puts signed numbers in unsigned order. */
+    uint64_t flip = (uint64_t)integer->is_signed << 63;
+    uint64_t most = type_largest_value(integer), least = integer->is_signed ? ~most : 0;
+    uint64_t lower = MAX(range->lower ^ flip, least ^ flip);
+    uint64_t upper = MIN(range->upper ^ flip, most ^ flip);
+    *range = (struct range){lower ^ flip, upper ^ flip};
+    return lower <= upper;
+}
+
 static void write_enum(struct tsdl_writer *writer, const struct type *type)
 {
     GString *out = writer->out;
@@ -130,15 +142,17 @@ static void write_enum(struct tsdl_writer *writer, const struct type *type)
     for (size_t i = 0; i < type->mapping_count; i++) {
         const struct mapping *mapping = &type->mappings[i];
         for (size_t j = 0; j < mapping->values.count; j++) {
-            const struct range *range = &mapping->values.ranges[j];
+            struct range range = mapping->values.ranges[j];
+            if (!narrow_to_type(&range, type))
+                continue;
             g_string_append(out, separator);
             separator = ", ";
             tsdl_append_string(out, mapping->label);
             g_string_append(out, " = ");
-            write_bound(out, range->lower, type->is_signed);
-            if (range->upper != range->lower) {
+            write_bound(out, range.lower, type->is_signed);
+            if (range.upper != range.lower) {
                 g_string_append(out, " ... ");
-                write_bound(out, range->upper, type->is_signed);
+                write_bound(out, range.upper, type->is_signed);
             }
         }
     }
@@ -148,9 +162,7 @@ static void write_enum(struct tsdl_writer *writer, const struct type *type)
 static void write_float(struct tsdl_writer *writer, const struct type *type, const char *extras)
 {
     unsigned size = type->size_bits;
-    unsigned exponent_bits = size == 16 ? 5 : size == 32 ? 8 : size == 64 ? 11 : 15;
-    if (size > 128)
-        tsdl_refuse_field(writer, "a floating-point number of more than 128 bits");
+    unsigned exponent_bits = size == 16 ? 5 : size == 32 ? 8 : 11;
     g_autoptr(GString) layout = g_string_new(NULL);
     g_string_printf(layout, "exp_dig = %u, mant_dig = %u", exponent_bits, size - exponent_bits);
     append_placement(writer, layout, type);
