@@ -1,6 +1,7 @@
 #include "read/condition.h"
 
 #include "base/error.h"
+#include "ctf/bits.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -37,6 +38,8 @@ struct node {
     struct node *children[2];
     struct operand operands[2];
     unsigned accepted;
+    bool was_compared;
+    bool was_mismatched; /* As a number and text are, or a struct and anything. */
 };
 
 struct condition {
@@ -57,6 +60,7 @@ struct parser {
 struct term {
     enum {
         TERM_ABSENT,
+        TERM_COMPOUND, /* Or a mask on what has no bits. */
         TERM_NUMBER,
         TERM_TEXT
     } kind;
@@ -138,7 +142,7 @@ static bool parse_operand(struct parser *parser, struct operand *operand)
     long double mask = 0;
     if (!parse_number(parser, &mask))
         return false;
-    if (mask < 0 || mask > UINT64_MAX)
+    if (mask < 0 || mask > UINT64_MAX || mask != floorl(mask))
         return expected(parser, "a mask of 64 bits to end");
     operand->mask = (uint64_t)mask;
     return true;
@@ -271,17 +275,20 @@ static struct term evaluate(const struct operand *operand, const struct field **
 
     const struct field *field = fields[operand->index];
     field = field ? field_chosen(field, event_frame(event, field->scope)) : NULL;
-    if (!field || field->child_count > 0 || field->type->kind == TYPE_STRUCT ||
-        field->type->kind == TYPE_BLOB)
+    if (!field)
         return (struct term){TERM_ABSENT, .field = NULL};
+    enum type_kind kind = field->type->kind;
+    bool has_bits = kind == TYPE_INTEGER || kind == TYPE_BOOLEAN || kind == TYPE_BIT_ARRAY;
+    if (!has_bits && (operand->mask != UINT64_MAX || (kind != TYPE_STRING && kind != TYPE_FLOAT)))
+        return (struct term){TERM_COMPOUND, .field = NULL};
 
     struct term term = {TERM_NUMBER, .value = *event_value(event, field), .field = field};
-    uint64_t bits = term.value.u & operand->mask;
-    if (field->type->kind == TYPE_STRING)
+    uint64_t bits = term.value.u &= operand->mask;
+    if (kind == TYPE_STRING)
         term.kind = TERM_TEXT;
-    else if (field->type->kind == TYPE_FLOAT)
+    else if (kind == TYPE_FLOAT)
         term.number = field_real(field, &term.value);
-    else if (field->type->kind == TYPE_BOOLEAN)
+    else if (kind == TYPE_BOOLEAN)
         term.number = bits != 0;
     else
         term.number = field->type->is_signed ? (long double)(int64_t)bits : (long double)bits;
@@ -316,17 +323,36 @@ static unsigned compare_labels(const struct term *number, struct value text, boo
     return UNORDERED;
 }
 
+/* A literal equals the field that is printed as it. */
 static long double comparable(const struct term *term, const struct term *other)
 {
-    /* 0.1 should equal the float that was nearest to it. */
-    bool meets_single = !term->field && other->field && other->field->type->kind == TYPE_FLOAT &&
-                        other->field->type->size_bits == 32;
-    return meets_single ? (float)term->number : term->number;
+    if (term->field || !other->field)
+        return term->number;
+    const struct type *type = other->field->type;
+    if (type->kind == TYPE_FLOAT)
+        return type->size_bits == 32 ? (float)term->number : term->number;
+    bool is_twos_complement = other->number < 0 && type->display_base != 10 &&
+                              term->number == (other->value.u & bits_mask(type->size_bits));
+    return is_twos_complement ? other->number : term->number;
+}
+
+static bool has_labels(const struct term *term)
+{
+    return term->field && term->field->type->mapping_count > 0;
+}
+
+static bool are_comparable(const struct term *left, const struct term *right, bool is_glob)
+{
+    if (left->kind == TERM_COMPOUND || right->kind == TERM_COMPOUND)
+        return false;
+    if (left->kind != right->kind)
+        return has_labels(left) || has_labels(right);
+    return left->kind == TERM_TEXT || !is_glob;
 }
 
 static unsigned compare(const struct term *left, const struct term *right, bool is_glob)
 {
-    if (left->kind == TERM_ABSENT || right->kind == TERM_ABSENT)
+    if (left->kind == TERM_COMPOUND || right->kind == TERM_COMPOUND)
         return 0;
     if (left->kind == TERM_TEXT && right->kind == TERM_TEXT)
         return compare_text(left->value, right->value, is_glob);
@@ -340,7 +366,7 @@ static unsigned compare(const struct term *left, const struct term *right, bool 
     return first < second ? LESS : first > second ? GREATER : first == second ? EQUAL : UNORDERED;
 }
 
-static bool holds(const struct node *node, const struct field **fields, const struct event *event)
+static bool holds(struct node *node, const struct field **fields, const struct event *event)
 {
     switch (node->kind) {
     case NODE_OR:
@@ -356,7 +382,13 @@ static bool holds(const struct node *node, const struct field **fields, const st
     if (left.kind == TERM_ABSENT)
         return false;
     struct term right = evaluate(&node->operands[1], fields, event);
-    return compare(&left, &right, node->accepted == MATCHES) & node->accepted;
+    if (right.kind == TERM_ABSENT)
+        return false;
+    bool is_glob = node->accepted == MATCHES;
+    if (G_UNLIKELY(!node->was_compared))
+        *(are_comparable(&left, &right, is_glob) ? &node->was_compared : &node->was_mismatched) =
+            true;
+    return compare(&left, &right, is_glob) & node->accepted;
 }
 
 bool condition_holds(struct condition *condition, const struct event *event)
@@ -371,5 +403,12 @@ void condition_conclude(const struct condition *condition, struct report *report
         if (!operand->was_found)
             report_add(report, REPORT_WARNING,
                        "--where: no event has a field '%s' (text needs quotes)", operand->path);
+    }
+    for (unsigned i = 0; i < condition->nodes->len; i++) {
+        const struct node *node = condition->nodes->pdata[i];
+        const char *path = node->operands[0].path ?: node->operands[1].path;
+        if (path && node->was_mismatched && !node->was_compared)
+            report_add(report, REPORT_WARNING,
+                       "--where: '%s' is of a type that cannot be tested that way", path);
     }
 }

@@ -34,6 +34,7 @@ struct filter {
     bool has_missed_cpu;
     bool has_matched_cpu;
     bool ends_before_start;
+    bool begins_below_zero;
 };
 
 void filter_options_deinit(struct filter_options *options)
@@ -132,6 +133,8 @@ static void begin_recording(struct filter *filter, const struct event *first)
     if (filter->has_end)
         filter->end_ns = typed_time_resolve(&filter->end, offset_ns, first->time_ns);
     filter->ends_before_start |= filter->end_ns < first->time_ns;
+    filter->begins_below_zero |=
+        filter->has_begin && filter->begin.ns < 0 && filter->begin_ns < first->time_ns;
 }
 
 static bool accepts_name(struct filter *filter, const struct event_plan *plan)
@@ -220,6 +223,10 @@ void filter_conclude(const struct filter *filter, struct report *report)
         report_add(report, REPORT_WARNING, "--begin and --end leave out events that have no time");
     if (filter->has_missed_cpu && !filter->has_matched_cpu)
         report_add(report, REPORT_WARNING, "--cpu leaves out every event");
+    if (filter->begins_below_zero)
+        report_add(report, REPORT_WARNING,
+                   "--begin leaves nothing out: a negative time does not count from the end; for "
+                   "the last events, use 'contrail print | tail'");
     if (filter->ends_before_start)
         report_add(report, REPORT_WARNING,
                    "--end is before the first event; a time from the start is written as +1.5s");
