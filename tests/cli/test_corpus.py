@@ -21,8 +21,8 @@ EXCEPTIONS = dict(line.split("\t")[:2] for line in
 
 
 def cases(condition):
-    return pytest.mark.parametrize("case", list(filter(condition, CASES)),
-                                   ids=lambda case: case["path"])
+    chosen = list(filter(condition, CASES))
+    return pytest.mark.parametrize("case", chosen, ids=[case["path"] for case in chosen])
 
 
 def is_valid(case):
