@@ -1,0 +1,48 @@
+# A project of its own, because all the code must be instrumented, by Clang.
+cmake_minimum_required(VERSION 3.22)
+project(contrail_fuzz LANGUAGES C)
+
+set(CMAKE_BUILD_TYPE Fuzz)
+set(CMAKE_C_FLAGS_FUZZ "-O1 -gline-tables-only -fno-omit-frame-pointer")
+set(sanitizers -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+add_compile_options(${sanitizers})
+add_link_options(${sanitizers})
+set(CONTRAIL_HOST ON)
+add_subdirectory(../.. product EXCLUDE_FROM_ALL)
+# Each part of a schema then has an allocation, and red zones, of its own.
+set_source_files_properties(${contrail_SOURCE_DIR}/src/schema/schema.c TARGET_DIRECTORY
+                            contrail_core PROPERTIES COMPILE_DEFINITIONS ARENA_CHUNK_SIZE=0)
+
+# The harnesses call the program's commands, so a finding is a command line that fails.
+get_target_property(program_sources contrail SOURCES)
+list(FILTER program_sources EXCLUDE REGEX "/main\\.c$")
+add_library(commands STATIC ${program_sources})
+target_link_libraries(commands PUBLIC contrail_core)
+set_target_properties(contrail PROPERTIES SOURCES cli/main.c EXCLUDE_FROM_ALL OFF
+                                          RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(contrail PRIVATE commands)
+
+add_library(support OBJECT interposed.c fuzz.c)
+target_compile_definitions(support PUBLIC FIXTURES="${contrail_SOURCE_DIR}/tests/fixtures")
+target_link_libraries(support PUBLIC commands)
+foreach(name g_get_num_processors g_mapped_file_get_contents g_mapped_file_unref mmap munmap
+             source_read)
+  target_link_options(support INTERFACE LINKER:--wrap=${name})
+endforeach()
+
+file(GLOB harnesses CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${harnesses})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE support)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
+target_link_options(fuzz_replies PRIVATE LINKER:--wrap=link_open,--wrap=link_write)
+
+set(recorder ${contrail_SOURCE_DIR}/recorder)
+file(GLOB target_sources CONFIGURE_DEPENDS ${recorder}/core/*.c ${recorder}/transports/*.c
+     ${recorder}/maps/*.c)
+add_library(target OBJECT target/target.c ../recorder/fake/port.c ${target_sources})
+target_include_directories(target PRIVATE ../recorder/fake ${recorder}/include)
+target_compile_options(target PRIVATE -include ${PROJECT_SOURCE_DIR}/target/state.h)
+target_link_libraries(fuzz_requests PRIVATE target)

@@ -1,0 +1,88 @@
+/*
+ * Stands between the program and what it calls, through the linker's --wrap. Input lies in mapped
+ * pages and large buffers, where a read past its end would go unseen.
+ */
+#include "fuzz.h"
+
+#include "source/source.h"
+
+#include <sanitizer/asan_interface.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+INTERPOSE(g_get_num_processors);
+INTERPOSE(g_mapped_file_get_contents);
+INTERPOSE(g_mapped_file_unref);
+INTERPOSE(mmap);
+INTERPOSE(munmap);
+INTERPOSE(source_read);
+
+/* Threads would make a run's coverage a matter of chance. */
+guint __wrap_g_get_num_processors(void)
+{
+    return 1;
+}
+
+static size_t whole_pages(size_t size)
+{
+    size_t page = (size_t)getpagesize();
+    return (size + page - 1) / page * page;
+}
+
+static void poison_after(const char *start, size_t size)
+{
+    ASAN_POISON_MEMORY_REGION(start + size, whole_pages(size) - size);
+}
+
+/* A stream file is laid over an anonymous mapping that has the decoder's slack too. */
+void *__wrap_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+{
+    void *start = __real_mmap(address, size, protection, flags, fd, offset);
+    if (start != MAP_FAILED && !(flags & MAP_FIXED))
+        poison_after(start, size);
+    return start;
+}
+
+int __wrap_munmap(void *start, size_t size)
+{
+    ASAN_UNPOISON_MEMORY_REGION(start, whole_pages(size));
+    return __real_munmap(start, size);
+}
+
+char *__wrap_g_mapped_file_get_contents(GMappedFile *file)
+{
+    char *start = __real_g_mapped_file_get_contents(file);
+    if (start)
+        poison_after(start, g_mapped_file_get_length(file));
+    return start;
+}
+
+void __wrap_g_mapped_file_unref(GMappedFile *file)
+{
+    ASAN_UNPOISON_MEMORY_REGION(__real_g_mapped_file_get_contents(file),
+                                whole_pages(g_mapped_file_get_length(file)));
+    __real_g_mapped_file_unref(file);
+}
+
+/* Half of all files come in small pieces, as from a link. Each piece is an allocation of its own.
+ */
+enum source_status __wrap_source_read(struct source *source, const uint8_t **bytes, size_t *size,
+                                      GError **error)
+{
+    static const uint8_t *block;
+    static size_t left;
+    static uint8_t *piece;
+    g_clear_pointer(&piece, g_free);
+    if (left == 0 || source_offset(source) == 0) {
+        left = 0;
+        enum source_status status = __real_source_read(source, &block, &left, error);
+        if (status != SOURCE_DATA)
+            return status;
+    }
+    uint64_t pick = source_size(source) / 16;
+    *size = pick % 2 ? MIN(left, 1 + pick / 2 % 509) : left;
+    *bytes = piece = g_memdup2(block, *size);
+    block += *size;
+    left -= *size;
+    return SOURCE_DATA;
+}

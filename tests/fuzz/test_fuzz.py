@@ -1,0 +1,89 @@
+"""
+Each fuzzer replays its seeds and the inputs kept in found/, and then mutates them: the same few
+times on every run or, with FUZZ_SECONDS set, for that long and on from the corpus of earlier runs.
+"""
+
+import os
+import re
+import resource
+import time
+from collections import namedtuple
+
+import pytest
+
+from harness import BUILD, ROOT, run
+from seeds import HERE, Seeds
+
+SECONDS = os.environ.get("FUZZ_SECONDS")
+
+# The dictionary is the string literals of the files that `words` matches.
+Fuzzer = namedtuple("Fuzzer", "harness max_size quick_runs words")
+FUZZERS = {
+    "rtems_records": Fuzzer("recording", 4096, 300, ""),
+    "console_log": Fuzzer("recording", 6000, 300, "src/source/console.c src/source/dump_*.c"),
+    "tsdl": Fuzzer("metadata", 6000, 1000, "src/schema/tsdl_*.c src/schema/roles.c"),
+    "ctf2": Fuzzer("metadata", 12000, 1000, "src/schema/ctf2_*.[ch] src/schema/roles.c"),
+    "packets": Fuzzer("packets", 12000, 200, ""),
+    "recorder_frames": Fuzzer("frames", 6500, 200, "src/import/recorder/*.c"),
+    "ram_image": Fuzzer("image", 2048, 300, ""),
+    "format_string": Fuzzer("format", 128, 500, "src/print/format_*.c src/print/field_path.c"),
+    "filter": Fuzzer("filter", 200, 500, "src/read/condition.c src/read/time_base.c"),
+    "rules": Fuzzer("rules", 400, 500, "src/analysis/rules.c src/analysis/catalogue.c"),
+    "baseline": Fuzzer("baseline", 8000, 300, "src/analysis/baseline.c"),
+    "ini": Fuzzer("ini", 1500, 1000, "src/link/ini.c src/link/tld.c"),
+    "control_requests": Fuzzer("requests", 512, 2000, "recorder/maps/syntax/*.c"),
+    "control_replies": Fuzzer("replies", 1024, 1000, "recorder/maps/syntax/*.c"),
+    "object": Fuzzer("object", 4096, 2000, ""),
+}
+
+# Inputs are small, so whatever comes near these limits has blown up.
+LIMITS = ["-timeout=10", "-malloc_limit_mb=256", "-rss_limit_mb=1536"]
+# Compared values include addresses, which differ from run to run.
+REPEATABLE = ["-seed=1", "-use_cmp=0", "-use_memmem=0", "-reload=0"]
+ENVIRONMENT = {
+    "ASAN_OPTIONS": "quarantine_size_mb=32:malloc_context_size=12",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+    "G_SLICE": "always-malloc",
+    "TZ": "UTC",
+}
+
+
+def dictionary(patterns):
+    words = set()
+    for path in (path for pattern in patterns.split() for path in ROOT.glob(pattern)):
+        text = re.sub(r"#include.*", "", path.read_text())
+        words.update(re.findall(r"""'\\?.'|"((?:[^"\\\n]|\\.)*)\"""", text))
+    words = {word for word in words if re.fullmatch(r"[ -\[\]-~]{1,48}", word)
+             and word.count(" ") < 2 and "%s" not in word}
+    numbers = {str(2**bits - less) for bits in (8, 16, 31, 32, 63, 64) for less in (0, 1)}
+    return "".join(f'"{word}"\n' for word in sorted(words | numbers))
+
+
+def children_cpu_s():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+@pytest.mark.parametrize("name", FUZZERS)
+def test_no_input_faults(name, tmp_path):
+    fuzzer, seeds = FUZZERS[name], tmp_path / "seeds"
+    seeds.mkdir()
+    for number, seed in enumerate(getattr(Seeds(tmp_path), name)()):
+        (seeds / str(number)).write_bytes(seed)
+    (tmp_path / "words").write_text(dictionary(fuzzer.words))
+    corpus = (BUILD if SECONDS else tmp_path) / "corpus" / name
+    corpus.mkdir(parents=True, exist_ok=True)
+    length = ([f"-max_total_time={SECONDS}"] if SECONDS
+              else [f"-runs={fuzzer.quick_runs}", *REPEATABLE])
+
+    begin_s, cpu_s = time.monotonic(), children_cpu_s()
+    result = run(BUILD / f"fuzz_{fuzzer.harness}", corpus, seeds, *HERE.glob(f"found/{name}"),
+                 *length, *LIMITS, f"-max_len={fuzzer.max_size}", f"-dict={tmp_path}/words",
+                 "-close_fd_mask=3", f"-artifact_prefix={BUILD}/{name}-", "-print_final_stats=1",
+                 "-print_funcs=0", "-entropic=0",
+                 env={**os.environ, **ENVIRONMENT}, timeout=None, status=None)
+    runs = re.findall(r"number_of_executed_units: (\d+)", result.stderr) or ["?"]
+    edges = re.findall(r" cov: (\d+)", result.stderr) or ["?"]
+    print(f"{name}: {runs[-1]} runs reached {edges[-1]} edges in "
+          f"{time.monotonic() - begin_s:.0f} s, with {children_cpu_s() - cpu_s:.0f} s of CPU")
+    if result.returncode != 0:
+        pytest.fail(re.sub(r"(?m)^#\d+\t.*\n", "", result.stderr)[-8000:], pytrace=False)
