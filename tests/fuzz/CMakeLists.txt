@@ -22,7 +22,7 @@ set_target_properties(contrail PROPERTIES SOURCES cli/main.c EXCLUDE_FROM_ALL OF
                                           RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(contrail PRIVATE commands)
 
-add_library(support OBJECT interposed.c fuzz.c)
+add_library(support OBJECT fuzz.c interposed.c mutate.c)
 target_compile_definitions(support PUBLIC FIXTURES="${contrail_SOURCE_DIR}/tests/fixtures")
 target_link_libraries(support PUBLIC commands)
 foreach(name g_get_num_processors g_mapped_file_get_contents g_mapped_file_unref mmap munmap

@@ -61,18 +61,6 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
     return atexit(remove_scratch);
 }
 
-size_t mutate_part(uint8_t *data, size_t size, size_t max_size, size_t begin, size_t end)
-{
-    size_t rest = size - end;
-    if (begin + rest >= max_size)
-        return LLVMFuzzerMutate(data, size, max_size);
-    g_autofree uint8_t *tail = g_memdup2(data + end, rest);
-    end = begin + LLVMFuzzerMutate(data + begin, end - begin, max_size - begin - rest);
-    if (tail)
-        memcpy(data + end, tail, rest);
-    return end + rest;
-}
-
 void set_frame_size(uint8_t *frame, size_t content_size)
 {
     uint16_t size = GUINT16_TO_LE(content_size);
@@ -128,10 +116,13 @@ static char *list_events(const char *path)
     dup2(old_stdout, STDOUT_FILENO);
     close(old_stdout);
     close(file);
-    char *text = NULL;
-    if (is_sound)
-        g_file_get_contents(listing, &text, NULL, NULL);
-    return text;
+    g_autofree char *bytes = NULL;
+    if (!is_sound || !g_file_get_contents(listing, &bytes, NULL, NULL))
+        return NULL;
+    /* CTF 2 gets the replacement character itself, for a byte of a name that is not UTF-8. */
+    GString *text = g_string_new(bytes);
+    g_string_replace(text, "\\ufffd", "\ufffd", 0);
+    return g_string_free(text, false);
 }
 
 /* Whatever we write is sound, and a trace has the same events in every version. */
@@ -140,10 +131,12 @@ static void convert(const char *path, const char *option)
     const char *output = scratch_path("converted");
     if (RUN(convert, path, "-o", output, option) == STATUS_DONE) {
         g_autofree char *after = list_events(output);
-        g_assert(after);
+        if (!after)
+            g_error("convert %s writes a trace that is not sound", option);
         if (g_str_has_prefix(option, "--ctf") && rewrite_is_directory(path)) {
             g_autofree char *before = list_events(path);
-            g_assert_cmpstr(before, ==, after);
+            if (g_strcmp0(before, after) != 0)
+                g_error("convert %s changes the events", option);
         }
     }
     scratch_remove("converted");

@@ -8,11 +8,6 @@
 /* libFuzzer's interface, for which it has no C header. */
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
-
-/* Mutates the bytes from `begin` to `end` alone, and moves the rest. Returns the new size. */
-size_t mutate_part(uint8_t *data, size_t size, size_t max_size, size_t begin, size_t end);
 
 void set_frame_size(uint8_t *frame, size_t content_size);
 /* Gives a frame the checksums that its bytes call for. Returns its whole size. */

@@ -1,5 +1,6 @@
 /* The recorder's frames. Most mutations keep their sizes and checksums right. */
 #include "fuzz.h"
+#include "mutate.h"
 
 #include <contrail/wire.h>
 

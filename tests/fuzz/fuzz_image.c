@@ -1,5 +1,6 @@
 /* RAM images and core files. Mutations keep bytes at their addresses, and the anchor sealed. */
 #include "fuzz.h"
+#include "mutate.h"
 
 #include <contrail/wire.h>
 

@@ -1,12 +1,16 @@
 /* TSDL or CTF 2 metadata, and then the streams that it describes. */
 #include "fuzz.h"
+#include "mutate.h"
 
 #include "schema/metadata.h"
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {
-    return seed % 8 ? mutate_part(data, size, max_size, 0, trace_metadata_size(data, size))
-                    : LLVMFuzzerMutate(data, size, max_size);
+    size_t text_size = trace_metadata_size(data, size);
+    if (seed % 8 == 0 || text_size == 0)
+        return LLVMFuzzerMutate(data, size, max_size);
+    return seed % 8 < 3 ? mutate_part(data, size, max_size, 0, text_size)
+                        : mutate_syntax(data, size, max_size, text_size, seed);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

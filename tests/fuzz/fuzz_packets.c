@@ -1,5 +1,6 @@
 /* Stream files, under metadata that stays as it is. */
 #include "fuzz.h"
+#include "mutate.h"
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size,
                                G_GNUC_UNUSED unsigned seed)
