@@ -1,6 +1,7 @@
 /* The packet sink that leads to the decoder: it queues an import's blocks until their turn. */
 #include "base/error.h"
 #include "read/feed.h"
+#include "read/import_ahead.h"
 #include "source/link.h"
 
 #include <glib/gstdio.h>
@@ -33,7 +34,8 @@ struct import_feed {
     struct packet_sink sink;
     struct feed *feed;
     struct source *source;
-    struct import *import;
+    struct import *import;      /* For live input. */
+    struct import_ahead *ahead; /* For the rest. */
     GPtrArray *traces;
     struct recording *recording; /* The latest, and the importer's number for it. */
     unsigned recording_number;
@@ -222,7 +224,9 @@ static bool step(struct feed *feed, GError **error)
 {
     struct import_feed *self = feed->state;
     self->has_new_blocks = false;
-    enum import_status status = import_step(self->import, error);
+    uint64_t offset = 0;
+    enum import_status status = self->ahead ? import_ahead_step(self->ahead, &offset, error)
+                                            : import_step(self->import, error);
     if (status == IMPORT_FAILED) {
         explain_stream_file(source_name(self->source), error);
         return false;
@@ -231,7 +235,7 @@ static bool step(struct feed *feed, GError **error)
         g_propagate_error(error, g_error_copy(self->sink.error));
         return false;
     }
-    progress_reach(feed->progress, source_offset(self->source));
+    progress_reach(feed->progress, self->ahead ? offset : source_offset(self->source));
     feed->is_done = status == IMPORT_DONE;
     if (self->recording) {
         self->recording->is_complete = feed->is_done;
@@ -245,7 +249,8 @@ static void import_feed_destroy(void *data)
 {
     struct import_feed *self = data;
     g_clear_pointer(&self->import, import_destroy);
-    source_destroy(self->source);
+    g_clear_pointer(&self->ahead, import_ahead_destroy);
+    g_clear_pointer(&self->source, source_destroy);
     g_ptr_array_unref(self->traces);
     g_clear_error(&self->sink.error);
     if (self->spool >= 0)
@@ -256,25 +261,31 @@ static void import_feed_destroy(void *data)
 bool feed_open_import(struct feed *feed, const char *input, const struct reader_options *options,
                       GError **error)
 {
-    struct source *source = source_create(input, &options->source, feed->report, error);
-    if (!source)
-        return false;
-    if (options->capture_fd > 0)
-        source_copy_to(source, options->capture_fd);
     struct import_feed *self = g_new(struct import_feed, 1);
     *self = (struct import_feed){
         .sink = {begin_trace, take_block, push_block, mark, end_trace, .wants_marks = true},
         .feed = feed,
-        .source = source,
         .traces = g_ptr_array_new_with_free_func(imported_trace_destroy),
         .spool = -1,
     };
-    self->import = import_create(source, &options->import, &self->sink, feed->report);
-    feed->is_live = source_is_live(source);
-    feed->is_link = link_is_url(input);
-    feed->size_bytes = source_size(source);
     feed->step = step;
     feed->state = self;
     feed->destroy_state = import_feed_destroy;
+    feed->is_link = link_is_url(input);
+    if (!source_input_is_live(input))
+        self->ahead = import_ahead_create(&self->sink, feed->report);
+    self->source =
+        source_create(input, &options->source,
+                      self->ahead ? import_ahead_report(self->ahead) : feed->report, error);
+    if (!self->source)
+        return false;
+    if (options->capture_fd > 0)
+        source_copy_to(self->source, options->capture_fd);
+    feed->is_live = source_is_live(self->source);
+    feed->size_bytes = source_size(self->source);
+    if (self->ahead)
+        import_ahead_start(self->ahead, self->source, &options->import);
+    else
+        self->import = import_create(self->source, &options->import, &self->sink, feed->report);
     return true;
 }

@@ -1,19 +1,16 @@
-/* The time merge. */
 #include "read/reader.h"
 
 #include "base/error.h"
 #include "read/feed.h"
+#include "read/merge.h"
 
-struct heap_entry {
-    int64_t time_ns;
-    struct stream *stream;
-};
+#define PREFETCH_BYTES 1024
 
 struct reader {
-    struct heap_entry *heap; /* The streams that have a head, earliest first. */
-    unsigned heap_size;
-    bool has_taken_top; /* Its head has been handed out, and it moves on at the next call. */
-    int64_t limit_ns;   /* The latest time that may be handed out. */
+    struct merge merge;
+    bool has_taken_head; /* The winner's head has been handed out, and it moves on at the next call.
+                          */
+    int64_t limit_ns;    /* The latest time that may be handed out. */
     struct event_batch *batch;
     struct value_pool values;
 
@@ -71,7 +68,7 @@ void reader_destroy(struct reader *reader)
     progress_end(reader->feed.progress);
     feed_deinit(&reader->feed);
     value_pool_deinit(&reader->values);
-    g_free(reader->heap);
+    merge_deinit(&reader->merge);
     g_free(reader);
 }
 
@@ -83,8 +80,8 @@ const struct loss *reader_loss(const struct reader *reader)
 GArray *reader_list_first_losses(const struct reader *reader)
 {
     GArray *losses = g_array_new(false, false, sizeof(struct loss));
-    for (unsigned i = 0; i < reader->heap_size; i++) {
-        struct stream *stream = reader->heap[i].stream;
+    for (unsigned i = 0; i < reader->recording->streams->len; i++) {
+        const struct stream *stream = reader->recording->streams->pdata[i];
         if (stream->head == HEAD_LOSS)
             g_array_append_val(losses, stream->loss);
     }
@@ -111,84 +108,35 @@ const GPtrArray *reader_directories(const struct reader *reader)
     return reader->feed.directories;
 }
 
-/* Babeltrace's order for events of the same time. */
-static bool wins_tie(const struct stream *left, const struct stream *right)
+__attribute__((always_inline)) static inline void follow_winner(struct reader *reader)
 {
-    if (left->trace_rank != right->trace_rank)
-        return left->trace_rank < right->trace_rank;
-    if (left->class_id != right->class_id)
-        return left->class_id < right->class_id;
-    if (left->id != right->id)
-        return left->id < right->id;
-    if (left->head == HEAD_EVENT && right->head == HEAD_EVENT &&
-        left->decoder->plan->class->id != right->decoder->plan->class->id)
-        return left->decoder->plan->class->id < right->decoder->plan->class->id;
-    return left->origin.index < right->origin.index;
-}
-
-static inline bool precedes(struct heap_entry left, struct heap_entry right)
-{
-    return G_UNLIKELY(left.time_ns == right.time_ns) ? wins_tie(left.stream, right.stream)
-                                                     : left.time_ns < right.time_ns;
-}
-
-__attribute__((always_inline)) static inline void replace_top(struct reader *reader,
-                                                              struct heap_entry entry)
-{
-    struct heap_entry *heap = reader->heap;
-    size_t size = reader->heap_size;
-    size_t at = 0;
-    for (size_t child = 1; child < size; child = 2 * at + 1) {
-        if (child + 1 < size)
-            child += precedes(heap[child + 1], heap[child]);
-        if (!precedes(heap[child], entry))
-            break;
-        heap[at].time_ns = heap[child].time_ns;
-        heap[at].stream = heap[child].stream;
-        at = child;
+    struct stream *stream = reader->merge.winner.stream;
+    if (G_LIKELY(stream->head != HEAD_NONE)) {
+        merge_replay(&reader->merge, stream->time_ns);
+        return;
     }
-    heap[at] = entry;
-}
-
-static void insert(struct reader *reader, struct stream *stream)
-{
-    struct heap_entry entry = {stream->time_ns, stream};
-    unsigned at = reader->heap_size++;
-    for (; at > 0 && precedes(entry, reader->heap[(at - 1) / 2]); at = (at - 1) / 2)
-        reader->heap[at] = reader->heap[(at - 1) / 2];
-    reader->heap[at] = entry;
-}
-
-static void remove_top(struct reader *reader)
-{
     if (reader->recording->is_complete)
-        stream_close(reader->heap[0].stream);
-    reader->heap_size--;
-    replace_top(reader, reader->heap[reader->heap_size]);
+        stream_close(stream);
+    merge_retire(&reader->merge);
 }
 
 struct stream *reader_borrow_stream(struct reader *reader)
 {
-    g_assert(reader->has_taken_top);
-    reader->has_taken_top = false;
-    stream_advance(reader->heap[0].stream);
-    return reader->heap[0].stream;
+    g_assert(reader->has_taken_head);
+    reader->has_taken_head = false;
+    stream_advance(reader->merge.winner.stream);
+    return reader->merge.winner.stream;
 }
 
 void reader_return_stream(struct reader *reader)
 {
-    struct stream *stream = reader->heap[0].stream;
-    if (stream->head != HEAD_NONE)
-        replace_top(reader, (struct heap_entry){stream->time_ns, stream});
-    else
-        remove_top(reader);
+    follow_winner(reader);
 }
 
 /* Streams that had run dry may have been given more, and new ones may have appeared. */
 static void admit_streams(struct reader *reader)
 {
     const struct recording *recording = reader->recording;
-    reader->heap = g_renew(struct heap_entry, reader->heap, recording->streams->len);
     for (unsigned i = 0; i < recording->streams->len; i++) {
         struct stream *stream = recording->streams->pdata[i];
         if (reader->is_dropping)
@@ -197,9 +145,8 @@ static void admit_streams(struct reader *reader)
             continue;
         stream->skip_before_ns = reader->skip_before_ns;
         stream_advance(stream);
-        if (stream->head != HEAD_NONE)
-            insert(reader, stream);
     }
+    merge_begin(&reader->merge, recording->streams);
     reader->limit_ns =
         recording->is_complete ? INT64_MAX : MAX(recording->horizon_ns, INT64_MIN + 1) - 1;
 }
@@ -207,15 +154,15 @@ static void admit_streams(struct reader *reader)
 void reader_seek(struct reader *reader, int64_t time_ns)
 {
     reader->skip_before_ns = time_ns;
-    for (unsigned i = 0; i < reader->heap_size; i++)
-        reader->heap[i].stream->skip_before_ns = time_ns;
+    for (unsigned i = 0; i < reader->recording->streams->len; i++)
+        ((struct stream *)reader->recording->streams->pdata[i])->skip_before_ns = time_ns;
 }
 
 static void drop_recording(struct reader *reader)
 {
     reader->is_dropping = true;
-    reader->has_taken_top = false;
-    reader->heap_size = 0;
+    reader->has_taken_head = false;
+    reader->merge.winner.stream = NULL;
 }
 
 void reader_end_recording(struct reader *reader)
@@ -229,19 +176,19 @@ void reader_end_recording(struct reader *reader)
     }
 }
 
-static inline bool has_ready_top(const struct reader *reader)
+static inline bool has_ready_head(const struct reader *reader)
 {
-    return reader->heap_size > 0 && reader->heap[0].time_ns <= reader->limit_ns;
+    return reader->merge.winner.stream && reader->merge.winner.time_ns <= reader->limit_ns;
 }
 
-/* Returns READ_EVENT once the top of the heap may be handed out. */
+/* Returns READ_EVENT once the winner's head may be handed out. */
 static enum read_status replenish(struct reader *reader, GError **error)
 {
     struct feed *feed = &reader->feed;
     for (;;) {
         if (reader->recording) {
             admit_streams(reader);
-            if (has_ready_top(reader))
+            if (has_ready_head(reader))
                 return READ_EVENT;
             if (reader->recording->is_complete) {
                 drop_recording(reader);
@@ -287,6 +234,11 @@ void reader_begin_batch(struct reader *reader, struct event_batch *batch)
     reader->batch = batch;
 }
 
+void reader_end_batch(struct reader *reader)
+{
+    reader->batch = NULL;
+}
+
 void event_batch_deinit(struct event_batch *batch)
 {
     release_batch_packets(batch);
@@ -319,23 +271,19 @@ __attribute__((always_inline)) static inline bool read_fields(struct reader *rea
 __attribute__((always_inline)) static inline enum read_status
 next(struct reader *reader, struct event_batch *batch, struct event *event, GError **error)
 {
-    if (G_LIKELY(reader->has_taken_top)) {
-        struct stream *taken = reader->heap[0].stream;
-        stream_advance(taken);
-        if (G_LIKELY(taken->head != HEAD_NONE))
-            replace_top(reader, (struct heap_entry){taken->time_ns, taken});
-        else
-            remove_top(reader);
+    if (G_LIKELY(reader->has_taken_head)) {
+        stream_advance(reader->merge.winner.stream);
+        follow_winner(reader);
     }
-    if (G_UNLIKELY(!has_ready_top(reader))) {
-        reader->has_taken_top = false;
+    if (G_UNLIKELY(!has_ready_head(reader))) {
+        reader->has_taken_head = false;
         enum read_status status = replenish(reader, error);
         if (status != READ_EVENT)
             return status;
     }
 
-    reader->has_taken_top = true;
-    struct stream *stream = reader->heap[0].stream;
+    reader->has_taken_head = true;
+    struct stream *stream = reader->merge.winner.stream;
     if (G_LIKELY(stream->head == HEAD_EVENT)) {
         event->time_ns = stream->time_ns;
         if (G_LIKELY(read_fields(reader, batch, stream->decoder, event)))
@@ -351,6 +299,13 @@ enum read_status reader_next(struct reader *reader, struct event *event, GError 
     return next(reader, reader->batch, event, error);
 }
 
+/* Another core may have read this memory since it was last filled, and must first give it up. */
+static inline void prefetch_for_writing(const void *filled)
+{
+    __builtin_prefetch((const char *)filled + PREFETCH_BYTES, 1);
+    __builtin_prefetch((const char *)filled + PREFETCH_BYTES + 64, 1);
+}
+
 enum read_status reader_fill_batch(struct reader *reader, struct event *events, size_t *count,
                                    uint64_t max_bits, GError **error)
 {
@@ -363,6 +318,8 @@ enum read_status reader_fill_batch(struct reader *reader, struct event *events, 
         status = next(reader, batch, event, error);
         if (status != READ_EVENT)
             break;
+        prefetch_for_writing(event);
+        prefetch_for_writing(event->values);
     }
     *count = (size_t)(event - events);
     return status;

@@ -81,6 +81,8 @@ void reader_begin_batch(struct reader *reader, struct event_batch *batch);
  */
 enum read_status reader_fill_batch(struct reader *reader, struct event *events, size_t *count,
                                    uint64_t max_bits, GError **error);
+/* Events are borrowed until the next call again. */
+void reader_end_batch(struct reader *reader);
 void event_batch_deinit(struct event_batch *batch);
 
 #endif

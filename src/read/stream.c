@@ -40,6 +40,7 @@ struct stream *stream_create_twin(const struct stream *stream, struct report *re
 
 void stream_close(struct stream *stream)
 {
+    stream->head = HEAD_NONE;
     g_clear_pointer(&stream->decoder, decoder_destroy);
     g_clear_pointer(&stream->previous, packet_release);
     g_clear_pointer(&stream->part.bytes, g_bytes_unref);

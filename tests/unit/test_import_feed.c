@@ -24,7 +24,7 @@ struct import {
     void *trace;
 };
 
-static unsigned step_count;
+static _Atomic unsigned step_count;
 
 char *import_find_in_directory(G_GNUC_UNUSED const char *path)
 {
@@ -67,25 +67,40 @@ enum import_status import_step(struct import *import, G_GNUC_UNUSED GError **err
     return IMPORT_DONE;
 }
 
-static void events_wait_for_the_mark_and_no_longer(G_GNUC_UNUSED void **state)
+static void read_all(const char *input, unsigned most_steps_ahead)
 {
+    step_count = 0;
     struct report report = {0};
     AUTO(reader)
-    reader = reader_create((const char *[]){"LICENSE", NULL}, &(struct reader_options){0}, &report,
-                           NULL);
+    reader =
+        reader_create((const char *[]){input, NULL}, &(struct reader_options){0}, &report, NULL);
     struct event event;
-    assert_int_equal(reader_next(reader, &event, NULL), READ_RECORDING);
     int64_t count = 0;
-    for (; reader_next(reader, &event, NULL) == READ_EVENT; count++) {
+    for (enum read_status status; (status = reader_next(reader, &event, NULL)) < READ_END;) {
+        if (status != READ_EVENT)
+            continue;
         assert_int_equal(event.time_ns, INT64_C(5) * NS_PER_S + count);
-        assert_in_range(step_count - BLOCK_COUNT - count / 2 / BLOCK_EVENTS, 0, 1);
+        assert_in_range(step_count - BLOCK_COUNT - count / 2 / BLOCK_EVENTS, 0, most_steps_ahead);
+        count++;
     }
     assert_int_equal(count, 2 * BLOCK_COUNT * BLOCK_EVENTS);
     assert_int_equal(report.damage_count, 0);
 }
 
+static void live_events_wait_for_the_mark_and_no_longer(G_GNUC_UNUSED void **state)
+{
+    read_all("/dev/null", 1);
+}
+
+static void a_file_is_imported_only_a_little_ahead(G_GNUC_UNUSED void **state)
+{
+    read_all("LICENSE", 10);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(events_wait_for_the_mark_and_no_longer)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(live_events_wait_for_the_mark_and_no_longer),
+        cmocka_unit_test(a_file_is_imported_only_a_little_ahead)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
