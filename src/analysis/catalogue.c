@@ -133,7 +133,7 @@ const char *evidence_advice(unsigned missing, bool is_stock_rtems)
 {
     if (missing & HAS_SWITCHES)
         return "the trace has no thread switches; record sched_switch, or call "
-               "contrail_thread_switch()";
+               "contrail_thread_switch(); a function's elapsed time needs neither";
     if (missing & (HAS_STATES | HAS_WAKEUPS))
         return is_stock_rtems
                    ? "stock RTEMS records no thread states, wake-ups, periods or locks; link with "

@@ -63,7 +63,7 @@ static void on_recording_ended(struct observer *observer, const struct recording
 static void on_gap(struct observer *observer, const struct gap *gap)
 {
     struct cpu_figures *self = self_of(observer);
-    self->figures->gap_count++;
+    self->figures->gap_count += !gap->is_foreseen;
     self->figures->lost_events += gap->lost_events;
     const GPtrArray *cpus = tracker_cpus(self->figures->tracker);
     for (unsigned i = 0; i < cpus->len; i++) {

@@ -8,6 +8,7 @@ enum {
     SETTLE_STEP = 1 << 14,
     MAX_CAUSES = 32,
     MAX_OWNER_CHAIN = 3,
+    MANY_SLICES = 64,
 };
 
 /* Records are numbered from 1, and lie in their ring at that number modulo its size. */
@@ -23,24 +24,27 @@ struct state_record {
 struct slice_record {
     int64_t begin_ns;
     int64_t end_ns;
-    const struct thread *thread;
-    const struct interrupt *interrupt;
+    uint32_t thread;    /* Its index plus 1, or 0 for none. */
+    uint32_t interrupt; /* The same. */
 };
 
 struct slice_ring {
     uint64_t last;
-    struct slice_record records[SLICES_KEPT];
+    uint64_t capacity; /* It grows until it wraps, since a trace may have many CPUs. */
+    struct slice_record *records;
 };
 
 struct history {
     struct observer observer;
     const struct tracker *tracker;
-    bool is_keeping;
     GPtrArray *waiting;
     GPtrArray *slices;   /* By the CPU's index. */
     GArray *last_states; /* By the thread's index. */
     uint64_t last_state;
     struct state_record *states;
+    GPtrArray *interrupts; /* As the slices number them. */
+    GArray *thread_ns;     /* Room for add_many_slices(), numbered likewise. */
+    GArray *interrupt_ns;
 };
 
 static void clear_cause(struct cause *cause)
@@ -84,7 +88,16 @@ static struct query narrow(struct query query, int64_t begin_ns, int64_t end_ns)
     return (struct query){query.causes, MAX(query.begin_ns, begin_ns), MIN(query.end_ns, end_ns)};
 }
 
-static int64_t add_slice(struct query query, enum cause_kind kind, const struct slice_record *slice)
+static struct slice_record record_slice(const struct history *history, const struct slice *slice)
+{
+    uint32_t interrupt = slice->interrupt ? slice->interrupt->index + 1 : 0;
+    *array_place(history->interrupts, interrupt) = (void *)slice->interrupt;
+    return (struct slice_record){slice->begin_ns, slice->end_ns,
+                                 slice->thread ? slice->thread->index + 1 : 0, interrupt};
+}
+
+static int64_t add_slice(const struct history *history, struct query query, enum cause_kind kind,
+                         const struct slice_record *slice)
 {
     query = narrow(query, slice->begin_ns, slice->end_ns);
     struct cause cause = {.kind = kind, .ns = query.end_ns - query.begin_ns};
@@ -92,34 +105,102 @@ static int64_t add_slice(struct query query, enum cause_kind kind, const struct 
         return 0;
     if (slice->interrupt && kind != CAUSE_OFF_CPU) {
         cause.kind = CAUSE_INTERRUPT;
-        cause.interrupt = slice->interrupt;
-    } else {
-        cause.thread = slice->thread;
+        cause.interrupt = history->interrupts->pdata[slice->interrupt];
+    } else if (slice->thread) {
+        cause.thread = tracker_threads(history->tracker)->pdata[slice->thread - 1];
     }
     add_cause(query.causes, cause);
     return cause.ns;
+}
+
+static inline const struct slice_record *slice_at(const struct slice_ring *ring, uint64_t number)
+{
+    return &ring->records[number % SLICES_KEPT];
+}
+
+/* The number of the first slice that ends after the time. */
+static uint64_t find_slice(const struct slice_ring *ring, int64_t time_ns)
+{
+    uint64_t low = ring->last > SLICES_KEPT ? ring->last - SLICES_KEPT + 1 : 1;
+    for (uint64_t high = ring->last + 1; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        if (slice_at(ring, middle)->end_ns <= time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static uint64_t *make_room(GArray *sums, unsigned count)
+{
+    g_array_set_size(sums, MAX(sums->len, count));
+    return (uint64_t *)(void *)sums->data;
+}
+
+/*
+ * As add_slice() for each of some whole slices, once no more threads can be named. With thousands
+ * of threads, each waits for thousands of slices. Only the sums that will be read are zeroed.
+ */
+static int64_t add_many_slices(const struct history *history, GArray *causes, enum cause_kind kind,
+                               const struct slice_ring *ring, uint64_t number, uint64_t end)
+{
+    uint64_t *thread_ns = make_room(history->thread_ns, tracker_threads(history->tracker)->len + 1);
+    uint64_t *interrupt_ns = make_room(history->interrupt_ns, history->interrupts->len);
+    memset(interrupt_ns, 0, history->interrupts->len * sizeof *interrupt_ns);
+    struct cause *first = (struct cause *)causes->data;
+    for (const struct cause *cause = first; cause < first + causes->len; cause++)
+        thread_ns[cause->thread ? cause->thread->index + 1 : 0] = 0;
+
+    uint32_t interrupt_mask = kind == CAUSE_OFF_CPU ? 0 : UINT32_MAX;
+    int64_t total_ns = 0;
+    for (; number < end; number++) {
+        const struct slice_record *slice = slice_at(ring, number);
+        uint32_t interrupt = slice->interrupt & interrupt_mask;
+        uint64_t *sums[] = {&thread_ns[slice->thread], &interrupt_ns[interrupt]};
+        *sums[interrupt > 0] += (uint64_t)(slice->end_ns - slice->begin_ns);
+        total_ns += slice->end_ns - slice->begin_ns;
+    }
+
+    int64_t rest_ns = total_ns;
+    for (struct cause *cause = first; cause < first + causes->len; cause++) {
+        int64_t ns =
+            cause->thread && cause->kind == kind ? (int64_t)thread_ns[cause->thread->index + 1] : 0;
+        cause->ns += ns;
+        rest_ns -= ns;
+    }
+    for (unsigned i = 1; i < history->interrupts->len; i++) {
+        if (interrupt_ns[i] > 0)
+            add_cause(causes, (struct cause){CAUSE_INTERRUPT, (int64_t)interrupt_ns[i],
+                                             .interrupt = history->interrupts->pdata[i]});
+        rest_ns -= (int64_t)interrupt_ns[i];
+    }
+    if (rest_ns > 0)
+        add_cause(causes, (struct cause){.kind = kind, .ns = rest_ns});
+    return total_ns;
 }
 
 /* Returns how much of the time the CPU's slices account for. */
 static int64_t add_slices(const struct history *history, struct query query, enum cause_kind kind,
                           const struct cpu *cpu)
 {
-    struct slice_record current = {cpu->since_ns, tracker_now_ns(history->tracker), cpu->thread,
-                                   cpu->levels[cpu->depth].interrupt};
-    int64_t found_ns = add_slice(query, kind, &current);
+    struct slice_record current =
+        record_slice(history, &(struct slice){cpu, cpu->thread, cpu->levels[cpu->depth].interrupt,
+                                              cpu->since_ns, tracker_now_ns(history->tracker)});
+    int64_t found_ns = add_slice(history, query, kind, &current);
     const struct slice_ring *ring = *array_place(history->slices, cpu->index);
     if (!ring)
         return found_ns;
-    uint64_t low = ring->last > SLICES_KEPT ? ring->last - SLICES_KEPT + 1 : 1;
-    for (uint64_t high = ring->last + 1; low < high;) {
-        uint64_t middle = low + (high - low) / 2;
-        if (ring->records[middle % SLICES_KEPT].end_ns <= query.begin_ns)
-            low = middle + 1;
-        else
-            high = middle;
+    for (uint64_t number = find_slice(ring, query.begin_ns);
+         number <= ring->last && slice_at(ring, number)->begin_ns < query.end_ns;) {
+        found_ns += add_slice(history, query, kind, slice_at(ring, number++));
+        if (query.causes->len >= MAX_CAUSES && number + MANY_SLICES <= ring->last &&
+            slice_at(ring, number + MANY_SLICES)->end_ns <= query.end_ns) {
+            uint64_t end = find_slice(ring, query.end_ns);
+            found_ns += add_many_slices(history, query.causes, kind, ring, number, end);
+            number = end;
+        }
     }
-    for (; low <= ring->last && ring->records[low % SLICES_KEPT].begin_ns < query.end_ns; low++)
-        found_ns += add_slice(query, kind, &ring->records[low % SLICES_KEPT]);
     return found_ns;
 }
 
@@ -222,18 +303,9 @@ void history_explain_later(struct history *history, struct instance *instance)
     instance->awaits_causes = true;
 }
 
-static inline bool is_keeping(struct history *history)
-{
-    if (!history->is_keeping)
-        history->is_keeping = tracker_evidence(history->tracker) & HAS_LOCKS;
-    return history->is_keeping;
-}
-
 static void on_state(struct observer *observer, const struct state *state)
 {
     struct history *history = (struct history *)observer;
-    if (!is_keeping(history))
-        return;
     if (history->last_state % SETTLE_STEP == 0) /* First: this is still its thread's current one. */
         history_settle(history);
     if (state->thread->index >= history->last_states->len)
@@ -247,12 +319,13 @@ static void on_state(struct observer *observer, const struct state *state)
 static void on_slice(struct observer *observer, const struct slice *slice)
 {
     struct history *history = (struct history *)observer;
-    if (!is_keeping(history))
-        return;
     void **place = array_place(history->slices, slice->cpu->index);
     struct slice_ring *ring = *place ? *place : (*place = g_new0(struct slice_ring, 1));
-    ring->records[++ring->last % SLICES_KEPT] =
-        (struct slice_record){slice->begin_ns, slice->end_ns, slice->thread, slice->interrupt};
+    if (G_UNLIKELY(++ring->last >= ring->capacity) && ring->capacity < SLICES_KEPT) {
+        ring->capacity = MAX(4 * ring->capacity, SLICES_KEPT >> 10);
+        ring->records = g_renew(struct slice_record, ring->records, ring->capacity);
+    }
+    ring->records[ring->last % SLICES_KEPT] = record_slice(history, slice);
     if (ring->last % SETTLE_STEP == 0)
         history_settle(history);
 }
@@ -265,19 +338,31 @@ static void on_recording_ended(struct observer *observer,
     g_ptr_array_set_size(history->slices, 0);
 }
 
+static void slice_ring_destroy(void *ring)
+{
+    if (ring)
+        g_free(((struct slice_ring *)ring)->records);
+    g_free(ring);
+}
+
 struct history *history_create(struct tracker *tracker, bool keeps_all)
 {
     struct history *history = g_new(struct history, 1);
     *history = (struct history){
         .observer = {.state = on_state, .slice = on_slice, .recording_ended = on_recording_ended},
         .tracker = tracker,
-        .is_keeping = keeps_all,
         .waiting = g_ptr_array_new(),
-        .slices = g_ptr_array_new_with_free_func(g_free),
+        .slices = g_ptr_array_new_with_free_func(slice_ring_destroy),
         .last_states = g_array_new(false, true, sizeof(uint64_t)),
         .states = g_new(struct state_record, STATES_KEPT),
+        .interrupts = g_ptr_array_new(),
+        .thread_ns = g_array_new(false, true, sizeof(uint64_t)),
+        .interrupt_ns = g_array_new(false, true, sizeof(uint64_t)),
     };
-    tracker_add_observer(tracker, &history->observer);
+    if (keeps_all)
+        tracker_add_observer(tracker, &history->observer);
+    else
+        tracker_add_observer_of_locks(tracker, &history->observer);
     return history;
 }
 
@@ -287,5 +372,8 @@ void history_destroy(struct history *history)
     g_ptr_array_unref(history->slices);
     g_array_unref(history->last_states);
     g_free(history->states);
+    g_ptr_array_unref(history->interrupts);
+    g_array_unref(history->thread_ns);
+    g_array_unref(history->interrupt_ns);
     g_free(history);
 }

@@ -14,6 +14,7 @@ struct id_table {
     struct id_entry *entries;
     size_t mask;
     size_t count;
+    unsigned shift; /* Leaves a hash's top bits, which spread evenly spaced ids best. */
 };
 
 /* Leaves it empty and usable. */
@@ -24,7 +25,7 @@ void id_table_set(struct id_table *table, uint64_t id, void *value);
 
 static inline struct id_entry *id_table_probe(const struct id_table *table, uint64_t id)
 {
-    size_t at = (size_t)((id ^ id >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32) & table->mask;
+    size_t at = (size_t)(id * UINT64_C(0x9e3779b97f4a7c15) >> table->shift);
     while (table->entries[at].id != id && table->entries[at].value)
         at = (at + 1) & table->mask;
     return &table->entries[at];

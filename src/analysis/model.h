@@ -268,6 +268,8 @@ struct gap {
     int64_t begin_ns;
     int64_t end_ns;
     uint64_t lost_events;
+    bool
+        is_foreseen; /* It leads up to a loss that begins a stream, which will come as a gap too. */
 };
 
 /* An event, and what the tracker knows of its place. */

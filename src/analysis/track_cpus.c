@@ -31,6 +31,19 @@ void cpu_end_slice(struct tracker *tracker, struct cpu *cpu)
         NOTIFY(tracker, slice, &slice);
 }
 
+/* The CPU's slice and its thread's running end at a time that has passed. */
+void cpu_end_earlier(struct tracker *tracker, struct cpu *cpu, int64_t time_ns)
+{
+    int64_t now_ns = tracker->now_ns;
+    tracker->now_ns = MAX(time_ns, cpu->since_ns);
+    cpu_end_slice(tracker, cpu);
+    if (cpu->thread) {
+        thread_end_state(tracker, cpu->thread);
+        cpu->thread->activity = ACTIVITY_UNKNOWN;
+    }
+    tracker->now_ns = cpu->since_ns = now_ns;
+}
+
 static inline void leave_level(struct tracker *tracker, struct cpu *cpu, enum extent extent)
 {
     struct level *level = &cpu->levels[cpu->depth];
@@ -59,6 +72,13 @@ void cpu_forget(struct tracker *tracker, struct cpu *cpu)
     cpu->stack_room = -1;
 }
 
+/* For want of a name, the recorder's importer gives the number in hexadecimal. */
+static inline bool is_name(const struct value *name)
+{
+    return name->length > 0 &&
+           !(name->length == sizeof "0x12345678" - 1 && memcmp(name->text, "0x", 2) == 0);
+}
+
 static inline struct interrupt *find_interrupt(struct tracker *tracker)
 {
     int64_t number = part_value(tracker, PART_NUMBER)->i;
@@ -72,7 +92,7 @@ static inline struct interrupt *find_interrupt(struct tracker *tracker)
         id_table_set(&tracker->interrupts_by_id, id, interrupt);
     }
     if (!*interrupt->name && has_part(tracker, PART_NAME) &&
-        G_UNLIKELY(part_value(tracker, PART_NAME)->length > 0)) {
+        G_UNLIKELY(is_name(part_value(tracker, PART_NAME)))) {
         g_free(interrupt->name);
         interrupt->name = part_copy_text(tracker, PART_NAME);
     }

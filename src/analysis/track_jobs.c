@@ -82,6 +82,8 @@ static inline int64_t ready_ns(const struct tracker *tracker, const struct threa
 void track_lock_wait(struct tracker *tracker)
 {
     tracker->evidence |= HAS_LOCKS;
+    if (G_UNLIKELY(tracker->observer_of_locks))
+        tracker_admit_observer_of_locks(tracker);
     struct thread *thread = thread_find(tracker, PART_TID, PART_COMM);
     if (!thread)
         return;

@@ -1,6 +1,8 @@
 /* The event loop, recordings, the chosen times, and gaps. */
 #include "analysis/tracking.h"
 
+#include "read/read_ahead.h"
+
 /* Times are held within these, so that no difference overflows. */
 #define EARLIEST_NS (-(INT64_C(1) << 61))
 #define LATEST_NS (INT64_C(3) << 61)
@@ -107,6 +109,12 @@ void tracker_add_observer(struct tracker *tracker, struct observer *observer)
     tracker->wants_any_event |= observer->any_event != NULL;
 }
 
+void tracker_add_observer_of_locks(struct tracker *tracker, struct observer *observer)
+{
+    g_assert(!tracker->observer_of_locks);
+    tracker->observer_of_locks = observer;
+}
+
 const GPtrArray *tracker_threads(const struct tracker *tracker)
 {
     return tracker->threads;
@@ -173,14 +181,14 @@ static void extend_gap(struct tracker *tracker, struct cpu *cpu, int64_t end_ns)
     }
 }
 
-static void begin_gap(struct tracker *tracker, enum gap_kind kind, struct cpu *cpu, int64_t end_ns,
-                      uint64_t lost_events)
+static void begin_gap(struct tracker *tracker, struct cpu *cpu, struct gap gap)
 {
-    end_ns = CLAMP(end_ns, tracker->now_ns, LATEST_NS);
+    gap.cpu = cpu;
+    gap.begin_ns = tracker->now_ns;
+    gap.end_ns = CLAMP(gap.end_ns, tracker->now_ns, LATEST_NS);
     forget(tracker, cpu);
-    extend_gap(tracker, cpu, end_ns);
-    struct gap gap = {kind, cpu, tracker->now_ns, end_ns, lost_events};
-    if (end_ns > tracker->window_begin_ns || kind == GAP_DAMAGE)
+    extend_gap(tracker, cpu, gap.end_ns);
+    if (gap.end_ns > tracker->window_begin_ns || gap.kind == GAP_DAMAGE)
         NOTIFY(tracker, gap, &gap);
 }
 
@@ -211,6 +219,12 @@ static void list_listeners(struct tracker *tracker)
     }
 }
 
+void tracker_admit_observer_of_locks(struct tracker *tracker)
+{
+    tracker_add_observer(tracker, g_steal_pointer(&tracker->observer_of_locks));
+    list_listeners(tracker);
+}
+
 /* States that span the beginning are split there, and observers hear only of the second part. */
 static void open_window(struct tracker *tracker)
 {
@@ -225,7 +239,7 @@ static void open_window(struct tracker *tracker)
     NOTIFY(tracker, recording_begun, &tracker->span);
     for (unsigned i = 0; i < tracker->cpus->len; i++) {
         struct cpu *cpu = tracker->cpus->pdata[i];
-        struct gap gap = {GAP_LOSS, cpu, tracker->now_ns, cpu->clear_ns, 0};
+        struct gap gap = {GAP_LOSS, cpu, tracker->now_ns, .end_ns = cpu->clear_ns};
         if (cpu_is_in_gap(tracker, cpu))
             NOTIFY(tracker, gap, &gap);
     }
@@ -272,10 +286,18 @@ static void take_loss(struct tracker *tracker, const struct loss *loss)
     if (!move_to(tracker, loss->has_time ? loss->begin_ns : tracker->now_ns))
         return;
     struct cpu *cpu = cpu_of_loss(tracker, loss);
-    int64_t end_ns = !loss->has_time                             ? tracker->now_ns
-                     : schema_is_converted(loss->origin->schema) ? loss->resume_ns
-                                                                 : loss->end_ns;
-    begin_gap(tracker, loss->is_damage ? GAP_DAMAGE : GAP_LOSS, cpu, end_ns, loss->events);
+    bool is_converted = schema_is_converted(loss->origin->schema);
+    int64_t end_ns = !loss->has_time ? tracker->now_ns
+                     : is_converted  ? loss->resume_ns
+                                     : loss->end_ns;
+    /* A target tells of a loss only when it is over, and an import cannot always wait for that. */
+    tracker->is_cutting_late = is_converted && loss->has_time && loss->begin_ns < tracker->now_ns;
+    if (tracker->is_cutting_late && cpu)
+        cpu_end_earlier(tracker, cpu, loss->begin_ns);
+    begin_gap(tracker, cpu,
+              (struct gap){loss->is_damage ? GAP_DAMAGE : GAP_LOSS, .end_ns = end_ns,
+                           .lost_events = loss->events});
+    tracker->is_cutting_late = false;
     if (loss->is_damage) {
         follow_damage(tracker, loss->origin);
         g_array_append_val(tracker->damage, ((struct damage){loss->origin, cpu}));
@@ -310,7 +332,9 @@ static void begin_recording(struct tracker *tracker, const struct event *first,
     for (unsigned i = 0; i < losses->len && !tracker->has_ended; i++) {
         const struct loss *loss = &g_array_index(losses, struct loss, i);
         if (loss->has_time && loss->begin_ns > tracker->now_ns)
-            begin_gap(tracker, GAP_LOSS, cpu_of_loss(tracker, loss), loss->begin_ns, 0);
+            begin_gap(tracker, cpu_of_loss(tracker, loss),
+                      (struct gap){GAP_LOSS, .end_ns = loss->begin_ns,
+                                   .is_foreseen = loss->begin_ns <= tracker->window_end_ns});
     }
     g_array_set_size(tracker->early_losses, 0);
 }
@@ -371,7 +395,8 @@ static void track_doubt(struct tracker *tracker)
     uint64_t duration_ns =
         MIN(part_value(tracker, PART_NUMBER)->u, (uint64_t)(LATEST_NS - tracker->now_ns));
     /* The event at its very end is in doubt too. */
-    begin_gap(tracker, GAP_DOUBT, tracker->cpu, tracker->now_ns + (int64_t)duration_ns + 1, 0);
+    begin_gap(tracker, tracker->cpu,
+              (struct gap){GAP_DOUBT, .end_ns = tracker->now_ns + (int64_t)duration_ns + 1});
 }
 
 static void track_load(struct tracker *tracker)
@@ -440,22 +465,51 @@ static bool take_status(struct tracker *tracker, enum read_status status, const 
     return status != READ_IDLE && status < READ_END;
 }
 
+/* Returns what ended the recording. */
+static enum read_status take_rest_of_recording(struct tracker *tracker, struct reader *reader,
+                                               GError **error)
+{
+    AUTO(read_ahead) ahead = read_ahead_create(reader);
+    for (;;) {
+        const struct event_run *run = read_ahead_next(ahead, error);
+        for (const struct event *event = run->events, *end = event + run->count; event < end;
+             event++) {
+            event_run_prefetch(event, end);
+            if (G_LIKELY(event_has_time(event)))
+                take_timed_event(tracker, event);
+        }
+        if (run->status > READ_LOSS)
+            return run->status;
+        if (run->status == READ_LOSS)
+            take_loss(tracker, &run->loss);
+    }
+}
+
+/* Returns READ_EVENT, or what ended the recording if it has read that far. */
+static enum read_status take_next_event(struct tracker *tracker, struct reader *reader,
+                                        const struct event *event, GError **error)
+{
+    if (G_UNLIKELY(!tracker->has_begun)) {
+        g_autoptr(GArray) losses = reader_list_first_losses(reader);
+        begin_recording(tracker, event, losses);
+    }
+    if (G_UNLIKELY(!take_timed_event(tracker, event)))
+        reader_end_recording(reader);
+    /* Damage past the chosen times must stay unread, and so unreported. */
+    if (tracker->window_end_ns < INT64_MAX || reader_is_live(reader))
+        return READ_EVENT;
+    return take_rest_of_recording(tracker, reader, error);
+}
+
 enum read_status tracker_advance(struct tracker *tracker, struct reader *reader, GError **error)
 {
     for (;;) {
         struct event event;
         enum read_status status = reader_next(reader, &event, error);
-        if (G_UNLIKELY(status != READ_EVENT)) {
-            if (!take_status(tracker, status, reader_loss(reader)))
-                return status;
-        } else if (G_LIKELY(event_has_time(&event))) {
-            if (G_UNLIKELY(!tracker->has_begun)) {
-                g_autoptr(GArray) losses = reader_list_first_losses(reader);
-                begin_recording(tracker, &event, losses);
-            }
-            if (G_UNLIKELY(!take_timed_event(tracker, &event)))
-                reader_end_recording(reader);
-        }
+        if (status == READ_EVENT && event_has_time(&event))
+            status = take_next_event(tracker, reader, &event, error);
+        if (status != READ_EVENT && !take_status(tracker, status, reader_loss(reader)))
+            return status;
     }
 }
 

@@ -38,6 +38,9 @@ bool tracker_finds_counter(const struct event_plan *plan);
 
 void tracker_add_observer(struct tracker *tracker, struct observer *observer);
 
+/* One observer may join, as the last, only when the trace first shows a wait for a lock. */
+void tracker_add_observer_of_locks(struct tracker *tracker, struct observer *observer);
+
 /* Reads to the end of the input. */
 bool tracker_run(struct tracker *tracker, struct reader *reader, GError **error);
 

@@ -22,7 +22,9 @@ struct tracker {
 
     struct observer *observers[MAX_OBSERVERS];
     unsigned observer_count;
+    struct observer *observer_of_locks; /* Until it joins them. */
     bool is_in_window;
+    bool is_cutting_late; /* What ends now was really cut short at some earlier time. */
     bool wants_any_event;
 
     struct filter *filter;
@@ -97,7 +99,7 @@ static inline bool cpu_is_in_gap(const struct tracker *tracker, const struct cpu
 static inline enum extent extent_from(const struct tracker *tracker, int64_t begin_ns,
                                       enum extent extent)
 {
-    return begin_ns < tracker->window_begin_ns ? UNMEASURED : extent;
+    return begin_ns < tracker->window_begin_ns || tracker->is_cutting_late ? UNMEASURED : extent;
 }
 
 static inline void thread_watch(struct tracker *tracker, struct thread *thread)
@@ -107,9 +109,13 @@ static inline void thread_watch(struct tracker *tracker, struct thread *thread)
     thread->is_watched = true;
 }
 
+/* tracker.c */
+void tracker_admit_observer_of_locks(struct tracker *tracker);
+
 /* track_cpus.c */
 struct cpu *cpu_create(struct tracker *tracker, int64_t id);
 void cpu_end_slice(struct tracker *tracker, struct cpu *cpu);
+void cpu_end_earlier(struct tracker *tracker, struct cpu *cpu, int64_t time_ns);
 void cpu_forget(struct tracker *tracker, struct cpu *cpu);
 void track_interrupt_entry(struct tracker *tracker);
 void track_interrupt_exit(struct tracker *tracker);

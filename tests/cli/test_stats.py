@@ -147,6 +147,23 @@ def test_a_worst_case_stays_explained_after_the_history_has_moved_on(tmp_path):
     assert causes(worst["causes"][0], "meanwhile")["preempted", "MID"] == 490 * US
 
 
+def test_a_wait_behind_hundreds_of_threads_is_explained_in_full(tmp_path):
+    crowd = [(f"T{number}", 10 + number, 5) for number in range(100)]
+    script, running = Script().switch(0, HIGH, SLEEPING, IDLE).wake(10, HIGH), IDLE
+    for turn, thread in enumerate(crowd * 3):
+        time = 10 + 10 * turn
+        script.switch(time, running, READY, thread)
+        script.add(time + 2, 0, "irq_handler_entry", turn % 2, "tick")
+        script.add(time + 5, 0, "irq_handler_exit", turn % 2)
+        running = thread
+    script.switch(3010, running, READY, HIGH).switch(3020, HIGH, SLEEPING, IDLE)
+    high = row(stats(script.write(tmp_path), "--explain"), "threads", "HIGH")
+    found = causes(high["wakeup_latency"]["worst"])
+    assert found.pop(("interrupt", 0)) == found.pop(("interrupt", 1)) == 450 * US
+    others_ns = found.pop(("preempted", None))
+    assert set(found.values()) == {21 * US} and others_ns == (100 - len(found)) * 21 * US
+
+
 def test_filters_narrow_what_is_shown_and_not_what_is_known(tmp_path):
     script = inversion().switch(0, IDLE, READY, ("FAR", 9, 1), cpu=1)
     trace = script.write(tmp_path)

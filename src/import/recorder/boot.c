@@ -12,6 +12,7 @@ enum {
     /* Past this, packets stop waiting for descriptions and for one another. */
     HELD_LIMIT = 128 * 1024 * 1024,
     FLUSH_BYTES = 128 * 1024,
+    FLUSH_BYTES_PER_RING = 16 * 1024,
 };
 
 struct held_packet {
@@ -25,12 +26,16 @@ struct held_packet {
 
 struct ring {
     GQueue packets;
-    uint64_t next_cycles; /* Of the first record that is held. */
     bool has_packets;
     uint64_t last_begin_cycles;
     uint64_t events_lost; /* The target's totals, after the last packet. */
     uint64_t events_sent;
     uint64_t new_loss;
+};
+
+struct waiting_ring {
+    uint64_t cycles; /* Of the first record that it holds. */
+    size_t index;
 };
 
 struct boot {
@@ -48,7 +53,7 @@ struct boot {
     struct interpreter *interpreter;
 
     GArray *rings;
-    GPtrArray *waiting; /* The numbers of the rings that hold packets, as a heap by time. */
+    GArray *waiting; /* The rings that hold packets, as a heap by time. */
     uint64_t horizon_cycles;
     size_t held_bytes;
     size_t unflushed_bytes;
@@ -76,7 +81,7 @@ struct boot *boot_create(struct import_context *context, const char *name, uint3
         .descriptions = g_ptr_array_new_with_free_func(unref_description),
         .names = g_array_new(false, false, sizeof(struct contrail_name)),
         .rings = g_array_new(false, true, sizeof(struct ring)),
-        .waiting = g_ptr_array_new(),
+        .waiting = g_array_new(false, false, sizeof(struct waiting_ring)),
     };
     return boot;
 }
@@ -92,7 +97,7 @@ void boot_destroy(struct boot *boot)
     for (guint i = 0; i < boot->rings->len; i++)
         g_queue_clear_full(&ring_at(boot, i)->packets, g_free);
     g_array_unref(boot->rings);
-    g_ptr_array_unref(boot->waiting);
+    g_array_unref(boot->waiting);
     g_array_unref(boot->names);
     g_ptr_array_unref(boot->descriptions);
     g_free(boot);
@@ -138,48 +143,54 @@ void boot_end_announcements(struct boot *boot)
 
 /* ---- The heap of rings ---- */
 
-static struct ring *waiting_at(const struct boot *boot, size_t place)
+static inline struct waiting_ring *waiting_heap(const struct boot *boot)
 {
-    return ring_at(boot, GPOINTER_TO_UINT(boot->waiting->pdata[place]));
+    return (struct waiting_ring *)(void *)boot->waiting->data;
 }
 
-static bool swap_if_earlier(struct boot *boot, size_t child, size_t parent)
+static void add_waiting(struct boot *boot, struct waiting_ring ring)
 {
-    if (waiting_at(boot, child)->next_cycles >= waiting_at(boot, parent)->next_cycles)
-        return false;
-    void *ring = boot->waiting->pdata[child];
-    boot->waiting->pdata[child] = boot->waiting->pdata[parent];
-    boot->waiting->pdata[parent] = ring;
-    return true;
+    size_t at = boot->waiting->len;
+    g_array_append_val(boot->waiting, ring);
+    struct waiting_ring *heap = waiting_heap(boot);
+    for (; at > 0 && ring.cycles < heap[(at - 1) / 2].cycles; at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = ring;
 }
 
-static void add_waiting(struct boot *boot, uint32_t ring)
-{
-    g_ptr_array_add(boot->waiting, GUINT_TO_POINTER(ring));
-    for (size_t at = boot->waiting->len - 1; at > 0 && swap_if_earlier(boot, at, (at - 1) / 2);)
-        at = (at - 1) / 2;
-}
-
-/* 0 if there is none. */
-static size_t earlier_child(const struct boot *boot, size_t place)
+/* Of a place that has a child. */
+static inline size_t earlier_child(const struct waiting_ring *heap, size_t size, size_t place)
 {
     size_t child = 2 * place + 1;
-    if (child + 1 < boot->waiting->len &&
-        waiting_at(boot, child + 1)->next_cycles < waiting_at(boot, child)->next_cycles)
-        child++;
-    return child < boot->waiting->len ? child : 0;
+    return child + (heap[MIN(child + 1, size - 1)].cycles < heap[child].cycles);
 }
 
-static void sink_first_waiting(struct boot *boot)
+static inline void replace_first_waiting(struct boot *boot, struct waiting_ring ring)
 {
-    for (size_t at = 0, child;
-         (child = earlier_child(boot, at)) && swap_if_earlier(boot, child, at);)
+    struct waiting_ring *heap = waiting_heap(boot);
+    size_t size = boot->waiting->len;
+    size_t at = 0;
+    while (2 * at + 1 < size) {
+        size_t child = earlier_child(heap, size, at);
+        if (heap[child].cycles >= ring.cycles)
+            break;
+        heap[at] = heap[child];
         at = child;
+    }
+    heap[at] = ring;
+}
+
+static void remove_first_waiting(struct boot *boot)
+{
+    struct waiting_ring last = waiting_heap(boot)[boot->waiting->len - 1];
+    g_array_set_size(boot->waiting, boot->waiting->len - 1);
+    if (boot->waiting->len > 0)
+        replace_first_waiting(boot, last);
 }
 
 /* ---- Translating ---- */
 
-static uint64_t next_cycles(const struct boot *boot, const struct held_packet *packet)
+static inline uint64_t next_cycles(const struct boot *boot, const struct held_packet *packet)
 {
     struct contrail_record record = wire_read_record(packet->run.at, boot->is_big_endian);
     return contrail_record_cycles(packet->header.begin_cycles, record.cycles);
@@ -195,11 +206,12 @@ static void drop_first_packet(struct boot *boot, struct ring *ring)
 /* Translates the earliest ring until another is earlier. Returns false if it must wait. */
 static bool translate_earliest(struct boot *boot, uint64_t until_cycles, bool may_wait)
 {
-    struct ring *ring = waiting_at(boot, 0);
-    struct held_packet *packet = g_queue_peek_head(&ring->packets);
-    size_t rival = earlier_child(boot, 0);
-    if (rival)
-        until_cycles = MIN(until_cycles, waiting_at(boot, rival)->next_cycles);
+    const struct waiting_ring *heap = waiting_heap(boot);
+    size_t index = heap->index;
+    struct ring *ring = ring_at(boot, index);
+    struct held_packet *packet = ring->packets.head->data;
+    if (boot->waiting->len > 1)
+        until_cycles = MIN(until_cycles, heap[earlier_child(heap, boot->waiting->len, 0)].cycles);
     bool has_gone_on = true;
     if (packet->header.ring < boot->identity.ring_count) {
         if (!packet->has_begun)
@@ -214,11 +226,11 @@ static bool translate_earliest(struct boot *boot, uint64_t until_cycles, bool ma
 
     if (packet->run.count == 0)
         drop_first_packet(boot, ring);
-    if (ring->packets.length > 0)
-        ring->next_cycles = next_cycles(boot, g_queue_peek_head(&ring->packets));
+    if (ring->packets.head)
+        replace_first_waiting(
+            boot, (struct waiting_ring){next_cycles(boot, ring->packets.head->data), index});
     else
-        g_ptr_array_remove_index_fast(boot->waiting, 0);
-    sink_first_waiting(boot);
+        remove_first_waiting(boot);
     return has_gone_on;
 }
 
@@ -240,18 +252,34 @@ static uint64_t safe_cycles(const struct boot *boot)
     return boot->horizon_cycles - MIN(boot->horizon_cycles, patience);
 }
 
+/* A flush ends a packet on every ring, so many rings need fewer. */
+static size_t flush_bytes(const struct boot *boot)
+{
+    return CLAMP((size_t)boot->rings->len * FLUSH_BYTES_PER_RING, FLUSH_BYTES, PATIENCE_BYTES);
+}
+
+/* Goes on until a packet is finished, which may change what is safe. Returns false to wait. */
+static bool translate_until(struct boot *boot, uint64_t until_cycles, bool may_wait)
+{
+    for (size_t held_bytes = boot->held_bytes; boot->held_bytes == held_bytes;) {
+        if (waiting_heap(boot)->cycles > until_cycles)
+            return false;
+        if (G_UNLIKELY(!boot->interpreter))
+            create_interpreter(boot);
+        if (!translate_earliest(boot, until_cycles, may_wait))
+            return false;
+    }
+    return true;
+}
+
 static void translate(struct boot *boot, bool is_last)
 {
     while (boot->has_identity && boot->waiting->len > 0) {
         bool must_go_on = is_last || boot->held_bytes > HELD_LIMIT;
-        uint64_t until_cycles = must_go_on ? UINT64_MAX : safe_cycles(boot);
-        if ((!boot->is_announced && !must_go_on) || waiting_at(boot, 0)->next_cycles > until_cycles)
+        if ((!boot->is_announced && !must_go_on) ||
+            !translate_until(boot, must_go_on ? UINT64_MAX : safe_cycles(boot), !must_go_on))
             return;
-        if (!boot->interpreter)
-            create_interpreter(boot);
-        if (!translate_earliest(boot, until_cycles, !must_go_on))
-            return;
-        if (boot->context->sink->wants_marks && boot->unflushed_bytes >= FLUSH_BYTES)
+        if (boot->context->sink->wants_marks && boot->unflushed_bytes >= flush_bytes(boot))
             boot_flush(boot);
     }
 }
@@ -259,8 +287,17 @@ static void translate(struct boot *boot, bool is_last)
 void boot_flush(struct boot *boot)
 {
     boot->unflushed_bytes = 0;
-    if (boot->interpreter)
-        interpreter_flush(boot->interpreter);
+    if (!boot->interpreter)
+        return;
+    /* A loss is written with the event after it, but readers must meet it where it begins. */
+    uint64_t limit = UINT64_MAX;
+    for (size_t i = 0; i < MIN(boot->rings->len, boot->identity.ring_count); i++) {
+        const struct held_packet *next = g_queue_peek_head(&ring_at(boot, i)->packets);
+        uint64_t time = boot->interpreter->rings[i].time;
+        if (next && !next->has_begun && next->lost > 0 && time > 0)
+            limit = MIN(limit, time);
+    }
+    interpreter_flush(boot->interpreter, limit);
 }
 
 void boot_add_mark(struct boot *boot, uint64_t cycles)
@@ -341,10 +378,8 @@ static void hold(struct boot *boot, struct ring *ring, const struct wire_packet 
     ring->last_begin_cycles = packet->header.begin_cycles;
     boot->held_bytes += size;
     g_queue_push_tail(&ring->packets, held);
-    if (ring->packets.length == 1) {
-        ring->next_cycles = next_cycles(boot, held);
-        add_waiting(boot, packet->header.ring);
-    }
+    if (ring->packets.length == 1)
+        add_waiting(boot, (struct waiting_ring){next_cycles(boot, held), packet->header.ring});
 }
 
 bool boot_add_packet(struct boot *boot, const struct wire_packet *packet)
@@ -402,6 +437,11 @@ static void report(const struct boot *boot, const char *kind)
     report_count(boot, REPORT_WARNING, interpreter->out_of_order_count,
                  "moved later, because the target's time ran backwards: does it call "
                  "contrail_clock_poll() often enough?");
+    if (interpreter_has_stuck_counter(interpreter))
+        report_add(boot->context->report, REPORT_WARNING,
+                   "%s: the target's counter never moves, so no time can be measured: is it "
+                   "started, or does the board need its own CONTRAIL_READ_COUNTER()?",
+                   boot->name);
     if (boot->has_late_date)
         report_add(boot->context->report, REPORT_WARNING,
                    "%s: times count from the boot, because the target learnt the date late: add "
@@ -426,6 +466,7 @@ void boot_finish(struct boot *boot, const char *kind)
         create_interpreter(boot);
     for (guint i = 0; i < MIN(boot->rings->len, boot->identity.ring_count); i++)
         interpreter_end_ring(boot->interpreter, i, ring_at(boot, i)->new_loss);
+    interpreter_finish(boot->interpreter);
     report(boot, kind);
     g_clear_pointer(&boot->interpreter, interpreter_destroy);
 }

@@ -7,6 +7,8 @@
 #define COUNTER_URI "contrail:counter"
 
 #define SHORT_FIELDS_SIZE 32
+/* Fewer events than this may share one tick of a slow counter. */
+#define STUCK_EVENT_COUNT 100
 
 typedef unsigned __int128 uint128;
 
@@ -80,6 +82,7 @@ struct interpreter *interpreter_create(struct import_context *context,
         .cycles_per_s = context->options->keeps_cycles ? clock->frequency_hz : 0,
         .coming_names = g_sequence_new(g_free),
         .next_name_cycles = UINT64_MAX,
+        .first_time = UINT64_MAX,
         .descriptions = descriptions,
         .classes = g_array_new(false, true, sizeof(struct class)),
         .rings = g_new0(struct ring_output, identity->ring_count),
@@ -171,6 +174,7 @@ void interpreter_begin_packet(struct interpreter *interpreter, struct record_run
     run->scale = interpreter->cycles_per_s
                      ? (struct time_scale){.base = header->begin_cycles, .step = 1}
                      : scale_to_ns(header);
+    interpreter->first_time = MIN(interpreter->first_time, run->scale.base);
     vocabulary_add_cpus(interpreter->vocabulary, header->ring + 1);
     struct ring_output *ring = &interpreter->rings[header->ring];
     ring->new_loss += lost;
@@ -315,14 +319,25 @@ static void drop(struct interpreter *interpreter, struct record_run *run, uint32
     run->count -= count;
 }
 
+/* The events at the ring's present time were not really at one instant. */
+static void doubt_time(struct interpreter *interpreter, unsigned cpu)
+{
+    struct ring_output *ring = &interpreter->rings[cpu];
+    if (ring->time >= ring->doubted_until)
+        vocabulary_write_unreliable_time(interpreter->vocabulary, cpu, ring->time, 0);
+    ring->doubted_until = ring->time + 1;
+}
+
 /* Brings the time, the losses and the names up to an event. */
 static void catch_up(struct interpreter *interpreter, const struct class *class,
                      struct system_event *event)
 {
     struct ring_output *ring = &interpreter->rings[event->cpu];
-    if (event->time < ring->time) {
-        /* A change of clock may round the other way. */
-        interpreter->out_of_order_count += ring->time - event->time > 1;
+    if (G_UNLIKELY(event->time < ring->time)) {
+        if (ring->time - event->time > 1) { /* A change of clock may round the other way. */
+            interpreter->out_of_order_count++;
+            doubt_time(interpreter, event->cpu);
+        }
         event->time = ring->time;
     }
     ring->time = event->time;
@@ -452,9 +467,23 @@ void interpreter_end_ring(struct interpreter *interpreter, uint32_t ring, uint64
                                 lost, latest_time(interpreter));
 }
 
-void interpreter_flush(struct interpreter *interpreter)
+bool interpreter_has_stuck_counter(const struct interpreter *interpreter)
 {
-    uint64_t time = latest_time(interpreter);
+    return interpreter->event_count >= STUCK_EVENT_COUNT &&
+           latest_time(interpreter) == interpreter->first_time;
+}
+
+void interpreter_finish(struct interpreter *interpreter)
+{
+    if (!interpreter_has_stuck_counter(interpreter))
+        return;
+    interpreter->rings[0].time = interpreter->first_time;
+    doubt_time(interpreter, 0);
+}
+
+void interpreter_flush(struct interpreter *interpreter, uint64_t limit)
+{
+    uint64_t time = MIN(latest_time(interpreter), limit);
     if (interpreter->cycles_per_s)
         time = (uint64_t)((uint128)time * NS_PER_S / interpreter->cycles_per_s);
     vocabulary_flush(interpreter->vocabulary, time);

@@ -27,8 +27,9 @@ struct time_scale {
 
 struct ring_output {
     const struct thread_label *thread;
-    uint64_t time;     /* Of the last event. */
-    uint64_t new_loss; /* Since then. */
+    uint64_t time;          /* Of the last event. */
+    uint64_t new_loss;      /* Since then. */
+    uint64_t doubted_until; /* Times before this are marked as unreliable already. */
 };
 
 struct interpreter {
@@ -48,6 +49,7 @@ struct interpreter {
 
     bool has_reported_fatal_error;
     uint64_t event_count;
+    uint64_t first_time;
     uint64_t unreadable_count;   /* Records that fit no description. */
     uint64_t out_of_order_count; /* Records that were moved to the time of the one before. */
 };
@@ -85,8 +87,15 @@ bool interpreter_run(struct interpreter *interpreter, struct record_run *run, ui
 /* A loss that no event follows. */
 void interpreter_end_ring(struct interpreter *interpreter, uint32_t ring, uint64_t lost);
 
-/* Passes on all that has been translated, and promises that nothing earlier than it follows. */
-void interpreter_flush(struct interpreter *interpreter);
+/*
+ * Passes on all that has been translated, and promises that nothing follows that is earlier than
+ * both it and the limit, which is in the trace's time.
+ */
+void interpreter_flush(struct interpreter *interpreter, uint64_t limit);
+
+/* After the last record. */
+void interpreter_finish(struct interpreter *interpreter);
+bool interpreter_has_stuck_counter(const struct interpreter *interpreter);
 
 /* ---- system_events.c ---- */
 

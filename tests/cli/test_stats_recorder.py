@@ -1,0 +1,34 @@
+"""What the recorder's losses and faulty counters do to the figures."""
+
+from harness import contrail
+from recorder_harness import play, puppet
+from schedules import row, stats
+
+START = "start 256 8 {flight} 1000000"
+
+
+def capture(tmp_path, script):
+    (tmp_path / "capture").write_bytes(play(script)[0])
+    return tmp_path / "capture"
+
+
+def test_a_loss_that_is_told_of_late_is_no_running_time(tmp_path):
+    busy_elsewhere = "drain; numbers 50 100;" * 600
+    path = capture(tmp_path, START.format(flight=0) + "; stream plain; create 5 main; switch 5;"
+                   f"numbers 500 1; cpu 1; {busy_elsewhere} cpu 0; numbers 1 1; finish")
+    figures = stats(path)
+    assert figures["duration_ns"] > 3e9 and figures["lost"] > 0
+    assert row(figures, "threads", "main")["cpu_ns"] < 500_000
+
+
+def test_each_wrapped_ring_is_one_gap(tmp_path):
+    path = capture(tmp_path, START.format(flight=1) + "; numbers 500 1; cpu 1; numbers 500 1; dump")
+    assert stats(path, "-e", puppet()[0])["gaps"] == 2
+
+
+def test_a_counter_that_never_moves_proves_nothing(tmp_path):
+    (tmp_path / "rules").write_text("event number spacing_max <= 1s\n")
+    for step, status in [(1, 0), (0, 3)]:
+        path = capture(tmp_path, f"start 1024 8 0 1000; stream plain; numbers 200 {step}; finish")
+        result = contrail("check", "--rules", tmp_path / "rules", path, status=status)
+        assert ("counter never moves" in result.stderr) == (step == 0)
