@@ -3,7 +3,6 @@
 #include "cli/reading.h"
 #include "print/hints.h"
 #include "print/listing.h"
-#include "symbols/load_map.h"
 
 #include <unistd.h>
 
@@ -85,11 +84,6 @@ static void choose_looks(struct print_options *options, const struct print_flags
     options->hides_delta = flags->hides_delta;
 }
 
-static const char *describe_address(void *map, const struct event *event, uint64_t address)
-{
-    return load_map_describe(map, event, address);
-}
-
 enum exit_status command_print(char **argv)
 {
     g_autoptr(GError) error = NULL;
@@ -113,17 +107,11 @@ enum exit_status command_print(char **argv)
     struct listing listing = {
         .reader = reading.reader,
         .filter = reading.filter,
+        .load_map = reading.load_map,
         .options = &options,
         .report = &report,
         .output = STDOUT_FILENO,
     };
-    if (reading.load_map && load_map_follows_events(reading.load_map)) {
-        options.style.describe_address = describe_address;
-        options.style.address_context = reading.load_map;
-        listing.load_map = reading.load_map;
-    } else {
-        listing.executable = reading.executable;
-    }
     signal(SIGPIPE, SIG_IGN);
     return listing_print(&listing, &error) ? cli_conclude(&report) : cli_fail(error);
 }

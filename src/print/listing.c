@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "print/ordered_output.h"
-#include "symbols/load_map.h"
 #include "symbols/symbol_cache.h"
 
 #include <inttypes.h>
@@ -19,6 +18,7 @@
 
 struct job {
     const struct listing *listing;
+    bool follows_loads;
 
     GMutex read_lock;
     uint64_t batch_count;
@@ -29,8 +29,9 @@ struct job {
     uint64_t loss_count;
     uint64_t lost_events;
     uint64_t lost_packets;
+    const struct event *map_change; /* The last one read, if it loads or unloads an object. */
 
-    GMutex symbols_lock;
+    GRWLock map_lock; /* Each batch that is being printed holds it for reading. */
     struct ordered_output *output;
 };
 
@@ -42,7 +43,6 @@ struct worker {
     struct print_history history;
     struct event_batch batch;
     size_t count;
-    const struct event *map_change; /* The last one read, if it loads or unloads an object. */
     struct event events[BATCH_EVENTS];
 };
 
@@ -106,10 +106,11 @@ static enum read_status read_chosen_events(struct worker *worker)
         if (status != READ_EVENT)
             return status;
         /* The load map needs the events before --begin, which rules out seeking. */
-        worker->count += filter_steer(listing->filter, listing->reader, event, !listing->load_map);
+        worker->count +=
+            filter_steer(listing->filter, listing->reader, event, !worker->job->follows_loads);
         /* The events before it must be printed against the map as it was. */
-        if (listing->load_map && load_map_is_changed_by(listing->load_map, event)) {
-            worker->map_change = event;
+        if (worker->job->follows_loads && load_map_is_changed_by(listing->load_map, event)) {
+            worker->job->map_change = event;
             break;
         }
     }
@@ -121,10 +122,19 @@ static enum read_status fill_batch(struct worker *worker)
 {
     const struct listing *listing = worker->job->listing;
     reader_begin_batch(listing->reader, &worker->batch);
-    return filter_is_empty(listing->filter) && !listing->load_map ? read_all_events(worker)
-                                                                  : read_chosen_events(worker);
+    return filter_is_empty(listing->filter) && !worker->job->follows_loads
+               ? read_all_events(worker)
+               : read_chosen_events(worker);
 }
 
+static void change_map(struct job *job)
+{
+    g_rw_lock_writer_lock(&job->map_lock);
+    load_map_apply(job->listing->load_map, g_steal_pointer(&job->map_change));
+    g_rw_lock_writer_unlock(&job->map_lock);
+}
+
+/* On success the caller holds the map's lock. */
 static bool read_batch(struct worker *worker)
 {
     struct job *job = worker->job;
@@ -134,6 +144,9 @@ static bool read_batch(struct worker *worker)
         report_loss(job, reader_loss(job->listing->reader));
     if (job->status >= READ_END || ordered_output_errno(job->output))
         return false;
+    if (job->map_change)
+        change_map(job);
+    g_rw_lock_reader_lock(&job->map_lock);
     worker->batch_number = job->batch_count++;
     job->status = fill_batch(worker);
 
@@ -167,10 +180,9 @@ static bool read_batch_in_turn(struct worker *worker)
     return is_read;
 }
 
-static const char *describe_fixed_address(void *cache, G_GNUC_UNUSED const struct event *event,
-                                          uint64_t address)
+static const char *describe_address(void *cache, const struct event *event, uint64_t address)
 {
-    return symbol_cache_describe(cache, address);
+    return symbol_cache_describe(cache, event, address);
 }
 
 static void *work(void *data)
@@ -179,26 +191,24 @@ static void *work(void *data)
     const struct listing *listing = worker->job->listing;
     struct print_options options = *listing->options;
     AUTO(symbol_cache) cache = NULL;
-    if (listing->executable) {
-        cache = symbol_cache_create(listing->executable, &worker->job->symbols_lock);
-        options.style.describe_address = describe_fixed_address;
+    if (listing->load_map) {
+        cache = symbol_cache_create(listing->load_map);
+        options.style.describe_address = describe_address;
         options.style.address_context = cache;
     }
     AUTO(event_printer) printer = event_printer_create(&options);
     while (read_batch_in_turn(worker)) {
         event_printer_print_all(printer, worker->events, worker->count, &worker->history,
                                 &worker->text);
+        g_rw_lock_reader_unlock(&worker->job->map_lock);
         ordered_output_put(worker->job->output, worker->batch_number, &worker->text);
-        if (worker->map_change)
-            load_map_apply(listing->load_map, g_steal_pointer(&worker->map_change));
     }
     return NULL;
 }
 
 static unsigned count_threads(const struct listing *listing)
 {
-    const struct print_style *style = &listing->options->style;
-    if (reader_is_live(listing->reader) || style->is_for_terminal || style->describe_address)
+    if (reader_is_live(listing->reader) || listing->options->style.is_for_terminal)
         return 1;
     return MIN(g_get_num_processors(), MAX_THREADS);
 }
@@ -206,7 +216,11 @@ static unsigned count_threads(const struct listing *listing)
 bool listing_print(const struct listing *listing, GError **error)
 {
     AUTO(ordered_output) output = ordered_output_create(listing->output);
-    struct job job = {.listing = listing, .output = output};
+    struct job job = {.listing = listing,
+                      .follows_loads =
+                          listing->load_map && load_map_follows_events(listing->load_map),
+                      .output = output};
+    g_rw_lock_init(&job.map_lock);
     unsigned count = count_threads(listing);
     g_autofree struct worker *workers = g_new0(struct worker, count);
     for (unsigned i = 0; i < count; i++) {
@@ -221,6 +235,7 @@ bool listing_print(const struct listing *listing, GError **error)
         event_batch_deinit(&workers[i].batch);
         g_free(workers[i].text.start);
     }
+    g_rw_lock_clear(&job.map_lock);
 
     if (job.read_error) {
         g_propagate_error(error, job.read_error);

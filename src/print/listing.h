@@ -4,12 +4,12 @@
 
 #include "print/event_printer.h"
 #include "read/filter.h"
+#include "symbols/load_map.h"
 
 struct listing {
     struct reader *reader;
     struct filter *filter;
-    struct load_map *load_map;  /* Optional. It is shown every event, in step with the printing. */
-    struct symbols *executable; /* Optional. Resolves addresses, if no load map is needed. */
+    struct load_map *load_map; /* Optional. Resolves addresses, and is kept in step with them. */
     const struct print_options *options;
     struct report *report; /* Hears of losses. */
     int output;

@@ -11,12 +11,11 @@ enum change {
 /* What matters in one event class. */
 struct class_fields {
     enum change change;
-    const struct field *process;
+    struct process_source process;
     const struct field *address;
     const struct field *size;
     const struct field *path;
     const struct field *build_id;
-    int64_t default_process;
 };
 
 struct object {
@@ -24,7 +23,7 @@ struct object {
     uint64_t size;
     char *path;
     char *build_id; /* In hexadecimal, or NULL. */
-    bool is_opened;
+    _Atomic bool is_opened;
     struct symbols *symbols; /* Borrowed, or NULL. */
 };
 
@@ -36,6 +35,8 @@ struct load_map {
     GHashTable *files;  /* Symbols or NULL, by path. */
     GHashTable *warned; /* Paths. */
     unsigned recording;
+    uint64_t revision;
+    GMutex opening_lock;
 };
 
 static void object_deinit(void *data)
@@ -56,6 +57,7 @@ struct load_map *load_map_create(const struct load_map_options *options, struct 
     struct load_map *map = g_new0(struct load_map, 1);
     map->options = *options;
     map->report = report;
+    g_mutex_init(&map->opening_lock);
     map->classes = g_ptr_array_new_with_free_func(g_free);
     map->spaces =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_array_unref);
@@ -70,6 +72,7 @@ void load_map_destroy(struct load_map *map)
     g_hash_table_unref(map->spaces);
     g_hash_table_unref(map->files);
     g_hash_table_unref(map->warned);
+    g_mutex_clear(&map->opening_lock);
     g_free(map);
 }
 
@@ -117,6 +120,15 @@ static enum change classify(const char *name, const struct class_fields *fields)
     return g_str_equal(name, "lttng_ust_lib:unload") ? CHANGE_UNLOAD : CHANGE_NONE;
 }
 
+struct process_source process_source_of(const struct event_plan *plan)
+{
+    const struct env_entry *entry = schema_find_env(plan->stream->trace->schema, "vpid");
+    struct process_source source = {.process = entry ? entry->number : 0};
+    for (enum scope scope = SCOPE_COMMON_CONTEXT; !source.field && scope < SCOPE_PAYLOAD; scope++)
+        source.field = find(plan->scopes[scope], "vpid", TYPE_INTEGER);
+    return source;
+}
+
 static const struct class_fields *fields_of(struct load_map *map, const struct event_plan *plan)
 {
     if (plan->index >= map->classes->len)
@@ -126,12 +138,7 @@ static const struct class_fields *fields_of(struct load_map *map, const struct e
 
     const struct field *payload = plan->scopes[SCOPE_PAYLOAD];
     struct class_fields *fields = g_new0(struct class_fields, 1);
-    for (enum scope scope = SCOPE_COMMON_CONTEXT; scope < SCOPE_PAYLOAD; scope++) {
-        if (!fields->process)
-            fields->process = find(plan->scopes[scope], "vpid", TYPE_INTEGER);
-    }
-    const struct env_entry *process = schema_find_env(plan->stream->trace->schema, "vpid");
-    fields->default_process = process ? process->number : 0;
+    fields->process = process_source_of(plan);
     fields->address = find(payload, "baddr", TYPE_INTEGER);
     fields->size = find(payload, "memsz", TYPE_INTEGER);
     fields->path = find(payload, "path", TYPE_STRING);
@@ -143,20 +150,17 @@ static const struct class_fields *fields_of(struct load_map *map, const struct e
     return fields;
 }
 
-static GArray *space_of(struct load_map *map, const struct event *event)
+static GArray *enter_space(struct load_map *map, struct address_space space)
 {
-    if (event->packet->origin->recording != map->recording)
+    if (space.recording != map->recording)
         g_hash_table_remove_all(map->spaces);
-    map->recording = event->packet->origin->recording;
+    map->recording = space.recording;
 
-    const struct class_fields *fields = fields_of(map, event->plan);
-    int64_t process =
-        fields->process ? event_value(event, fields->process)->i : fields->default_process;
-    GArray *objects = g_hash_table_lookup(map->spaces, &process);
+    GArray *objects = g_hash_table_lookup(map->spaces, &space.process);
     if (!objects) {
         objects = g_array_new(false, false, sizeof(struct object));
         g_array_set_clear_func(objects, object_deinit);
-        g_hash_table_insert(map->spaces, g_memdup2(&process, sizeof process), objects);
+        g_hash_table_insert(map->spaces, g_memdup2(&space.process, sizeof space.process), objects);
     }
     return objects;
 }
@@ -188,7 +192,8 @@ bool load_map_is_changed_by(struct load_map *map, const struct event *event)
 void load_map_apply(struct load_map *map, const struct event *event)
 {
     const struct class_fields *fields = fields_of(map, event->plan);
-    GArray *objects = space_of(map, event);
+    GArray *objects = enter_space(map, address_space_of(event, &fields->process));
+    map->revision++;
     uint64_t address = fields->address ? event_value(event, fields->address)->u : 0;
     struct object *known = object_at(objects, address);
     if (fields->change == CHANGE_RESET) {
@@ -262,21 +267,38 @@ static struct symbols *open_object(struct load_map *map, const struct object *ob
     return symbols;
 }
 
-const char *load_map_describe(struct load_map *map, const struct event *event, uint64_t address)
+static struct symbols *symbols_of(struct load_map *map, struct object *object)
 {
-    struct symbols *executable = map->options.executable;
-    struct object *object =
-        g_hash_table_size(map->spaces) > 0 ? object_at(space_of(map, event), address) : NULL;
-    if (!object)
-        return executable && !symbols_is_relocatable(executable)
-                   ? symbols_describe(executable, address)
-                   : NULL;
+    if (object->is_opened)
+        return object->symbols;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&map->opening_lock);
     if (!object->is_opened)
         object->symbols = open_object(map, object);
     object->is_opened = true;
-    if (!object->symbols)
-        return NULL;
-    if (symbols_is_relocatable(object->symbols))
-        address += symbols_base_address(object->symbols) - object->address;
-    return symbols_describe(object->symbols, address);
+    return object->symbols;
+}
+
+const char *load_map_describe_in(struct load_map *map, struct address_space space, uint64_t address)
+{
+    GArray *objects =
+        space.recording == map->recording ? g_hash_table_lookup(map->spaces, &space.process) : NULL;
+    struct object *object = objects ? object_at(objects, address) : NULL;
+    struct symbols *symbols = object ? symbols_of(map, object) : map->options.executable;
+    if (symbols && symbols_is_relocatable(symbols)) {
+        if (!object)
+            return NULL;
+        address += symbols_base_address(symbols) - object->address;
+    }
+    return symbols && symbols_cover(symbols, address) ? symbols_describe(symbols, address) : NULL;
+}
+
+const char *load_map_describe(struct load_map *map, const struct event *event, uint64_t address)
+{
+    return load_map_describe_in(map, address_space_of(event, &fields_of(map, event->plan)->process),
+                                address);
+}
+
+uint64_t load_map_revision(const struct load_map *map)
+{
+    return map->revision;
 }

@@ -34,4 +34,30 @@ void load_map_apply(struct load_map *map, const struct event *event);
 /* As symbols_describe(), in the address space of the event. */
 const char *load_map_describe(struct load_map *map, const struct event *event, uint64_t address);
 
+struct address_space {
+    unsigned recording;
+    int64_t process;
+};
+
+/* Where the events of a class name their process. */
+struct process_source {
+    const struct field *field; /* Or NULL, if it is always */
+    int64_t process;           /* this one. */
+};
+
+struct process_source process_source_of(const struct event_plan *plan);
+
+static inline struct address_space address_space_of(const struct event *event,
+                                                    const struct process_source *source)
+{
+    return (struct address_space){event->packet->origin->recording,
+                                  source->field ? event_value(event, source->field)->i
+                                                : source->process};
+}
+
+/* Between calls to load_map_apply(), any thread may call these two at any time. */
+const char *load_map_describe_in(struct load_map *map, struct address_space space,
+                                 uint64_t address);
+uint64_t load_map_revision(const struct load_map *map);
+
 #endif

@@ -4,20 +4,22 @@
 
 struct slot {
     uint64_t address;
-    char *text; /* NULL in an unused slot. */
+    struct address_space space;
+    uint64_t revision; /* Of the map. */
+    char *text;        /* NULL in an unused slot. */
 };
 
 struct symbol_cache {
-    struct symbols *symbols;
-    GMutex *lock;
+    struct load_map *map;
+    GPtrArray *processes; /* Of struct process_source, by the index of the event plan. */
     struct slot slots[1 << SLOT_BITS];
 };
 
-struct symbol_cache *symbol_cache_create(struct symbols *symbols, GMutex *lock)
+struct symbol_cache *symbol_cache_create(struct load_map *map)
 {
     struct symbol_cache *cache = g_new0(struct symbol_cache, 1);
-    cache->symbols = symbols;
-    cache->lock = lock;
+    cache->map = map;
+    cache->processes = g_ptr_array_new_with_free_func(g_free);
     return cache;
 }
 
@@ -25,18 +27,37 @@ void symbol_cache_destroy(struct symbol_cache *cache)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(cache->slots); i++)
         g_free(cache->slots[i].text);
+    g_ptr_array_unref(cache->processes);
     g_free(cache);
 }
 
-const char *symbol_cache_describe(struct symbol_cache *cache, uint64_t address)
+static const struct process_source *find_process(struct symbol_cache *cache,
+                                                 const struct event_plan *plan)
 {
-    struct slot *slot = &cache->slots[address * 0x9e3779b97f4a7c15U >> (64 - SLOT_BITS)];
-    if (slot->text && slot->address == address)
+    if (G_UNLIKELY(plan->index >= cache->processes->len))
+        g_ptr_array_set_size(cache->processes, (int)plan->index + 1);
+    void **place = &cache->processes->pdata[plan->index];
+    if (G_UNLIKELY(!*place)) {
+        struct process_source source = process_source_of(plan);
+        *place = g_memdup2(&source, sizeof source);
+    }
+    return *place;
+}
+
+const char *symbol_cache_describe(struct symbol_cache *cache, const struct event *event,
+                                  uint64_t address)
+{
+    struct address_space space = address_space_of(event, find_process(cache, event->plan));
+    uint64_t revision = load_map_revision(cache->map);
+    uint64_t hash = (address + ((uint64_t)space.process << 32)) * 0x9e3779b97f4a7c15U;
+    struct slot *slot = &cache->slots[hash >> (64 - SLOT_BITS)];
+    if (slot->text && slot->address == address && slot->revision == revision &&
+        slot->space.process == space.process && slot->space.recording == space.recording)
         return slot->text;
-    if (!symbols_cover(cache->symbols, address))
+    const char *text = load_map_describe_in(cache->map, space, address);
+    if (!text)
         return NULL;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(cache->lock);
     g_free(slot->text);
-    *slot = (struct slot){address, g_strdup(symbols_describe(cache->symbols, address))};
+    *slot = (struct slot){address, space, revision, g_strdup(text)};
     return slot->text;
 }
