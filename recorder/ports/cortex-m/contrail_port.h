@@ -10,14 +10,15 @@
 /* Any counter that counts up. The default is DWT_CYCCNT, which the Cortex-M0 lacks. */
 #ifndef CONTRAIL_READ_COUNTER
 #define CONTRAIL_READ_COUNTER() (*(volatile uint32_t *)0xe0001004)
+#endif
 
+/* Starts DWT_CYCCNT. */
 static inline void contrail_enable_cycle_counter(void)
 {
     *(volatile uint32_t *)0xe000edfc |= 1u << 24;  /* DEMCR.TRCENA */
     *(volatile uint32_t *)0xe0001fb0 = 0xc5acce55; /* DWT_LAR: the Cortex-M7 starts locked. */
     *(volatile uint32_t *)0xe0001000 |= 1;         /* DWT_CTRL.CYCCNTENA */
 }
-#endif
 
 #ifndef CONTRAIL_COUNTER_BITS
 #define CONTRAIL_COUNTER_BITS 32
