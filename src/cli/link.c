@@ -163,7 +163,8 @@ static bool parse(char **argv, struct link_arguments *arguments, GError **error)
                    "Examples:\n"
                    "  contrail link --trace 'filter_*' --skip filter_init -- gcc -o app main.o "
                    "libcontrol.a\n"
-                   "  contrail link --trace libz.a --header zlib.h -- gcc -o app main.o -l:libz.a\n"
+                   "  contrail link --trace libcontrol.a --header filter.h -- gcc -o app main.o "
+                   "libcontrol.a\n"
                    "  CONTRAIL_OUTPUT=app.trace ./app && contrail print app.trace",
                    group, &arguments->command, error))
         return false;
