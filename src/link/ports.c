@@ -12,12 +12,15 @@ static const struct port ports[] = {
         .has_files = true,
         .starts_itself = true,
         .wraps_kernel = true,
+        /* printf() may wait for its UART, which would make more events than it sends. */
+        .console_function = "printk",
     },
     {
         .name = "posix",
         .macro = "__linux__ 1",
         .has_files = true,
         .starts_itself = true,
+        .console_function = "printf",
         .compile_flags = WORDS("-fPIC", "-pthread", "-fasynchronous-unwind-tables"),
         .link_flags = WORDS("-pthread", "-Wl,--wrap=_exit,--wrap=_Exit,-u,__wrap__exit",
                             "-Wl,-z,nodelete", "-Wl,--export-dynamic-symbol=contrail_*"),

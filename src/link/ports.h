@@ -9,7 +9,8 @@ struct port {
     const char *macro; /* It is the default for a compiler that defines this. */
     bool has_files;    /* There is a C library with a file system. */
     bool starts_itself;
-    bool wraps_kernel; /* It is linked whole, with the options in its link.flags. */
+    bool wraps_kernel;            /* It is linked whole, with the options in its link.flags. */
+    const char *console_function; /* In place of the one that is asked for, or NULL. */
     /* Null-terminated, and all optional. */
     const char *const *compile_flags;
     const char *const *link_flags;

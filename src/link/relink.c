@@ -90,11 +90,10 @@ static char *try_link(struct relink *relink, GError **error)
     return list && (relink->linked = linked_create(output, error)) ? g_steal_pointer(&list) : NULL;
 }
 
-/* A Linux process has no printk(). */
 static const char *console_function(const struct relink *relink)
 {
     const char *name = relink->options->console_function;
-    return name && g_str_equal(relink->kit->port.name, "posix") ? "printf" : name;
+    return name ? relink->kit->port.console_function ?: name : NULL;
 }
 
 /* With other settings than the program's inline code, it would read another clock, say. */
@@ -250,7 +249,8 @@ static bool announce(const struct relink *relink, GError **error)
         report_add(report, REPORT_SUMMARY, "the generated files are in %s",
                    relink->workshop->directory);
     if (relink->kit->port.wraps_kernel)
-        report_add(report, REPORT_SUMMARY, "the kernel's scheduling and interrupts are traced");
+        report_add(report, REPORT_SUMMARY, "the kernel's scheduling %s traced",
+                   options->console_function ? "is" : "and interrupts are");
     report_add(report, REPORT_SUMMARY, "%zu traced, %zu partly traced, %zu refused%s",
                counts[COVERAGE_WHOLE], counts[COVERAGE_PART], counts[COVERAGE_REFUSED],
                relink->functions->is_instrumented ? "; and what -finstrument-functions covers"

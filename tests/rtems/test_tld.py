@@ -51,6 +51,8 @@ def test_the_bsp_gives_the_tools_and_flags(board, link, tmp_path, generator):
     link(generator, "-B", f"{board.package.split('-')[0]}/{board.bsp}", "-r", PREFIX)
     console = check_run(board, tmp_path)
     assert (console.index("//ct:") < console.index("scaled 1")) == (generator != "trace-buffer")
+    assert ("irq_handler_entry" in contrail("info", tmp_path / "app.log").stdout) == (
+        generator == "trace-buffer")
 
 
 @pytest.mark.parametrize("option", ["-E", "-l"])

@@ -23,6 +23,9 @@
 _Static_assert(PACKET_COUNT >= 2 && (PACKET_COUNT & (PACKET_COUNT - 1)) == 0,
                "CONTRAIL_RTEMS_RING_SIZE must be a power of two of packets, and at least two");
 
+/* Defined if each traced call is printed as it happens. */
+extern const bool contrail_drains_itself __attribute__((weak));
+
 /* The linker sorts the events between these. */
 const struct contrail_event contrail_events_begin[0] RTEMS_SECTION(".rtemsroset.contrail.begin");
 const struct contrail_event contrail_events_end[0] RTEMS_SECTION(".rtemsroset.contrail.end");
@@ -125,6 +128,8 @@ static void contrail_rtems_start(void)
         return;
     }
     use_rings(cpu_count);
+    if (&contrail_drains_itself) /* The clock tick alone could outrun the console. */
+        contrail_enable("interrupt_*", false);
     start_polling_clock();
     contrail_rtems_watch_threads();
 }
