@@ -61,6 +61,24 @@ static void read_symbols(struct object *object)
     }
 }
 
+/* A copy is made by writing into these, so they must lie where the headers say. */
+static bool are_tables_sound(const struct object *object)
+{
+    if (object->section_count > 0 &&
+        object->header.e_shentsize != gelf_fsize(object->elf, ELF_T_SHDR, 1, EV_CURRENT))
+        return false;
+    for (size_t i = 0; i < object->section_count; i++) {
+        const GElf_Shdr *header = &object->sections[i].header;
+        if (header->sh_type != SHT_NOBITS && header->sh_type != SHT_NULL && header->sh_size > 0 &&
+            !object_section_bytes(object, i))
+            return false;
+    }
+    if (!object->symbol_table)
+        return true;
+    size_t names = object->sections[object->symbol_table].header.sh_link;
+    return names < object->section_count && object->sections[names].header.sh_type == SHT_STRTAB;
+}
+
 struct object *object_create(GBytes *bytes, uint32_t table_type)
 {
     elf_version(EV_CURRENT);
@@ -79,6 +97,8 @@ struct object *object_create(GBytes *bytes, uint32_t table_type)
     if (elf_kind(object->elf) != ELF_K_ELF || !gelf_getehdr(object->elf, &object->header))
         return NULL;
     read_sections(object, table_type);
+    if (!are_tables_sound(object))
+        return NULL;
     if (object->symbol_table)
         read_symbols(object);
     return g_steal_pointer(&object);
