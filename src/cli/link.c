@@ -205,6 +205,10 @@ enum exit_status command_link(char **argv)
     if (!tld)
         return cli_fail(error);
     struct report report = cli_report(!arguments.is_quiet);
-    return relink(arguments.command, &arguments.options, &report, &error) ? STATUS_DONE
-                                                                          : cli_fail(error);
+    arguments.options.stop = cli_catch_interrupt();
+    bool is_linked = relink(arguments.command, &arguments.options, &report, &error);
+    if (*arguments.options
+             .stop) /* Make and shells stop only for a command that the signal ended. */
+        raise(*arguments.options.stop);
+    return is_linked ? STATUS_DONE : cli_fail(error);
 }

@@ -281,6 +281,7 @@ bool relink(char **argv, const struct relink_options *options, struct report *re
     if (!workshop)
         return false;
     workshop->is_verbose = options->is_verbose;
+    workshop->stop = options->stop;
     __attribute__((cleanup(relink_deinit))) struct relink relink = {options, report, workshop,
                                                                     .kit = NULL};
     if (!(relink.maps = initial_maps_create(&options->maps, error)) ||

@@ -27,6 +27,7 @@ struct relink_options {
     gboolean is_verbose;
     gboolean is_strict;
     gboolean only_lists;
+    const volatile sig_atomic_t *stop; /* Not 0 ends the work, and leaves no temporary files. */
 
     /* Hears of each selected function, before the real link. */
     void (*show)(void *context, const struct traced *traced);

@@ -102,6 +102,8 @@ static void show(const GPtrArray *words)
 bool workshop_run(struct workshop *workshop, GPtrArray *words, const char *purpose, char **output,
                   GError **error)
 {
+    if (*workshop->stop)
+        return error_set(error, ERROR_SYSTEM, "interrupted");
     if (workshop->is_verbose)
         show(words);
     g_autofree char *complaints = NULL;

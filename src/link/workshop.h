@@ -5,13 +5,16 @@
 #include "link/command.h"
 #include "link/words.h"
 
+#include <signal.h>
+
 struct workshop {
     struct link_command *command; /* Borrowed. */
     char *directory;
     bool is_kept;
     bool is_verbose;
-    GPtrArray *compiler; /* With the options that all code for the target needs. */
-    GPtrArray *jobs;     /* Commands that wait for workshop_finish_jobs(). */
+    const volatile sig_atomic_t *stop; /* Once it is not 0, no more commands run. */
+    GPtrArray *compiler;               /* With the options that all code for the target needs. */
+    GPtrArray *jobs;                   /* Commands that wait for workshop_finish_jobs(). */
     GStringChunk *paths;
 };
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import signal
 
 import pytest
 
@@ -379,6 +380,16 @@ def test_kept_files_do_not_replace_the_users(control):
         assert f"are in {control.path / kept}\n" in report
         assert (control.path / kept / "wrappers.c").exists()
     assert (control.path / "recorder.c").read_text() == "mine"
+
+
+def test_an_interrupted_link_leaves_no_temporary_files(control):
+    (control.path / "tmp").mkdir()
+    (control.path / "cc").write_text('#!/bin/sh\nkill -TERM $PPID\nexec gcc "$@"\n')
+    (control.path / "cc").chmod(0o755)
+    contrail("link", "-t", "scale", "--", "./cc", "-o", "app", "main.o", "filter.o",
+             cwd=control.path, env={**os.environ, "TMPDIR": str(control.path / "tmp")},
+             status=-signal.SIGTERM)
+    assert not [*control.path.glob("tmp/*"), *control.path.glob("app")]
 
 
 def test_shared_library_and_its_users(control):
