@@ -1,4 +1,4 @@
-/* Bytes that one thread makes while another writes out the batch before. */
+/* Bytes that one thread makes while another deals with the batch before. */
 #ifndef CONTRAIL_EXPORT_HANDOVER_H
 #define CONTRAIL_EXPORT_HANDOVER_H
 
@@ -9,14 +9,15 @@
 #define HANDOVER_BATCH_SIZE (256 * 1024)
 
 struct handover {
-    struct text_buffer newest;   /* Write here, and then call handover_drain(). */
-    struct text_buffer outgoing; /* The writer's, from handover_send() until handover_wait(). */
+    struct text_buffer newest; /* Write here, and then call handover_drain(). */
+    struct text_buffer
+        outgoing; /* The other thread's, from handover_send() until handover_wait(). */
     uint64_t sent_size;
-    struct worker *writer;
+    struct worker *taker;
 };
 
-/* `write_outgoing` runs on the other thread. */
-void handover_init(struct handover *handover, void (*write_outgoing)(void *context), void *context);
+/* `take_outgoing` runs on the other thread. */
+void handover_init(struct handover *handover, void (*take_outgoing)(void *context), void *context);
 /* What has not been sent is dropped. */
 void handover_deinit(struct handover *handover);
 

@@ -5,6 +5,15 @@
 /* Between recordings, as a share of the one before. */
 #define RECORDING_MARGIN 50
 
+/* The other core read the queue's memory last, so it takes a while to get. */
+#define PREFETCHED_SPANS 16
+#define CACHE_LINE_SIZE 64
+
+struct queued_span {
+    struct track *track;
+    struct span span;
+};
+
 enum class_role {
     ROLE_UNSEEN,
     ROLE_MARK,
@@ -48,7 +57,8 @@ static struct lane *add_lane(struct chart *chart, enum lane_kind kind, int owner
     struct lane_table *table = &chart->tables[kind];
     if (part >> table->part_bits || table_place(table, owner, part) >= table->size)
         rebuild_table(table, owner, part);
-    struct lane *lane = g_new(struct lane, 1);
+    /* The other thread writes to it, so it shares no cache line with what this one uses. */
+    struct lane *lane = g_aligned_alloc(1, sizeof *lane, CACHE_LINE_SIZE);
     enum track_measure measure = kind == LANE_STATES    ? MEASURE_STATES
                                  : kind == LANE_COUNTER ? MEASURE_SAMPLES
                                                         : MEASURE_TIME;
@@ -60,7 +70,7 @@ static struct lane *add_lane(struct chart *chart, enum lane_kind kind, int owner
 static void lane_destroy(struct lane *lane)
 {
     track_deinit(&lane->track);
-    g_free(lane);
+    g_aligned_free(lane);
 }
 
 static inline struct track *find_track(struct chart *chart, enum lane_kind kind, unsigned owner,
@@ -72,10 +82,33 @@ static inline struct track *find_track(struct chart *chart, enum lane_kind kind,
     return &(G_LIKELY(lane) ? lane : add_lane(chart, kind, (int)owner, part))->track;
 }
 
-static inline void add_span(const struct chart *chart, struct track *track, int64_t begin_ns,
+static inline void add_span(struct chart *chart, struct track *track, int64_t begin_ns,
                             int64_t end_ns, uint64_t value)
 {
-    track_append(track, place(chart, begin_ns), place(chart, end_ns), value);
+    struct text_buffer *queue = &chart->queue.newest;
+    struct queued_span *queued = (void *)text_buffer_reserve(queue, sizeof *queued);
+    __builtin_prefetch(queued + PREFETCHED_SPANS, true);
+    queued->track = track;
+    queued->span.begin_ns = place(chart, begin_ns);
+    queued->span.end_ns = place(chart, end_ns);
+    queued->span.value = value;
+    queue->at = (char *)(queued + 1);
+    handover_drain(&chart->queue);
+}
+
+static void fill_lanes(void *context)
+{
+    const struct text_buffer *batch = &((struct chart *)context)->queue.outgoing;
+    const struct queued_span *queued = (const void *)batch->start;
+    for (size_t i = 0, count = text_buffer_size(batch) / sizeof *queued; i < count; i++)
+        track_append(queued[i].track, &queued[i].span);
+}
+
+static void empty_queue(struct chart *chart)
+{
+    if (text_buffer_size(&chart->queue.newest) > 0)
+        handover_send(&chart->queue);
+    handover_wait(&chart->queue);
 }
 
 static inline void add_mark(struct chart *chart, enum lane_kind kind, unsigned owner,
@@ -319,12 +352,14 @@ struct chart *chart_create(struct tracker *tracker, const struct figures *figure
         .class_roles = g_byte_array_new(),
     };
     store_init(&chart->store);
+    handover_init(&chart->queue, fill_lanes, chart);
     tracker_add_observer(tracker, &chart->observer);
     return chart;
 }
 
 void chart_destroy(struct chart *chart)
 {
+    handover_deinit(&chart->queue);
     store_deinit(&chart->store);
     g_ptr_array_unref(chart->lanes);
     g_array_unref(chart->recordings);
@@ -338,8 +373,15 @@ void chart_destroy(struct chart *chart)
     g_free(chart);
 }
 
+bool chart_check(struct chart *chart, GError **error)
+{
+    empty_queue(chart);
+    return store_check(&chart->store, error);
+}
+
 void chart_catch_up(struct chart *chart)
 {
+    empty_queue(chart);
     const GPtrArray *threads = tracker_threads(chart->figures->tracker);
     for (unsigned i = 0; chart->is_in_recording && i < threads->len; i++) {
         const struct thread *thread = threads->pdata[i];
@@ -389,6 +431,7 @@ static bool find_open_span(struct chart *chart, const struct lane *lane, struct 
 void chart_find(struct chart *chart, const struct lane *lane, struct track_query query,
                 GArray *clusters)
 {
+    empty_queue(chart);
     struct span open;
     if (chart->is_in_recording && find_open_span(chart, lane, &open)) {
         open.begin_ns = place(chart, open.begin_ns);

@@ -60,6 +60,7 @@ struct chart {
     GPtrArray *waits;
 
     /* The rest is private. */
+    struct handover queue; /* Spans on their way to the lanes, which another thread fills. */
     struct placed_recording current;
     bool is_in_recording;
     struct lane_table {
@@ -86,7 +87,13 @@ int64_t chart_place(const struct chart *chart, unsigned recording, int64_t time_
 
 int64_t chart_end_ns(const struct chart *chart);
 
-/* While a live trace goes on, gives lanes also to what has begun and not yet ended. */
+/* Whether the temporary file is in order. */
+bool chart_check(struct chart *chart, GError **error);
+
+/*
+ * Call it before looking at the lanes. While a live trace goes on, it gives lanes also to what has
+ * begun and not yet ended.
+ */
 void chart_catch_up(struct chart *chart);
 
 /* As track_find(), with the span that a live trace has not finished. */

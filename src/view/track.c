@@ -183,7 +183,7 @@ static void add_leaf(struct track *track)
         send_block(track);
 }
 
-void track_make_room(struct track *track)
+static void make_room(struct track *track)
 {
     if (track->pending_capacity < TRACK_FANOUT) {
         track->pending_capacity = MAX(4 * track->pending_capacity, 4);
@@ -192,6 +192,15 @@ void track_make_room(struct track *track)
     }
     add_leaf(track);
     track->pending_count = 0;
+}
+
+void track_append(struct track *track, const struct span *span)
+{
+    if (G_UNLIKELY(track->pending_count == track->pending_capacity))
+        make_room(track);
+    int64_t begin_ns = MAX(span->begin_ns, track->end_ns);
+    track->end_ns = MAX(begin_ns, span->end_ns);
+    track->pending[track->pending_count++] = (struct span){begin_ns, track->end_ns, span->value};
 }
 
 struct search {

@@ -81,18 +81,8 @@ struct track {
 
 void track_deinit(struct track *track);
 
-void track_make_room(struct track *track);
-
 /* What overlaps the span before is cut off. */
-static inline void track_append(struct track *track, int64_t begin_ns, int64_t end_ns,
-                                uint64_t value)
-{
-    if (G_UNLIKELY(track->pending_count == track->pending_capacity))
-        track_make_room(track);
-    begin_ns = MAX(begin_ns, track->end_ns);
-    track->end_ns = MAX(begin_ns, end_ns);
-    track->pending[track->pending_count++] = (struct span){begin_ns, track->end_ns, value};
-}
+void track_append(struct track *track, const struct span *span);
 
 uint64_t track_span_count(const struct track *track);
 

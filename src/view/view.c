@@ -19,7 +19,7 @@ void view_deinit(struct view *view)
 
 bool view_check(const struct view *view, GError **error)
 {
-    return store_check(&view->chart->store, error) && event_log_check(view->log, error);
+    return chart_check(view->chart, error) && event_log_check(view->log, error);
 }
 
 struct verdict *view_judge(const struct view *view)
