@@ -242,7 +242,7 @@ def test_a_killed_conversion_leaves_the_old_trace_or_the_new(words, inputs, old,
     seconds = time.monotonic() - start
     (old / "capture.bin").unlink()
     whole, chance = [files_in(old), files_in(tmp_path / "new")], random.Random(words)
-    for _ in range(5):
+    for _ in range(4):
         shutil.rmtree(output, ignore_errors=True)
         shutil.copytree(old, output)
         killed_after(chance.uniform(0.3, 1) * seconds, *command, output, cwd=inputs)

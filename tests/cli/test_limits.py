@@ -313,7 +313,7 @@ def test_every_limit_in_the_manual_is_tried():
 @pytest.mark.parametrize("words", [
     "info /dev/zero", "convert /dev/zero -o trace", "info input -e /dev/zero",
     "info input -c /dev/zero", "check input --rules /dev/zero", "stats input --baseline /dev/zero",
-    "control serial://absent -f /dev/zero"])
+    "control serial://absent -f /dev/zero", "link -C /dev/zero -- gcc input"])
 def test_an_endless_file_is_refused(words, tmp_path):
     (tmp_path / "input").write_bytes(STREAM)
     assert "/dev/zero" in capped(*words.split(), cwd=tmp_path, status=1).stderr

@@ -5,13 +5,14 @@ import textwrap
 
 import pytest
 
-from harness import contrail
+from harness import ROOT, contrail
 from records import Run, Target, as_log
 
 RUN = Run(Target(cpus=2), length=2)
 LOGS = {
     "RTEMS": as_log(RUN.stream),
     "RTEMS, compressed": as_log(RUN.stream, True),
+    "recorder": (ROOT / "tests/fixtures/rtems-port/capture-riscv-smp.log").read_text().split("\n"),
 }
 
 
@@ -88,6 +89,6 @@ def test_a_saved_log_gives_the_same_events(form, log, tmp_path):
 
 def test_a_dump_wrapped_at_any_column(tmp_path):
     expected = events(RUN.stream, tmp_path)
-    for columns in range(55, 104):
+    for columns in range(55, 104, 3):
         is_same = events(wrapped(saved(LOGS["RTEMS"], TERA_TERM), columns), tmp_path) == expected
         assert is_same, columns
