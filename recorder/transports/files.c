@@ -33,6 +33,21 @@ void contrail_file_sink_init(struct contrail_file_sink *file, int descriptor)
     *file = (struct contrail_file_sink){.sink.write = write_file, .descriptor = descriptor};
 }
 
+/* Other readers refuse a whole directory for one packet that a full disk has cut. */
+static size_t write_part(struct contrail_sink *sink, const void *bytes, size_t size)
+{
+    struct contrail_file_sink *file = (struct contrail_file_sink *)sink;
+    size_t written = write_file(sink, bytes, size);
+    file->part_size += written;
+    if (file->error && file->part_size > 0) {
+        off_t start = lseek(file->descriptor, 0, SEEK_CUR) - (off_t)file->part_size;
+        if (ftruncate(file->descriptor, start) == 0)
+            file->part_size = 0;
+        errno = file->error;
+    }
+    return written;
+}
+
 static int create_file(const char *directory, uint32_t ring)
 {
     char path[MAX_PATH_SIZE];
@@ -54,6 +69,7 @@ static struct contrail_sink *find_file(struct contrail_directory *directory, uin
         &files->files[ring == CONTRAIL_METADATA_FILE ? CONTRAIL_RING_COUNT : ring];
     if (file->descriptor < 0)
         file->descriptor = create_file(files->path, ring);
+    file->part_size = 0; /* It is asked for anew for each. */
     return file->descriptor < 0 ? NULL : &file->sink;
 }
 
@@ -61,7 +77,7 @@ bool contrail_file_directory_init(struct contrail_file_directory *files, const c
 {
     files->path = path;
     for (size_t i = 0; i <= CONTRAIL_RING_COUNT; i++)
-        contrail_file_sink_init(&files->files[i], -1);
+        files->files[i] = (struct contrail_file_sink){.sink.write = write_part, .descriptor = -1};
     if (mkdir(path, 0777) != 0 && errno != EEXIST)
         return false;
     contrail_directory_init(&files->directory, find_file);

@@ -95,6 +95,14 @@ def test_a_directory_opens_in_babeltrace(process, output):
     assert (len(Trace(output).numbers()), Trace(second).numbers()) == (40 * 300, [0])
 
 
+def test_a_directory_on_a_full_disk_still_opens_in_babeltrace(process, output):
+    result = record(f"{output}/", "bash", "-c", 'trap "" XFSZ; ulimit -f 100; exec "$0" "$@"',
+                    process, "numbers", 20000)
+    assert "File too large" in result.stderr
+    count = len(run(tool("babeltrace2"), output).stdout.splitlines())
+    assert count > 0 and Trace(output).numbers() == list(range(count))
+
+
 def test_the_run_before_is_kept(process, output):
     for count in (1, 2, 3):
         assert record(output, process, "numbers", count).stderr == ""

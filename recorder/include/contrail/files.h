@@ -9,6 +9,8 @@ struct contrail_file_sink {
     struct contrail_sink sink;
     int descriptor;
     int error; /* The errno of the first write that failed, or 0. */
+    /* Private. */
+    size_t part_size; /* In a directory: what has been written of a packet or a declaration. */
 };
 
 CONTRAIL_EXTERN void contrail_file_sink_init(struct contrail_file_sink *file, int descriptor);
