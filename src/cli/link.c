@@ -205,6 +205,10 @@ enum exit_status command_link(char **argv)
     if (!tld)
         return cli_fail(error);
     struct report report = cli_report(!arguments.is_quiet);
+    if (tld->names_no_function && !arguments.options.traces)
+        report_add(&report, REPORT_WARNING,
+                   "%s: [tracer] leads to no `trace` key; keys are case-sensitive",
+                   arguments.tld.configuration);
     arguments.options.stop = cli_catch_interrupt();
     bool is_linked = relink(arguments.command, &arguments.options, &report, &error);
     if (*arguments.options

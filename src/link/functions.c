@@ -140,8 +140,8 @@ static GPtrArray *define_functions(struct functions *functions, struct unit *uni
 {
     const struct object *object = unit->object;
     g_autoptr(GPtrArray) symbols = g_ptr_array_new();
-    for (struct elf_symbol *at = object->symbols; at < object->symbols + object->symbol_count;
-         at++) {
+    for (size_t i = 0; i < object->symbol_count; i++) {
+        struct elf_symbol *at = &object->symbols[i];
         if (at->binding != STB_LOCAL && g_hash_table_lookup(chosen, at->name) != at)
             continue;
         if (at->type == STT_FUNC && at->section != 0 && at->section != SECTION_NONE)

@@ -219,6 +219,7 @@ static bool load_configuration(struct loader *loader, GError **error)
         !ini_collect(ini, tracer, "triggers", "trigger", loader->setup->triggers, error) ||
         !ini_collect(ini, tracer, "traces", "trace", traces, error))
         return false;
+    loader->setup->names_no_function = traces->len == 0;
     append_words(&loader->options->lenient_traces, traces);
     choose_maps(loader);
     return true;

@@ -35,6 +35,8 @@ struct tld_setup {
     enum tld_bitmap enable_bitmap;
     enum tld_bitmap trigger_bitmap;
 
+    bool names_no_function;
+
     GString *preamble;
     GHashTable *prototypes;
 };

@@ -101,3 +101,8 @@ def test_print_generators_use_the_console(project, generator):
 ])
 def test_faults_are_named(project, change, message):
     assert message in link(project, "printf-generator", text=TRACER.replace(*change), status=1)
+
+
+def test_a_configuration_that_traces_nothing_is_pointed_out(project):
+    text = TRACER.replace("traces = outer", "TRACES = outer")
+    assert "leads to no `trace` key" in link(project, "printf-generator", text=text)
