@@ -2,14 +2,18 @@
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 WERROR ?= OFF
+FUZZ_SECONDS ?= 300
 MAKEFLAGS += --no-print-directory
 
 # $(call build,DIRECTORY,CMAKE OPTIONS)
 build = cmake -S . -B $(1) -DCONTRAIL_WERROR=$(WERROR) $(2) --log-level=NOTICE >/dev/null && \
         cmake --build $(1) -j $(JOBS)
 for_tests = -DCONTRAIL_TESTS=ON -DCONTRAIL_ELFUTILS=ON
+build_fuzzers = cmake -S tests/fuzz -B build/fuzz -DCMAKE_C_COMPILER=clang >/dev/null && \
+                cmake --build build/fuzz -j $(JOBS)
+run_fuzzers = CONTRAIL_BUILD=build/fuzz PYTHONPATH=tests/cli pytest-3 -n $(JOBS) tests/fuzz
 
-.PHONY: all demo test test-rtems lint bench install package clean
+.PHONY: all demo test test-rtems fuzz lint bench install package clean
 
 all:
 	@scripts/need build
@@ -28,6 +32,14 @@ test:
 	ctest --test-dir build/sanitize --output-on-failure -j $(JOBS)
 	CONTRAIL_BUILD=build pytest-3 -n $(JOBS) --dist loadfile
 	CONTRAIL_BUILD=build/sanitize pytest-3 -n $(JOBS) --dist loadfile
+	@$(build_fuzzers)
+	$(run_fuzzers)
+
+# Each fuzzer for FUZZ_SECONDS. An input that fails is left in build/fuzz.
+fuzz:
+	@scripts/need build optional test
+	@$(build_fuzzers)
+	FUZZ_SECONDS=$(FUZZ_SECONDS) $(run_fuzzers) -rP
 
 # Needs RTEMS's tools and BSPs under RTEMS_PREFIX. See docs/rtems-port.md.
 test-rtems: all

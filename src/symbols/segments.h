@@ -10,7 +10,10 @@ struct segment {
     const uint8_t *bytes; /* Borrowed from the file. */
 };
 
-/* Appends the memory in a core file to a GArray of segments. Other bytes add nothing. */
+/*
+ * Appends the memory in a core file to a GArray of segments. Other bytes add nothing. It fails
+ * only in a build without elfutils.
+ */
 bool segments_read_core(const uint8_t *bytes, size_t size, GArray *segments, GError **error);
 
 /* Appends the sections that an executable loads. */

@@ -1,7 +1,9 @@
 """`make install` with Clang and no elfutils. Sources and build are gone before it is used."""
 
+import gzip
 import os
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
@@ -52,3 +54,9 @@ def test_the_rest_works(program, tmp_path):
 def test_what_needs_it_says_so(program, arguments):
     result = run(program, *arguments, status=1)
     assert "needs elfutils" in result.stderr and not result.stdout
+
+
+def test_a_core_file_is_not_taken_for_a_raw_image(program, tmp_path):
+    header = struct.pack("<16sH46x", b"\x7fELF\2\1\1", 4)
+    (tmp_path / "core").write_bytes(header + gzip.decompress(IMAGE.read_bytes()))
+    assert "core file needs elfutils" in run(program, "print", tmp_path / "core", status=1).stderr
