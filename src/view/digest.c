@@ -10,7 +10,8 @@ enum {
     /* Before base64, less the page, the list of windows and what zlib holds back. */
     BUDGET = (MAX_DIGEST_SIZE - 400000) / 4 * 3 - 200000,
     MAX_FIGURE_ROWS = 3000,
-    OVERVIEW_CLUSTERS = 200000,
+    THREAD_OVERVIEW_CLUSTERS = 130000,
+    SYSTEM_OVERVIEW_CLUSTERS = 70000,
     MAX_OVERVIEW_CELLS = 16384,
     MAX_WINDOWS = 200,
     MAX_WINDOW_PAGES = 64,
@@ -18,6 +19,13 @@ enum {
     /* More than these cannot fit, so no time is spent on trying. */
     MAX_WHOLE_SPANS = 1500000,
     MAX_WHOLE_EVENTS = 600000,
+};
+
+/* Each has its own share of the overview, or thousands of threads would blur the CPUs. */
+enum lane_set {
+    THREAD_LANES = 1,
+    SYSTEM_LANES = 2,
+    ALL_LANES = THREAD_LANES | SYSTEM_LANES,
 };
 
 struct window {
@@ -75,12 +83,18 @@ static uint64_t lane_size(const struct digest *digest, unsigned index)
     return track_span_count(&lane->track);
 }
 
+static bool is_among(const struct digest *digest, unsigned index, enum lane_set set)
+{
+    const struct lane *lane = digest->view->chart->lanes->pdata[index];
+    return set & (lane->kind < LANE_CPU ? THREAD_LANES : SYSTEM_LANES);
+}
+
 /* With no lane counted for more than `limit`. */
-static uint64_t count_spans(const struct digest *digest, uint64_t limit)
+static uint64_t count_spans(const struct digest *digest, enum lane_set set, uint64_t limit)
 {
     uint64_t count = 0;
     for (unsigned i = 0; i < digest->view->chart->lanes->len; i++)
-        count += MIN(lane_size(digest, i), limit);
+        count += is_among(digest, i, set) ? MIN(lane_size(digest, i), limit) : 0;
     return count;
 }
 
@@ -91,12 +105,12 @@ static struct track_query divide(int64_t begin_ns, int64_t end_ns, uint64_t cell
 }
 
 /* A lane of no more spans than that is taken as it is. */
-static bool add_lanes(struct digest *digest, uint64_t cells)
+static bool add_lanes(struct digest *digest, enum lane_set set, uint64_t cells)
 {
     const struct view *view = digest->view;
     bool has_all = true;
     for (unsigned i = 0; i < view->chart->lanes->len; i++) {
-        if (digest->has_lane[i])
+        if (digest->has_lane[i] || !is_among(digest, i, set))
             continue;
         struct track_query query = divide(0, chart_end_ns(view->chart), cells);
         if (lane_size(digest, i) <= cells)
@@ -109,12 +123,12 @@ static bool add_lanes(struct digest *digest, uint64_t cells)
     return has_all;
 }
 
-static bool add_overview(struct digest *digest)
+static bool add_overview(struct digest *digest, enum lane_set set, uint64_t clusters)
 {
     uint64_t cells = MAX_OVERVIEW_CELLS;
-    while (cells > 1 && count_spans(digest, cells) > OVERVIEW_CLUSTERS)
+    while (cells > 1 && count_spans(digest, set, cells) > clusters)
         cells /= 2;
-    return add_lanes(digest, cells);
+    return add_lanes(digest, set, cells);
 }
 
 static bool add_pages(struct digest *digest, uint64_t first, uint64_t end)
@@ -276,7 +290,8 @@ static void add_worst_cases(struct digest *digest)
 static bool add_everything(struct digest *digest)
 {
     const struct view *view = digest->view;
-    return count_spans(digest, UINT64_MAX) <= MAX_WHOLE_SPANS && add_lanes(digest, UINT64_MAX) &&
+    return count_spans(digest, ALL_LANES, UINT64_MAX) <= MAX_WHOLE_SPANS &&
+           add_lanes(digest, ALL_LANES, UINT64_MAX) &&
            event_log_count(view->log) <= MAX_WHOLE_EVENTS &&
            add_pages(digest, 0, event_log_page_count(view->log));
 }
@@ -305,7 +320,9 @@ static bool fill(struct digest *digest, bool *is_complete, GError **error)
     view_add_outline(digest->view, &digest->json);
     view_add_figures(digest->view, MAX_FIGURE_ROWS, &digest->json);
     pack_json(digest, Z_SYNC_FLUSH);
-    if (digest->packed->len > BUDGET || !add_overview(digest))
+    if (digest->packed->len > BUDGET ||
+        !add_overview(digest, SYSTEM_LANES, SYSTEM_OVERVIEW_CLUSTERS) ||
+        !add_overview(digest, THREAD_LANES, THREAD_OVERVIEW_CLUSTERS))
         return error_set(error, ERROR_UNSUPPORTED,
                          "the trace has too many threads and functions for a report of %d MB; "
                          "narrow it with --begin and --end, or use 'contrail view'",

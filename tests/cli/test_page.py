@@ -25,3 +25,7 @@ def test_page(tmp_path):
                  env=os.environ | places, status=None, timeout=900)
     print(result.stdout, result.stderr)
     assert result.returncode == 0
+
+
+def test_pieces():
+    run(tool("node"), ROOT / "web/tests/pieces.test.js")

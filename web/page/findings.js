@@ -107,7 +107,7 @@ function findingRow(panel, { kind, figure, at, remark, isBad }) {
             { className: "number" },
             link(textOf(panel.trace, figure), () => {}),
         ),
-        cell(remark ?? causes, "wide faint"),
+        cell(remark ?? causes, "wide wrapped faint"),
     );
 }
 

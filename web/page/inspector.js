@@ -50,6 +50,7 @@ function describeCause(cause, namesRunner = false) {
 /** The largest cause in a few words. @param {Instance | undefined} instance */
 export function summariseCauses(instance) {
     return (instance?.causes ?? [])
+        .filter(({ cause }) => cause !== "unknown")
         .slice(0, 2)
         .map((cause) => `${formatDuration(cause.duration_ns)} ${describeCause(cause)[0]}`)
         .join("; ");

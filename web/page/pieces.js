@@ -57,6 +57,21 @@ function visitPiece(piece, { begin, end }, wantsEarlier, visit) {
     }
 }
 
+/** Keeps the part of a group that lies within the bounds. @param {Item} group @param {Stretch} bounds */
+function clip(group, bounds) {
+    const [begin, end] = [Math.max(group.begin, bounds.begin), Math.min(group.end, bounds.end)];
+    if (end - begin === group.end - group.begin) return;
+    const share = (end - begin) / (group.end - group.begin);
+    const count = Math.max(Math.round(group.count * share), 2);
+    Object.assign(group, {
+        begin,
+        end,
+        count,
+        busy: group.busy * share,
+        ready: group.ready * share,
+    });
+}
+
 /** A cell may be half as wide again as a pixel. @param {number} pixel Its nanoseconds. */
 const cellFor = (pixel) => 2 ** Math.max(Math.floor(Math.log2(1.5 * pixel)), 0);
 
@@ -130,15 +145,16 @@ export class Pieces {
      * @param {Stretch} stretch
      * @param {number} pixel
      * @param {(item: Item) => void} visit
-     * @param {boolean} [wantsEarlier]
+     * @param {boolean} [areSamples] Then also the last one before the stretch.
      */
-    visit(lane, stretch, pixel, visit, wantsEarlier = false) {
+    visit(lane, stretch, pixel, visit, areSamples = false) {
         const cell = cellFor(pixel);
         const misfit = (/** @type {Piece} */ piece) =>
             piece.cell <= cell ? -piece.cell : piece.cell;
         const pieces = (this.#lanes.get(lane) ?? [])
             .filter(({ begin, end }) => end >= stretch.begin && begin <= stretch.end)
             .sort((a, b) => b.edition - a.edition || misfit(a) - misfit(b));
+        let lastEnd = -1;
         /** @param {number} begin @param {number} end @param {number} first */
         const cover = (begin, end, first) => {
             const index = pieces.findIndex(
@@ -148,7 +164,17 @@ export class Pieces {
             const piece = pieces[index];
             if (begin < piece.begin && piece.begin > 0) cover(begin, piece.begin - 1, index + 1);
             const part = { begin: Math.max(begin, piece.begin), end: Math.min(end, piece.end) };
-            visitPiece(piece, part, wantsEarlier, visit);
+            // What lies across the edge of a better piece must not count twice.
+            const bounds = {
+                begin: part.begin > stretch.begin ? part.begin : -Infinity,
+                end: part.end < stretch.end ? part.end : Infinity,
+            };
+            visitPiece(piece, part, areSamples, (item) => {
+                if (item.count === 1 && item.begin < bounds.begin && item.end === lastEnd) return;
+                if (item.count > 1 && !areSamples) clip(item, bounds);
+                lastEnd = item.count === 1 ? item.end : -1;
+                visit(item);
+            });
             if (end > piece.end) cover(piece.end + 1, end, index + 1);
         };
         cover(stretch.begin, stretch.end, 0);

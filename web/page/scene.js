@@ -101,15 +101,9 @@ export class Scene {
     }
 
     /** @param {number[]} lanes @param {(item: Item, lane: number) => void} visit */
-    visit(lanes, visit, wantsEarlier = false) {
+    visit(lanes, visit, areSamples = false) {
         for (const lane of lanes)
-            this.pieces.visit(
-                lane,
-                this.view,
-                this.pixel,
-                (item) => visit(item, lane),
-                wantsEarlier,
-            );
+            this.pieces.visit(lane, this.view, this.pixel, (item) => visit(item, lane), areSamples);
     }
 
     /** Whether it gets a bar of its own. @param {Item} item */
