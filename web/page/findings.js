@@ -37,37 +37,39 @@ function largest(stats, subject, key, count) {
         .map((row) => ({ subject, row, key }));
 }
 
-/** @param {Figures} figures @returns {Finding[]} */
-function findVerdicts({ stats, verdicts }) {
-    return Object.entries(OUTCOMES).flatMap(([wanted, kind]) =>
-        verdicts
-            .filter(({ outcome }) => outcome === wanted)
-            .map(({ rule, text, subject, row, figure: key, at }) => {
-                const found = subject && stats[subject][Number(row)];
-                const figure = subject && found && key ? { subject, row: found, key } : undefined;
-                return {
-                    kind,
-                    figure,
-                    at,
-                    remark: `${rule} — ${text}`,
-                    isBad: wanted !== "passed",
-                };
-            }),
-    );
+/** Misses are best explained by the worst response. @param {FigureRow} row @returns {Figure} */
+const figureOfMisses = (row) => ({
+    subject: "threads",
+    row,
+    key: sizeOf(row.response) > 0 ? "response" : "first_miss_at_ns",
+});
+
+/** @param {Figures} figures @param {...Verdict["outcome"]} outcomes @returns {Finding[]} */
+function findVerdicts({ stats, verdicts }, ...outcomes) {
+    return outcomes
+        .flatMap((wanted) => verdicts.filter(({ outcome }) => outcome === wanted))
+        .map(({ rule, outcome, text, subject, row: index, figure: key, at }) => {
+            const finding = {
+                kind: OUTCOMES[outcome],
+                remark: `${rule} — ${text}`,
+                isBad: outcome !== "passed",
+            };
+            const row = subject && stats[subject][Number(index)];
+            if (!subject || !row || !key) return finding;
+            return key === "missed_deadlines" && row[key] > 0
+                ? { ...finding, figure: figureOfMisses(row) }
+                : { ...finding, figure: { subject, row, key }, at };
+        });
 }
 
 /** @param {Figures} figures @returns {Finding[]} */
 function find(figures) {
     const { stats } = figures;
     return [
-        ...findVerdicts(figures),
-        ...largest(stats, "threads", "missed_deadlines", MAX_OF_A_KIND).map(({ subject, row }) => ({
+        ...findVerdicts(figures, "violated", "unmatched", "inconclusive"),
+        ...largest(stats, "threads", "missed_deadlines", MAX_OF_A_KIND).map(({ row }) => ({
             kind: countOf(row.missed_deadlines, "missed deadline"),
-            figure: {
-                subject,
-                row,
-                key: sizeOf(row.response) > 0 ? "response" : "first_miss_at_ns",
-            },
+            figure: figureOfMisses(row),
             isBad: true,
         })),
         ...largest(stats, "inversions", "duration", MAX_OF_A_KIND).map((figure) => ({
@@ -75,6 +77,7 @@ function find(figures) {
             figure,
             isBad: figure.row.owner_preempted_ns > 0,
         })),
+        ...findVerdicts(figures, "passed"),
         ...KINDS.flatMap(([subject, key, kind]) =>
             largest(stats, subject, key, LONGEST_SHOWN).map((figure) => ({ kind, figure })),
         ),

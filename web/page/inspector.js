@@ -160,26 +160,52 @@ function explainWaits(waits) {
     ];
 }
 
-/** @param {Trace} trace @param {Stats} stats @param {Figure} figure @param {() => void} onClose */
-export function explain(trace, stats, figure, onClose) {
-    const { subject, row, key } = figure;
+/** @param {Figures} figures @param {Figure} figure */
+function explainRules({ stats, verdicts }, { subject, row, key }) {
+    return verdicts
+        .filter(
+            (each) =>
+                each.subject === subject &&
+                each.figure === key &&
+                stats[subject][Number(each.row)] === row,
+        )
+        .map(({ rule, outcome }) =>
+            element(
+                "p",
+                { className: outcome === "passed" ? "faint" : "bad" },
+                `Rule ${outcome}: ${rule}`,
+            ),
+        );
+}
+
+/** @param {Trace} trace @param {Stats} stats @param {Figure} figure */
+function explainValue(trace, stats, { row, key }) {
     const value = row[key];
-    const heading = element(
-        "h2",
-        {},
-        `${nameOf(subject, row)} · ${titleOf(key)} ${textOf(trace, figure)}`,
-        element("button", { ariaLabel: "Close", className: "faint", onclick: onClose }, "✕"),
-    );
     if (isDistribution(value))
-        return [heading, ...explainWorst(trace, value, row), ...explainSpread(value, stats)];
+        return [...explainWorst(trace, value, row), ...explainSpread(value, stats)];
     if (key.startsWith("peak_load"))
         return [
-            heading,
             element(
                 "table",
                 {},
                 ...causeRows(row.peak_causes ?? [], stats.load_window_ns, { namesRunner: true }),
             ),
         ];
-    return [heading, ...(key === "blocked_ns" ? explainWaits(row.blocked) : [])];
+    return key === "blocked_ns" ? explainWaits(row.blocked) : [];
+}
+
+/** @param {Trace} trace @param {Figures} figures @param {Figure} figure @param {() => void} onClose */
+export function explain(trace, figures, figure, onClose) {
+    const { subject, row, key } = figure;
+    const heading = element(
+        "h2",
+        {},
+        `${nameOf(subject, row)} · ${titleOf(key)} ${textOf(trace, figure)}`,
+        element("button", { ariaLabel: "Close", className: "faint", onclick: onClose }, "✕"),
+    );
+    return [
+        heading,
+        ...explainRules(figures, figure),
+        ...explainValue(trace, figures.stats, figure),
+    ];
 }

@@ -270,9 +270,9 @@ export class Panel {
         const rows = Array.isArray(stats?.[subject]) ? stats[subject] : [];
         const row = rows.find((row) => key in row && this.isChosen({ subject, row, key }));
         byId("inspector").hidden = !row;
-        if (!stats || !row) return;
+        if (!this.#figures || !row) return;
         byId("inspector").replaceChildren(
-            ...explain(this.trace, stats, { subject, row, key }, () =>
+            ...explain(this.trace, this.#figures, { subject, row, key }, () =>
                 this.state.set({ figure: "", involved: [] }),
             ),
         );

@@ -29,6 +29,18 @@ function unpack({ spans, groups }) {
     return items;
 }
 
+/** @param {Piece} piece */
+const itemsOf = (piece) => (piece.items ??= unpack(piece));
+
+/** Its first and last items may stick out. @param {Piece} piece @returns {Stretch} */
+function reachOf(piece) {
+    const items = itemsOf(piece);
+    return {
+        begin: Math.min(piece.begin, items[0] ?? Infinity),
+        end: Math.max(piece.end, items.at(1 - STRIDE) ?? 0),
+    };
+}
+
 /**
  * @param {Piece} piece
  * @param {Stretch} stretch
@@ -36,7 +48,7 @@ function unpack({ spans, groups }) {
  * @param {(item: Item) => void} visit The item is borrowed.
  */
 function visitPiece(piece, { begin, end }, wantsEarlier, visit) {
-    const items = (piece.items ??= unpack(piece));
+    const items = itemsOf(piece);
     let low = 0;
     for (let high = items.length / STRIDE; low < high;) {
         const middle = (low + high) >>> 1;
@@ -154,7 +166,6 @@ export class Pieces {
         const pieces = (this.#lanes.get(lane) ?? [])
             .filter(({ begin, end }) => end >= stretch.begin && begin <= stretch.end)
             .sort((a, b) => b.edition - a.edition || misfit(a) - misfit(b));
-        let lastEnd = -1;
         /** @param {number} begin @param {number} end @param {number} first */
         const cover = (begin, end, first) => {
             const index = pieces.findIndex(
@@ -162,20 +173,18 @@ export class Pieces {
             );
             if (index < 0) return;
             const piece = pieces[index];
-            if (begin < piece.begin && piece.begin > 0) cover(begin, piece.begin - 1, index + 1);
-            const part = { begin: Math.max(begin, piece.begin), end: Math.min(end, piece.end) };
-            // What lies across the edge of a better piece must not count twice.
+            const reach = reachOf(piece);
+            if (begin < reach.begin && reach.begin > 0) cover(begin, reach.begin - 1, index + 1);
+            // A group that lies across the edge of a better piece must not count twice.
             const bounds = {
-                begin: part.begin > stretch.begin ? part.begin : -Infinity,
-                end: part.end < stretch.end ? part.end : Infinity,
+                begin: begin > stretch.begin ? begin : -Infinity,
+                end: end < stretch.end ? end : Infinity,
             };
-            visitPiece(piece, part, areSamples, (item) => {
-                if (item.count === 1 && item.begin < bounds.begin && item.end === lastEnd) return;
+            visitPiece(piece, { begin, end }, areSamples, (item) => {
                 if (item.count > 1 && !areSamples) clip(item, bounds);
-                lastEnd = item.count === 1 ? item.end : -1;
                 visit(item);
             });
-            if (end > piece.end) cover(piece.end + 1, end, index + 1);
+            if (end > reach.end) cover(reach.end + 1, end, index + 1);
         };
         cover(stretch.begin, stretch.end, 0);
     }

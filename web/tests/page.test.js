@@ -184,6 +184,8 @@ missionTest("searches forwards, backwards and round the end", async (viewer, pag
 });
 
 missionTest("jumps to a worst case and to a violation, and explains them", async (viewer, page) => {
+    await page.getByText("missed_deadlines <= 0").click();
+    assert.match(await viewer.text("#inspector"), /control · Response time 8 ms/);
     await page.getByText("1 missed deadline").click();
     const { from, to } = await viewer.choices();
     assert.deepEqual([from, to], ["2000000", "10000000"]);
@@ -195,9 +197,12 @@ missionTest("jumps to a worst case and to a violation, and explains them", async
     );
     assert.deepEqual((await viewer.rowNames()).slice(4), ["control", "logger", "hog", HOSTILE]);
 
-    await page.getByText("Rule violated").click();
+    await page.getByText("elapsed_max <= 100us").click();
     await viewer.settle();
-    assert.match(await viewer.text("#inspector"), /write · Elapsed time 500 µs/);
+    assert.match(
+        await viewer.text("#inspector"),
+        /write · Elapsed time 500 µs[^]*Rule violated: function write/,
+    );
     assert.equal(await viewer.text("#measure"), "500 µs");
     assert.ok((await viewer.view()).width < 1 * MS);
     assert.equal(await viewer.text(".label.chosen .name"), "logger");

@@ -13,7 +13,7 @@ test("where coarse and exact pieces meet, no time counts twice", () => {
         groups: [0, 1000, 0, 50, 500, 0, 10],
     };
     const exact = [
-        { begin: 100, end: 200, spans: [100, 50, 0] },
+        { begin: 100, end: 200, spans: [50, 75, 0] },
         { begin: 400, end: 500, spans: [450, 100, 0] },
         { begin: 500, end: 600, spans: [450, 100, 0] },
     ].map((piece) => ({ ...piece, cell: 0, groups: [] }));
