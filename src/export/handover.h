@@ -4,9 +4,11 @@
 
 #include "print/text_buffer.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define HANDOVER_BATCH_SIZE (256 * 1024)
+#define HANDOVER_LEAD 1024
 
 struct handover {
     struct text_buffer newest; /* Write here, and then call handover_drain(). */
@@ -23,6 +25,14 @@ void handover_deinit(struct handover *handover);
 
 void handover_send(struct handover *handover);
 void handover_wait(struct handover *handover);
+
+/* As text_buffer_reserve(). The other core read this memory last, so it is claimed well ahead. */
+static inline char *handover_reserve(struct handover *handover, size_t size)
+{
+    char *at = text_buffer_reserve(&handover->newest, size);
+    __builtin_prefetch(at + HANDOVER_LEAD, true);
+    return at;
+}
 
 static inline void handover_drain(struct handover *handover)
 {

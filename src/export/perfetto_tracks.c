@@ -85,8 +85,7 @@ static inline uint64_t uuid_of(enum track_kind kind, unsigned index)
 /* Returns where the packet's body goes. */
 static char *begin_packet(struct perfetto *perfetto, size_t text_size)
 {
-    return begin_long(text_buffer_reserve(&perfetto->handover.newest, PACKET_ROOM + text_size),
-                      TRACE_PACKET);
+    return begin_long(handover_reserve(&perfetto->handover, PACKET_ROOM + text_size), TRACE_PACKET);
 }
 
 static void end_packet(struct perfetto *perfetto, char *packet, char *at)
@@ -202,11 +201,11 @@ static inline char *put_type_and_track(char *at, enum event_type type, uint64_t 
 static inline void write_event(struct perfetto *perfetto, int64_t time_ns, enum event_type type,
                                uint64_t track, unsigned field, uint64_t number)
 {
-    struct text_buffer *text = &perfetto->handover.newest;
-    char *packet = begin_short(text_buffer_reserve(text, PACKET_ROOM), TRACE_PACKET);
+    char *packet = begin_short(handover_reserve(&perfetto->handover, PACKET_ROOM), TRACE_PACKET);
     char *event = begin_short(put_stamp(perfetto, packet, time_ns), PACKET_TRACK_EVENT);
     char *at = put_type_and_track(event, type, track);
-    text->at = end_short(packet, end_short(event, field ? put_number(at, field, number) : at));
+    perfetto->handover.newest.at =
+        end_short(packet, end_short(event, field ? put_number(at, field, number) : at));
 }
 
 static void write_labelled(struct perfetto *perfetto, int64_t time_ns, enum event_type type,
@@ -319,7 +318,7 @@ static void on_notable_event(struct observer *observer, const struct occurrence 
 
     /* Most have one number or two, and their lengths need only a byte. */
     bool is_short = room <= 2 * ANNOTATION_ROOM;
-    char *at = text_buffer_reserve(&perfetto->handover.newest, PACKET_ROOM + room);
+    char *at = handover_reserve(&perfetto->handover, PACKET_ROOM + room);
     char *packet = (is_short ? begin_short : begin_long)(at, TRACE_PACKET);
     at = put_stamp(perfetto, packet, occurrence->time_ns);
     char *body = (is_short ? begin_short : begin_long)(at, PACKET_TRACK_EVENT);

@@ -5,8 +5,6 @@
 /* Between recordings, as a share of the one before. */
 #define RECORDING_MARGIN 50
 
-/* The other core read the queue's memory last, so it takes a while to get. */
-#define PREFETCHED_SPANS 16
 #define CACHE_LINE_SIZE 64
 
 struct queued_span {
@@ -85,14 +83,12 @@ static inline struct track *find_track(struct chart *chart, enum lane_kind kind,
 static inline void add_span(struct chart *chart, struct track *track, int64_t begin_ns,
                             int64_t end_ns, uint64_t value)
 {
-    struct text_buffer *queue = &chart->queue.newest;
-    struct queued_span *queued = (void *)text_buffer_reserve(queue, sizeof *queued);
-    __builtin_prefetch(queued + PREFETCHED_SPANS, true);
+    struct queued_span *queued = (void *)handover_reserve(&chart->queue, sizeof *queued);
     queued->track = track;
     queued->span.begin_ns = place(chart, begin_ns);
     queued->span.end_ns = place(chart, end_ns);
     queued->span.value = value;
-    queue->at = (char *)(queued + 1);
+    chart->queue.newest.at = (char *)(queued + 1);
     handover_drain(&chart->queue);
 }
 

@@ -150,7 +150,8 @@ static void on_event(struct observer *observer, const struct occurrence *occurre
         begin_page(log, time_ns);
 
     struct text_buffer *record = &log->store.handover.newest;
-    char *at = text_buffer_reserve(record, MAX_HEAD_SIZE + sizeof(uint64_t) * class->numbers->len);
+    char *at = handover_reserve(&log->store.handover,
+                                MAX_HEAD_SIZE + sizeof(uint64_t) * class->numbers->len);
     at = put_short_varint(at, event->plan->index);
     at = put_short_varint(at, occurrence->cpu->index);
     at = put_short_varint(at, occurrence->thread ? occurrence->thread->index + 1 : 0);

@@ -14,7 +14,7 @@ def test_page(tmp_path):
     places = {"CHROMIUM": tool("chromium"), "CONTRAIL": str(CONTRAIL), "TRACES": str(tmp_path)}
     mission = view_traces.mission().write(tmp_path / "mission")
     (tmp_path / "rules").write_text("function write elapsed_max <= 100us\n"
-                                    "thread * missed_deadlines <= 0\n")
+                                    "thread control missed_deadlines <= 0\n")
     contrail("report", mission, "--rules", tmp_path / "rules", "-o", tmp_path / "mission.html")
     hour = view_traces.hour(160_000).write(tmp_path / "hour")
     assert "overview" in contrail("report", hour, "-o", tmp_path / "hour.html").stderr
