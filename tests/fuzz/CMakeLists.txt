@@ -12,6 +12,11 @@ add_subdirectory(../.. product EXCLUDE_FROM_ALL)
 # Each part of a schema then has an allocation, and red zones, of its own.
 set_source_files_properties(${contrail_SOURCE_DIR}/src/schema/schema.c TARGET_DIRECTORY
                             contrail_core PROPERTIES COMPILE_DEFINITIONS ARENA_CHUNK_SIZE=0)
+# The paths that threads take through these are a matter of chance, and must not steer a run.
+set(threaded base/worker.c ctf/directory_writer.c read/conveyor.c)
+list(TRANSFORM threaded PREPEND ${contrail_SOURCE_DIR}/src/)
+set_source_files_properties(${threaded} TARGET_DIRECTORY contrail_core
+                            PROPERTIES COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
 
 # The harnesses call the program's commands, so a finding is a command line that fails.
 get_target_property(program_sources contrail SOURCES)

@@ -16,30 +16,35 @@ from seeds import HERE, Seeds
 
 SECONDS = os.environ.get("FUZZ_SECONDS")
 
+# A harness that has lost its way to the code reaches far fewer than `least_edges`.
 # The dictionary is the string literals of the files that `words` matches.
-Fuzzer = namedtuple("Fuzzer", "harness max_size quick_runs words")
+Fuzzer = namedtuple("Fuzzer", "harness max_size quick_runs least_edges words")
 FUZZERS = {
-    "rtems_records": Fuzzer("recording", 4096, 300, ""),
-    "console_log": Fuzzer("recording", 6000, 300, "src/source/console.c src/source/dump_*.c"),
-    "tsdl": Fuzzer("metadata", 6000, 1000, "src/schema/tsdl_*.c src/schema/roles.c"),
-    "ctf2": Fuzzer("metadata", 12000, 1000, "src/schema/ctf2_*.[ch] src/schema/roles.c"),
-    "packets": Fuzzer("packets", 12000, 200, ""),
-    "recorder_frames": Fuzzer("frames", 6500, 200, "src/import/recorder/*.c"),
-    "ram_image": Fuzzer("image", 2048, 300, ""),
-    "format_string": Fuzzer("format", 128, 500, "src/print/format_*.c src/print/field_path.c"),
-    "filter": Fuzzer("filter", 200, 500, "src/read/condition.c src/read/time_base.c"),
-    "rules": Fuzzer("rules", 400, 500, "src/analysis/rules.c src/analysis/catalogue.c"),
-    "baseline": Fuzzer("baseline", 8000, 300, "src/analysis/baseline.c"),
-    "ini": Fuzzer("ini", 1500, 1000, "src/link/ini.c src/link/tld.c"),
-    "control_requests": Fuzzer("requests", 512, 2000, "recorder/maps/syntax/*.c"),
-    "control_replies": Fuzzer("replies", 1024, 1000, "recorder/maps/syntax/*.c"),
-    "object": Fuzzer("object", 4096, 2000, ""),
+    "rtems_records": Fuzzer("recording", 4096, 600, 5000, ""),
+    "console_log": Fuzzer("recording", 6000, 600, 5000, "src/source/[cdu]*.c"),
+    "tsdl": Fuzzer("metadata", 6000, 2000, 4000, "src/schema/tsdl_*.c src/schema/roles.c"),
+    "ctf2": Fuzzer("metadata", 12000, 2000, 2800, "src/schema/ctf2_*.[ch] src/schema/roles.c"),
+    "packets": Fuzzer("packets", 12000, 400, 5500, ""),
+    "recorder_frames": Fuzzer("frames", 6500, 400, 4500, "src/import/recorder/*.c"),
+    "ram_image": Fuzzer("image", 2048, 600, 2800, ""),
+    "format_string": Fuzzer("format", 128, 1000, 1600, "src/print/f*.c"),
+    "filter": Fuzzer("filter", 200, 1000, 2400,
+                     "src/read/condition.c src/read/time_base.c"),
+    "rules": Fuzzer("rules", 400, 1000, 2600,
+                    "src/analysis/rules.c src/analysis/catalogue.c"),
+    "baseline": Fuzzer("baseline", 8000, 600, 1800, "src/analysis/baseline.c"),
+    "ini": Fuzzer("ini", 1500, 2000, 260, "src/link/ini.c src/link/tld.c"),
+    "control_requests": Fuzzer("requests", 512, 4000, 2600, "recorder/maps/syntax/*.c"),
+    "control_replies": Fuzzer("replies", 1024, 2000, 380, "recorder/maps/syntax/*.c"),
+    "object": Fuzzer("object", 4096, 4000, 150, ""),
 }
 
 # Inputs are small, so whatever comes near these limits has blown up.
 LIMITS = ["-timeout=10", "-malloc_limit_mb=256", "-rss_limit_mb=1536"]
-# Compared values include addresses, which differ from run to run.
-REPEATABLE = ["-seed=1", "-use_cmp=0", "-use_memmem=0", "-reload=0"]
+# Compared values include addresses. Threads race on the counters, and set off searches for leaks
+# by chance, so those are looked for at the exit alone.
+REPEATABLE = ["-seed=1", "-reload=0", "-use_cmp=0", "-use_memmem=0", "-use_counters=0",
+              "-detect_leaks=0"]
 ENVIRONMENT = {
     "ASAN_OPTIONS": "quarantine_size_mb=32:malloc_context_size=12",
     "UBSAN_OPTIONS": "print_stacktrace=1",
@@ -87,3 +92,4 @@ def test_no_input_faults(name, tmp_path):
           f"{time.monotonic() - begin_s:.0f} s, with {children_cpu_s() - cpu_s:.0f} s of CPU")
     if result.returncode != 0:
         pytest.fail(re.sub(r"(?m)^#\d+\t.*\n", "", result.stderr)[-8000:], pytrace=False)
+    assert int(edges[-1]) >= fuzzer.least_edges
