@@ -8,7 +8,8 @@ static const struct field *find_member(const struct field *parent, const char *n
 {
     for (size_t i = 0; i < parent->child_count; i++) {
         const struct field *child = &parent->children[i];
-        if (strncmp(child->name, name, length) == 0 && child->name[length] == '\0')
+        if ((length == 0 || child->name[0] == name[0]) && strncmp(child->name, name, length) == 0 &&
+            child->name[length] == '\0')
             return child;
     }
     return NULL;
