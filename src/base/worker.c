@@ -6,17 +6,20 @@
 struct worker {
     void (*work)(void *context);
     void *context;
-    GThreadPool *pool;
+    GThread *thread;    /* Not a pool's, which would outlive the worker. */
+    GAsyncQueue *calls; /* The worker itself for each call, and then the queue to end. */
     GAsyncQueue *done;
     bool is_busy;
 };
 
-static void call(gpointer data, gpointer unused)
+static void *serve(void *data)
 {
-    (void)unused;
     struct worker *worker = data;
-    worker->work(worker->context);
-    g_async_queue_push(worker->done, worker);
+    while (g_async_queue_pop(worker->calls) == worker) {
+        worker->work(worker->context);
+        g_async_queue_push(worker->done, worker);
+    }
+    return NULL;
 }
 
 struct worker *worker_create(void (*work)(void *context), void *context)
@@ -24,14 +27,17 @@ struct worker *worker_create(void (*work)(void *context), void *context)
     struct worker *worker = g_new(struct worker, 1);
     *worker = (struct worker){.work = work,
                               .context = context,
-                              .pool = g_thread_pool_new(call, NULL, 1, true, NULL),
+                              .calls = g_async_queue_new(),
                               .done = g_async_queue_new()};
+    worker->thread = g_thread_new("worker", serve, worker);
     return worker;
 }
 
 void worker_destroy(struct worker *worker)
 {
-    g_thread_pool_free(worker->pool, false, true);
+    g_async_queue_push(worker->calls, worker->calls);
+    g_thread_join(worker->thread);
+    g_async_queue_unref(worker->calls);
     g_async_queue_unref(worker->done);
     g_free(worker);
 }
@@ -40,7 +46,7 @@ void worker_start(struct worker *worker)
 {
     g_assert(!worker->is_busy);
     worker->is_busy = true;
-    g_thread_pool_push(worker->pool, worker, NULL);
+    g_async_queue_push(worker->calls, worker);
 }
 
 void worker_wait(struct worker *worker)
