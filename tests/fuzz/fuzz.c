@@ -174,6 +174,24 @@ void consume(const char *path, size_t pick)
                 (const char *[]){others[pick].name, path, others[pick].option, NULL});
 }
 
+void consume_bytes(const uint8_t *data, size_t size, size_t pick)
+{
+    int ends[2];
+    if (pick % 7 != 0) {
+        consume(scratch_write("input", data, size), pick);
+        return;
+    }
+    g_assert(pipe(ends) == 0 && fcntl(ends[1], F_SETPIPE_SZ, (int)size) > 0);
+    g_assert(file_write_all(ends[1], data, size));
+    close(ends[1]);
+    dup2(ends[0], STDIN_FILENO);
+    close(ends[0]);
+    RUN(print, "-");
+    /* It has caught them, to end the input. */
+    signal(SIGINT, SIG_DFL);
+    signal(SIGTERM, SIG_DFL);
+}
+
 size_t trace_metadata_size(const uint8_t *data, size_t size)
 {
     const uint8_t *separator = memmem(data, size, TRACE_SEPARATOR, SEPARATOR_SIZE);

@@ -31,6 +31,9 @@ void consume(const char *path, size_t pick);
 /* The first few picks convert it to each version of CTF, and slice it. */
 #define PICK_CONVERSION(pick) ((pick) % 4)
 
+/* The same for bytes in a file. Some come through a pipe instead, as live input. */
+void consume_bytes(const uint8_t *data, size_t size, size_t pick);
+
 /*
  * A trace directory as one input: the metadata, and before each stream file this line. The files
  * are named as the recorder names them. Returns the directory's path.

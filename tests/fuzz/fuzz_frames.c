@@ -39,6 +39,6 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    consume(scratch_write("frames", data, size), size);
+    consume_bytes(data, size, size);
     return 0;
 }

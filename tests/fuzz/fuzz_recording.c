@@ -3,6 +3,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    consume(scratch_write("recording", data, size), size / 24);
+    consume_bytes(data, size, size / 24);
     return 0;
 }

@@ -10,12 +10,20 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+INTERPOSE(g_get_monotonic_time);
 INTERPOSE(g_get_num_processors);
 INTERPOSE(g_mapped_file_get_contents);
 INTERPOSE(g_mapped_file_unref);
 INTERPOSE(mmap);
 INTERPOSE(munmap);
 INTERPOSE(source_read);
+
+/* Time passes the same way on every run, and fast enough for live input to be flushed. */
+gint64 __wrap_g_get_monotonic_time(void)
+{
+    static __thread gint64 now_us;
+    return now_us += 30000;
+}
 
 /* Threads would make a run's coverage a matter of chance. */
 guint __wrap_g_get_num_processors(void)
@@ -70,7 +78,7 @@ enum source_status __wrap_source_read(struct source *source, const uint8_t **byt
                                       GError **error)
 {
     static const uint8_t *block;
-    static size_t left;
+    static size_t left, pick;
     static uint8_t *piece;
     g_clear_pointer(&piece, g_free);
     if (left == 0 || source_offset(source) == 0) {
@@ -78,8 +86,8 @@ enum source_status __wrap_source_read(struct source *source, const uint8_t **byt
         enum source_status status = __real_source_read(source, &block, &left, error);
         if (status != SOURCE_DATA)
             return status;
+        pick = left / 16;
     }
-    uint64_t pick = source_size(source) / 16;
     *size = pick % 2 ? MIN(left, 1 + pick / 2 % 509) : left;
     *bytes = piece = g_memdup2(block, *size);
     block += *size;

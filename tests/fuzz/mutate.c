@@ -21,9 +21,14 @@ struct span {
     size_t size;
 };
 
+static bool is_one_of(char character, const char *set)
+{
+    return character && strchr(set, character);
+}
+
 static bool is_in_word(char character)
 {
-    return g_ascii_isalnum(character) || character == '_' || character == '-';
+    return g_ascii_isalnum(character) || is_one_of(character, "_-");
 }
 
 /* The first word from a random place on. It may be empty. */
@@ -44,13 +49,12 @@ static struct span pick_word(struct span text, GRand *random)
 static struct span pick_item(struct span text, GRand *random)
 {
     size_t begin = g_rand_int(random) % text.size;
-    while (begin < text.size && !memchr("{[,;:", text.at[begin++], 5))
+    while (begin < text.size && !is_one_of(text.at[begin++], "{[,;:"))
         continue;
     size_t end = begin;
     for (int depth = 0; end < text.size; end++) {
-        depth +=
-            (memchr("{[(", text.at[end], 3) != NULL) - (memchr("}])", text.at[end], 3) != NULL);
-        if (depth < 0 || (depth == 0 && memchr(",;", text.at[end], 2)))
+        depth += is_one_of(text.at[end], "{[(") - is_one_of(text.at[end], "}])");
+        if (depth < 0 || (depth == 0 && is_one_of(text.at[end], ",;")))
             return (struct span){text.at + begin, end - begin + (depth == 0)};
     }
     return (struct span){text.at + begin, 0};
@@ -77,7 +81,7 @@ size_t mutate_syntax(uint8_t *data, size_t size, size_t max_size, size_t text_si
     }
     g_autoptr(GString) result = g_string_new_len(text.at, old.at - text.at);
     g_string_append_len(result, new.at, (gssize) new.size);
-    g_string_append_len(result, old.at + old.size, text.at + size - old.at - old.size);
+    g_string_append_len(result, old.at + old.size, text.at + size - (old.at + old.size));
     if (result->len > max_size)
         return size;
     memcpy(data, result->str, result->len);
