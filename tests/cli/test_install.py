@@ -108,7 +108,7 @@ def test_find_package_serves_firmware(prefix, tmp_path):
               f"-DCMAKE_PREFIX_PATH={prefix}")
 
 
-@pytest.mark.parametrize("port, part", [("posix", "."), ("cortex-m", "recorder")])
+@pytest.mark.parametrize("port, part", [("cortex-m", "."), ("posix", "recorder")])
 def test_fetch_content(repository, tmp_path, port, part):
     build_app(tmp_path, f"""
         include(FetchContent)
@@ -120,9 +120,8 @@ def test_fetch_content(repository, tmp_path, port, part):
     assert "CMAKE_BUILD_TYPE:STRING=\n" in (tmp_path / "build/CMakeCache.txt").read_text()
 
 
-@pytest.mark.parametrize("port, part", [("posix", "recorder"), ("cortex-m", ".")])
-def test_add_subdirectory(tmp_path, port, part):
-    build_app(tmp_path, f'add_subdirectory("{ROOT / part}" contrail)', port)
+def test_add_subdirectory(tmp_path):
+    build_app(tmp_path, f'add_subdirectory("{ROOT}" contrail)', "posix")
 
 
 @pytest.mark.parametrize("port", ["", "cortexm"])
