@@ -2,7 +2,8 @@
  * libcontrail reads whatever `contrail print` reads, event by event and in time order.
  *
  * The library never prints and never exits. One thread at a time may use a reader, and readers are
- * independent of each other.
+ * independent of each other. A reader of a recording in a file has a thread of its own, so it does
+ * not survive fork(). The handler is called on the caller's thread.
  */
 #ifndef CONTRAIL_READER_H
 #define CONTRAIL_READER_H

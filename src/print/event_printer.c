@@ -38,6 +38,11 @@ void event_printer_destroy(struct event_printer *printer)
     g_free(printer);
 }
 
+void event_printer_forget_classes(struct event_printer *printer)
+{
+    g_ptr_array_set_size(printer->plans, 0);
+}
+
 const char *event_printer_heading(const struct print_options *options)
 {
     return options->style.format == FORMAT_CSV ? "time_ns,name,cpu,fields,context\n" : "";

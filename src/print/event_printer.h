@@ -28,6 +28,9 @@ struct event_printer *event_printer_create(const struct print_options *options);
 void event_printer_destroy(struct event_printer *printer);
 DEFINE_AUTO(event_printer)
 
+/* Frees what it has worked out for each class, as is wise after a recording. */
+void event_printer_forget_classes(struct event_printer *printer);
+
 /* What comes before the first event. */
 const char *event_printer_heading(const struct print_options *options);
 

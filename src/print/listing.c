@@ -88,8 +88,9 @@ static enum read_status read_all_events(struct worker *worker)
 {
     const struct listing *listing = worker->job->listing;
     worker->count = BATCH_EVENTS;
-    enum read_status status = reader_fill_batch(listing->reader, worker->events, &worker->count,
-                                                BATCH_BITS, &worker->job->read_error);
+    enum read_status status =
+        reader_fill_batch(listing->reader, worker->events, NULL, &worker->count, BATCH_BITS,
+                          &worker->job->read_error);
     /* The filter keeps the time of the recording's first event. */
     if (worker->count > 0)
         filter_accepts(listing->filter, &worker->events[0]);
@@ -99,15 +100,19 @@ static enum read_status read_all_events(struct worker *worker)
 static enum read_status read_chosen_events(struct worker *worker)
 {
     const struct listing *listing = worker->job->listing;
+    bool is_filtering = !filter_is_empty(listing->filter);
     worker->count = 0;
     for (size_t i = 0; i < BATCH_EVENTS && worker->batch.size_bits < BATCH_BITS; i++) {
         struct event *event = &worker->events[worker->count];
         enum read_status status = reader_next(listing->reader, event, &worker->job->read_error);
         if (status != READ_EVENT)
             return status;
-        /* The load map needs the events before --begin, which rules out seeking. */
-        worker->count +=
-            filter_steer(listing->filter, listing->reader, event, !worker->job->follows_loads);
+        /* An empty filter still needs a recording's first event. A load map rules out seeking. */
+        if (!is_filtering && i > 0)
+            worker->count++;
+        else
+            worker->count +=
+                filter_steer(listing->filter, listing->reader, event, !worker->job->follows_loads);
         /* The events before it must be printed against the map as it was. */
         if (worker->job->follows_loads && load_map_is_changed_by(listing->load_map, event)) {
             worker->job->map_change = event;
@@ -197,7 +202,11 @@ static void *work(void *data)
         options.style.address_context = cache;
     }
     AUTO(event_printer) printer = event_printer_create(&options);
-    while (read_batch_in_turn(worker)) {
+    for (unsigned recording = 1; read_batch_in_turn(worker);) {
+        if (worker->count > 0 && worker->events->packet->origin->recording != recording) {
+            recording = worker->events->packet->origin->recording;
+            event_printer_forget_classes(printer);
+        }
         event_printer_print_all(printer, worker->events, worker->count, &worker->history,
                                 &worker->text);
         g_rw_lock_reader_unlock(&worker->job->map_lock);

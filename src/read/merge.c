@@ -1,12 +1,16 @@
 #include "read/merge.h"
 
+/* Whoever has lost one of the last matches will win soon. */
+#define PREFETCHED_ROUNDS 4
+
 void merge_deinit(struct merge *merge)
 {
+    g_free(merge->entrants);
     g_free(merge->losers);
 }
 
 /* Babeltrace's order for events of the same time. */
-bool merge_wins_tie(const struct stream *left, const struct stream *right)
+static bool wins_tie(const struct stream *left, const struct stream *right)
 {
     if (left->head == HEAD_NONE || right->head == HEAD_NONE)
         return left->head != HEAD_NONE;
@@ -22,36 +26,76 @@ bool merge_wins_tie(const struct stream *left, const struct stream *right)
     return left->origin.index < right->origin.index;
 }
 
-/* Matches count from 1, and places 2n and 2n + 1 meet in match n. The streams follow the last. */
-static struct contender play(struct merge *merge, const GPtrArray *streams, unsigned place)
+bool merge_wins_tie(const struct merge *merge, size_t left, size_t right)
 {
-    if (place >= streams->len) {
-        struct stream *stream = streams->pdata[place - streams->len];
-        stream->first_match = place / 2;
-        return (struct contender){stream->time_ns, stream};
+    return wins_tie(merge->entrants[left].stream, merge->entrants[right].stream);
+}
+
+static struct entrant describe_entrant(struct stream *stream)
+{
+    const struct decoder *decoder = stream->decoder;
+    if (stream->head != HEAD_EVENT)
+        return (struct entrant){.stream = stream};
+    return (struct entrant){stream, decoder, decoder->packet,
+                            decoder->machine.bytes + decoder->machine.position / 8};
+}
+
+__attribute__((always_inline)) static inline void prefetch_entrant(const struct entrant *entrant)
+{
+    if (!entrant->decoder)
+        return;
+    __builtin_prefetch(entrant->stream);
+    __builtin_prefetch(entrant->decoder);
+    __builtin_prefetch(&entrant->decoder->machine);
+    __builtin_prefetch(&entrant->decoder->machine.frames[FRAME_EVENT]);
+    __builtin_prefetch(&entrant->packet->last_batch);
+    __builtin_prefetch(entrant->bytes);
+    __builtin_prefetch(entrant->bytes + 32);
+}
+
+void merge_prefetch(struct merge *merge, size_t moved)
+{
+    merge->entrants[moved] = describe_entrant(merge->entrants[moved].stream);
+    size_t place = merge->entrant_count + moved;
+    for (size_t match = place >> (g_bit_storage(place) - PREFETCHED_ROUNDS); match > 0; match /= 2)
+        prefetch_entrant(&merge->entrants[merge->losers[match].entrant]);
+}
+
+static struct contender play(struct merge *merge, size_t place)
+{
+    if (place >= merge->entrant_count) {
+        size_t entrant = place - merge->entrant_count;
+        return (struct contender){merge->entrants[entrant].stream->time_ns, entrant};
     }
-    struct contender left = play(merge, streams, 2 * place);
-    struct contender right = play(merge, streams, 2 * place + 1);
-    bool left_wins = left.time_ns == right.time_ns ? merge_wins_tie(left.stream, right.stream)
-                                                   : left.time_ns < right.time_ns;
+    struct contender left = play(merge, 2 * place);
+    struct contender right = play(merge, 2 * place + 1);
+    bool left_wins = left.time_ns == right.time_ns
+                         ? merge_wins_tie(merge, left.entrant, right.entrant)
+                         : left.time_ns < right.time_ns;
     merge->losers[place] = left_wins ? right : left;
     return left_wins ? left : right;
 }
 
 void merge_begin(struct merge *merge, const GPtrArray *streams)
 {
-    g_autoptr(GPtrArray) entrants = g_ptr_array_sized_new(streams->len);
+    merge->entrants = g_renew(struct entrant, merge->entrants, streams->len);
+    merge->losers = g_renew(struct contender, merge->losers, streams->len);
+    merge->entrant_count = 0;
+    merge->earliest = NULL;
     for (unsigned i = 0; i < streams->len; i++) {
-        if (((const struct stream *)streams->pdata[i])->head != HEAD_NONE)
-            g_ptr_array_add(entrants, streams->pdata[i]);
+        struct stream *stream = streams->pdata[i];
+        if (stream->head != HEAD_NONE)
+            merge->entrants[merge->entrant_count++] = describe_entrant(stream);
     }
-    merge->losers = g_renew(struct contender, merge->losers, entrants->len);
-    merge->winner = entrants->len > 0 ? play(merge, entrants, 1) : (struct contender){0};
+    if (merge->entrant_count == 0)
+        return;
+    merge->winner = play(merge, 1);
+    merge->earliest = merge->entrants[merge->winner.entrant].stream;
 }
 
 void merge_retire(struct merge *merge)
 {
     merge_replay(merge, INT64_MAX);
-    if (merge->winner.stream->head == HEAD_NONE)
-        merge->winner.stream = NULL;
+    if (merge->earliest->head == HEAD_NONE)
+        merge->earliest = NULL;
 }

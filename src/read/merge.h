@@ -9,14 +9,29 @@
 
 #include "read/stream.h"
 
+/* More streams than this do not stay in the caches. */
+#define MERGE_CROWD 256
+
 struct contender {
     int64_t time_ns; /* INT64_MAX if the stream has no head. */
+    size_t entrant;
+};
+
+/* A stream, and what reading its head will touch, so that all can be fetched at once. */
+struct entrant {
     struct stream *stream;
+    const struct decoder *decoder;
+    const struct packet *packet;
+    const uint8_t *bytes;
 };
 
 /* A zeroed one is empty. */
 struct merge {
-    struct contender winner; /* Its stream is NULL once none has a head. */
+    struct stream *earliest; /* NULL once none has a head. */
+    struct contender winner;
+    size_t entrant_count;
+    struct entrant *entrants;
+    /* Matches count from 1, and places 2n and 2n + 1 meet in match n. The entrants follow them. */
     struct contender *losers;
 };
 
@@ -25,32 +40,35 @@ void merge_deinit(struct merge *merge);
 /* Starts afresh with those of the streams that have a head. */
 void merge_begin(struct merge *merge, const GPtrArray *streams);
 
-bool merge_wins_tie(const struct stream *left, const struct stream *right);
+bool merge_wins_tie(const struct merge *merge, size_t left, size_t right);
+void merge_prefetch(struct merge *merge, size_t moved);
 
-/* After the winner's stream has moved on. */
+/* After the earliest stream has moved on. */
 __attribute__((always_inline)) static inline void merge_replay(struct merge *merge, int64_t time_ns)
 {
-    struct stream *stream = merge->winner.stream;
-    for (size_t match = stream->first_match; match > 0; match /= 2) {
-        struct contender *loser = &merge->losers[match];
-        int64_t rival_ns = loser->time_ns;
-        struct stream *rival = loser->stream;
-        uintptr_t swaps = -(uintptr_t)(rival_ns < time_ns);
-        if (G_UNLIKELY(rival_ns == time_ns))
-            swaps = -(uintptr_t)merge_wins_tie(rival, stream);
-        uintptr_t change = ((uintptr_t)rival ^ (uintptr_t)stream) & swaps;
-        int64_t earlier_ns = MIN(rival_ns, time_ns);
-        loser->time_ns = rival_ns ^ time_ns ^ earlier_ns;
+    size_t moved = merge->winner.entrant;
+    size_t entrant = moved;
+    struct contender *losers = merge->losers;
+    for (size_t match = (merge->entrant_count + moved) / 2; match > 0; match /= 2) {
+        struct contender rival = losers[match];
+        size_t swaps = -(size_t)(rival.time_ns < time_ns);
+        if (G_UNLIKELY(rival.time_ns == time_ns))
+            swaps = -(size_t)merge_wins_tie(merge, rival.entrant, entrant);
+        /* Compilers turn any plainer swap into a branch. */
+        size_t change = (rival.entrant ^ entrant) & swaps;
+        int64_t earlier_ns = MIN(rival.time_ns, time_ns);
+        losers[match].time_ns = rival.time_ns ^ time_ns ^ earlier_ns;
+        losers[match].entrant = rival.entrant ^ change;
         time_ns = earlier_ns;
-        /* NOLINTBEGIN(performance-no-int-to-ptr): compilers turn any plainer swap into a branch. */
-        loser->stream = (struct stream *)((uintptr_t)rival ^ change);
-        stream = (struct stream *)((uintptr_t)stream ^ change);
-        /* NOLINTEND(performance-no-int-to-ptr) */
+        entrant ^= change;
     }
-    merge->winner = (struct contender){time_ns, stream};
+    merge->winner = (struct contender){time_ns, entrant};
+    merge->earliest = merge->entrants[entrant].stream;
+    if (G_UNLIKELY(merge->entrant_count > MERGE_CROWD))
+        merge_prefetch(merge, moved);
 }
 
-/* After the winner's stream has run dry. */
+/* After the earliest stream has run dry. */
 void merge_retire(struct merge *merge);
 
 #endif

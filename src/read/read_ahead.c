@@ -14,15 +14,16 @@ struct tray {
     size_t run_count;
     struct event_run runs[TRAY_RUNS];
     struct event events[TRAY_EVENTS];
+    const uint8_t *places[TRAY_EVENTS];
 };
 
 struct read_ahead {
     struct reader *reader;
-    struct conveyor *conveyor;
     GError *error;
+    struct tray trays[TRAY_COUNT];
+    struct conveyor *conveyor;
     const struct event_run *next_run;
     const struct event_run *end_run;
-    struct tray trays[TRAY_COUNT];
 };
 
 /* Returns whether the recording goes on. */
@@ -35,9 +36,10 @@ static bool fill_tray(struct read_ahead *ahead, struct tray *tray)
     do {
         run = &tray->runs[tray->run_count++];
         run->events = tray->events + used;
+        run->places = tray->places + used;
         run->count = TRAY_EVENTS - used;
-        run->status = reader_fill_batch(ahead->reader, tray->events + used, &run->count, TRAY_BITS,
-                                        &ahead->error);
+        run->status = reader_fill_batch(ahead->reader, tray->events + used, tray->places + used,
+                                        &run->count, TRAY_BITS, &ahead->error);
         run->loss = *reader_loss(ahead->reader);
         run->loss.packet = NULL;
         used += run->count;

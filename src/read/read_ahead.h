@@ -7,22 +7,29 @@
 /* Events, and what followed them. */
 struct event_run {
     const struct event *events;
+    const uint8_t *const *places; /* Of their bytes, where their strings lie. */
     size_t count;
     enum read_status status; /* READ_EVENT if it is only more events. */
     struct loss loss;        /* Without its packet. */
 };
 
-/* The events lie in another core's cache, so a loop over them calls this at each. */
-static inline void event_run_prefetch(const struct event *event, const struct event *end)
+/*
+ * The events lie in another core's cache, so a loop over them calls this at each. GCC drops calls
+ * to a function that only prefetches, unless it must inline them.
+ */
+__attribute__((always_inline)) static inline void event_run_prefetch(const struct event_run *run,
+                                                                     size_t at)
 {
-    enum {
-        LEAD = 12
-    };
-    if (G_UNLIKELY(end - event <= 2 * LEAD))
+    const size_t lead = 12;
+    if (G_UNLIKELY(at + 2 * lead >= run->count))
         return;
-    __builtin_prefetch(event + 2 * LEAD);
-    __builtin_prefetch(event[LEAD].values);
-    __builtin_prefetch(event[LEAD].values + 4);
+    __builtin_prefetch(&run->events[at + 2 * lead]);
+    __builtin_prefetch(&run->places[at + 2 * lead]);
+    __builtin_prefetch(run->events[at + lead].packet);
+    __builtin_prefetch(run->events[at + lead].values);
+    __builtin_prefetch(run->events[at + lead].values + 4);
+    __builtin_prefetch(run->places[at + lead] + 8);
+    __builtin_prefetch(run->places[at + lead] + 40);
 }
 
 /* The reader must not be live. Until this is destroyed, only its thread may use the reader. */

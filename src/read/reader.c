@@ -110,7 +110,7 @@ const GPtrArray *reader_directories(const struct reader *reader)
 
 __attribute__((always_inline)) static inline void follow_winner(struct reader *reader)
 {
-    struct stream *stream = reader->merge.winner.stream;
+    struct stream *stream = reader->merge.earliest;
     if (G_LIKELY(stream->head != HEAD_NONE)) {
         merge_replay(&reader->merge, stream->time_ns);
         return;
@@ -124,8 +124,8 @@ struct stream *reader_borrow_stream(struct reader *reader)
 {
     g_assert(reader->has_taken_head);
     reader->has_taken_head = false;
-    stream_advance(reader->merge.winner.stream);
-    return reader->merge.winner.stream;
+    stream_advance(reader->merge.earliest);
+    return reader->merge.earliest;
 }
 
 void reader_return_stream(struct reader *reader)
@@ -162,7 +162,7 @@ static void drop_recording(struct reader *reader)
 {
     reader->is_dropping = true;
     reader->has_taken_head = false;
-    reader->merge.winner.stream = NULL;
+    reader->merge.earliest = NULL;
 }
 
 void reader_end_recording(struct reader *reader)
@@ -178,7 +178,7 @@ void reader_end_recording(struct reader *reader)
 
 static inline bool has_ready_head(const struct reader *reader)
 {
-    return reader->merge.winner.stream && reader->merge.winner.time_ns <= reader->limit_ns;
+    return reader->merge.earliest && reader->merge.winner.time_ns <= reader->limit_ns;
 }
 
 /* Returns READ_EVENT once the winner's head may be handed out. */
@@ -272,7 +272,7 @@ __attribute__((always_inline)) static inline enum read_status
 next(struct reader *reader, struct event_batch *batch, struct event *event, GError **error)
 {
     if (G_LIKELY(reader->has_taken_head)) {
-        stream_advance(reader->merge.winner.stream);
+        stream_advance(reader->merge.earliest);
         follow_winner(reader);
     }
     if (G_UNLIKELY(!has_ready_head(reader))) {
@@ -283,7 +283,7 @@ next(struct reader *reader, struct event_batch *batch, struct event *event, GErr
     }
 
     reader->has_taken_head = true;
-    struct stream *stream = reader->merge.winner.stream;
+    struct stream *stream = reader->merge.earliest;
     if (G_LIKELY(stream->head == HEAD_EVENT)) {
         event->time_ns = stream->time_ns;
         if (G_LIKELY(read_fields(reader, batch, stream->decoder, event)))
@@ -300,14 +300,15 @@ enum read_status reader_next(struct reader *reader, struct event *event, GError 
 }
 
 /* Another core may have read this memory since it was last filled, and must first give it up. */
-static inline void prefetch_for_writing(const void *filled)
+__attribute__((always_inline)) static inline void prefetch_for_writing(const void *filled)
 {
     __builtin_prefetch((const char *)filled + PREFETCH_BYTES, 1);
     __builtin_prefetch((const char *)filled + PREFETCH_BYTES + 64, 1);
 }
 
-enum read_status reader_fill_batch(struct reader *reader, struct event *events, size_t *count,
-                                   uint64_t max_bits, GError **error)
+enum read_status reader_fill_batch(struct reader *reader, struct event *events,
+                                   const uint8_t **places, size_t *count, uint64_t max_bits,
+                                   GError **error)
 {
     struct event_batch *batch = reader->batch;
     g_assert(batch);
@@ -318,6 +319,11 @@ enum read_status reader_fill_batch(struct reader *reader, struct event *events, 
         status = next(reader, batch, event, error);
         if (status != READ_EVENT)
             break;
+        if (!places)
+            continue;
+        const struct decoder *decoder = reader->merge.earliest->decoder;
+        *places = decoder->machine.bytes + decoder->event_start / 8;
+        prefetch_for_writing(places++);
         prefetch_for_writing(event);
         prefetch_for_writing(event->values);
     }

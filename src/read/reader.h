@@ -77,10 +77,11 @@ struct event_batch {
 void reader_begin_batch(struct reader *reader, struct event_batch *batch);
 /*
  * As reader_next(), until it gives no event or the batch has `*count` more or `max_bits` in all.
- * Sets `*count` to the number read.
+ * Sets `*count` to the number read. `places`, unless NULL, gets where each lies in its packet.
  */
-enum read_status reader_fill_batch(struct reader *reader, struct event *events, size_t *count,
-                                   uint64_t max_bits, GError **error);
+enum read_status reader_fill_batch(struct reader *reader, struct event *events,
+                                   const uint8_t **places, size_t *count, uint64_t max_bits,
+                                   GError **error);
 /* Events are borrowed until the next call again. */
 void reader_end_batch(struct reader *reader);
 void event_batch_deinit(struct event_batch *batch);

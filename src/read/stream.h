@@ -26,7 +26,6 @@ struct stream {
     enum stream_head head;
     int64_t time_ns; /* Of the head. */
     bool in_packet;
-    unsigned first_match; /* For the merge. */
     uint64_t last_cycles;
     uint64_t latest_cycles;    /* A later event in this packet is not credible. */
     uint64_t release_position; /* In the packet, where pages are next given back. */

@@ -57,6 +57,7 @@ struct load_map *load_map_create(const struct load_map_options *options, struct 
     struct load_map *map = g_new0(struct load_map, 1);
     map->options = *options;
     map->report = report;
+    map->revision = options->executable && !symbols_is_relocatable(options->executable);
     g_mutex_init(&map->opening_lock);
     map->classes = g_ptr_array_new_with_free_func(g_free);
     map->spaces =
@@ -129,13 +130,8 @@ struct process_source process_source_of(const struct event_plan *plan)
     return source;
 }
 
-static const struct class_fields *fields_of(struct load_map *map, const struct event_plan *plan)
+static struct class_fields *find_fields(const struct event_plan *plan)
 {
-    if (plan->index >= map->classes->len)
-        g_ptr_array_set_size(map->classes, (int)plan->index + 1);
-    if (map->classes->pdata[plan->index])
-        return map->classes->pdata[plan->index];
-
     const struct field *payload = plan->scopes[SCOPE_PAYLOAD];
     struct class_fields *fields = g_new0(struct class_fields, 1);
     fields->process = process_source_of(plan);
@@ -146,8 +142,18 @@ static const struct class_fields *fields_of(struct load_map *map, const struct e
     if (!fields->build_id || !fields->build_id->is_packed)
         fields->build_id = find(payload, "build_id", TYPE_BLOB);
     fields->change = classify(plan->name, fields);
-    map->classes->pdata[plan->index] = fields;
     return fields;
+}
+
+static inline const struct class_fields *fields_of(struct load_map *map,
+                                                   const struct event_plan *plan)
+{
+    if (G_UNLIKELY(plan->index >= map->classes->len))
+        g_ptr_array_set_size(map->classes, (int)plan->index + 1);
+    void **place = &map->classes->pdata[plan->index];
+    if (G_UNLIKELY(!*place))
+        *place = find_fields(plan);
+    return *place;
 }
 
 static GArray *enter_space(struct load_map *map, struct address_space space)

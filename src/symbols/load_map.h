@@ -58,6 +58,7 @@ static inline struct address_space address_space_of(const struct event *event,
 /* Between calls to load_map_apply(), any thread may call these two at any time. */
 const char *load_map_describe_in(struct load_map *map, struct address_space space,
                                  uint64_t address);
+/* It rises with each change, and is 0 while no address can be described. */
 uint64_t load_map_revision(const struct load_map *map);
 
 #endif

@@ -5,8 +5,8 @@
 struct slot {
     uint64_t address;
     struct address_space space;
-    uint64_t revision; /* Of the map. */
-    char *text;        /* NULL in an unused slot. */
+    uint64_t revision; /* Of the map, or 0 in an unused slot. */
+    char *text;
 };
 
 struct symbol_cache {
@@ -47,11 +47,13 @@ static const struct process_source *find_process(struct symbol_cache *cache,
 const char *symbol_cache_describe(struct symbol_cache *cache, const struct event *event,
                                   uint64_t address)
 {
-    struct address_space space = address_space_of(event, find_process(cache, event->plan));
     uint64_t revision = load_map_revision(cache->map);
+    if (revision == 0)
+        return NULL;
+    struct address_space space = address_space_of(event, find_process(cache, event->plan));
     uint64_t hash = (address + ((uint64_t)space.process << 32)) * 0x9e3779b97f4a7c15U;
     struct slot *slot = &cache->slots[hash >> (64 - SLOT_BITS)];
-    if (slot->text && slot->address == address && slot->revision == revision &&
+    if (slot->address == address && slot->revision == revision &&
         slot->space.process == space.process && slot->space.recording == space.recording)
         return slot->text;
     const char *text = load_map_describe_in(cache->map, space, address);

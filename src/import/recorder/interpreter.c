@@ -7,6 +7,7 @@
 #define COUNTER_URI "contrail:counter"
 
 #define SHORT_FIELDS_SIZE 32
+#define CLAIM_BYTES 512
 /* Fewer events than this may share one tick of a slow counter. */
 #define STUCK_EVENT_COUNT 100
 
@@ -276,14 +277,21 @@ static inline struct packet_stream *stream_of(const struct interpreter *interpre
     return &(is_ust ? vocabulary->ust : vocabulary->kernel)->streams[ring];
 }
 
+/* Blocks are used again, and the core that read one last must first give it up. */
+__attribute__((always_inline)) static inline void claim_ahead(const uint8_t *at)
+{
+    __builtin_prefetch((const void *)((uintptr_t)at + CLAIM_BYTES), 1);
+}
+
 static inline void write_event(struct interpreter *interpreter, const struct class *class,
                                const struct system_event *event, size_t size)
 {
+    struct packet_stream *stream = stream_of(interpreter, class->route, event->cpu);
+    claim_ahead(stream->cursor.at);
     if (class->route == ROUTE_SYSTEM) {
         class->handler(interpreter, event);
         return;
     }
-    struct packet_stream *stream = stream_of(interpreter, class->route, event->cpu);
     uint8_t *at;
     if (class->route == ROUTE_KERNEL)
         at = packet_stream_begin_event(stream, class->id, event->time, size);
@@ -404,6 +412,7 @@ static inline __attribute__((always_inline)) void translate_plain(struct interpr
                                 route == ROUTE_THREAD ? sizeof *thread + size : size))
             break;
         time = next_time;
+        claim_ahead(cursor.at);
         uint8_t *at = packet_cursor_begin_compact(&cursor, classes[record.id].id, time);
         if (route == ROUTE_THREAD)
             at = vocabulary_store_context(at, thread);
