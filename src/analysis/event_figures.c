@@ -11,7 +11,6 @@ struct selector {
     char *text;
     char *glob;
     struct condition *condition; /* Or NULL. */
-    GByteArray *verdicts;        /* By the plan's index: 0 untried, 1 no, 2 yes. */
     bool has_matched;
 };
 
@@ -29,10 +28,18 @@ struct request {
     GArray *openings; /* The oldest first. */
 };
 
+/* A request that names a class of events, at one end or at both. */
+struct interest {
+    struct row *row; /* NULL after the last. */
+    bool is_from;
+    bool is_to;
+};
+
 struct event_figures {
     struct observer observer;
     struct figures *figures;
     GPtrArray *requested; /* Rows. */
+    GPtrArray *interests; /* A list for each plan, by its index. */
     GPtrArray *by_plan;
     GHashTable *by_name;
 };
@@ -42,7 +49,6 @@ static bool selector_init(struct selector *selector, const char *text, size_t le
 {
     selector->text = g_strstrip(g_strndup(text, length));
     selector->glob = g_strdup(selector->text);
-    selector->verdicts = g_byte_array_new();
     char *test = g_str_has_suffix(selector->glob, "]") ? strchr(selector->glob, '[') : NULL;
     if (!test || !strpbrk(test, "=<>")) /* Else the brackets belong to the glob. */
         return *selector->glob || error_set(error, ERROR_USAGE, "an event's name is missing");
@@ -58,18 +64,11 @@ static void selector_deinit(struct selector *selector)
     g_free(selector->text);
     g_free(selector->glob);
     g_clear_pointer(&selector->condition, condition_destroy);
-    g_clear_pointer(&selector->verdicts, g_byte_array_unref);
 }
 
-static inline bool selects(struct selector *selector, const struct event *event)
+static inline bool passes_test(struct selector *selector, const struct event *event)
 {
-    const struct event_plan *plan = event->plan;
-    while (G_UNLIKELY(selector->verdicts->len <= plan->index))
-        g_byte_array_append(selector->verdicts, &(uint8_t){0}, 1);
-    uint8_t *verdict = &selector->verdicts->data[plan->index];
-    if (G_UNLIKELY(*verdict == 0))
-        *verdict = 1 + name_matches(selector->glob, plan->name, NULL);
-    if (*verdict == 1 || (selector->condition && !condition_holds(selector->condition, event)))
+    if (selector->condition && !condition_holds(selector->condition, event))
         return false;
     return selector->has_matched = true;
 }
@@ -135,16 +134,35 @@ static void close_interval(struct figures *figures, struct row *row,
     g_array_remove_index(openings, at);
 }
 
+static struct interest *list_interests(const GPtrArray *requested, const char *name)
+{
+    GArray *list = g_array_new(true, false, sizeof(struct interest));
+    for (unsigned i = 0; i < requested->len; i++) {
+        struct row *row = requested->pdata[i];
+        const struct request *request = row->details;
+        struct interest interest = {row, name_matches(request->from.glob, name, NULL),
+                                    request->openings &&
+                                        name_matches(request->to.glob, name, NULL)};
+        if (interest.is_from || interest.is_to)
+            g_array_append_val(list, interest);
+    }
+    return (struct interest *)(void *)g_array_free(list, false);
+}
+
 static void on_any_event(struct observer *observer, const struct occurrence *occurrence)
 {
     struct event_figures *events = (struct event_figures *)observer;
-    for (unsigned i = 0; i < events->requested->len; i++) {
-        struct row *row = events->requested->pdata[i];
+    const struct event *event = occurrence->event;
+    void **place = array_place(events->interests, event->plan->index);
+    if (G_UNLIKELY(!*place))
+        *place = list_interests(events->requested, event->plan->name);
+    for (const struct interest *interest = *place; interest->row; interest++) {
+        struct row *row = interest->row;
         struct request *request = row->details;
         GArray *openings = request->openings;
-        if (openings && selects(&request->to, occurrence->event) && openings->len > 0)
+        if (interest->is_to && passes_test(&request->to, event) && openings->len > 0)
             close_interval(events->figures, row, occurrence);
-        if (!selects(&request->from, occurrence->event))
+        if (!interest->is_from || !passes_test(&request->from, event))
             continue;
         if (!openings)
             count_event(events->figures, row, occurrence);
@@ -217,6 +235,7 @@ struct event_figures *event_figures_create(struct figures *figures, struct track
                      .recording_ended = on_recording_ended},
         .figures = figures,
         .requested = g_ptr_array_new(),
+        .interests = g_ptr_array_new_with_free_func(g_free),
         .by_plan = g_ptr_array_new(),
         .by_name = g_hash_table_new(g_str_hash, g_str_equal),
     };
@@ -244,6 +263,7 @@ void event_figures_destroy(struct event_figures *events)
         g_clear_pointer(&request->openings, g_array_unref);
     }
     g_ptr_array_unref(events->requested);
+    g_ptr_array_unref(events->interests);
     g_ptr_array_unref(events->by_plan);
     g_hash_table_unref(events->by_name);
     g_free(events);

@@ -167,14 +167,20 @@ void figures_conclude(const struct figures *figures, struct report *report)
     event_figures_conclude(figures->events, report);
 }
 
+static int compare_recordings(const void *left, const void *right)
+{
+    unsigned first = ((const struct recording_span *)left)->number;
+    unsigned second = ((const struct recording_span *)right)->number;
+    return (first > second) - (first < second);
+}
+
 const struct recording_span *find_recording(const struct figures *figures, unsigned number)
 {
-    const struct recording_span *span = (const struct recording_span *)figures->recordings->data;
-    for (unsigned i = 0; i < figures->recordings->len; i++, span++) {
-        if (span->number == number)
-            return span;
-    }
-    return NULL;
+    unsigned at;
+    struct recording_span wanted = {.number = number};
+    return g_array_binary_search(figures->recordings, &wanted, compare_recordings, &at)
+               ? &g_array_index(figures->recordings, struct recording_span, at)
+               : NULL;
 }
 
 int64_t figures_shown_time_ns(const struct figures *figures, unsigned recording, int64_t time_ns)
@@ -229,9 +235,23 @@ int64_t figures_read(const struct figures *figures, const struct row *row, struc
     }
 }
 
+static inline bool is_plain(char character)
+{
+    return character != '*' && character != '?' && character != '[' && character != '\\';
+}
+
+/* Each of many rules meets each of many names, and nearly all differ before any wildcard. */
+static bool differ_early(const char *pattern, const char *name)
+{
+    for (; *pattern && *pattern == *name && is_plain(*pattern); pattern++)
+        name++;
+    return *pattern != *name && is_plain(*pattern);
+}
+
 bool name_matches(const char *pattern, const char *name, const uint64_t *id)
 {
-    if (g_str_equal(pattern, name) || fnmatch(pattern, name, 0) == 0)
+    if (!differ_early(pattern, name) &&
+        (g_str_equal(pattern, name) || fnmatch(pattern, name, 0) == 0))
         return true;
     if (!id || !g_ascii_isdigit(*pattern))
         return false;

@@ -69,6 +69,10 @@ struct function {
     unsigned index;
     uint64_t address;
     char *name; /* Empty if it is not known. */
+
+    /* The rest is the tracker's own. */
+    uint64_t layout;              /* In which it was last known to lie at that address. */
+    struct function *next_tenant; /* The functions that have had one address form a ring. */
 };
 
 /* A CPU at one depth of interrupt nesting. Depth 0 is for threads. */
@@ -107,6 +111,7 @@ struct thread {
     unsigned life; /* Counts from 1 for each id within a recording. */
     unsigned recording;
     char *name;       /* The latest. Empty if it is not known. */
+    unsigned naming;  /* Rises with each change of name. */
     int32_t priority; /* The latest. Lower is more urgent. */
     int64_t first_ns; /* When it was first heard of. */
     int64_t last_ns;  /* When it ended, or INT64_MAX. */

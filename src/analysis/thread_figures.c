@@ -13,10 +13,18 @@ struct thread_details {
     bool is_periodic;
 };
 
+/* The deadline that the rules give a thread under its present name. */
+struct ruled_deadline {
+    bool is_known;
+    unsigned naming;
+    int64_t ns;
+};
+
 struct thread_figures {
     struct observer observer;
     struct figures *figures;
-    GPtrArray *rows; /* By the thread's index. */
+    GPtrArray *rows; /* Both by the thread's index. */
+    GArray *deadlines;
 };
 
 static struct thread_figures *threads_of(struct observer *observer)
@@ -98,18 +106,31 @@ static void on_latency(struct observer *observer, const struct latency *latency)
             sample_between(latency->extent, latency->begin_ns, latency->end_ns, latency->thread));
 }
 
-static int64_t find_deadline_ns(const struct figures *figures, const struct thread *thread)
+static int64_t match_deadline_ns(const GArray *deadlines, const struct thread *thread)
 {
-    const GArray *deadlines = figures->options.deadlines;
     uint64_t id = (uint64_t)thread->id;
     int64_t found_ns = NO_VALUE;
-    for (unsigned i = 0; deadlines && i < deadlines->len; i++) {
+    for (unsigned i = 0; i < deadlines->len; i++) {
         const struct deadline *deadline = &g_array_index(deadlines, struct deadline, i);
         if ((found_ns == NO_VALUE || deadline->ns < found_ns) &&
             name_matches(deadline->threads, thread->name, &id))
             found_ns = deadline->ns;
     }
     return found_ns;
+}
+
+static int64_t find_deadline_ns(const struct figures *figures, const struct thread *thread)
+{
+    if (!figures->options.deadlines)
+        return NO_VALUE;
+    GArray *known = figures->threads->deadlines;
+    if (thread->index >= known->len)
+        g_array_set_size(known, thread->index + 1);
+    struct ruled_deadline *deadline = &g_array_index(known, struct ruled_deadline, thread->index);
+    if (!deadline->is_known || deadline->naming != thread->naming)
+        *deadline = (struct ruled_deadline){true, thread->naming,
+                                            match_deadline_ns(figures->options.deadlines, thread)};
+    return deadline->ns;
 }
 
 static void note_miss(struct row *row, int64_t time_ns)
@@ -300,6 +321,7 @@ struct thread_figures *thread_figures_create(struct figures *figures, struct tra
                      .stack = on_stack},
         .figures = figures,
         .rows = g_ptr_array_new(),
+        .deadlines = g_array_new(false, true, sizeof(struct ruled_deadline)),
     };
     tracker_add_observer(tracker, &threads->observer);
     return threads;
@@ -316,5 +338,6 @@ void thread_figures_destroy(struct thread_figures *threads)
         g_slist_free(details->inversions);
     }
     g_ptr_array_unref(threads->rows);
+    g_array_unref(threads->deadlines);
     g_free(threads);
 }

@@ -21,17 +21,45 @@ static char *name_function(struct tracker *tracker, uint64_t address)
     return name;
 }
 
+static struct function *find_tenant(struct function *latest, const char *name)
+{
+    if (!latest || !*latest->name || !*name)
+        return latest;
+    struct function *tenant = latest;
+    do {
+        if (g_str_equal(tenant->name, name))
+            return tenant;
+        tenant = tenant->next_tenant;
+    } while (tenant != latest);
+    return NULL;
+}
+
+/* After a boot or a load, only its name tells whether an address still means the same function. */
+static struct function *identify_function(struct tracker *tracker, struct function *latest,
+                                          uint64_t address)
+{
+    g_autofree char *name = name_function(tracker, address);
+    struct function *function = find_tenant(latest, name);
+    if (!function) {
+        function = g_new(struct function, 1);
+        *function = (struct function){tracker->functions->len, address, g_steal_pointer(&name),
+                                      .next_tenant = latest ? latest->next_tenant : function};
+        if (latest)
+            latest->next_tenant = function;
+        g_ptr_array_add(tracker->functions, function);
+    }
+    function->layout = tracker->layout;
+    return function;
+}
+
 static inline const struct function *find_function(struct tracker *tracker)
 {
     uint64_t address = part_value(tracker, PART_NUMBER)->u;
     uint64_t process = has_part(tracker, PART_VPID) ? part_value(tracker, PART_VPID)->u : 0;
     uint64_t id = address ^ process << 47; /* No process has code above that bit. */
     struct function *function = id_table_find(&tracker->functions_by_id, id);
-    if (G_UNLIKELY(!function)) {
-        function = g_new(struct function, 1);
-        *function =
-            (struct function){tracker->functions->len, address, name_function(tracker, address)};
-        g_ptr_array_add(tracker->functions, function);
+    if (G_UNLIKELY(!function || function->layout != tracker->layout)) {
+        function = identify_function(tracker, function, address);
         id_table_set(&tracker->functions_by_id, id, function);
     }
     return function;

@@ -125,6 +125,7 @@ static void set_name(struct thread *thread, char *name)
 {
     g_free(thread->name);
     thread->name = name;
+    thread->naming++;
     thread->name_length = strlen(name);
 }
 

@@ -317,6 +317,7 @@ static void begin_recording(struct tracker *tracker, const struct event *first,
         .start_ns = first->time_ns,
         .clock_offset_ns = first->plan->stream->clock_offset_ns,
     };
+    tracker->layout++;
     id_table_clear(&tracker->threads_by_id);
     for (unsigned i = 0; i < tracker->cpus->len; i++) {
         struct cpu *cpu = tracker->cpus->pdata[i];
@@ -404,6 +405,7 @@ static void track_load(struct tracker *tracker)
     if (!tracker->load_map || !load_map_is_changed_by(tracker->load_map, tracker->event))
         return;
     load_map_apply(tracker->load_map, tracker->event);
+    tracker->layout++;
 }
 
 static void take_event(struct tracker *tracker, const struct event *event)
@@ -472,11 +474,10 @@ static enum read_status take_rest_of_recording(struct tracker *tracker, struct r
     AUTO(read_ahead) ahead = read_ahead_create(reader);
     for (;;) {
         const struct event_run *run = read_ahead_next(ahead, error);
-        for (const struct event *event = run->events, *end = event + run->count; event < end;
-             event++) {
-            event_run_prefetch(event, end);
-            if (G_LIKELY(event_has_time(event)))
-                take_timed_event(tracker, event);
+        for (size_t i = 0; i < run->count; i++) {
+            event_run_prefetch(run, i);
+            if (G_LIKELY(event_has_time(&run->events[i])))
+                take_timed_event(tracker, &run->events[i]);
         }
         if (run->status > READ_LOSS)
             return run->status;

@@ -30,6 +30,7 @@ struct tracker {
     struct filter *filter;
     bool is_filtering;
     struct load_map *load_map;
+    uint64_t layout; /* Rises whenever other code may have come to an address. */
     unsigned evidence;
     bool is_stock_rtems;
 

@@ -187,6 +187,16 @@ def test_each_boot_has_its_own_threads(tmp_path):
     assert twice["events"][0]["spacing"]["count"] == 2 * once["events"][0]["spacing"]["count"]
 
 
+def test_other_firmware_at_the_same_address_is_another_function(tmp_path):
+    for boot, name in enumerate(["old_work", "new_work", "old_work"]):
+        trace = Script().call(1, HIGH, name).leave(2 + boot, HIGH, name).write(tmp_path / str(boot))
+        for metadata in trace.glob("*/metadata"):
+            uuid = f'uuid = "00000000-0000-0000-0000-00000000000{boot}";'
+            metadata.write_text(metadata.read_text().replace("name = c;", f"name = c; {uuid}"))
+    found = {each["name"]: each["elapsed"]["total_ns"] for each in stats(tmp_path)["functions"]}
+    assert found == {"old_work": 4 * US, "new_work": 2 * US}
+
+
 def test_tables(tmp_path):
     trace = inversion().write(tmp_path)
     text = contrail("stats", trace, "--explain", env={**os.environ, "LC_ALL": "C"}).stdout
@@ -265,3 +275,13 @@ def test_events_in_any_order_make_no_impossible_figure(tmp_path, seed):
     check(figures)
     assert sum(thread["cpu_ns"] for thread in figures["threads"]) == sum(
         cpu["measured_ns"] for cpu in figures["cpus"])
+
+
+def test_a_deadline_follows_its_thread_s_name(tmp_path):
+    script = Script().switch(0, HIGH, SLEEPING, IDLE)
+    for time, thread in [(100, HIGH), (200, ("RENAMED", *HIGH[1:]))]:
+        script.wake(time, thread).switch(time + 1, IDLE, READY, thread)
+        script.switch(time + 20, thread, SLEEPING, IDLE)
+    (tmp_path / "rules").write_text("thread REN* deadline <= 10us\n")
+    figures = stats(script.write(tmp_path / "trace"), "--rules", tmp_path / "rules")
+    assert row(figures, "threads", "RENAMED")["missed_deadlines"] == 1
