@@ -2,9 +2,10 @@
 
 #include "base/worker.h"
 
-void handover_init(struct handover *handover, void (*take_outgoing)(void *context), void *context)
+void handover_init(struct handover *handover, void (*take)(void *outgoing, void *context),
+                   void *context)
 {
-    *handover = (struct handover){.taker = worker_create(take_outgoing, context)};
+    *handover = (struct handover){.taker = worker_create(take, context)};
 }
 
 void handover_deinit(struct handover *handover)
@@ -16,15 +17,15 @@ void handover_deinit(struct handover *handover)
 
 void handover_send(struct handover *handover)
 {
-    worker_wait(handover->taker);
+    handover_wait(handover);
     struct text_buffer spare = handover->outgoing;
     handover->outgoing = handover->newest;
     handover->sent_size += text_buffer_size(&handover->outgoing);
     handover->newest = (struct text_buffer){spare.start, spare.start, spare.end};
-    worker_start(handover->taker);
+    worker_give(handover->taker, &handover->outgoing);
 }
 
 void handover_wait(struct handover *handover)
 {
-    worker_wait(handover->taker);
+    worker_take_back(handover->taker, 0);
 }

@@ -11,15 +11,15 @@
 #define HANDOVER_LEAD 1024
 
 struct handover {
-    struct text_buffer newest; /* Write here, and then call handover_drain(). */
-    struct text_buffer
-        outgoing; /* The other thread's, from handover_send() until handover_wait(). */
+    struct text_buffer newest;   /* Write here, and then call handover_drain(). */
+    struct text_buffer outgoing; /* The other thread's, until handover_wait(). */
     uint64_t sent_size;
     struct worker *taker;
 };
 
-/* `take_outgoing` runs on the other thread. */
-void handover_init(struct handover *handover, void (*take_outgoing)(void *context), void *context);
+/* `take` runs on the other thread, and is given the outgoing buffer. */
+void handover_init(struct handover *handover, void (*take)(void *outgoing, void *context),
+                   void *context);
 /* What has not been sent is dropped. */
 void handover_deinit(struct handover *handover);
 

@@ -25,10 +25,10 @@ static void on_recording_ended(struct observer *observer, const struct recording
     sched_flush(perfetto);
 }
 
-static void write_outgoing(void *context)
+static void write_outgoing(void *outgoing, void *context)
 {
     struct perfetto *perfetto = context;
-    const struct text_buffer *batch = &perfetto->handover.outgoing;
+    const struct text_buffer *batch = outgoing;
     if (!perfetto->write_errno &&
         !file_write_all(perfetto->fd, batch->start, text_buffer_size(batch)))
         perfetto->write_errno = errno;

@@ -92,9 +92,9 @@ static inline void add_span(struct chart *chart, struct track *track, int64_t be
     handover_drain(&chart->queue);
 }
 
-static void fill_lanes(void *context)
+static void fill_lanes(void *outgoing, void *context G_GNUC_UNUSED)
 {
-    const struct text_buffer *batch = &((struct chart *)context)->queue.outgoing;
+    const struct text_buffer *batch = outgoing;
     const struct queued_span *queued = (const void *)batch->start;
     for (size_t i = 0, count = text_buffer_size(batch) / sizeof *queued; i < count; i++)
         track_append(queued[i].track, &queued[i].span);
@@ -348,7 +348,7 @@ struct chart *chart_create(struct tracker *tracker, const struct figures *figure
         .class_roles = g_byte_array_new(),
     };
     store_init(&chart->store);
-    handover_init(&chart->queue, fill_lanes, chart);
+    handover_init(&chart->queue, fill_lanes, NULL);
     tracker_add_observer(tracker, &chart->observer);
     return chart;
 }

@@ -1,9 +1,9 @@
 #include "view/store.h"
 
-static void write_outgoing(void *context)
+static void write_outgoing(void *outgoing, void *context)
 {
     struct store *store = context;
-    const struct text_buffer *batch = &store->handover.outgoing;
+    const struct text_buffer *batch = outgoing;
     uint64_t offset;
     if (!store->error)
         spool_append(store->spool, batch->start, text_buffer_size(batch), &offset, &store->error);

@@ -1,5 +1,6 @@
 #include "import/rtems/recording.h"
 
+#include "base/worker.h"
 #include "import/rtems/ring_repair.h"
 #include "import/rtems/translator.h"
 
@@ -16,15 +17,13 @@ struct recording {
     const struct rtems_head *head;
     struct ring_repair *repair;
     struct timeline *timeline;
-    GError *spool_error;
+    GError *timeline_error;
     int64_t complete_ns; /* On the time line. */
     int64_t fed_ns;
     uint64_t left_count; /* Placed items that the last batch could not take. */
     struct feed *feed;
     struct translator *translator; /* From the first event that has its time. */
-    GThreadPool *worker;           /* Runs the translator, once there is enough to do. */
-    GAsyncQueue *translated;       /* Batches on their way back. */
-    unsigned lent_count;
+    struct worker *worker;         /* Runs the translator, once there is enough to do. */
 };
 
 static struct translator *create_translator(struct recording *recording)
@@ -51,21 +50,21 @@ static void translate_batch(void *batch, void *context)
     feed_open(recording->feed, batch);
     translator_run(recording->translator, batch_complete_ns(batch));
     feed_close(recording->feed, batch);
-    g_async_queue_push(recording->translated, batch);
 }
 
 static void take_back_batches(struct recording *recording, unsigned left_count)
 {
-    for (; recording->lent_count > left_count; recording->lent_count--)
-        feed_release(recording->feed, g_async_queue_pop(recording->translated));
+    for (struct batch *batch;
+         recording->worker && (batch = worker_take_back(recording->worker, left_count));)
+        feed_release(recording->feed, batch);
 }
 
-/* So that it writes none of the items that the spool has lost. */
+/* So that it writes none of the items that the time line has lost or cannot place. */
 static void stop_sink(struct recording *recording)
 {
     take_back_batches(recording, 0);
     if (!recording->context->sink->error)
-        recording->context->sink->error = g_error_copy(recording->spool_error);
+        recording->context->sink->error = g_error_copy(recording->timeline_error);
 }
 
 /* A sink that merges is pulled from the caller's thread, so only the others get a second. */
@@ -73,22 +72,23 @@ static void translate(struct recording *recording, bool may_lag)
 {
     bool wants_marks = recording->context->sink->wants_marks;
     if (may_lag && !wants_marks && !recording->worker)
-        recording->worker = g_thread_pool_new(translate_batch, recording, 1, true, NULL);
+        recording->worker = worker_create(translate_batch, recording);
     do {
-        take_back_batches(recording, recording->worker ? LENT_BATCH_LIMIT - 1 : 0);
+        take_back_batches(recording, LENT_BATCH_LIMIT - 1);
         struct batch *batch = feed_gather(recording->feed, recording->complete_ns);
         recording->fed_ns = batch_complete_ns(batch);
-        if (recording->spool_error)
+        if (recording->timeline_error)
             stop_sink(recording);
-        recording->lent_count++;
-        if (recording->worker)
-            g_thread_pool_push(recording->worker, batch, NULL);
-        else
+        if (recording->worker) {
+            worker_give(recording->worker, batch);
+        } else {
             translate_batch(batch, recording);
+            feed_release(recording->feed, batch);
+        }
         if (wants_marks)
             translator_flush(recording->translator);
     } while (recording->fed_ns < recording->complete_ns);
-    if (!may_lag || !recording->worker)
+    if (!may_lag)
         take_back_batches(recording, 0);
 }
 
@@ -110,10 +110,9 @@ struct recording *recording_create(struct import_context *context, const char *n
                                    const struct rtems_head *head)
 {
     struct recording *recording = g_new(struct recording, 1);
-    *recording = (struct recording){
-        .context = context, .name = name, .head = head, .translated = g_async_queue_new()};
+    *recording = (struct recording){.context = context, .name = name, .head = head};
     recording->timeline =
-        timeline_create(&head->format, note_progress, recording, &recording->spool_error);
+        timeline_create(&head->format, note_progress, recording, &recording->timeline_error);
     recording->feed = feed_create(recording->timeline, head->format.cpu_count);
     recording->repair = ring_repair_create(&head->format, recording->timeline);
     return recording;
@@ -122,12 +121,10 @@ struct recording *recording_create(struct import_context *context, const char *n
 void recording_destroy(struct recording *recording)
 {
     take_back_batches(recording, 0);
-    if (recording->worker)
-        g_thread_pool_free(recording->worker, false, true);
-    g_async_queue_unref(recording->translated);
+    g_clear_pointer(&recording->worker, worker_destroy);
     g_clear_pointer(&recording->translator, translator_destroy);
     feed_destroy(recording->feed);
-    g_clear_error(&recording->spool_error);
+    g_clear_error(&recording->timeline_error);
     ring_repair_destroy(recording->repair);
     timeline_destroy(recording->timeline);
     g_free(recording);

@@ -1,6 +1,11 @@
 /* Unwraps the counter, cuts chunks into runs, and hands out what placement has made of them. */
 #include "import/rtems/runs.h"
 
+#include "base/error.h"
+
+/* An item has 54 bits for its ticks. The margin is more than one call can add. */
+#define LAST_WORD (UINT64_MAX - (UINT64_C(1) << 56))
+
 enum {
     DUMP_FETCH_ITEMS = 126, /* rtems_record_dump() takes a ring in pieces of this many. */
     LONG_RUN_ITEMS = 16 * 1024,
@@ -281,6 +286,9 @@ void timeline_add_items(struct timeline *timeline, const uint8_t *items, size_t 
     const struct rtems_format *format = timeline->log.format;
     struct intake *intake = &timeline->intakes[timeline->cpu];
     struct item_queue *queue = &timeline->log.tracks[timeline->cpu].items;
+    if (intake->word > LAST_WORD && !*timeline->store.error)
+        error_set(timeline->store.error, ERROR_UNSUPPORTED,
+                  "the recording nears the limit of 2^54 counter ticks; start a new one");
     while (count > 0) {
         size_t room;
         struct item *to = item_queue_reserve(queue, &room);

@@ -34,7 +34,7 @@ struct span {
 /* Every item before `time_ns` can be taken now. At last that is TIMELINE_END. */
 typedef void timeline_progress(void *context, int64_t time_ns);
 
-/* A failure of the spool goes into `*error`. */
+/* A failure of the spool, or a recording that is too long, sets `*error`. */
 struct timeline *timeline_create(const struct rtems_format *format, timeline_progress *progress,
                                  void *context, GError **error);
 void timeline_destroy(struct timeline *timeline);
