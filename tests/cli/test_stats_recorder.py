@@ -7,8 +7,8 @@ from schedules import row, stats
 START = "start 256 8 {flight} 1000000"
 
 
-def capture(tmp_path, script):
-    (tmp_path / "capture").write_bytes(play(script)[0])
+def capture(tmp_path, script, target=None):
+    (tmp_path / "capture").write_bytes(play(script, target)[0])
     return tmp_path / "capture"
 
 
@@ -32,3 +32,11 @@ def test_a_counter_that_never_moves_proves_nothing(tmp_path):
         path = capture(tmp_path, f"start 1024 8 0 1000; stream plain; numbers 200 {step}; finish")
         result = contrail("check", "--rules", tmp_path / "rules", path, status=status)
         assert ("counter never moves" in result.stderr) == (step == 0)
+
+
+def test_a_long_dump_whose_last_ring_begins_late_gives_the_figures_of_its_conversion(tmp_path):
+    quiet = "".join(f"cpu {cpu}; numbers 3500 100;" for cpu in range(4))
+    path = capture(tmp_path, f"start 1024 64 1 1000000; {quiet} cpu 4; numbers 9000 1; dump",
+                   puppet(bits=64, cpus=5))
+    contrail("convert", path, "-o", tmp_path / "trace")
+    assert stats(path) == stats(tmp_path / "trace")

@@ -13,6 +13,7 @@ enum {
     HELD_LIMIT = 128 * 1024 * 1024,
     FLUSH_BYTES = 128 * 1024,
     FLUSH_BYTES_PER_RING = 16 * 1024,
+    FIRST_FLUSH_BYTES = 8 * 1024 * 1024,
 };
 
 struct held_packet {
@@ -27,6 +28,7 @@ struct held_packet {
 struct ring {
     GQueue packets;
     bool has_packets;
+    bool has_begun; /* To be translated. */
     uint64_t last_begin_cycles;
     uint64_t events_lost; /* The target's totals, after the last packet. */
     uint64_t events_sent;
@@ -55,8 +57,10 @@ struct boot {
     GArray *rings;
     GArray *waiting; /* The rings that hold packets, as a heap by time. */
     uint64_t horizon_cycles;
+    size_t begun_ring_count;
     size_t held_bytes;
     size_t unflushed_bytes;
+    bool has_flushed;
 
     uint64_t lost_on_target;
     uint64_t lost_on_link;
@@ -203,6 +207,13 @@ static void drop_first_packet(struct boot *boot, struct ring *ring)
     boot->unflushed_bytes += packet->size;
 }
 
+static void begin_packet(struct boot *boot, struct ring *ring, struct held_packet *packet)
+{
+    interpreter_begin_packet(boot->interpreter, &packet->run, &packet->header, packet->lost);
+    boot->begun_ring_count += !ring->has_begun;
+    packet->has_begun = ring->has_begun = true;
+}
+
 /* Translates the earliest ring until another is earlier. Returns false if it must wait. */
 static bool translate_earliest(struct boot *boot, uint64_t until_cycles, bool may_wait)
 {
@@ -214,10 +225,8 @@ static bool translate_earliest(struct boot *boot, uint64_t until_cycles, bool ma
         until_cycles = MIN(until_cycles, heap[earlier_child(heap, boot->waiting->len, 0)].cycles);
     bool has_gone_on = true;
     if (packet->header.ring < boot->identity.ring_count) {
-        if (!packet->has_begun)
-            interpreter_begin_packet(boot->interpreter, &packet->run, &packet->header,
-                                     packet->lost);
-        packet->has_begun = true;
+        if (G_UNLIKELY(!packet->has_begun))
+            begin_packet(boot, ring, packet);
         has_gone_on = interpreter_run(boot->interpreter, &packet->run, until_cycles, may_wait);
     } else {
         boot->interpreter->unreadable_count += packet->run.count;
@@ -252,9 +261,13 @@ static uint64_t safe_cycles(const struct boot *boot)
     return boot->horizon_cycles - MIN(boot->horizon_cycles, patience);
 }
 
-/* A flush ends a packet on every ring, so many rings need fewer. */
 static size_t flush_bytes(const struct boot *boot)
 {
+    /* Readers must know from the start of a CPU whose ring has wrapped, and so begins late. */
+    if (!boot->has_flushed && boot->begun_ring_count < boot->identity.ring_count &&
+        !(boot->identity.flags & CONTRAIL_RINGS_ARE_THREADS))
+        return FIRST_FLUSH_BYTES;
+    /* A flush ends a packet on every ring, so many rings need fewer. */
     return CLAMP((size_t)boot->rings->len * FLUSH_BYTES_PER_RING, FLUSH_BYTES, PATIENCE_BYTES);
 }
 
@@ -289,6 +302,7 @@ void boot_flush(struct boot *boot)
     boot->unflushed_bytes = 0;
     if (!boot->interpreter)
         return;
+    boot->has_flushed = true;
     /* A loss is written with the event after it, but readers must meet it where it begins. */
     uint64_t limit = UINT64_MAX;
     for (size_t i = 0; i < MIN(boot->rings->len, boot->identity.ring_count); i++) {
