@@ -26,6 +26,8 @@ target_link_libraries(commands PUBLIC contrail_core)
 set_target_properties(contrail PROPERTIES SOURCES cli/main.c EXCLUDE_FROM_ALL OFF
                                           RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(contrail PRIVATE commands)
+set_target_properties(hexdump PROPERTIES LIBRARY_OUTPUT_DIRECTORY
+                                         ${PROJECT_BINARY_DIR}/contrail-printers)
 
 add_library(support OBJECT fuzz.c interposed.c mutate.c)
 target_compile_definitions(support PUBLIC FIXTURES="${contrail_SOURCE_DIR}/tests/fixtures")
