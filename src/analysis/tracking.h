@@ -13,6 +13,15 @@ typedef void (*any_function)(void);
 #define TOPIC(what) (offsetof(struct observer, what) / sizeof(any_function))
 #define TOPIC_COUNT (sizeof(struct observer) / sizeof(any_function))
 
+/* Times are held within these, so that no difference overflows. */
+#define EARLIEST_NS (-(INT64_C(1) << 61))
+#define LATEST_NS (INT64_C(3) << 61)
+
+struct damage {
+    const struct stream_origin *origin;
+    struct cpu *cpu;
+};
+
 struct tracker {
     /* The event in hand. */
     const struct event *event;
@@ -111,7 +120,13 @@ static inline void thread_watch(struct tracker *tracker, struct thread *thread)
 }
 
 /* tracker.c */
+void tracker_list_listeners(struct tracker *tracker);
 void tracker_admit_observer_of_locks(struct tracker *tracker);
+
+/* track_gaps.c */
+void gaps_forget(struct tracker *tracker, struct cpu *cpu);
+void gaps_begin(struct tracker *tracker, struct cpu *cpu, struct gap gap);
+void gaps_follow_damage(struct tracker *tracker, const struct stream_origin *resumed);
 
 /* track_cpus.c */
 struct cpu *cpu_create(struct tracker *tracker, int64_t id);

@@ -209,9 +209,8 @@ static inline const struct print_plan *find_plan(struct event_printer *printer,
     return G_LIKELY(plan) ? plan : make_plan(printer, event);
 }
 
-void event_printer_print_all(struct event_printer *printer, const struct event *events,
-                             size_t count, struct print_history *history,
-                             struct text_buffer *buffer)
+void event_printer_print(struct event_printer *printer, const struct event *events, size_t count,
+                         struct print_history *history, struct text_buffer *buffer)
 {
     /* Copies, which the compiler knows that no character stored can change. */
     enum stamp_kind kind = printer->stamp_kind;
@@ -230,10 +229,4 @@ void event_printer_print_all(struct event_printer *printer, const struct event *
         buffer->at = print_steps_run(plan, event, event->values, buffer, at);
     }
     *history = recent;
-}
-
-void event_printer_print(struct event_printer *printer, const struct event *event,
-                         struct print_history *history, struct text_buffer *buffer)
-{
-    event_printer_print_all(printer, event, 1, history, buffer);
 }

@@ -34,11 +34,8 @@ void event_printer_forget_classes(struct event_printer *printer);
 /* What comes before the first event. */
 const char *event_printer_heading(const struct print_options *options);
 
-void event_printer_print(struct event_printer *printer, const struct event *event,
+void event_printer_print(struct event_printer *printer, const struct event *events, size_t count,
                          struct print_history *history, struct text_buffer *buffer);
-void event_printer_print_all(struct event_printer *printer, const struct event *events,
-                             size_t count, struct print_history *history,
-                             struct text_buffer *buffer);
 
 static inline void print_history_add(struct print_history *history, const struct event *event)
 {

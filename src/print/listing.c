@@ -207,8 +207,8 @@ static void *work(void *data)
             recording = worker->events->packet->origin->recording;
             event_printer_forget_classes(printer);
         }
-        event_printer_print_all(printer, worker->events, worker->count, &worker->history,
-                                &worker->text);
+        event_printer_print(printer, worker->events, worker->count, &worker->history,
+                            &worker->text);
         g_rw_lock_reader_unlock(&worker->job->map_lock);
         ordered_output_put(worker->job->output, worker->batch_number, &worker->text);
     }
