@@ -93,7 +93,7 @@ static void on_slice(struct observer *observer, const struct slice *slice)
     struct sample peak = {.begin_ns = meter->peak_at_ns,
                           .end_ns = meter->peak_at_ns + meter->window_ns,
                           .cpu = slice->cpu};
-    instance_set(self->figures, row, &details->peak, &peak);
+    instance_set(self->figures, row, CPU_PEAK_LOAD, &details->peak, &peak);
     row->recording = details->peak.recording;
 }
 

@@ -37,15 +37,15 @@ void row_identify(struct row *row, uint64_t id, char *name)
     row->name = name;
 }
 
-void instance_set(struct figures *figures, const struct row *row, struct instance *instance,
-                  const struct sample *sample)
+void instance_set(struct figures *figures, const struct row *row, unsigned figure,
+                  struct instance *instance, const struct sample *sample)
 {
     instance->begin_ns = sample->begin_ns;
     instance->end_ns = sample->end_ns;
     instance->thread = sample->thread;
     instance->cpu = sample->cpu;
     instance->recording = latest_recording(figures)->number;
-    if (figures->options.explains || row->subject == SUBJECT_INVERSION)
+    if (figures->options.explained[row->subject] >> figure & 1 || row->subject == SUBJECT_INVERSION)
         history_explain_later(figures->history, instance);
 }
 
@@ -61,7 +61,7 @@ void measure_extreme(struct figures *figures, struct row *row, unsigned figure,
         if (!distribution->unfinished)
             distribution->unfinished = g_new0(struct instance, 1);
         distribution->unfinished_ns = sample.ns;
-        instance_set(figures, row, distribution->unfinished, &sample);
+        instance_set(figures, row, figure, distribution->unfinished, &sample);
         return;
     }
     distribution_store(distribution, sample.ns);
@@ -72,8 +72,16 @@ void measure_extreme(struct figures *figures, struct row *row, unsigned figure,
     }
     if (sample.ns > distribution->max_ns) {
         distribution->max_ns = sample.ns;
-        instance_set(figures, row, &distribution->worst, &sample);
+        instance_set(figures, row, figure, &distribution->worst, &sample);
     }
+}
+
+static bool explains_any(const struct figures_options *options)
+{
+    uint64_t figures = 0;
+    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
+        figures |= options->explained[subject];
+    return figures != 0;
 }
 
 struct figures *figures_create(struct tracker *tracker, const struct figures_options *options,
@@ -93,7 +101,7 @@ struct figures *figures_create(struct tracker *tracker, const struct figures_opt
         return NULL;
     figures->cpus = cpu_figures_create(figures, tracker);
     figures->threads = thread_figures_create(figures, tracker);
-    figures->history = history_create(tracker, options->explains);
+    figures->history = history_create(tracker, explains_any(options));
     return g_steal_pointer(&figures);
 }
 

@@ -24,12 +24,18 @@ struct deadline {
 /* All may be zero. The arrays and their strings must outlive the figures. */
 struct figures_options {
     int64_t load_window_ns;
-    bool explains; /* Give each worst instance its causes. Inversions always get them. */
+    /* A bit for each figure whose worst instances get their causes. Inversions always do. */
+    uint64_t explained[SUBJECT_COUNT];
     enum time_base time_base;
     const GArray *deadlines;    /* Of struct deadline. The shortest that matches holds. */
     const GPtrArray *intervals; /* "FROM..TO", each of which is "GLOB" or "GLOB[TEST]". */
     const GPtrArray *spacings;  /* The same, for one event. */
 };
+
+static inline void figures_options_explain_all(struct figures_options *options)
+{
+    memset(options->explained, 0xff, sizeof options->explained);
+}
 
 struct blocked_time {
     const char *reason;

@@ -27,8 +27,8 @@ struct sample {
     const struct cpu *cpu;
 };
 
-void instance_set(struct figures *figures, const struct row *row, struct instance *instance,
-                  const struct sample *sample);
+void instance_set(struct figures *figures, const struct row *row, unsigned figure,
+                  struct instance *instance, const struct sample *sample);
 void measure_extreme(struct figures *figures, struct row *row, unsigned figure,
                      struct sample sample);
 

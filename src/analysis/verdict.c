@@ -90,22 +90,38 @@ static struct bounds bound(const struct judge *judge, const struct finding *find
                            drift == MAY_SHRINK ? bounds.high : most, hidden_by_gap};
 }
 
-/* The distribution whose worst instance explains a figure, or NULL. */
-static const struct distribution *find_witness(const struct figures *figures, const struct row *row,
-                                               struct gauge gauge)
+#define NO_WITNESS (-1)
+
+/* The figure whose worst instance explains the gauge, or NO_WITNESS. */
+static int find_witness(struct gauge gauge)
 {
-    unsigned figure = gauge.figure;
-    if (row->subject == SUBJECT_THREAD && (figure == THREAD_MISSES || figure == THREAD_JITTER))
-        figure = figure == THREAD_MISSES ? THREAD_RESPONSE : THREAD_START_DELAY;
-    else if (gauge.statistic == STATISTIC_NONE)
-        return NULL;
-    return figures_distribution(figures, row, figure);
+    if (gauge.subject == SUBJECT_CPU && gauge.figure <= CPU_PEAK_LOAD)
+        return CPU_PEAK_LOAD;
+    if (gauge.subject == SUBJECT_THREAD &&
+        (gauge.figure == THREAD_MISSES || gauge.figure == THREAD_DEADLINE))
+        return THREAD_RESPONSE;
+    if (gauge.subject == SUBJECT_THREAD && gauge.figure == THREAD_JITTER)
+        return THREAD_START_DELAY;
+    return gauge.statistic == STATISTIC_NONE ? NO_WITNESS : (int)gauge.figure;
+}
+
+void verdict_request_explanations(const struct rules *rules, struct figures_options *options)
+{
+    for (unsigned i = 0; i < rules->list->len; i++) {
+        struct gauge gauge = g_array_index(rules->list, struct rule, i).gauge;
+        if (find_witness(gauge) != NO_WITNESS)
+            options->explained[gauge.subject] |= UINT64_C(1) << find_witness(gauge);
+    }
 }
 
 static void locate(const struct figures *figures, struct finding *finding, bool is_too_low)
 {
     const struct row *row = finding->row;
-    const struct distribution *witness = find_witness(figures, row, finding->gauge);
+    int figure = find_witness(finding->gauge);
+    bool is_load = row->subject == SUBJECT_CPU && figure == CPU_PEAK_LOAD;
+    const struct distribution *witness = figure == NO_WITNESS || is_load
+                                             ? NULL
+                                             : figures_distribution(figures, row, (unsigned)figure);
     if (witness && is_too_low) {
         finding->time_ns = witness->count > 0 ? witness->min_at_ns : NO_VALUE;
         finding->recording = witness->min_recording;
@@ -114,7 +130,7 @@ static void locate(const struct figures *figures, struct finding *finding, bool 
     if (witness)
         finding->instance =
             distribution_has_unfinished(witness) ? witness->unfinished : &witness->worst;
-    else if (row->subject == SUBJECT_CPU && finding->gauge.figure <= CPU_PEAK_LOAD && !is_too_low)
+    else if (is_load && !is_too_low)
         finding->instance = cpu_row_peak(row);
 
     unsigned time = gauge_figure(finding->gauge)->time;

@@ -42,6 +42,9 @@ struct verdict {
     GArray *rulings;
 };
 
+/* Explaining is dear with many threads, so this asks only for what the rules may need. */
+void verdict_request_explanations(const struct rules *rules, struct figures_options *options);
+
 /* The figures must be settled. `is_damaged` says that part of the input was unreadable. */
 struct verdict *verdict_create(const struct rules *rules, const struct figures *figures,
                                bool is_damaged);

@@ -1,5 +1,6 @@
 #include "cli/analysing.h"
 
+#include "analysis/verdict.h"
 #include "base/error.h"
 
 void analysing_add_options(struct analysing *analysing, GOptionGroup *group)
@@ -43,6 +44,8 @@ static bool gather_options(struct analysing *analysing, GError **error)
             return false;
         options->deadlines = analysing->rules->deadlines;
         rules_list_requests(analysing->rules, analysing->interval_list, analysing->spacing_list);
+        if (analysing->explains_rules)
+            verdict_request_explanations(analysing->rules, options);
     }
     if (!analysing->window)
         return true;

@@ -5,10 +5,11 @@
 #include "analysis/rules.h"
 #include "cli/reading.h"
 
-/* Starts zeroed. Set `options.explains` before analysing_open(). */
+/* Starts zeroed. Choose what to explain before analysing_open(). */
 struct analysing {
     struct reading reading;
     struct figures_options options;
+    bool explains_rules;   /* Beside `options.explained`. */
     bool needs_all_values; /* For an observer that reads events' fields. */
     char **intervals;
     char **spacings;

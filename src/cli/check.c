@@ -78,7 +78,7 @@ enum exit_status command_check(char **argv)
     struct report report = cli_report(false);
     g_autofree char *junit_path = NULL;
     __attribute__((cleanup(close_if_open))) int junit_fd = -1;
-    AUTO_ANALYSING analysing = {.options.explains = true};
+    AUTO_ANALYSING analysing = {.explains_rules = true};
     if (!parse(argv, &junit_path, &analysing, &error) ||
         (junit_path && !open_junit(junit_path, &junit_fd, &error)) ||
         !analysing_open(&analysing, &report, &error) || !analysing_run(&analysing, &report, &error))

@@ -93,7 +93,8 @@ enum exit_status command_stats(char **argv)
     AUTO_ANALYSING analysing = {0};
     if (!parse(argv, &flags, &analysing, &error))
         return cli_fail(error);
-    analysing.options.explains = flags.explains;
+    if (flags.explains)
+        figures_options_explain_all(&analysing.options);
     AUTO(snapshot) old = NULL;
     if (flags.baseline)
         old = take_baseline(flags.baseline, &analysing, &report, &error);

@@ -96,7 +96,7 @@ bool viewing_open(struct viewing *viewing, GError **error)
     g_mutex_init(&viewing->messages.lock);
     viewing->report = (struct report){.show = show_message, .context = viewing};
     analysing->needs_all_values = true;
-    analysing->options.explains = true;
+    figures_options_explain_all(&analysing->options);
     viewing->hinter = hinter_create(viewing->plugins, &viewing->report, error);
     const char *input = analysing->reading.inputs[0];
     viewing->is_connecting = input && link_is_url(input);
