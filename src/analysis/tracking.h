@@ -14,8 +14,9 @@ typedef void (*any_function)(void);
 #define TOPIC_COUNT (sizeof(struct observer) / sizeof(any_function))
 
 /* Times are held within these, so that no difference overflows. */
-#define EARLIEST_NS (-(INT64_C(1) << 61))
+#define EARLIEST_NS (-(INT64_C(1) << 60))
 #define LATEST_NS (INT64_C(3) << 61)
+G_STATIC_ASSERT(LATEST_NS < INT64_MAX + EARLIEST_NS);
 
 struct damage {
     const struct stream_origin *origin;
