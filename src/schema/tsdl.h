@@ -14,6 +14,14 @@ enum packet_order {
     PACKETS_BIG_ENDIAN,
 };
 
+/* The keys that mean something in each block, up to a NULL, and on a type. Others are attributes.
+ */
+extern const char *const tsdl_trace_keys[];
+extern const char *const tsdl_clock_keys[];
+extern const char *const tsdl_stream_keys[];
+extern const char *const tsdl_event_keys[];
+bool tsdl_is_key_of_type(const char *name, const struct type *type);
+
 /* The text must have a null character at `size`. */
 struct schema *tsdl_parse(const char *name, const char *text, size_t size,
                           enum packet_order packets, GError **error);

@@ -22,6 +22,16 @@ struct document {
     GArray *events;
 };
 
+/* Each list is in the order of its block's own enumeration below. */
+const char *const tsdl_trace_keys[] = {"major", "minor",         "byte_order",
+                                       "uuid",  "packet.header", NULL};
+const char *const tsdl_clock_keys[] = {"name",     "uuid",   "description", "freq", "precision",
+                                       "offset_s", "offset", "absolute",    NULL};
+const char *const tsdl_stream_keys[] = {"id", "packet.context", "event.header", "event.context",
+                                        NULL};
+const char *const tsdl_event_keys[] = {
+    "name", "id", "stream_id", "loglevel", "model.emf.uri", "version", "context", "fields", NULL};
+
 /* The state of reading one block, entry by entry. */
 struct block {
     struct tsdl_parser *parser;
@@ -130,12 +140,10 @@ static void read_trace(struct document *document)
         UUID,
         HEADER
     };
-    static const char *const keys[] = {"major", "minor",         "byte_order",
-                                       "uuid",  "packet.header", NULL};
     static const struct choice orders[] = {{"le", 0}, {"be", 1}, {"network", 1}, {NULL, 0}};
     struct schema *schema = document->schema;
     struct block block;
-    block_begin(&block, &document->parser, keys, &schema->attributes);
+    block_begin(&block, &document->parser, tsdl_trace_keys, &schema->attributes);
     if (document->has_trace)
         drafting_fail(document->parser.drafting, block.line, "there is a second trace block");
     document->has_trace = true;
@@ -203,12 +211,11 @@ static void read_clock(struct document *document)
         CYCLES,
         ABSOLUTE
     };
-    static const char *const keys[] = {"name",     "uuid",   "description", "freq", "precision",
-                                       "offset_s", "offset", "absolute",    NULL};
     struct clock_class *clock = schema_add_clock(document->schema, "", 1000000000);
     struct value cycles = {0};
     struct block block;
-    for (block_begin(&block, &document->parser, keys, &clock->attributes); block_next(&block);) {
+    for (block_begin(&block, &document->parser, tsdl_clock_keys, &clock->attributes);
+         block_next(&block);) {
         const struct property *property = &block.property;
         uint8_t uuid[16];
         if (block.key == NAME) {
@@ -250,11 +257,10 @@ static void read_stream(struct document *document)
         EVENT_HEADER,
         EVENT_CONTEXT
     };
-    static const char *const keys[] = {"id", "packet.context", "event.header", "event.context",
-                                       NULL};
     struct stream_class *stream = schema_add_stream_class(document->schema, 0);
     struct block block;
-    for (block_begin(&block, &document->parser, keys, &stream->attributes); block_next(&block);) {
+    for (block_begin(&block, &document->parser, tsdl_stream_keys, &stream->attributes);
+         block_next(&block);) {
         if (block.key == ID)
             stream->id = property_unsigned(&block.property);
         else if (block.key == PACKET_CONTEXT)
@@ -281,13 +287,11 @@ static void read_event(struct document *document)
         CONTEXT,
         FIELDS
     };
-    static const char *const keys[] = {
-        "name",    "id",      "stream_id", "loglevel", "model.emf.uri",
-        "version", "context", "fields",    NULL};
     struct pending_event pending = {0};
     struct event_class *event = &pending.event;
     struct block block;
-    for (block_begin(&block, &document->parser, keys, &event->attributes); block_next(&block);) {
+    for (block_begin(&block, &document->parser, tsdl_event_keys, &event->attributes);
+         block_next(&block);) {
         const struct property *property = &block.property;
         if (block.key == NAME)
             event->name = block_text(&block);

@@ -1,4 +1,5 @@
 /* Reads integers, floats, strings and enumerations, and the attribute lists of all types. */
+#include "schema/tsdl.h"
 #include "schema/tsdl_parser.h"
 
 #include <inttypes.h>
@@ -60,6 +61,15 @@ static bool key_applies(int key, const struct type *type)
     default:
         return key >= 0 && type->kind == TYPE_INTEGER;
     }
+}
+
+bool tsdl_is_key_of_type(const char *name, const struct type *type)
+{
+    for (int key = 0; keys[key]; key++) {
+        if (g_str_equal(name, keys[key]))
+            return key_applies(key, type);
+    }
+    return false;
 }
 
 static uint8_t read_base(const struct property *property)

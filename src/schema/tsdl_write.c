@@ -19,10 +19,12 @@ void tsdl_refuse(struct tsdl_writer *writer, const char *format, ...)
 }
 
 void tsdl_write_attributes(struct tsdl_writer *writer, GString *out,
-                           const struct attribute *attributes, const char *separator)
+                           const struct attribute *attributes, const struct type *type,
+                           const char *const *keys, const char *separator)
 {
     for (const struct attribute *attribute = attributes; attribute; attribute = attribute->next) {
-        if (!tsdl_is_path(attribute->name))
+        if (!tsdl_is_path(attribute->name) || (type ? tsdl_is_key_of_type(attribute->name, type)
+                                                    : g_strv_contains(keys, attribute->name)))
             tsdl_refuse(writer, "the attribute name `%s`", attribute->name);
         g_string_append_printf(out, "%s = ", attribute->name);
         tsdl_append_json(out, attribute->json);
@@ -50,13 +52,13 @@ static void write_signed(struct tsdl_writer *writer, const char *key, int64_t nu
 }
 
 /* Ends a block, with the entries that readers of 1.8 would warn about. */
-static void end_block(struct tsdl_writer *writer, uint64_t version,
+static void end_block(struct tsdl_writer *writer, const char *const *keys, uint64_t version,
                       const struct attribute *attributes)
 {
     g_autoptr(GString) extras = g_string_new(NULL);
     if (version)
         g_string_append_printf(extras, "version = %" PRIu64 "; ", version);
-    tsdl_write_attributes(writer, extras, attributes, "; ");
+    tsdl_write_attributes(writer, extras, attributes, NULL, keys, "; ");
     if (extras->len && writer->version == CTF_1_8)
         g_string_append_printf(writer->out, "\t" TSDL_ANNOTATION " %s*/\n", extras->str);
     else if (extras->len)
@@ -78,7 +80,7 @@ static void write_trace(struct tsdl_writer *writer, const struct schema *schema)
         write_text(writer, "uuid", uuid->str);
     }
     tsdl_write_scope(writer, SCOPE_PACKET_HEADER, schema->packet_header);
-    end_block(writer, 0, schema->attributes);
+    end_block(writer, tsdl_trace_keys, 0, schema->attributes);
 }
 
 static void write_env(struct tsdl_writer *writer, const struct schema *schema)
@@ -95,7 +97,7 @@ static void write_env(struct tsdl_writer *writer, const struct schema *schema)
         else
             write_signed(writer, entry->name, entry->number);
     }
-    end_block(writer, 0, NULL);
+    end_block(writer, NULL, 0, NULL);
 }
 
 /* Fields refer to a clock by an identifier, and CTF 2 allows any text. */
@@ -124,7 +126,7 @@ static void write_clock(struct tsdl_writer *writer, const struct schema *schema,
     write_unsigned(writer, "offset", clock->offset_cycles);
     if (clock->starts_at_unix_epoch)
         g_string_append(writer->out, "\tabsolute = TRUE;\n");
-    end_block(writer, 0, clock->attributes);
+    end_block(writer, tsdl_clock_keys, 0, clock->attributes);
 }
 
 static void write_event(struct tsdl_writer *writer, const struct stream_class *stream,
@@ -141,7 +143,7 @@ static void write_event(struct tsdl_writer *writer, const struct stream_class *s
     write_text(writer, "model.emf.uri", event->emf_uri);
     tsdl_write_scope(writer, SCOPE_SPECIFIC_CONTEXT, event->context);
     tsdl_write_scope(writer, SCOPE_PAYLOAD, event->payload);
-    end_block(writer, event->version, event->attributes);
+    end_block(writer, tsdl_event_keys, event->version, event->attributes);
     writer->walk.event = NULL;
 }
 
@@ -167,7 +169,7 @@ static void write_stream(struct tsdl_writer *writer, const struct schema *schema
     tsdl_write_scope(writer, SCOPE_PACKET_CONTEXT, stream->packet_context);
     tsdl_write_scope(writer, SCOPE_EVENT_HEADER, stream->event_header);
     tsdl_write_scope(writer, SCOPE_COMMON_CONTEXT, stream->common_context);
-    end_block(writer, 0, stream->attributes);
+    end_block(writer, tsdl_stream_keys, 0, stream->attributes);
     for (guint i = 0; i < stream->event_classes->len; i++)
         write_event(writer, stream, stream->event_classes->pdata[i], has_id);
     writer->clock_name = NULL;

@@ -31,7 +31,7 @@ static char *format_extras(struct tsdl_writer *writer, const struct type *type)
         }
         g_string_append(out, " ], ");
     }
-    tsdl_write_attributes(writer, out, type->attributes, ", ");
+    tsdl_write_attributes(writer, out, type->attributes, type, NULL, ", ");
     g_string_truncate(out, out->len ? out->len - strlen(", ") : 0);
     return g_string_free(out, false);
 }

@@ -21,9 +21,13 @@ struct tsdl_writer {
 /* Notes that the version cannot express this. */
 void tsdl_refuse(struct tsdl_writer *writer, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Appends `name = value` for each attribute, each followed by the separator. */
+/*
+ * Appends `name = value` for each attribute of a type, or else of a block with these keys, each
+ * followed by the separator. A name that TSDL would take for one of its own keys is refused.
+ */
 void tsdl_write_attributes(struct tsdl_writer *writer, GString *out,
-                           const struct attribute *attributes, const char *separator);
+                           const struct attribute *attributes, const struct type *type,
+                           const char *const *keys, const char *separator);
 
 /* Writes `key := struct {...};` unless the root is NULL. */
 void tsdl_write_scope(struct tsdl_writer *writer, enum scope scope, const struct type *root);

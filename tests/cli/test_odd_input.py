@@ -76,11 +76,17 @@ def test_ranges_past_an_integers_size_convert(trace, tmp_path_factory, version):
     assert contrail("print", output).stdout == before and '"rest"' in before and '"any"' in before
 
 
-def test_metadata_that_could_not_be_read_back_is_not_written(trace, tmp_path_factory):
-    field = {**BYTE, "attributes": {"contrail": {"size": 16}}}
-    show(trace, CTF2 + event2(structure(a=field)), b"\1")
+@pytest.mark.parametrize("head, field, cause", [
+    ('\x1e{"type": "trace-class", "environment": {"struct": 1}}', BYTE, "the result would fail"),
+    ("", {**BYTE, "attributes": {"contrail": {"signed": 1}}}, "the attribute name `signed`"),
+    ('\x1e{"type": "clock-class", "id": "c", "frequency": 1,'
+     ' "attributes": {"contrail": {"offset_s": 5}}}', BYTE, "the attribute name `offset_s`")])
+def test_metadata_that_would_not_read_back_the_same_is_not_written(trace, tmp_path_factory, head,
+                                                                   field, cause):
+    preamble, separator, rest = CTF2.partition("}")
+    show(trace, preamble + separator + head + rest + event2(structure(a=field)), b"\1")
     output = tmp_path_factory.mktemp("output")
-    assert "cannot express" in contrail("convert", trace, "-o", output, status=1).stderr
+    assert cause in contrail("convert", trace, "-o", output, status=1).stderr
     assert not list(output.iterdir()) and len(events_of(trace)) == 1
 
 

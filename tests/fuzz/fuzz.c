@@ -125,8 +125,7 @@ static char *list_events(const char *path)
     return g_string_free(text, false);
 }
 
-/* Only CTF 2 can give a stream a clock that no field sets, so its one time is lost in the others.
- */
+/* Only CTF 2 can give a stream a clock that no field sets. The others lose its one time. */
 static bool has_unused_clock(const char *trace)
 {
     g_autofree char *path = g_build_filename(trace, "metadata", NULL);
