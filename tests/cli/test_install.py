@@ -94,7 +94,7 @@ def test_pkg_config_serves_each_linker(prefix, tmp_path, linker):
 
 def test_find_package_gives_the_program_the_reader_and_the_recorder(prefix, tmp_path):
     build_app(tmp_path, f"""
-        find_package(contrail 0.1 REQUIRED)
+        find_package(contrail 0.2 REQUIRED)
         find_package(contrail REQUIRED)
         add_executable(switches "{ROOT}/examples/library/switches.c")
         target_link_libraries(switches contrail::reader)
