@@ -72,4 +72,6 @@ void contrail_rtems_hide_this_interrupt(void);
 /* Whether the trace has been ended on purpose, so that nothing is left to dump. */
 extern bool contrail_rtems_has_finished;
 
+int16_t contrail_rtems_classic_priority(const Thread_Control *thread, Priority_Control internal);
+
 #endif

@@ -4,9 +4,6 @@
 #include <rtems/score/schedulerimpl.h>
 #include <rtems/score/userextimpl.h>
 
-/* Under EDF a job with a deadline has no priority, and outranks every thread that has one. */
-#define DEADLINE_PRIORITY 0
-
 WRAP(_Thread_Set_name);
 WRAP(_Objects_Set_name);
 WRAP(_Thread_Clear_state);
@@ -14,15 +11,10 @@ WRAP(_Thread_Clear_state_locked);
 WRAP(_Thread_Priority_update);
 WRAP(rtems_task_set_scheduler);
 
-/* As the Classic API counts, with inheritance and ceilings. */
+/* With inheritance and ceilings. */
 static int16_t priority_of(const Thread_Control *thread)
 {
-    const Scheduler_Control *scheduler = _Thread_Scheduler_get_home(thread);
-    Priority_Control mapped = SCHEDULER_PRIORITY_PURIFY(_Thread_Get_priority(thread));
-    Priority_Control priority = _Scheduler_Unmap_priority(scheduler, mapped);
-    if (_Scheduler_Map_priority(scheduler, priority) != mapped)
-        return DEADLINE_PRIORITY;
-    return (int16_t)MIN(priority, INT16_MAX);
+    return contrail_rtems_classic_priority(thread, _Thread_Get_priority(thread));
 }
 
 /* ---- Lives and names ---- */
