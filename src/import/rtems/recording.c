@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-/* With the next batch always at hand, the translator never sleeps. Waking it costs 0.1 ms. */
+/* With the next batch at hand, the translator need not sleep and be woken between two. */
 enum {
     LENT_BATCH_LIMIT = 3
 };
