@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,14 @@ def run(*command, status=0, stdin=b"", timeout=120, **options):
 
 def contrail(*arguments, **options):
     return run(CONTRAIL, *arguments, **options)
+
+
+def wait_until(condition):
+    """Tests wait for what they go on to assert, never for a time: a busy machine takes longer."""
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def tool(name):

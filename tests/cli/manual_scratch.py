@@ -14,10 +14,9 @@ import threading
 import urllib.request
 
 import link_harness  # noqa: F401 (It chooses the cache of compiled recorders.)
-from harness import BUILD, CONTRAIL, ROOT, run, tool
+from harness import BUILD, CONTRAIL, ROOT, run, tool, wait_until
 from recorder_harness import RECORDER, SCRATCH
 from records import WRAP, Item, Target, idle_thread, switch
-from test_recorder_firmware import wait_until
 
 PREFIX = SCRATCH / "manual-prefix"
 CORTEX_M = (f"arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -ffreestanding -I. -I{RECORDER}/include "

@@ -13,10 +13,10 @@ import threading
 
 import pytest
 
-from harness import CONTRAIL, contrail, run, tool
+from harness import CONTRAIL, contrail, run, tool, wait_until
 from maps_harness import Play, Server, build, numbers, story
 from recorder_harness import Trace
-from test_recorder_firmware import BOARDS, build as build_firmware, start as start_qemu, wait_until
+from test_recorder_firmware import BOARDS, build as build_firmware, start as start_qemu
 
 
 @contextlib.contextmanager
@@ -33,11 +33,13 @@ def capturing(url, directory):
     assert convert.returncode == 0, messages
 
 
+def events_so_far(raw):
+    printed = contrail("print", "--format=jsonl", "-", stdin=raw.read_bytes(), status=None)
+    return [json.loads(line) for line in printed.stdout.splitlines()]
+
+
 def wait_for_event(raw, is_last):
-    def events():
-        printed = contrail("print", "--format=jsonl", "-", stdin=raw.read_bytes(), status=None)
-        return map(json.loads, printed.stdout.splitlines())
-    wait_until(lambda: any(map(is_last, events())))
+    wait_until(lambda: any(map(is_last, events_so_far(raw))))
 
 
 def test_setting_and_reading_back():
@@ -244,6 +246,13 @@ def firmware(board, elf, link):
         qemu.communicate()
 
 
+def count_around_trigger(events):
+    """Records at the trigger's time, and after it. The host makes two events of a wake-up."""
+    fired, = [event["time_ns"] for event in events if event["name"] == "trigger_fired"]
+    times = [event["time_ns"] for event in events if event["name"] != "sched_wakeup"]
+    return times.count(fired), sum(time > fired for time in times)
+
+
 @pytest.mark.parametrize("board, link", [("cortex-m", "serial"), ("riscv", "tcp")])
 def test_a_freeze_set_over_the_uart_during_a_capture(board, link, tmp_path):
     with firmware(board, build_firmware(board, "-DCONTROL"), link) as url:
@@ -253,16 +262,17 @@ def test_a_freeze_set_over_the_uart_during_a_capture(board, link, tmp_path):
             contrail("control", url, "freeze on filter over 2ms nth 3 before 50 after 200", "start")
             wait_until(lambda: "# frozen" in contrail("control", url).stdout)
             wait_for_event(raw, lambda event: event["name"] == "trigger_fired")
+            # A frozen target is still sending: the exit, the trigger's mark and 200 more.
+            wait_until(lambda: sum(count_around_trigger(events_so_far(raw))) >= 202)
             assert "enable event sample  # channel value" in contrail("control", url, "-l").stdout
     events = Trace(tmp_path / "trace").events
     fired, = [event["time_ns"] for event in events if event["name"] == "trigger_fired"]
     calls = [event for event in events if "func_e" in event["name"] and event["time_ns"] <= fired]
     assert calls[-1]["name"].endswith("func_exit") and calls[-1]["time_ns"] == fired
     assert fired - calls[-2]["time_ns"] > 2000000
-    # The host makes two events of a wake-up. Other harts may record while the trigger is firing.
-    times = [event["time_ns"] for event in events if event["name"] != "sched_wakeup"]
-    later = sum(time > fired for time in times)
-    assert 202 - times.count(fired) <= later <= (200 if board == "cortex-m" else 250)
+    at_trigger, later = count_around_trigger(events)
+    # Other harts may record while the trigger is firing.
+    assert 202 - at_trigger <= later <= (200 if board == "cortex-m" else 250)
     samples = [event["fields"]["value"] for event in events if event["name"] == "sample"]
     assert samples[-1] - samples[0] > len(samples)
 

@@ -1,6 +1,7 @@
 """TCP, serial ports and pipes, on this machine."""
 
 import contextlib
+import json
 import os
 import pty
 import random
@@ -10,23 +11,15 @@ import socket
 import struct
 import subprocess
 import termios
-import time
 
 import pytest
 
 from babeltrace import Trace
 from converting import Conversion
-from harness import CONTRAIL, contrail
+from harness import CONTRAIL, contrail, wait_until
 from records import WRAP, Run, Target, as_log
 
 RUN = Run(Target(cpus=2), length=20)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @contextlib.contextmanager
@@ -112,8 +105,13 @@ def test_a_killed_capture_lacks_only_what_was_held_back(version, cpus, tmp_path)
     held_back_wraps = 1 + (2 if version == 10 else 4) * run.drain_period
     due = {data for data, (_, ticks) in run.markers.items()
            if ticks < (run.length - held_back_wraps) * WRAP}
+
+    def written():
+        lines = contrail("print", "--format=jsonl", "--event=USER_0", tmp_path, status=None).stdout
+        return {json.loads(line)["fields"]["data"] for line in lines.splitlines()}
+
     with capturing(tmp_path, run.stream) as (process, _):
-        time.sleep(1)
+        wait_until(lambda: due <= written())
         process.kill()
     assert due <= {event.fields["data"] for event in Trace(tmp_path).named("USER_0")}
 

@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 
 import view_traces
-from harness import CONTRAIL, contrail, run
-from view_server import wait_until
+from harness import CONTRAIL, contrail, run, wait_until
 
 each_command = pytest.mark.parametrize("command", ["report", "export"])
 

@@ -18,10 +18,10 @@ import pytest
 
 from babeltrace import Trace
 from converting import files_in
-from harness import BUILD, CONTRAIL, contrail, run, tool
+from harness import BUILD, CONTRAIL, contrail, run, tool, wait_until
 from recorder_harness import FIXTURES
 from records import Run, Target
-from test_convert_live import bound_socket, capturing, converting, wait_until
+from test_convert_live import bound_socket, capturing, converting
 from test_recorder_posix import environment, link_flags, process  # noqa: F401
 
 RUN = Run(Target(cpus=2), length=2)

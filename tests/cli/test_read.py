@@ -188,7 +188,7 @@ def test_file_that_shrinks_while_it_is_read_is_named(tmp_path):
                           stderr=subprocess.PIPE) as process:
         process.stdout.read(1)
         os.truncate(trace / "stream", 0)
-        message = process.communicate(timeout=20)[1].decode()
+        message = process.communicate(timeout=90)[1].decode()
     assert process.returncode == 1 and f"{trace}/stream shrank" in message
 
 
@@ -205,7 +205,7 @@ def test_input_options_are_those_of_convert(tmp_path, command):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         contrail(command, f"tcp://127.0.0.1:{deaf.getsockname()[1]}", "--wait", "0", status=1,
-                 timeout=10)
+                 timeout=90)
 
 
 def test_long_work_shows_progress_on_a_terminal_and_takes_it_away():
@@ -214,9 +214,9 @@ def test_long_work_shows_progress_on_a_terminal_and_takes_it_away():
                           stderr=theirs) as process:
         process.stdin.write(shared("captures/rtems6-arm-smp/stream.bin").read_bytes())
         process.stdin.flush()
-        assert select.select([ours], [], [], 10)[0]
+        assert select.select([ours], [], [], 90)[0]
         process.stdin.close()
-        assert process.wait(timeout=10) == 0
+        assert process.wait(timeout=90) == 0
     shown = b""
     while select.select([ours], [], [], 0.2)[0]:
         shown += os.read(ours, 65536)
@@ -231,7 +231,7 @@ def test_live_input_prints_as_it_arrives_and_ends_on_ctrl_c():
             stdout=subprocess.PIPE) as process:
         with server.accept()[0] as link:
             link.sendall(data[:40_000])
-            assert select.select([process.stdout], [], [], 10)[0]
+            assert select.select([process.stdout], [], [], 90)[0]
             early = os.read(process.stdout.fileno(), 100)
             process.send_signal(signal.SIGINT)
             text = early + process.stdout.read()
@@ -246,4 +246,4 @@ def test_live_input_ends_at_the_end_time():
             stdout=subprocess.PIPE) as process:
         with server.accept()[0] as link:
             link.sendall(data[:40_000])
-            assert process.communicate(timeout=10)[0] and process.returncode == 0
+            assert process.communicate(timeout=90)[0] and process.returncode == 0

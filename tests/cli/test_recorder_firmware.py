@@ -5,11 +5,10 @@ import json
 import re
 import socket
 import subprocess
-import time
 from collections import Counter
 
 import pytest
-from harness import CONTRAIL, ROOT, contrail, run, tool
+from harness import CONTRAIL, ROOT, contrail, run, tool, wait_until
 from recorder_harness import CORE, RECORDER, SCRATCH, Trace
 
 FIRMWARE = ROOT / "examples" / "firmware"
@@ -36,13 +35,6 @@ def start(board, elf, serial):
     return subprocess.Popen([tool(program), *options, "-display", "none", "-monitor", "stdio",
                              "-serial", serial, "-kernel", elf],
                             stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def emulate(board, elf, directory, monitor=""):

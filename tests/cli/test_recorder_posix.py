@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from harness import BUILD, ROOT, contrail, run, tool
+from harness import BUILD, ROOT, contrail, run, tool, wait_until
 from recorder_harness import CORE, RECORDER, SOURCES, WARNINGS, Trace
 
 POSIX = SOURCES / "posix"
@@ -189,10 +189,10 @@ def test_events_survive_however_the_process_ends(process, output, scene, status,
     assert Trace(output).numbers() == list(range(count))
 
 
-def test_a_quiet_process_has_written_its_events_within_a_second(process, output):
+def test_a_quiet_process_writes_its_events_while_it_waits(process, output):
     with subprocess.Popen([process, "waits"], stdin=subprocess.PIPE,
                           env=environment(output)) as child:
-        time.sleep(1)
+        wait_until(lambda: contrail("print", output, status=None).stdout.count("number") == 3)
         child.kill()
     assert Trace(output).numbers() == [0, 1, 2]
 

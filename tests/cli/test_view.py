@@ -13,9 +13,9 @@ import pytest
 
 import traces
 import view_traces
-from harness import BUILD, CONTRAIL, contrail, run
+from harness import BUILD, CONTRAIL, contrail, run, wait_until
 from schedules import stats
-from view_server import serve, wait_until
+from view_server import serve
 
 
 def items(piece):

@@ -12,9 +12,9 @@ import time
 import pytest
 
 import view_traces
-from harness import contrail
+from harness import contrail, wait_until
 from schedules import stats
-from view_server import serve, wait_until
+from view_server import serve
 
 STREAM = view_traces.long_stream()
 

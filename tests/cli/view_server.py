@@ -6,7 +6,6 @@ import http.client
 import json
 import os
 import subprocess
-import time
 import urllib.parse
 
 from harness import CONTRAIL
@@ -56,10 +55,3 @@ def serve(*arguments, feed=b"", browser="true", status=0):
         process.terminate()
         process.communicate(timeout=60)
     assert process.returncode == status
-
-
-def wait_until(test):
-    deadline = time.monotonic() + 60
-    while not test():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
