@@ -35,7 +35,8 @@ def test_lttng_ust_that_discards(tmp_path):
     record_ust(tmp_path, 200000, channel="--subbuf-size=4k --num-subbuf=2 --read-timer=20000")
     assert_prints_as_babeltrace(tmp_path)
     warnings = run(tool("babeltrace2"), tmp_path).stderr
-    lost = sum(map(int, re.findall(r"Tracer discarded (\d+) event", warnings)))
+    # Now and then LTTng puts 0 in a packet. Babeltrace takes that fall for a rise of nearly 2^64.
+    lost = sum(map(int, re.findall(r"Tracer discarded (\d+) event", warnings))) % 2**64
     assert lost > 0
     info = json.loads(contrail("info", "--json", tmp_path).stdout)
     # For a loss in a stream's first packet, Babeltrace gives no number.
