@@ -29,13 +29,16 @@
 #define CONTRAIL_STRING(name) (STRING_, const char *, name, "s" #name, ())
 /* Takes two arguments, the address and the length. */
 #define CONTRAIL_BYTES(name) (BYTES_, const void *, name, "y" #name, ())
-/* The constants that follow the name become its labels. */
+/* Of up to 32 bits. The constants that follow the name become its labels. */
 #define CONTRAIL_ENUM(name, ...)                                                                   \
     (LABEL_, int32_t, name, "e" #name "\0" #__VA_ARGS__, (__VA_ARGS__, ))
 
 /* ---- Events: at file scope. The format is a Python format string, or "" ---- */
 
-/* CONTRAIL_EVENT(name, format, fields...) defines contrail_record_NAME(fields...). */
+/*
+ * CONTRAIL_EVENT(name, format, fields...) defines contrail_record_NAME(fields...). The name may not
+ * be cycles, id, by_id, name, get or set, which the recorder's own functions use.
+ */
 #define CONTRAIL_EVENT(name, ...)                                                                  \
     CONTRAIL_LOCAL_(name, contrail_record_##name, #name, CONTRAIL_KIND_PLAIN, 0, __VA_ARGS__)
 #define CONTRAIL_VERSIONED_EVENT(name, version, ...)                                               \
@@ -51,7 +54,10 @@
     CONTRAIL_LOCAL_(name, contrail_count_##name, #name, CONTRAIL_KIND_COUNTER, 0, "",              \
                     CONTRAIL_I64(value))
 
-/* The same for a header that several files include. One of them says CONTRAIL_DEFINE(name). */
+/*
+ * The same for a header that several files include. One of them says CONTRAIL_DEFINE(name), or
+ * CONTRAIL_DEFINE_SPAN(name) for a span.
+ */
 #define CONTRAIL_SHARED_EVENT(name, version, ...)                                                  \
     CONTRAIL_SHARED_(name, contrail_record_##name, #name, CONTRAIL_KIND_PLAIN, version, __VA_ARGS__)
 #define CONTRAIL_SHARED_COUNTER(name)                                                              \
@@ -73,13 +79,14 @@
 
 enum contrail_mode {
     CONTRAIL_STREAM,          /* A full ring drops the newest events. */
-    CONTRAIL_FLIGHT_RECORDER, /* A full ring overwrites the oldest. */
+    CONTRAIL_FLIGHT_RECORDER, /* It overwrites the oldest, but drops while a drain copies those. */
 };
 
 /* The 64-bit words of memory that the rings of all CPUs need. */
 #define CONTRAIL_MEMORY_WORDS(packet_size, packet_count)                                           \
     (CONTRAIL_RING_COUNT * (packet_count) * ((packet_size) / 8))
 
+/* A packet lasts for at most 2^32 cycles, so sparse events suit small packets. */
 struct contrail_config {
     uint64_t *memory;
     uint32_t packet_size;  /* A multiple of 8, from 128 to 65528. 80 bytes are its header. */
@@ -145,6 +152,7 @@ struct contrail_table {
 /*
  * Gives ids to events and switches them on. The table is the recorder's to fill in; it and the
  * events must stay for ever. Calls must not overlap. Returns false if the 65535 ids have run out.
+ * On Linux the port does this by itself.
  */
 CONTRAIL_EXTERN bool contrail_register(struct contrail_table *table,
                                        const struct contrail_event *events, size_t count);

@@ -59,9 +59,10 @@ struct contrail_stream_config {
      */
     void *buffer;
     size_t buffer_size;
-    bool is_packed;   /* Fewer bytes for more work. It needs the buffer. */
-    bool is_text;     /* Base64 lines, for a console that would mangle binary data. */
-    bool is_reliable; /* The host hears it all from the start, so nothing needs repeating. */
+    bool is_packed; /* Fewer bytes for more work. It needs the buffer. */
+    bool is_text;   /* Base64 lines, for a console that would mangle binary data. */
+    /* The host hears it all from the start, so descriptions need not repeat a second apart. */
+    bool is_reliable;
 };
 
 /* Private: the control channel, which has the first turn at each frame. */
@@ -91,7 +92,9 @@ CONTRAIL_EXTERN void contrail_stream_init(struct contrail_stream *stream,
 
 /*
  * Sends what is ready, and unfinished packets five times a second: call it at least that often.
- * Returns whether it stopped, for the budget or the sink, with more to send.
+ * Returns whether it stopped, for the budget or the sink, with more to send. Given
+ * CONTRAIL_CURRENT_THREAD(), the sink's own events are left out, but not those of interrupts or
+ * other threads.
  */
 CONTRAIL_EXTERN bool contrail_stream_drain(struct contrail_stream *stream,
                                            struct contrail_budget budget);

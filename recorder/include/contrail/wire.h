@@ -1,7 +1,7 @@
 /*
  * The bytes that leave the target: the one header that the recorder and the host share.
- * docs/wire-format.md is the specification. The structures have no padding on any target and are
- * in the target's byte order.
+ * With docs/wire-format.md it is the specification. The structures have no padding on any target
+ * and are in the target's byte order.
  */
 #ifndef CONTRAIL_WIRE_H
 #define CONTRAIL_WIRE_H
@@ -33,21 +33,21 @@ struct contrail_packet {
     uint32_t magic;
     uint32_t event_count; /* To CTF, this and the clock are an alignment gap. */
     struct contrail_clock clock;
-    uint32_t ring;
+    uint32_t ring;         /* The CPU's index, or that of a thread's ring. */
     uint32_t thread;       /* That was running at the first record, or CONTRAIL_NO_THREAD. */
     uint32_t content_bits; /* To the end of the last field, without its padding. */
     uint32_t packet_bits;
     uint64_t begin_cycles; /* No record is 2^32 cycles or more after this. */
     uint64_t end_cycles;
-    uint64_t events_lost;   /* By this ring, before this packet. */
-    uint64_t events_before; /* In this ring's earlier packets. */
+    uint64_t events_lost;   /* By this ring, in all, before this packet. */
+    uint64_t events_before; /* In this ring's earlier packets. A gap in it is loss on the link. */
 };
 
-/* Starts on a multiple of 8. The fields follow with no padding between them. */
+/* Starts on a multiple of 8, after padding of any content. Its fields follow with no padding. */
 struct contrail_record {
-    uint16_t id;
+    uint16_t id;     /* From 1. */
     uint16_t size;   /* With this header, without padding. To CTF it is an alignment gap. */
-    uint32_t cycles; /* The low bits. */
+    uint32_t cycles; /* The low bits. A narrower counter is widened, and fills the lowest. */
 };
 
 static inline uint64_t contrail_record_cycles(uint64_t begin_cycles, uint32_t low_bits)
@@ -59,8 +59,8 @@ static inline uint64_t contrail_record_cycles(uint64_t begin_cycles, uint32_t lo
 
 enum contrail_event_kind {
     CONTRAIL_KIND_PLAIN,
-    CONTRAIL_KIND_SYSTEM, /* Of contrail/scheduler.h: the host knows it by its name. */
-    CONTRAIL_KIND_SPAN_BEGIN,
+    CONTRAIL_KIND_SYSTEM,     /* Of contrail/scheduler.h: the host knows it by its name. */
+    CONTRAIL_KIND_SPAN_BEGIN, /* Both ends bear the span's name. */
     CONTRAIL_KIND_SPAN_END,
     CONTRAIL_KIND_COUNTER,
     CONTRAIL_KIND_FUNCTION_ENTRY, /* Named after the function. The first field is its address. */
@@ -71,8 +71,9 @@ enum contrail_event_kind {
 #define CONTRAIL_ANY_FUNCTION "instrumented"
 
 /*
- * A description is these 32-bit words, then the values of its enumerations, then null-terminated
- * strings: the name, the format, one for each field and an empty one.
+ * A description is these 32-bit words, then a signed word for each label of its enumerations, then
+ * null-terminated strings: the name, the format, one for each field and an empty one. It is padded
+ * to a multiple of 4 bytes.
  */
 enum contrail_description_word {
     CONTRAIL_DESCRIPTION_SIZES, /* All its bytes, plus 65536 times the number of words. */
@@ -82,26 +83,28 @@ enum contrail_description_word {
 
 /*
  * A field's string is a type code and a name. Digits before the code of a number make an array.
- * The codes of numbers are Python's: b B h H i I q Q f d, and P for a pointer.
+ * The codes of numbers are Python's: b h i q are signed integers of 1, 2, 4 and 8 bytes, their
+ * capitals are unsigned, f and d are IEEE 754 numbers of 4 and 8 bytes, and P is a pointer.
  */
-#define CONTRAIL_CODE_STRING 's'
-#define CONTRAIL_CODE_BYTES 'y' /* A 16-bit length, then the bytes. */
-#define CONTRAIL_CODE_ENUM 'e'  /* 32 bits, signed. The next string is its labels, with commas. */
-#define CONTRAIL_CODE_STRUCT '{'
+#define CONTRAIL_CODE_STRING 's' /* Null-terminated. */
+#define CONTRAIL_CODE_BYTES 'y'  /* A 16-bit length, then the bytes. */
+#define CONTRAIL_CODE_ENUM 'e'   /* 32 bits, signed. The next string is its labels, with commas. */
+#define CONTRAIL_CODE_STRUCT '{' /* Of the fields up to the string "}". At most 16 deep. */
 #define CONTRAIL_CODE_STRUCT_END '}'
 
 /* ---- What the target says about itself ---- */
 
 enum contrail_identity_flag {
     CONTRAIL_RINGS_ARE_THREADS = 1 << 0, /* Otherwise they are CPUs. */
-    CONTRAIL_DESCRIBED_IN_ELF = 1 << 1,
+    CONTRAIL_DESCRIBED_IN_ELF = 1 << 1,  /* Only in its section contrail_descriptions. */
 };
 
+/* A linked event is three pointers wide, and the second points to its description. */
 struct contrail_identity {
     uint64_t events_address;  /* Of the linked events. */
-    uint32_t description_crc; /* Of their descriptions, unless those are in the ELF file alone. */
-    uint32_t process;
-    uint16_t event_count; /* Their ids count from 1. */
+    uint32_t description_crc; /* Of their descriptions in order, or 0 if those are in ELF alone. */
+    uint32_t process;         /* Or 0. */
+    uint16_t event_count;     /* Their ids count from 1. */
     uint16_t ring_count;
     uint8_t pointer_size;
     uint8_t counter_bits;
@@ -154,7 +157,7 @@ enum contrail_lock_kind {
 struct contrail_anchor {
     uint64_t magic;
     uint32_t version;
-    uint32_t ring_stride;
+    uint32_t ring_stride; /* From one ring to the next. */
     uint64_t own_address;
     uint64_t rings_address;
     uint64_t names_address;
@@ -222,14 +225,17 @@ enum contrail_frame_type {
 
 /* ---- The control channel ---- */
 
-/* A request is a line: this prefix, these fields, and statements. Numbers are 8 hex digits. */
+/*
+ * A request is a line: this prefix, these fields and, to check or apply, statements. Numbers are 8
+ * lower-case hex digits.
+ */
 #define CONTRAIL_REQUEST_PREFIX "//ct?"
 #define CONTRAIL_REQUEST_SIZE 256 /* With the line feed. */
 
 enum contrail_request_offset {
     CONTRAIL_REQUEST_CRC_AT = 5, /* Of all that follows it, up to the line feed. */
     CONTRAIL_REQUEST_ID_AT = 13, /* One that is repeated is answered again, but not carried out. */
-    CONTRAIL_REQUEST_POSITION_AT = 21,
+    CONTRAIL_REQUEST_POSITION_AT = 21, /* 0, or that of the reply before, to go on showing. */
     CONTRAIL_REQUEST_ACTION_AT = 29,
     CONTRAIL_REQUEST_CAPTURE_AT = 30, /* 'y' if a capture has the link, otherwise 'n'. */
     CONTRAIL_REQUEST_TEXT_AT = 31,
@@ -245,7 +251,10 @@ enum contrail_action {
 
 #define CONTRAIL_REPLY_TEXT_SIZE 512
 
-/* Text follows it: lines, or the reason for a refusal. */
+/*
+ * Text follows it: lines that end in line feeds, or the reason for a refusal. A refusal gives the
+ * offset and size of a word in the statements.
+ */
 struct contrail_reply {
     uint32_t id;
     uint32_t position; /* To go on from, or 0. In a refusal, that of the word at fault. */
