@@ -1,7 +1,7 @@
 /*
  * Gives items their time. They go in chunk by chunk, in the order of the stream, and come out CPU
- * by CPU, in stretches that each have a map from counter to uptime. docs/rtems-time.md has the
- * reasoning.
+ * by CPU, in stretches that each have a map from counter to uptime. docs/events.md says what
+ * is assumed and what is guessed.
  */
 #ifndef CONTRAIL_IMPORT_RTEMS_TIMELINE_H
 #define CONTRAIL_IMPORT_RTEMS_TIMELINE_H
