@@ -17,9 +17,11 @@ struct instance {
     int64_t end_ns;
     const struct thread *thread; /* Whose time explains it. May be NULL. */
     const struct cpu *cpu;       /* For an interrupt, whose time explains it instead. */
-    GArray *causes;              /* Of struct cause, the largest first, or NULL. */
     unsigned recording;
-    bool awaits_causes;
+
+    /* The history's own. */
+    unsigned waiting_number; /* Counts from 1. */
+    GArray *causes;
 };
 
 struct distribution {

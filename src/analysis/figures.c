@@ -76,6 +76,17 @@ void measure_extreme(struct figures *figures, struct row *row, unsigned figure,
     }
 }
 
+void measure_afresh(struct figures *figures, struct row *row, unsigned figure)
+{
+    struct distribution *distribution = g_steal_pointer(&row->cells[figure].distribution);
+    if (!distribution)
+        return;
+    history_forget(figures->history, &distribution->worst);
+    if (distribution->unfinished)
+        history_forget(figures->history, distribution->unfinished);
+    distribution_destroy(distribution);
+}
+
 static bool explains_any(const struct figures_options *options)
 {
     uint64_t figures = 0;
@@ -154,7 +165,6 @@ static int compare_rows(const void *left, const void *right)
 void figures_settle(struct figures *figures)
 {
     figures->evidence = tracker_evidence(figures->tracker);
-    history_settle(figures->history);
     cpu_figures_settle(figures->cpus);
     thread_figures_settle(figures->threads);
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)

@@ -86,7 +86,7 @@ static void add_instance(const struct figures *figures, struct text_buffer *json
         add_number(json, "thread_index", instance->thread->index);
     if (instance->cpu)
         add_number(json, "cpu", instance->cpu->id);
-    add_causes(json, "causes", instance->causes);
+    add_causes(json, "causes", history_causes(figures->history, instance));
     text_buffer_add(json, "}");
 }
 
@@ -188,7 +188,7 @@ static void add_row(const struct figures *figures, struct text_buffer *json, con
     if (row->subject == SUBJECT_THREAD)
         add_waits(figures, json, row);
     if (row->subject == SUBJECT_CPU && cpu_row_peak(row))
-        add_causes(json, "peak_causes", cpu_row_peak(row)->causes);
+        add_causes(json, "peak_causes", history_causes(figures->history, cpu_row_peak(row)));
     text_buffer_add(json, "}");
 }
 

@@ -104,10 +104,11 @@ static char *draw_histogram(const struct distribution *distribution)
     return g_string_free(text, false);
 }
 
-static void add_causes(struct table *table, const struct instance *instance)
+static void add_causes(const struct figures *figures, struct table *table,
+                       const struct instance *instance)
 {
     g_autoptr(GPtrArray) lines = g_ptr_array_new();
-    describe_causes(lines, instance);
+    describe_causes(lines, figures, instance);
     for (unsigned i = 0; i < lines->len; i++)
         table_add_note(table, lines->pdata[i]);
 }
@@ -129,14 +130,14 @@ static void add_distribution(const struct page *page, struct table *table, const
                                    distribution->count ? worst->begin_ns : NO_VALUE));
     table_add(table, draw_histogram(distribution));
     if (column->is_explained)
-        add_causes(table, worst);
+        add_causes(figures, table, worst);
     if (!distribution_has_unfinished(distribution) || !column->is_explained)
         return;
     const struct instance *unfinished = distribution->unfinished;
     g_autofree char *length = describe_value(distribution->unfinished_ns, UNIT_NS);
     g_autofree char *time = describe_time(figures, unfinished->recording, unfinished->begin_ns);
     table_add_note(table, g_strdup_printf("one from %s was unfinished after %s", time, length));
-    add_causes(table, unfinished);
+    add_causes(figures, table, unfinished);
 }
 
 static void write_distributions(const struct page *page, const char *title,

@@ -1,8 +1,8 @@
 /*
  * An observer that keeps the recent states and slices, to say where an instance's time went.
  *
- * A worst case is usually beaten soon, so an instance is explained only when the history is about
- * to move on, or at history_settle().
+ * A worst case is usually beaten soon, and most are never looked at. So an instance is explained
+ * only when someone asks, or when the history is about to lose its beginning.
  */
 #ifndef CONTRAIL_ANALYSIS_HISTORY_H
 #define CONTRAIL_ANALYSIS_HISTORY_H
@@ -10,11 +10,11 @@
 #include "analysis/distribution.h"
 #include "analysis/tracker.h"
 
+/* Where a kind names a thread, NULL stands for all the others, or the unknown. */
 enum cause_kind {
     CAUSE_RUNNING, /* `thread` ran. */
     CAUSE_INTERRUPT,
-    CAUSE_PREEMPTED, /* Ready while `thread` ran. That is NULL for all the others, or the unknown.
-                      */
+    CAUSE_PREEMPTED, /* Ready while `thread` ran. */
     CAUSE_OFF_CPU,   /* The same, but it may have been blocked. */
     CAUSE_BLOCKED,
     CAUSE_UNKNOWN, /* Never seen, or older than the history. */
@@ -33,10 +33,14 @@ struct cause {
 struct history *history_create(struct tracker *tracker, bool keeps_all);
 void history_destroy(struct history *history);
 
-/* Call it whenever the instance has changed. It must stay where it is. */
+/* Call it whenever the instance has changed. It must stay where it is until history_forget(). */
 void history_explain_later(struct history *history, struct instance *instance);
+void history_forget(struct history *history, struct instance *instance);
 
-/* Fills in the causes of all those instances. */
-void history_settle(struct history *history);
+/*
+ * Of struct cause, the largest first, adding up to the instance's span. It owns them. NULL if it
+ * was not to be explained, or has no thread or CPU.
+ */
+const GArray *history_causes(struct history *history, const struct instance *instance);
 
 #endif

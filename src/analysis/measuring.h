@@ -32,6 +32,9 @@ void instance_set(struct figures *figures, const struct row *row, unsigned figur
 void measure_extreme(struct figures *figures, struct row *row, unsigned figure,
                      struct sample sample);
 
+/* Drops what has been measured so far. */
+void measure_afresh(struct figures *figures, struct row *row, unsigned figure);
+
 __attribute__((always_inline)) static inline void measure(struct figures *figures, struct row *row,
                                                           unsigned figure, struct sample sample)
 {

@@ -166,9 +166,8 @@ static void judge_job(const struct figures *figures, struct row *row, const stru
 /* Once a thread has shown a period, its wake-ups between releases would only blur these figures. */
 static void become_periodic(struct figures *figures, struct row *row)
 {
-    history_settle(figures->history);
-    g_clear_pointer(&row->cells[THREAD_PERIOD].distribution, distribution_destroy);
-    g_clear_pointer(&row->cells[THREAD_START_DELAY].distribution, distribution_destroy);
+    measure_afresh(figures, row, THREAD_PERIOD);
+    measure_afresh(figures, row, THREAD_START_DELAY);
     struct thread_details *details = row->details;
     details->is_periodic = true;
     details->last_release = (struct last_time){0};

@@ -114,6 +114,11 @@ const GPtrArray *tracker_cpus(const struct tracker *tracker)
     return tracker->cpus;
 }
 
+const GPtrArray *tracker_interrupts(const struct tracker *tracker)
+{
+    return tracker->interrupts;
+}
+
 unsigned tracker_evidence(const struct tracker *tracker)
 {
     return tracker->evidence;

@@ -50,6 +50,7 @@ enum read_status tracker_advance(struct tracker *tracker, struct reader *reader,
 /* By index. They grow as the trace is read. */
 const GPtrArray *tracker_threads(const struct tracker *tracker);
 const GPtrArray *tracker_cpus(const struct tracker *tracker);
+const GPtrArray *tracker_interrupts(const struct tracker *tracker);
 
 /* The bits of enum evidence so far. */
 unsigned tracker_evidence(const struct tracker *tracker);

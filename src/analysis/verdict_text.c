@@ -72,12 +72,12 @@ void describe_finding(GPtrArray *lines, const struct verdict *verdict, const str
         g_ptr_array_add(
             lines, g_strdup(finding->doubt ? finding->doubt : "another rule counts the misses"));
     const struct instance *instance = finding->instance;
-    if (!instance || !instance->causes)
+    if (!instance || !history_causes(figures->history, instance))
         return;
     g_autofree char *length = describe_value(instance->end_ns - instance->begin_ns, UNIT_NS);
     g_autofree char *time = describe_time(figures, instance->recording, instance->begin_ns);
     g_ptr_array_add(lines, g_strdup_printf("the %s from %s went on:", length, time));
-    describe_causes(lines, instance);
+    describe_causes(lines, figures, instance);
 }
 
 /* For a rule that passed, only the row that came nearest to failing. */

@@ -121,8 +121,9 @@ static char *describe_cause(const struct cause *cause, const struct thread *whos
     bool is_idle = cause->thread && cause->thread->id == 0;
     switch (cause->kind) {
     case CAUSE_RUNNING:
-        return thread && cause->thread != whose ? g_strconcat("running ", thread, NULL)
-                                                : g_strdup("running");
+        return thread && cause->thread == whose
+                   ? g_strdup("running")
+                   : g_strconcat("running ", thread ? thread : "others", NULL);
     case CAUSE_INTERRUPT:
         return g_strconcat("in interrupt ", interrupt, NULL);
     case CAUSE_PREEMPTED:
@@ -162,7 +163,8 @@ static void add_causes(GPtrArray *lines, const GArray *causes, const struct thre
         add_line(lines, indent, rest_ns, "smaller causes");
 }
 
-void describe_causes(GPtrArray *lines, const struct instance *instance)
+void describe_causes(GPtrArray *lines, const struct figures *figures,
+                     const struct instance *instance)
 {
-    add_causes(lines, instance->causes, instance->thread, 0);
+    add_causes(lines, history_causes(figures->history, instance), instance->thread, 0);
 }

@@ -16,6 +16,7 @@ char *describe_row(const struct row *row);
 char *describe_wait(const char *reason, const struct object *object);
 
 /* Adds a line for each of the larger causes. */
-void describe_causes(GPtrArray *lines, const struct instance *instance);
+void describe_causes(GPtrArray *lines, const struct figures *figures,
+                     const struct instance *instance);
 
 #endif

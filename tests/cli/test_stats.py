@@ -164,6 +164,31 @@ def test_a_wait_behind_hundreds_of_threads_is_explained_in_full(tmp_path):
     assert set(found.values()) == {21 * US} and others_ns == (100 - len(found)) * 21 * US
 
 
+@pytest.mark.parametrize("long_us", [11, 900], ids=["under 1%", "a third"])
+@pytest.mark.parametrize("place", [0, 100, 199])
+def test_the_largest_cause_is_named_wherever_it_comes_in_a_crowd(tmp_path, place, long_us):
+    script, running, time = Script().switch(0, HIGH, SLEEPING, IDLE).wake(10, HIGH), IDLE, 10
+    for number in range(200):
+        thread = (f"T{number}", 10 + number, 5)
+        script.switch(time, running, READY, thread)
+        running, time = thread, time + (long_us if number == place else 10)
+    script.switch(time, running, READY, HIGH).switch(time + 10, HIGH, SLEEPING, IDLE)
+    high = row(stats(script.write(tmp_path), "--explain"), "threads", "HIGH")
+    found = causes(high["wakeup_latency"]["worst"])
+    assert found["preempted", f"T{place}"] == long_us * US
+    assert sum(found.values()) == (time - 10) * US
+
+
+def test_an_early_worst_case_is_explained_however_long_the_trace_goes_on(tmp_path):
+    script = Script().switch(0, HIGH, SLEEPING, LOW).wake(10, HIGH).switch(20, LOW, READY, MID)
+    script.switch(50, MID, READY, HIGH).switch(60, HIGH, SLEEPING, LOW)
+    for time in range(70, 70 + 2 * 70_000, 2):
+        script.switch(time, LOW, READY, MID).switch(time + 1, MID, READY, LOW)
+    high = row(stats(script.write(tmp_path), "--explain"), "threads", "HIGH")
+    assert causes(high["wakeup_latency"]["worst"]) == {("preempted", "LOW"): 10 * US,
+                                                       ("preempted", "MID"): 30 * US}
+
+
 def test_filters_narrow_what_is_shown_and_not_what_is_known(tmp_path):
     script = inversion().switch(0, IDLE, READY, ("FAR", 9, 1), cpu=1)
     trace = script.write(tmp_path)
