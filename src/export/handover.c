@@ -29,3 +29,10 @@ void handover_wait(struct handover *handover)
 {
     worker_take_back(handover->taker, 0);
 }
+
+void handover_flush(struct handover *handover)
+{
+    if (text_buffer_size(&handover->newest) > 0)
+        handover_send(handover);
+    handover_wait(handover);
+}

@@ -26,6 +26,9 @@ void handover_deinit(struct handover *handover);
 void handover_send(struct handover *handover);
 void handover_wait(struct handover *handover);
 
+/* Sends what there is, and waits until it has been dealt with. */
+void handover_flush(struct handover *handover);
+
 /* As text_buffer_reserve(). The other core read this memory last, so it is claimed well ahead. */
 static inline char *handover_reserve(struct handover *handover, size_t size)
 {

@@ -61,8 +61,7 @@ void perfetto_destroy(struct perfetto *perfetto)
 bool perfetto_flush(struct perfetto *perfetto)
 {
     sched_flush(perfetto);
-    handover_send(&perfetto->handover);
-    handover_wait(&perfetto->handover);
+    handover_flush(&perfetto->handover);
     errno = perfetto->write_errno;
     return errno == 0;
 }

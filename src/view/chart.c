@@ -100,13 +100,6 @@ static void fill_lanes(void *outgoing, void *context G_GNUC_UNUSED)
         track_append(queued[i].track, &queued[i].span);
 }
 
-static void empty_queue(struct chart *chart)
-{
-    if (text_buffer_size(&chart->queue.newest) > 0)
-        handover_send(&chart->queue);
-    handover_wait(&chart->queue);
-}
-
 static inline void add_mark(struct chart *chart, enum lane_kind kind, unsigned owner,
                             int64_t time_ns, uint64_t value)
 {
@@ -371,13 +364,13 @@ void chart_destroy(struct chart *chart)
 
 bool chart_check(struct chart *chart, GError **error)
 {
-    empty_queue(chart);
+    handover_flush(&chart->queue);
     return store_check(&chart->store, error);
 }
 
 void chart_catch_up(struct chart *chart)
 {
-    empty_queue(chart);
+    handover_flush(&chart->queue);
     const GPtrArray *threads = tracker_threads(chart->figures->tracker);
     for (unsigned i = 0; chart->is_in_recording && i < threads->len; i++) {
         const struct thread *thread = threads->pdata[i];
@@ -427,7 +420,7 @@ static bool find_open_span(struct chart *chart, const struct lane *lane, struct 
 void chart_find(struct chart *chart, const struct lane *lane, struct track_query query,
                 GArray *clusters)
 {
-    empty_queue(chart);
+    handover_flush(&chart->queue);
     struct span open;
     if (chart->is_in_recording && find_open_span(chart, lane, &open)) {
         open.begin_ns = place(chart, open.begin_ns);

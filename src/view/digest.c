@@ -2,13 +2,11 @@
 
 #include "base/error.h"
 #include "print/json_writer.h"
+#include "view/packer.h"
 #include "view/page.h"
 
-#include <zlib.h>
-
 enum {
-    /* Before base64, less the page, the list of windows and what zlib holds back. */
-    BUDGET = (MAX_DIGEST_SIZE - 400000) / 4 * 3 - 200000,
+    COVERAGE_ROOM = 50000,
     MAX_FIGURE_ROWS = 3000,
     THREAD_OVERVIEW_CLUSTERS = 130000,
     SYSTEM_OVERVIEW_CLUSTERS = 70000,
@@ -36,32 +34,17 @@ struct window {
 
 struct digest {
     const struct view *view;
-    z_stream deflater;
-    GByteArray *packed;
+    struct packer *packer;
     struct text_buffer json; /* Its first character has been packed already. */
     bool *has_lane;          /* In full. */
     bool *has_page;
     GArray *windows; /* Those that are held in full. */
 };
 
-static void pack(struct digest *digest, const char *text, size_t size, int flush)
-{
-    z_stream *deflater = &digest->deflater;
-    deflater->next_in = (Bytef *)text;
-    deflater->avail_in = (uInt)size;
-    do {
-        uint8_t bytes[16384];
-        deflater->next_out = bytes;
-        deflater->avail_out = sizeof bytes;
-        deflate(deflater, flush);
-        g_byte_array_append(digest->packed, bytes, sizeof bytes - deflater->avail_out);
-    } while (deflater->avail_out == 0);
-}
-
-static void pack_json(struct digest *digest, int flush)
+static void pack_json(struct digest *digest)
 {
     struct text_buffer *json = &digest->json;
-    pack(digest, json->start + 1, text_buffer_size(json) - 1, flush);
+    packer_add(digest->packer, json->start + 1, text_buffer_size(json) - 1);
     json->start[0] = json->at[-1];
     json->at = json->start + 1;
 }
@@ -70,9 +53,9 @@ static void pack_json(struct digest *digest, int flush)
 static bool keep(struct digest *digest)
 {
     struct text_buffer *json = &digest->json;
-    bool fits = digest->packed->len + text_buffer_size(json) <= BUDGET;
+    bool fits = packer_has_room(digest->packer, text_buffer_size(json));
     if (fits)
-        pack_json(digest, Z_NO_FLUSH);
+        pack_json(digest);
     json->at = json->start + 1;
     return fits;
 }
@@ -178,9 +161,9 @@ static bool add_window(struct digest *digest, struct window window)
         int64_t third_ns = (window.end_ns - window.begin_ns) / 3;
         int64_t ends_ns[] = {window.begin_ns + third_ns, window.end_ns - third_ns};
         return third_ns == 0 ||
-               (add_pieces(digest, divide(window.begin_ns, window.end_ns, LONG_WINDOW_CELLS)) &&
-                add_window(digest, (struct window){ends_ns[0], ends_ns[0], 0}) &&
-                add_window(digest, (struct window){ends_ns[1], ends_ns[1], 0}));
+               (add_window(digest, (struct window){ends_ns[0], ends_ns[0], 0}) &&
+                add_window(digest, (struct window){ends_ns[1], ends_ns[1], 0}) &&
+                add_pieces(digest, divide(window.begin_ns, window.end_ns, LONG_WINDOW_CELLS)));
     }
     window.begin_ns = MIN(window.begin_ns, event_log_page_time_ns(log, first));
     window.end_ns = MAX(window.end_ns, event_log_page_time_ns(log, end));
@@ -315,12 +298,12 @@ static void add_coverage(struct digest *digest, bool is_complete)
 /* One array: the outline, the figures, any pieces and pages, and the coverage. */
 static bool fill(struct digest *digest, bool *is_complete, GError **error)
 {
-    pack(digest, "[", 1, Z_NO_FLUSH);
+    packer_add(digest->packer, "[", 1);
     text_buffer_add(&digest->json, "[");
     view_add_outline(digest->view, &digest->json);
     view_add_figures(digest->view, MAX_FIGURE_ROWS, &digest->json);
-    pack_json(digest, Z_SYNC_FLUSH);
-    if (digest->packed->len > BUDGET ||
+    pack_json(digest);
+    if (!packer_has_room(digest->packer, 0) ||
         !add_overview(digest, SYSTEM_LANES, SYSTEM_OVERVIEW_CLUSTERS) ||
         !add_overview(digest, THREAD_LANES, THREAD_OVERVIEW_CLUSTERS))
         return error_set(error, ERROR_UNSUPPORTED,
@@ -331,30 +314,25 @@ static bool fill(struct digest *digest, bool *is_complete, GError **error)
     *is_complete = add_everything(digest);
     add_coverage(digest, *is_complete);
     text_buffer_add(&digest->json, "]");
-    pack_json(digest, Z_FINISH);
+    pack_json(digest);
     return view_check(digest->view, error);
 }
 
 GString *digest_create(const struct view *view, bool *is_complete, GError **error)
 {
-    g_autoptr(GByteArray) packed = g_byte_array_new();
+    g_autoptr(GString) bare_page = page_create("");
+    AUTO(packer) packer = packer_create(MAX_DIGEST_SIZE - bare_page->len - COVERAGE_ROOM);
     g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct window));
     g_autofree bool *has_lane = g_new0(bool, view->chart->lanes->len);
     g_autofree bool *has_page = g_new0(bool, event_log_page_count(view->log));
     struct digest digest = {
         .view = view,
-        .packed = packed,
+        .packer = packer,
         .has_lane = has_lane,
         .has_page = has_page,
         .windows = windows,
     };
-    if (deflateInit(&digest.deflater, 4) != Z_OK)
-        g_error("out of memory");
     bool is_filled = fill(&digest, is_complete, error);
-    deflateEnd(&digest.deflater);
     g_free(digest.json.start);
-    if (!is_filled)
-        return NULL;
-    g_autofree char *answers = g_base64_encode(packed->data, packed->len);
-    return page_create(answers);
+    return is_filled ? page_create(packer_finish(packer)) : NULL;
 }

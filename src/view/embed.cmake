@@ -1,3 +1,7 @@
+# For `contrail report`, which zlib would keep waiting four times as long.
+pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate)
+target_link_libraries(contrail_core PRIVATE PkgConfig::DEFLATE)
+
 # Turns the files of web/ into web_files.c. A change to any of them configures again.
 file(GLOB web_paths CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/page/*)
 list(FILTER web_paths INCLUDE REGEX "\\.(html|css|js)$")

@@ -12,7 +12,7 @@ struct web_file {
 /* The build makes this. It ends with one that has no name. */
 extern const struct web_file web_files[];
 
-/* `answers` is base64, or empty for a page that asks its server. */
+/* `answers` is what a packer made, or empty for a page that asks its server. */
 GString *page_create(const char *answers);
 
 #endif

@@ -147,7 +147,7 @@ def test_says_when_it_cannot_keep_its_index(tmp_path):
 
 def answers_in(report):
     packed, = re.findall(r'id="answers">([^<]*)<', report.read_text())
-    return json.loads(zlib.decompress(base64.b64decode(packed)))
+    return json.loads(b"".join(zlib.decompress(base64.b64decode(part)) for part in packed.split()))
 
 
 @pytest.mark.parametrize("megabytes, cpus, is_complete",

@@ -26,13 +26,19 @@ const server = {
     match: (text, first, step) => askOne("match", { text, first, step }),
 };
 
-/** @param {string} base64 @returns {Promise<any[]>} */
-function unpack(base64) {
+/** @param {string} base64 */
+function inflate(base64) {
     const text = atob(base64);
     const bytes = new Uint8Array(text.length);
     for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
     const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-    return new Response(stream).json();
+    return new Response(stream).arrayBuffer();
+}
+
+/** @param {string} answers One JSON text, in batches. @returns {Promise<any[]>} */
+async function unpack(answers) {
+    const batches = await Promise.all(answers.trim().split(" ").map(inflate));
+    return new Response(new Blob(batches)).json();
 }
 
 /**
@@ -58,9 +64,9 @@ function matcher(outline, pages) {
     };
 }
 
-/** @param {string} base64 @returns {Promise<Source>} */
-async function openReport(base64) {
-    const [outline, figures, ...parts] = await unpack(base64);
+/** @param {string} answers @returns {Promise<Source>} */
+async function openReport(answers) {
+    const [outline, figures, ...parts] = await unpack(answers);
     const coverage = parts.pop();
     /** @type {RawPage[]} */
     const pages = parts.filter((part) => "page" in part).sort((a, b) => a.page - b.page);
