@@ -30,8 +30,8 @@ def build(board, *defines):
     return elf
 
 
-def start(board, elf, serial):
-    program, *options = BOARDS[board][1].split()
+def start(board, elf, serial, *more):
+    program, *options = *BOARDS[board][1].split(), *more
     return subprocess.Popen([tool(program), *options, "-display", "none", "-monitor", "stdio",
                              "-serial", serial, "-kernel", elf],
                             stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True)
@@ -40,7 +40,8 @@ def start(board, elf, serial):
 def emulate(board, elf, directory, monitor=""):
     """Runs until the firmware halts, then gives the monitor its commands. Returns its log."""
     log = directory / "uart"
-    qemu = start(board, elf, f"file:{log}")
+    # Time goes by instructions, or a busy host would change what a full ring keeps.
+    qemu = start(board, elf, f"file:{log}", "-icount", "shift=3,sleep=off")
     try:
         wait_until(lambda: log.exists() and log.read_bytes().endswith(b"halted\n"))
         qemu.communicate(f"stop\n{monitor}\nquit\n", timeout=60)
@@ -88,6 +89,7 @@ def test_over_the_uart(board, tmp_path):
 
 
 def test_live_over_tcp(tmp_path):
+    """Here the harts run side by side, in real time."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     qemu = start("riscv", build("riscv"), f"tcp:127.0.0.1:{port},server=on")
