@@ -50,7 +50,8 @@ int main(int argc, char **argv)
         argc == 2 ? contrail_reader_open(argv[1], show_message, stderr, NULL) : NULL;
     if (!reader)
         return 1;
-    for (const struct contrail_event *event; (event = contrail_reader_next(reader, NULL));) {
+    struct contrail_error *error = NULL;
+    for (const struct contrail_event *event; (event = contrail_reader_next(reader, &error));) {
         printf("[%" PRIu64 ",", contrail_reader_lost_events(reader));
         dump(contrail_event_field(event, "no such field"));
         putchar(',');
@@ -58,5 +59,9 @@ int main(int argc, char **argv)
         puts("]");
     }
     contrail_reader_close(reader);
-    return 0;
+    if (!error)
+        return 0;
+    fprintf(stderr, "error: %s\n", contrail_error_message(error));
+    contrail_error_destroy(error);
+    return 1;
 }

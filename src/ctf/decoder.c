@@ -29,13 +29,45 @@ void decoder_destroy(struct decoder *decoder)
     g_clear_pointer(&decoder->packet, packet_release);
     g_clear_error(&decoder->machine.error);
     value_pool_deinit(&decoder->header_pool);
-    value_pool_deinit(&decoder->event_pool);
+    window_deinit(&decoder->window);
     g_free(decoder);
 }
 
 GError *decoder_take_error(struct decoder *decoder)
 {
     return g_steal_pointer(&decoder->machine.error);
+}
+
+/* Brings so many bytes from the machine's position into its reach. */
+static void reach_for(struct decoder *decoder, size_t count)
+{
+    struct machine *machine = &decoder->machine;
+    struct window *window = &decoder->window;
+    window_show(window, decoder->packet_offset + machine->position / 8, count);
+    machine->base = (uintptr_t)window->bytes + decoder->packet_offset - window->begin;
+    machine->reach = MIN(machine->end, 8 * (uint64_t)(window->end - decoder->packet_offset));
+}
+
+/* After a failed run: if only the window was too short, makes ready for another. */
+static bool may_try_again(struct decoder *decoder, struct bookmark mark)
+{
+    struct machine *machine = &decoder->machine;
+    if (machine->error)
+        return false;
+    machine_go_back(machine, mark);
+    reach_for(decoder, 2 * (machine->reach / 8 - mark.position / 8) + 1);
+    return true;
+}
+
+static void cut_short(struct machine *machine, uint64_t end_bits)
+{
+    machine->end = MIN(machine->end, end_bits);
+    machine->reach = MIN(machine->reach, end_bits);
+}
+
+void decoder_cut_packet(struct decoder *decoder, uint64_t end_bits)
+{
+    cut_short(&decoder->machine, end_bits);
 }
 
 static bool settle_sizes(struct machine *machine)
@@ -60,13 +92,14 @@ static bool settle_sizes(struct machine *machine)
         return error_set(&machine->error, ERROR_INVALID,
                          "the content's size, %" PRIu64 " bits, is less than its headers take",
                          packet->content_bits);
-    machine->end = MIN(machine->end, packet->content_bits);
+    cut_short(machine, packet->content_bits);
     return true;
 }
 
 static bool read_packet_start(struct machine *machine, struct trace_plan *trace)
 {
     struct packet *packet = machine->packet;
+    machine->has_class_id = false;
     struct value *header = value_pool_take(&packet->pool, trace->header.slot_count);
     machine->frames[FRAME_PACKET] = header;
     if (!machine_run(machine, trace->header.ops, header))
@@ -86,41 +119,34 @@ static bool read_packet_start(struct machine *machine, struct trace_plan *trace)
     return settle_sizes(machine);
 }
 
-bool decoder_begin_packet(struct decoder *decoder, struct trace_plan *trace, const uint8_t *bytes,
-                          size_t size, GError **error)
+bool decoder_begin_packet(struct decoder *decoder, struct trace_plan *trace,
+                          struct stream_data *data, size_t offset, GError **error)
 {
     struct machine *machine = &decoder->machine;
     g_clear_pointer(&decoder->packet, packet_release);
     decoder->packet = g_rc_box_new0(struct packet);
+    decoder->packet_offset = offset;
     decoder->event_start = 0;
-    decoder->quick_end = 0;
-    machine->bytes = bytes;
     machine->position = 0;
-    machine->end = 8 * (uint64_t)size;
+    machine->end = 8 * (uint64_t)(data->size - offset);
     machine->pool = &decoder->packet->pool;
-    machine->element_count = 0;
+    machine->element_room = MAX_ELEMENT_VALUES;
     machine->schema = trace->schema;
     machine->packet = decoder->packet;
-    machine->has_class_id = false;
+    window_attach(&decoder->window, data);
+    reach_for(decoder, 1);
 
-    uint64_t cycles = machine->cycles;
-    if (read_packet_start(machine, trace)) {
-        decoder->stream = decoder->packet->plan;
-        return true;
+    struct bookmark start = machine_mark(machine);
+    while (!read_packet_start(machine, trace)) {
+        if (may_try_again(decoder, start))
+            continue;
+        machine_go_back(machine, start);
+        g_clear_pointer(&decoder->packet, packet_release);
+        g_propagate_error(error, decoder_take_error(decoder));
+        return false;
     }
-    machine->cycles = cycles;
-    g_clear_pointer(&decoder->packet, packet_release);
-    g_propagate_error(error, decoder_take_error(decoder));
-    return false;
-}
-
-/* Where the zeros begin that the content ends with. */
-static uint64_t find_zero_fill(const struct machine *machine)
-{
-    uint64_t start = machine->end / 8;
-    while (start > machine->position / 8 && machine->bytes[start - 1] == 0)
-        start--;
-    return machine->end / 8 - start >= MIN_ZERO_FILL_BYTES ? 8 * start : machine->end;
+    decoder->packet->storage = g_bytes_ref(decoder->window.storage);
+    return true;
 }
 
 static bool run_header(struct decoder *decoder)
@@ -129,10 +155,9 @@ static bool run_header(struct decoder *decoder)
     const struct program *program = &decoder->packet->plan->header;
     value_pool_clear(&decoder->header_pool);
     machine->pool = &decoder->header_pool;
-    machine->element_count = 0;
+    machine->element_room = MAX_ELEMENT_VALUES;
     machine->has_class_id = false;
     machine->frames[FRAME_EVENT_HEADER] = value_pool_take(machine->pool, program->slot_count);
-    decoder->has_header_values = true;
     return machine_run(machine, program->ops, machine->frames[FRAME_EVENT_HEADER]);
 }
 
@@ -145,23 +170,29 @@ static enum decode_status end_packet(struct decoder *decoder)
     return DECODE_DAMAGED;
 }
 
-enum decode_status decoder_interpret_header(struct decoder *decoder)
+/* Zeros pass for events of class 0, but a real clock does not jump to a round value and stay. */
+static bool is_zero_fill(const struct decoder *decoder, struct bookmark start)
+{
+    const struct machine *machine = &decoder->machine;
+    return machine->cycles != start.cycles &&
+           machine->end - start.position >= 8 * MIN_ZERO_FILL_BYTES &&
+           window_is_zero(&decoder->window, decoder->packet_offset + start.position / 8,
+                          decoder->packet_offset + machine->end / 8);
+}
+
+enum decode_status decoder_read_header(struct decoder *decoder)
 {
     struct machine *machine = &decoder->machine;
-    decoder->event_start = machine->position;
+    struct bookmark start = machine_mark(machine);
+    decoder->event_start = start.position;
     if (machine->position == machine->end)
         return end_packet(decoder);
-    if (decoder->quick_end == 0)
-        decoder->quick_end = find_zero_fill(machine);
-
-    uint64_t cycles = machine->cycles;
-    if (!run_header(decoder))
-        return DECODE_DAMAGED;
-    /* Zeros pass for events of class 0, but a real clock does not jump to a round value and stay.
-     */
-    if (decoder->event_start >= decoder->quick_end && machine->cycles != cycles &&
-        machine->end - decoder->event_start >= 8 * MIN_ZERO_FILL_BYTES) {
-        machine->cycles = cycles;
+    while (!run_header(decoder)) {
+        if (!may_try_again(decoder, start))
+            return DECODE_DAMAGED;
+    }
+    if (is_zero_fill(decoder, start)) {
+        machine->cycles = start.cycles;
         error_set(&machine->error, ERROR_INVALID, "the rest of the packet is filled with zeros");
         return DECODE_DAMAGED;
     }
@@ -170,34 +201,37 @@ enum decode_status decoder_interpret_header(struct decoder *decoder)
     return decoder->plan ? DECODE_EVENT : DECODE_DAMAGED;
 }
 
-/* A shape leaves no values behind, and the rare class that refers to its header needs them. */
-bool decoder_recall_header(struct decoder *decoder)
+static bool blame_event(struct decoder *decoder)
 {
-    if (decoder->has_header_values)
-        return true;
-    decoder->machine.position = decoder->event_start;
-    return run_header(decoder);
-}
-
-bool decoder_blame_event(struct decoder *decoder)
-{
-    GError **error = &decoder->machine.error;
-    if (!*error)
-        error_set(error, ERROR_INVALID, "it takes no bits, so the packet would never end");
-    g_prefix_error(error, "event '%s': ", decoder->plan->name);
+    g_prefix_error(&decoder->machine.error, "event '%s': ", decoder->plan->name);
     return false;
 }
 
-enum decode_status decoder_next(struct decoder *decoder, struct event *event, GError **error)
+static bool run_fields(struct decoder *decoder, struct value_pool *pool, struct event *event)
 {
-    enum decode_status status = decoder_read_header(decoder);
-    if (status == DECODE_END)
-        return status;
-    value_pool_clear(&decoder->event_pool);
-    if (status == DECODE_DAMAGED || !decoder_read_fields(decoder, &decoder->event_pool, event)) {
-        g_propagate_error(error, decoder_take_error(decoder));
-        return DECODE_DAMAGED;
+    struct machine *machine = &decoder->machine;
+    value_pool_clear(pool);
+    struct value *frame = value_pool_take(pool, decoder->plan->program.slot_count);
+    *event = (struct event){decoder->plan, decoder->packet, frame, machine->cycles,
+                            stream_plan_time_ns(decoder->packet->plan, machine->cycles)};
+    machine->frames[FRAME_EVENT] = frame;
+    machine->pool = pool;
+    machine->element_room = MAX_ELEMENT_VALUES;
+    return machine_run(machine, decoder->plan->program.ops, frame);
+}
+
+bool decoder_read_fields(struct decoder *decoder, struct value_pool *pool,
+                         struct placed_event *placed)
+{
+    struct machine *machine = &decoder->machine;
+    struct bookmark start = machine_mark(machine);
+    while (!run_fields(decoder, pool, &placed->event)) {
+        if (!may_try_again(decoder, start))
+            return blame_event(decoder);
     }
-    event->time_ns = stream_plan_time_ns(decoder->packet->plan, event->cycles);
-    return DECODE_EVENT;
+    placed->place = machine_at(machine, decoder->event_start);
+    if (machine->position > decoder->event_start)
+        return true;
+    error_set(&machine->error, ERROR_INVALID, "it takes no bits, so the packet would never end");
+    return blame_event(decoder);
 }

@@ -42,9 +42,8 @@ struct packet {
     /* For a reader to fill in. */
     const struct stream_origin *origin;
     uint64_t number; /* Counts from 1 within its stream. */
-    GBytes *storage;
-    uint64_t last_batch;
 
+    GBytes *storage; /* That its own values point into. */
     struct value_pool pool;
 };
 

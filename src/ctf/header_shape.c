@@ -75,6 +75,19 @@ static bool add_field(struct walk *walk, const struct field *field)
     return true;
 }
 
+/* Usually either there is one shape, or the id is the selector and the low ones are the first. */
+static uint64_t count_first_ids(const struct header_shapes *shapes)
+{
+    const struct header_shape *first = shapes->shapes;
+    if (first->selected_by.lower > 0)
+        return 0;
+    if (first->selected_by.upper == UINT64_MAX)
+        return UINT64_MAX;
+    return memcmp(&first->id, &shapes->selector, sizeof first->id) == 0
+               ? first->selected_by.upper + 1
+               : 0;
+}
+
 void header_shapes_init(struct header_shapes *shapes, const struct field *header)
 {
     *shapes = (struct header_shapes){
@@ -92,4 +105,5 @@ void header_shapes_init(struct header_shapes *shapes, const struct field *header
         if (!walk.variant)
             break;
     }
+    shapes->first_id_count = count_first_ids(shapes);
 }

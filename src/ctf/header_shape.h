@@ -26,6 +26,8 @@ struct header_shapes {
     uint64_t alignment_mask;
     bool is_big_endian;
     unsigned count;
+    uint64_t
+        first_id_count; /* A header whose id, read by the first shape, is lower has that shape. */
     struct bit_span selector;
     struct header_shape shapes[4];
 };

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 
 #define CTF_MAGIC 0xc1fc1fc1
-#define MAX_ELEMENT_VALUES (1 << 21)
 
 #define fail(machine, ...) error_set(&(machine)->error, ERROR_INVALID, __VA_ARGS__)
 
@@ -14,16 +13,21 @@ static const char *name_of(const struct field *field)
     return field->name ? field->name : "an element";
 }
 
-bool machine_overrun(struct machine *machine, const struct field *field)
+static bool run_past_end(struct machine *machine, const struct field *field)
 {
     if (field && field->name)
         return fail(machine, "'%s' runs past the end of the packet's content", field->name);
     return fail(machine, "a field runs past the end of the packet's content");
 }
 
+bool machine_overrun(struct machine *machine, const struct field *field)
+{
+    return machine->reach == machine->end && run_past_end(machine, field);
+}
+
 static uint64_t bytes_left(const struct machine *machine)
 {
-    return (machine->end - machine->position) / 8;
+    return (machine->reach - machine->position) / 8;
 }
 
 static bool follow(struct machine *machine, const struct op *op, uint64_t *value)
@@ -77,7 +81,7 @@ static void transcode(struct machine *machine, enum string_encoding encoding, st
 static bool read_wide_string(struct machine *machine, const struct op *op, struct value *value)
 {
     enum string_encoding encoding = op->field->type->encoding;
-    const uint8_t *bytes = machine->bytes + machine->position / 8;
+    const uint8_t *bytes = machine_at(machine, machine->position);
     size_t step = unit_size(encoding);
     for (uint64_t size = step; size <= bytes_left(machine); size += step) {
         if (load_unit(bytes + size - step, encoding) == 0) {
@@ -97,9 +101,11 @@ static bool read_bytes(struct machine *machine, const struct op *op, struct valu
     if (!read_length(machine, op, &length))
         return false;
     uint64_t size = length * (op->field->is_packed ? type->element->size_bits / 8 : 1);
-    if (MAX(length, size) > bytes_left(machine))
+    if (MAX(length, size) > (machine->end - machine->position) / 8)
+        return run_past_end(machine, op->field);
+    if (size > bytes_left(machine))
         return machine_overrun(machine, op->field);
-    *value = (struct value){.bytes = machine->bytes + machine->position / 8, .length = length};
+    *value = (struct value){.bytes = machine_at(machine, machine->position), .length = length};
     machine->position += 8 * size;
 
     if (type->kind != TYPE_STRING)
@@ -129,11 +135,12 @@ static bool keeps_byte_order(struct machine *machine, bool is_big_endian)
 static bool read_bits(struct machine *machine, const struct op *op, struct value *value)
 {
     const struct type *type = op->field->type;
-    if (type->size_bits > machine->end - machine->position)
+    if (type->size_bits > machine->reach - machine->position)
         return machine_overrun(machine, op->field);
     if (!keeps_byte_order(machine, type->is_big_endian))
         return false;
-    value->u = bits_read_number(machine->bytes, machine->position, type);
+    value->u =
+        bits_read_number(machine_at(machine, machine->position), machine->position % 8, type);
     machine->position += type->size_bits;
     return true;
 }
@@ -142,13 +149,13 @@ static bool read_bits(struct machine *machine, const struct op *op, struct value
 static bool read_leb128(struct machine *machine, const struct op *op, struct value *value)
 {
     bool is_signed = op->field->type->is_signed;
-    machine->position = MIN((machine->position + 7) & ~UINT64_C(7), machine->end);
+    machine->position = MIN((machine->position + 7) & ~UINT64_C(7), machine->reach);
     *value = (struct value){0};
     uint8_t byte;
     do {
         if (bytes_left(machine) == 0)
             return machine_overrun(machine, op->field);
-        byte = machine->bytes[machine->position / 8];
+        byte = *machine_at(machine, machine->position);
         machine->position += 8;
         if (value->length == 63 && byte != 0 && byte != (is_signed ? 0x7f : 1))
             return fail(machine, "the variable-length integer '%s' has more than 64 bits",
@@ -227,10 +234,11 @@ static bool read_array(struct machine *machine, const struct op *op, struct valu
     if (!read_length(machine, op, &length))
         return false;
     /* Elements may take no bits at all, so the size of the packet is no bound. */
-    machine->element_count += MIN(length, UINT32_MAX) * MAX(field->element_slots, 1);
-    if (machine->element_count > MAX_ELEMENT_VALUES)
+    uint64_t value_count = MIN(length, UINT32_MAX) * MAX(field->element_slots, 1);
+    if (value_count > machine->element_room)
         return fail(machine, "'%s' has %" PRIu64 " elements: past the limit of %d values an event",
                     name_of(field), length, MAX_ELEMENT_VALUES);
+    machine->element_room -= value_count;
 
     struct value *frame = value_pool_take(machine->pool, length * field->element_slots);
     *value = (struct value){.elements = frame, .length = length};
@@ -300,11 +308,11 @@ G_GNUC_NO_INLINE bool machine_load_shifted(struct machine *machine, const struct
                                            uint64_t start, struct value *frame)
 {
     machine->position = start;
-    for (const struct load *load = op->loads; load < op->loads + op->load_count; load++) {
+    for (const struct load *load = op->loads; load < op->loads_end; load++) {
         if (!keeps_byte_order(machine, load->is_big_endian))
             return false;
         unsigned size = 64U - load->unused_bits;
-        uint64_t bits = bits_read(machine->bytes, start + 8 * (uint64_t)load->offset, size,
+        uint64_t bits = bits_read(machine_at(machine, start) + load->offset, start % 8, size,
                                   load->is_big_endian);
         frame[load->slot].u = load_extend_sign(load, bits);
     }
@@ -313,5 +321,5 @@ G_GNUC_NO_INLINE bool machine_load_shifted(struct machine *machine, const struct
 
 bool machine_run(struct machine *machine, const struct op *op, struct value *frame)
 {
-    return machine_run_inline(machine, op, frame);
+    return machine_run_inline(machine, op, frame, &machine->position, false);
 }

@@ -190,7 +190,7 @@ const struct event_plan *stream_plan_event(struct stream_plan *stream, const uin
     }
     if (!plan->stream && !compile_event(stream, plan, error))
         return NULL;
-    if (key < stream->small_id_count)
+    if (key < stream->small_id_count && !plan->program.reads_event_header)
         g_atomic_pointer_set(&stream->by_small_id[key], plan);
     return plan;
 }

@@ -31,7 +31,8 @@ struct stream_plan {
     struct program context;
     struct program header;
     struct header_shapes header_shapes;
-    struct event_plan **by_small_id;
+    struct event_plan *
+        *by_small_id; /* Those that can follow a header that was read by its shape. */
     size_t small_id_count;
     GHashTable *by_id;
     unsigned known_class_count;

@@ -45,9 +45,11 @@ static void emit(struct compiler *compiler, struct op op)
     op.loads = keep(compiler, g_array_steal(block->loads, &load_count));
     static const struct load none; /* C forbids adding even 0 to a null pointer. */
     op.loads = load_count > 0 ? op.loads : &none;
-    op.load_count = (uint32_t)load_count;
+    op.loads_end = op.loads + load_count;
     for (size_t i = 0; i < load_count; i++)
         op.has_big_endian_load |= op.loads[i].is_big_endian;
+    if (op.code > OP_STRING || op.has_big_endian_load)
+        compiler->program->is_plain = false;
     op.alignment_mask = block->alignment_bits - 1;
     op.run_bits = block->run_bits;
     op.slot = op.field ? op.field->slot : 0;
@@ -349,7 +351,7 @@ bool program_compile(struct program *program, const struct program_request *requ
         .skips_values = request->skips_values,
         .error = error,
     };
-    *program = (struct program){0};
+    *program = (struct program){.is_plain = true};
     bool compiled = true;
     for (enum scope scope = request->first; compiled && scope <= request->last; scope++) {
         if (!request->types[scope])
@@ -360,8 +362,6 @@ bool program_compile(struct program *program, const struct program_request *requ
         compiled = compile_field(&compiler, root, request->types[scope]);
     }
     program->ops = finish_block(&compiler);
-    program->alignment_mask = program->ops->alignment_mask;
-    program->fixed_bits = program->ops->code == OP_END ? program->ops->run_bits : INT64_MAX;
     program->slot_count = compiler.next_slot;
     return compiled;
 }

@@ -48,11 +48,11 @@ enum opcode {
  */
 struct op {
     enum opcode code;
-    uint32_t load_count;
+    uint32_t slot;
     uint64_t alignment_mask;
     uint64_t run_bits;
     const struct load *loads;
-    uint32_t slot;
+    const struct load *loads_end;
     bool has_big_endian_load;
     const struct field *field;
     struct reference reference;
@@ -61,10 +61,8 @@ struct op {
 
 struct program {
     const struct op *ops;
-    /* What a program of one instruction steps over. For others, more than any packet holds. */
-    uint64_t alignment_mask;
-    uint64_t fixed_bits;
     uint32_t slot_count;
+    bool is_plain; /* It has only strings, and little-endian numbers of whole bytes. */
     bool reads_event_header;
     bool needs_values; /* It has roles or references, so it cannot merely step over its fields. */
 };

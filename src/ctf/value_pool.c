@@ -10,7 +10,7 @@ void value_pool_grow(struct value_pool *pool, size_t count)
 {
     if (pool->chunk)
         pool->full_chunks = g_slist_prepend(pool->full_chunks, pool->chunk);
-    pool->capacity = MAX(2 * pool->capacity, count + 16);
-    pool->chunk = g_new(struct value, pool->capacity);
-    pool->used = 0;
+    size_t capacity = MAX(2 * (size_t)(pool->end - pool->chunk), count + 16);
+    pool->next = pool->chunk = g_new(struct value, capacity);
+    pool->end = pool->chunk + capacity;
 }

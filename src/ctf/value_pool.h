@@ -6,8 +6,8 @@
 
 struct value_pool {
     struct value *chunk;
-    size_t used;
-    size_t capacity;
+    struct value *next;
+    struct value *end;
     GSList *full_chunks;
 };
 
@@ -17,16 +17,16 @@ void value_pool_grow(struct value_pool *pool, size_t count);
 
 static inline struct value *value_pool_take(struct value_pool *pool, size_t count)
 {
-    if (G_UNLIKELY(count >= pool->capacity - pool->used))
+    if (G_UNLIKELY(count * sizeof *pool->next >= (uintptr_t)pool->end - (uintptr_t)pool->next))
         value_pool_grow(pool, count);
-    pool->used += count;
-    return pool->chunk + pool->used - count;
+    pool->next += count;
+    return pool->next - count;
 }
 
 /* Keeps the newest chunk, which is the largest, so a pool in steady use stops allocating. */
 static inline void value_pool_clear(struct value_pool *pool)
 {
-    pool->used = 0;
+    pool->next = pool->chunk;
     if (G_UNLIKELY(pool->full_chunks))
         g_slist_free_full(g_steal_pointer(&pool->full_chunks), g_free);
 }

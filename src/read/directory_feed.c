@@ -1,15 +1,14 @@
 /* Finds the traces below some directories, and joins rotated files into streams. */
 #include "base/error.h"
 #include "read/feed.h"
-#include "read/mapping.h"
 #include "schema/metadata.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
 
-/* How much of all the files together may be mapped behind their cursors. */
-#define MAPPED_BUDGET ((size_t)8 * 1024 * 1024)
-#define MAX_RELEASE_STEP ((size_t)2 * 1024 * 1024)
+/* For the windows on all the files of a recording. */
+#define WINDOW_BUDGET ((size_t)8 * 1024 * 1024)
+#define MIN_READ_STEP ((size_t)8 * 1024)
 
 struct stream_file {
     const char *path;
@@ -36,9 +35,9 @@ static bool supply_file(struct stream *stream, struct stream_part *part)
         const struct stream_file *file =
             &g_array_index(files, struct stream_file, stream->part_count++);
         g_autoptr(GError) error = NULL;
-        *part =
-            (struct stream_part){mapping_open(file->path, &error), file->path, file->trace, true};
-        if (part->bytes)
+        *part = (struct stream_part){stream_data_open(file->path, stream->read_step, &error),
+                                     file->path, file->trace};
+        if (part->data)
             return true;
         report_add(stream->report, REPORT_DAMAGE, "%s", error->message);
     }
@@ -89,13 +88,12 @@ static const struct opening *find_rival(struct search *search, const char *ident
 
 static unsigned hash_start(const void *bytes, size_t size)
 {
-    g_autoptr(GBytes) start = g_bytes_new_static(bytes, MIN(size, 4096));
+    g_autoptr(GBytes) start = g_bytes_new_static(bytes, MIN(size, STREAM_DATA_PEEK));
     return g_bytes_hash(start) ^ (unsigned)size;
 }
 
 /* Returns NULL for a file that cannot be shown to continue another. */
-static char *identify_stream(struct search *search, const struct decoder *probe,
-                             const char *directory)
+static char *identify_stream(struct search *search, struct decoder *probe, const char *directory)
 {
     const struct packet *first = probe->packet;
     if (!first || !(first->roles & ROLE_STREAM_ID) || !first->has_full_time)
@@ -109,8 +107,10 @@ static char *identify_stream(struct search *search, const struct decoder *probe,
     g_autofree char *identity = is_local ? g_strdup(local) : g_strconcat(uuid, ids, NULL);
 
     /* Some tracers give every run the same UUID, or every stream the same id. */
-    struct opening opening = {g_string_chunk_insert_const(search->feed->names, directory),
-                              hash_start(probe->machine.bytes, probe->machine.end / 8)};
+    struct opening opening = {
+        g_string_chunk_insert_const(search->feed->names, directory),
+        hash_start(window_show(&probe->window, probe->packet_offset, STREAM_DATA_PEEK),
+                   probe->machine.end / 8)};
     const struct opening *rival = find_rival(search, identity, first, opening);
     if (rival && rival->directory != opening.directory)
         return g_steal_pointer(&local);
@@ -123,11 +123,11 @@ static void add_file(struct search *search, const char *directory, const char *p
     struct feed *feed = search->feed;
     struct stream_file file = {g_string_chunk_insert(feed->names, path), trace, 0};
     AUTO(decoder) probe = decoder_create();
-    g_autoptr(GBytes) bytes = mapping_open(path, NULL);
+    struct stream_part part = {stream_data_open(path, STREAM_DATA_PEEK, NULL), path, trace};
     size_t offset = 0;
-    if (bytes &&
-        stream_find_packet(probe, &(struct stream_part){bytes, path, trace, true}, &offset))
+    if (part.data && stream_find_packet(probe, &part, &offset))
         file.begin_cycles = probe->packet->begin_cycles;
+    g_clear_pointer(&part.data, stream_data_release);
 
     g_autofree char *identity = identify_stream(search, probe, directory);
     GArray *list = identity ? g_hash_table_lookup(search->streams, identity) : NULL;
@@ -146,9 +146,25 @@ static void add_file(struct search *search, const char *directory, const char *p
     g_array_append_val(list, file);
 }
 
+/* Of a file past the limit, only enough to be refused. */
+static GBytes *read_metadata(const char *path, GError **error)
+{
+    struct stream_data *data = stream_data_open(path, 0, error);
+    if (!data)
+        return NULL;
+    AUTO_WINDOW window = {0};
+    window_attach(&window, data);
+    stream_data_release(data);
+    window_show(&window, 0, METADATA_MAX_SIZE + 1);
+    if (!window.data->failure)
+        return g_bytes_ref(window.storage);
+    g_propagate_error(error, g_steal_pointer(&window.data->failure));
+    return NULL;
+}
+
 static struct trace_plan *load_metadata(struct search *search, const char *path, GError **error)
 {
-    g_autoptr(GBytes) bytes = mapping_open(path, error);
+    g_autoptr(GBytes) bytes = read_metadata(path, error);
     if (!bytes)
         return NULL;
     size_t size;
@@ -255,8 +271,8 @@ static void order_streams(struct search *search)
         recording_rank_traces(recording);
         for (unsigned j = 0; j < recording->streams->len; j++) {
             struct stream *stream = recording->streams->pdata[j];
-            stream->release_step = CLAMP(MAPPED_BUDGET / recording->streams->len,
-                                         stream->release_step, MAX_RELEASE_STEP);
+            stream->read_step =
+                CLAMP(WINDOW_BUDGET / recording->streams->len, MIN_READ_STEP, STREAM_MAX_READ_STEP);
         }
     }
 }

@@ -34,6 +34,7 @@ void feed_deinit(struct feed *feed)
     g_ptr_array_unref(feed->origins);
     g_ptr_array_unref(feed->directories);
     g_ptr_array_unref(feed->recordings);
+    burst_store_deinit(&feed->store);
     planner_destroy(feed->planner);
     g_ptr_array_unref(feed->schemas);
     g_string_chunk_free(feed->names);
@@ -75,7 +76,7 @@ struct stream *feed_add_stream(struct feed *feed, struct recording *recording, c
         .trace_name = g_string_chunk_insert_const(feed->names, trace_name),
         .schema = schema,
     };
-    struct stream *stream = stream_create(&origin, feed->report);
+    struct stream *stream = stream_create(&origin, &feed->store, feed->report);
     g_ptr_array_add(recording->streams, stream);
     g_ptr_array_add(feed->origins, &stream->origin);
     return stream;

@@ -18,6 +18,7 @@ struct feed {
     struct progress *progress;
     uint64_t size_bytes; /* 0 if it is not known. */
     struct planner *planner;
+    struct burst_store store;
     GPtrArray *schemas;
     GPtrArray *recordings;
     GPtrArray *origins;
@@ -50,12 +51,9 @@ void recording_rank_traces(struct recording *recording);
 /* Before any reading, the feed of a reader of directories. Otherwise NULL. */
 const struct feed *reader_directory_feed(const struct reader *reader);
 
-/*
- * For a caller that needs no order. After READ_EVENT, it may move that event's stream on as far as
- * it likes, and must then give it back.
- */
-struct stream *reader_borrow_stream(struct reader *reader);
-void reader_return_stream(struct reader *reader);
+/* For a caller that needs no order. After READ_EVENT, takes more of one packet's events, if any are
+ * at hand. */
+const struct placed_event *reader_take_burst(struct reader *reader, size_t *count);
 
 bool feed_open_directories(struct feed *feed, const char *const *paths, GError **error);
 bool feed_open_import(struct feed *feed, const char *input, const struct reader_options *options,

@@ -101,7 +101,8 @@ static bool supply_block(struct stream *stream, struct stream_part *part)
         }
     }
     *part = (struct stream_part){
-        .bytes = g_bytes_new_with_free_func(block->data, queued->size, g_free, block),
+        .data = stream_data_from_block(
+            g_bytes_new_with_free_func(block->data, queued->size, g_free, block)),
         .name = queue->stream->origin.name,
         .trace = queue->trace,
     };

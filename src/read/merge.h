@@ -1,5 +1,5 @@
 /*
- * Finds the stream whose head is earliest. Private to read/.
+ * Takes the events of many streams' bursts in time order. Private to read/.
  *
  * It is a tournament in which each match remembers its loser. Which matches the winner must replay
  * is known beforehand, and their outcomes need no branch, which no processor could predict.
@@ -9,66 +9,50 @@
 
 #include "read/stream.h"
 
-/* More streams than this do not stay in the caches. */
-#define MERGE_CROWD 256
-
-struct contender {
-    int64_t time_ns; /* INT64_MAX if the stream has no head. */
-    size_t entrant;
-};
-
-/* A stream, and what reading its head will touch, so that all can be fetched at once. */
+/* All that an event's turn touches, but for the event. Thousands of streams would miss the cache.
+ */
 struct entrant {
     struct stream *stream;
-    const struct decoder *decoder;
-    const struct packet *packet;
-    const uint8_t *bytes;
+    const struct placed_event *at; /* The stream's own are behind until merge_end(). */
+    const struct placed_event *last;
+    uint64_t next_key; /* Of the event after `at`, so that a replay need not wait for it. */
 };
 
-/* A zeroed one is empty. */
+/*
+ * A zeroed one is empty. A key is the time since `base_ns`, as far as it fits, above the number of
+ * an entrant, so that a match is a minimum and a maximum.
+ */
 struct merge {
-    struct stream *earliest; /* NULL once none has a head. */
-    struct contender winner;
+    struct entrant *earliest; /* NULL once none has a head. */
     size_t entrant_count;
     struct entrant *entrants;
     /* Matches count from 1, and places 2n and 2n + 1 meet in match n. The entrants follow them. */
-    struct contender *losers;
+    uint64_t *losers;
+    int64_t base_ns;
+    uint64_t max_elapsed_ns;
+    uint64_t entrant_mask;
 };
 
 void merge_deinit(struct merge *merge);
 
-/* Starts afresh with those of the streams that have a head. */
+/* Starts with those of the streams that have a head. */
 void merge_begin(struct merge *merge, const GPtrArray *streams);
+/* Tells the streams how far they have been taken. */
+void merge_end(struct merge *merge);
 
-bool merge_wins_tie(const struct merge *merge, size_t left, size_t right);
-void merge_prefetch(struct merge *merge, size_t moved);
+int64_t merge_earliest_ns(const struct merge *merge);
 
-/* After the earliest stream has moved on. */
-__attribute__((always_inline)) static inline void merge_replay(struct merge *merge, int64_t time_ns)
-{
-    size_t moved = merge->winner.entrant;
-    size_t entrant = moved;
-    struct contender *losers = merge->losers;
-    for (size_t match = (merge->entrant_count + moved) / 2; match > 0; match /= 2) {
-        struct contender rival = losers[match];
-        size_t swaps = -(size_t)(rival.time_ns < time_ns);
-        if (G_UNLIKELY(rival.time_ns == time_ns))
-            swaps = -(size_t)merge_wins_tie(merge, rival.entrant, entrant);
-        /* Compilers turn any plainer swap into a branch. */
-        size_t change = (rival.entrant ^ entrant) & swaps;
-        int64_t earlier_ns = MIN(rival.time_ns, time_ns);
-        losers[match].time_ns = rival.time_ns ^ time_ns ^ earlier_ns;
-        losers[match].entrant = rival.entrant ^ change;
-        time_ns = earlier_ns;
-        entrant ^= change;
-    }
-    merge->winner = (struct contender){time_ns, entrant};
-    merge->earliest = merge->entrants[entrant].stream;
-    if (G_UNLIKELY(merge->entrant_count > MERGE_CROWD))
-        merge_prefetch(merge, moved);
-}
+/* After the earliest stream has read a burst, or run dry. */
+void merge_replay(struct merge *merge);
 
-/* After the earliest stream has run dry. */
-void merge_retire(struct merge *merge);
+/*
+ * Takes up to `count` events that are no later than the limit, and returns how many. It stops at
+ * the last of a burst, since moving on from that has effects. `places` may be NULL.
+ */
+size_t merge_take_events(struct merge *merge, struct event *events, const uint8_t **places,
+                         size_t count, int64_t limit_ns);
+
+/* Out of order: takes the events of the earliest burst, but for its last. */
+const struct placed_event *merge_take_burst(struct merge *merge, size_t *count);
 
 #endif

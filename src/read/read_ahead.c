@@ -71,7 +71,6 @@ struct read_ahead *read_ahead_create(struct reader *reader)
 void read_ahead_destroy(struct read_ahead *ahead)
 {
     conveyor_destroy(ahead->conveyor);
-    reader_end_batch(ahead->reader);
     for (size_t i = 0; i < TRAY_COUNT; i++)
         event_batch_deinit(&ahead->trays[i].batch);
     g_clear_error(&ahead->error);

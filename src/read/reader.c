@@ -4,22 +4,20 @@
 #include "read/feed.h"
 #include "read/merge.h"
 
-#define PREFETCH_BYTES 1024
+/* Decoded events wait in the streams of a recording. This many stay in the cache. */
+#define WAITING_EVENTS 2048
+#define MIN_BURST_LENGTH 16
 
 struct reader {
     struct merge merge;
-    bool has_taken_head; /* The winner's head has been handed out, and it moves on at the next call.
-                          */
+    bool has_taken_head; /* The earliest stream has given all, and reads on at the next call. */
     int64_t limit_ns;    /* The latest time that may be handed out. */
-    struct event_batch *batch;
-    struct value_pool values;
 
     struct recording *recording;
     unsigned begun_count;
     bool is_dropping;
     bool has_idled;
     int64_t skip_before_ns;
-    uint64_t batch_count;
     struct loss loss;
     struct reader_options options;
     struct feed feed;
@@ -67,7 +65,6 @@ void reader_destroy(struct reader *reader)
 {
     progress_end(reader->feed.progress);
     feed_deinit(&reader->feed);
-    value_pool_deinit(&reader->values);
     merge_deinit(&reader->merge);
     g_free(reader);
 }
@@ -108,35 +105,28 @@ const GPtrArray *reader_directories(const struct reader *reader)
     return reader->feed.directories;
 }
 
-__attribute__((always_inline)) static inline void follow_winner(struct reader *reader)
+const struct placed_event *reader_take_burst(struct reader *reader, size_t *count)
 {
-    struct stream *stream = reader->merge.earliest;
-    if (G_LIKELY(stream->head != HEAD_NONE)) {
-        merge_replay(&reader->merge, stream->time_ns);
-        return;
+    return merge_take_burst(&reader->merge, count);
+}
+
+/* All at once, so that they lie on few pages. */
+static void prepare_streams(const GPtrArray *streams)
+{
+    for (unsigned i = 0; i < streams->len; i++) {
+        struct stream *stream = streams->pdata[i];
+        if (stream->decoder && !stream->events)
+            stream_prepare(stream, CLAMP(WAITING_EVENTS / streams->len, MIN_BURST_LENGTH,
+                                         STREAM_MAX_BURST_LENGTH));
     }
-    if (reader->recording->is_complete)
-        stream_close(stream);
-    merge_retire(&reader->merge);
-}
-
-struct stream *reader_borrow_stream(struct reader *reader)
-{
-    g_assert(reader->has_taken_head);
-    reader->has_taken_head = false;
-    stream_advance(reader->merge.earliest);
-    return reader->merge.earliest;
-}
-
-void reader_return_stream(struct reader *reader)
-{
-    follow_winner(reader);
 }
 
 /* Streams that had run dry may have been given more, and new ones may have appeared. */
 static void admit_streams(struct reader *reader)
 {
     const struct recording *recording = reader->recording;
+    merge_end(&reader->merge);
+    prepare_streams(recording->streams);
     for (unsigned i = 0; i < recording->streams->len; i++) {
         struct stream *stream = recording->streams->pdata[i];
         if (reader->is_dropping)
@@ -144,7 +134,7 @@ static void admit_streams(struct reader *reader)
         if (!stream->decoder || stream->head != HEAD_NONE)
             continue;
         stream->skip_before_ns = reader->skip_before_ns;
-        stream_advance(stream);
+        stream_read_burst(stream);
     }
     merge_begin(&reader->merge, recording->streams);
     reader->limit_ns =
@@ -162,7 +152,7 @@ static void drop_recording(struct reader *reader)
 {
     reader->is_dropping = true;
     reader->has_taken_head = false;
-    reader->merge.earliest = NULL;
+    merge_end(&reader->merge);
 }
 
 void reader_end_recording(struct reader *reader)
@@ -178,7 +168,7 @@ void reader_end_recording(struct reader *reader)
 
 static inline bool has_ready_head(const struct reader *reader)
 {
-    return reader->merge.earliest && reader->merge.winner.time_ns <= reader->limit_ns;
+    return reader->merge.earliest && merge_earliest_ns(&reader->merge) <= reader->limit_ns;
 }
 
 /* Returns READ_EVENT once the winner's head may be handed out. */
@@ -220,113 +210,83 @@ bool reader_wait(struct reader *reader, GError **error)
     return reader->feed.step(&reader->feed, error);
 }
 
-static void release_batch_packets(struct event_batch *batch)
-{
-    g_slist_free_full(g_steal_pointer(&batch->packets), (GDestroyNotify)packet_release);
-}
-
 void reader_begin_batch(struct reader *reader, struct event_batch *batch)
 {
-    release_batch_packets(batch);
-    value_pool_clear(&batch->values);
-    batch->number = ++reader->batch_count;
-    batch->size_bits = 0;
-    reader->batch = batch;
+    burst_store_begin_batch(&reader->feed.store, batch);
 }
 
-void reader_end_batch(struct reader *reader)
+static enum read_status take_other_head(struct reader *reader, struct stream *stream,
+                                        GError **error)
 {
-    reader->batch = NULL;
-}
-
-void event_batch_deinit(struct event_batch *batch)
-{
-    release_batch_packets(batch);
-    value_pool_deinit(&batch->values);
-}
-
-static inline void hold_packet(struct event_batch *batch, struct packet *packet)
-{
-    if (G_UNLIKELY(packet->last_batch != batch->number)) {
-        packet->last_batch = batch->number;
-        batch->packets = g_slist_prepend(batch->packets, g_rc_box_acquire(packet));
+    if (stream->head == HEAD_FAILURE) {
+        g_propagate_error(error, g_error_copy(stream->part.data->failure));
+        return READ_FAILED;
     }
-}
-
-__attribute__((always_inline)) static inline bool read_fields(struct reader *reader,
-                                                              struct event_batch *batch,
-                                                              struct decoder *decoder,
-                                                              struct event *event)
-{
-    if (batch)
-        hold_packet(batch, decoder->packet);
-    else
-        value_pool_clear(&reader->values);
-    bool is_read = decoder_read_fields(decoder, batch ? &batch->values : &reader->values, event);
-    if (batch)
-        batch->size_bits += decoder->machine.position - decoder->event_start;
-    return is_read;
-}
-
-__attribute__((always_inline)) static inline enum read_status
-next(struct reader *reader, struct event_batch *batch, struct event *event, GError **error)
-{
-    if (G_LIKELY(reader->has_taken_head)) {
-        stream_advance(reader->merge.earliest);
-        follow_winner(reader);
-    }
-    if (G_UNLIKELY(!has_ready_head(reader))) {
-        reader->has_taken_head = false;
-        enum read_status status = replenish(reader, error);
-        if (status != READ_EVENT)
-            return status;
-    }
-
-    reader->has_taken_head = true;
-    struct stream *stream = reader->merge.earliest;
-    if (G_LIKELY(stream->head == HEAD_EVENT)) {
-        event->time_ns = stream->time_ns;
-        if (G_LIKELY(read_fields(reader, batch, stream->decoder, event)))
-            return READ_EVENT;
+    if (stream->head == HEAD_BROKEN_EVENT)
         stream_abandon_packet(stream);
-    }
     reader->loss = stream->loss;
     return READ_LOSS;
 }
 
-enum read_status reader_next(struct reader *reader, struct event *event, GError **error)
+static void read_on(struct reader *reader)
 {
-    return next(reader, reader->batch, event, error);
+    struct stream *stream = reader->merge.earliest->stream;
+    stream_read_burst(stream);
+    if (stream->head == HEAD_NONE && reader->recording->is_complete)
+        stream_close(stream);
+    merge_replay(&reader->merge);
 }
 
-/* Another core may have read this memory since it was last filled, and must first give it up. */
-__attribute__((always_inline)) static inline void prefetch_for_writing(const void *filled)
+/* For when the merge has stopped. After READ_EVENT, the earliest head is one and may be taken. */
+static enum read_status move_on(struct reader *reader, GError **error)
 {
-    __builtin_prefetch((const char *)filled + PREFETCH_BYTES, 1);
-    __builtin_prefetch((const char *)filled + PREFETCH_BYTES + 64, 1);
+    if (reader->has_taken_head)
+        read_on(reader);
+    reader->has_taken_head = false;
+    enum read_status status = has_ready_head(reader) ? READ_EVENT : replenish(reader, error);
+    if (status != READ_EVENT || reader->merge.earliest->stream->head == HEAD_EVENT)
+        return status;
+    reader->has_taken_head = true;
+    return take_other_head(reader, reader->merge.earliest->stream, error);
+}
+
+/* Takes at least one, after move_on(). */
+static size_t take_events(struct reader *reader, struct event *events, const uint8_t **places,
+                          size_t count)
+{
+    size_t taken = merge_take_events(&reader->merge, events, places, count, reader->limit_ns);
+    if (taken > 0)
+        return taken;
+    reader->has_taken_head = true;
+    *events = reader->merge.earliest->at->event;
+    if (places)
+        *places = reader->merge.earliest->at->place;
+    return 1;
+}
+
+enum read_status reader_next(struct reader *reader, struct event *event, GError **error)
+{
+    if (G_LIKELY(reader->merge.earliest &&
+                 merge_take_events(&reader->merge, event, NULL, 1, reader->limit_ns)))
+        return READ_EVENT;
+    enum read_status status = move_on(reader, error);
+    if (status == READ_EVENT)
+        take_events(reader, event, NULL, 1);
+    return status;
 }
 
 enum read_status reader_fill_batch(struct reader *reader, struct event *events,
                                    const uint8_t **places, size_t *count, uint64_t max_bits,
                                    GError **error)
 {
-    struct event_batch *batch = reader->batch;
+    struct event_batch *batch = reader->feed.store.newest_batch;
     g_assert(batch);
     enum read_status status = READ_EVENT;
-    struct event *event = events;
-    for (const struct event *end = events + *count; event < end && batch->size_bits < max_bits;
-         event++) {
-        status = next(reader, batch, event, error);
-        if (status != READ_EVENT)
-            break;
-        if (!places)
-            continue;
-        const struct decoder *decoder = reader->merge.earliest->decoder;
-        *places = decoder->machine.bytes + decoder->event_start / 8;
-        prefetch_for_writing(places++);
-        prefetch_for_writing(event);
-        prefetch_for_writing(event->values);
-    }
-    *count = (size_t)(event - events);
+    size_t taken = 0;
+    while (taken < *count && batch->size_bits < max_bits &&
+           (status = move_on(reader, error)) == READ_EVENT)
+        taken +=
+            take_events(reader, events + taken, places ? places + taken : NULL, *count - taken);
+    *count = taken;
     return status;
 }

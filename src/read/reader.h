@@ -65,12 +65,17 @@ void reader_seek(struct reader *reader, int64_t time_ns);
 /* Leaves the rest of this recording unread. A link to a target, which never ends, ends there. */
 void reader_end_recording(struct reader *reader);
 
-/* Keeps events alive, so that one thread can work on them while another reads on. Starts zeroed. */
+/*
+ * Keeps events alive, so that one thread can work on them while another reads on. It starts zeroed,
+ * and must end before the reader.
+ */
 struct event_batch {
-    struct value_pool values;
-    GSList *packets;
+    uint64_t size_bits; /* Roughly what its events took in their packets. */
+
+    struct burst_store *store;
     uint64_t number;
-    uint64_t size_bits; /* What its events took in their packets. */
+    struct event_batch *older;
+    struct burst *bursts;
 };
 
 /* Drops what the batch held. It will hold the events that are read until the next call. */
@@ -82,8 +87,7 @@ void reader_begin_batch(struct reader *reader, struct event_batch *batch);
 enum read_status reader_fill_batch(struct reader *reader, struct event *events,
                                    const uint8_t **places, size_t *count, uint64_t max_bits,
                                    GError **error);
-/* Events are borrowed until the next call again. */
-void reader_end_batch(struct reader *reader);
+/* Like reading, this is for one thread at a time. */
 void event_batch_deinit(struct event_batch *batch);
 
 #endif

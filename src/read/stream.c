@@ -4,17 +4,13 @@
 
 #include <inttypes.h>
 #include <stdatomic.h>
-#include <sys/mman.h>
 
-/* A multiple of every page size. */
-#define RELEASE_UNIT ((size_t)64 * 1024)
-/* Batches read behind the cursor, which maps pages again, so each release reaches back. */
-#define RELEASE_REACH ((size_t)8 * 1024 * 1024)
 /* Some LTTng versions stamp a packet's last events slightly after its end. */
 #define SEEK_MARGIN_NS 1000000
 #define STRETCH_BITS (8 * 1024 * 1024)
 
-struct stream *stream_create(const struct stream_origin *origin, struct report *report)
+struct stream *stream_create(const struct stream_origin *origin, struct burst_store *store,
+                             struct report *report)
 {
     struct stream *stream = g_new0(struct stream, 1);
     stream->decoder = decoder_create();
@@ -23,27 +19,45 @@ struct stream *stream_create(const struct stream_origin *origin, struct report *
     stream->origin = *origin;
     stream->report = report;
     stream->skip_before_ns = INT64_MIN;
-    stream->release_step = RELEASE_UNIT;
+    stream->store = store;
     return stream;
 }
 
-struct stream *stream_create_twin(const struct stream *stream, struct report *report)
+void stream_prepare(struct stream *stream, size_t burst_length)
 {
-    struct stream *twin = stream_create(&stream->origin, report);
+    stream->burst_length = burst_length;
+    /* The merge looks one past the last. */
+    stream->events = g_new0(struct placed_event, burst_length + 1);
+}
+
+struct stream *stream_create_twin(const struct stream *stream, struct burst_store *store,
+                                  struct report *report)
+{
+    struct stream *twin = stream_create(&stream->origin, store, report);
     twin->origin.name = g_strdup(stream->origin.name);
     twin->progress = stream->progress;
     twin->supply = stream->supply;
     twin->context = stream->context;
-    twin->release_step = stream->release_step;
+    twin->read_step = STREAM_MAX_READ_STEP;
+    stream_prepare(twin, STREAM_MAX_BURST_LENGTH);
     return twin;
+}
+
+static void end_burst(struct stream *stream)
+{
+    if (stream->burst)
+        burst_retire(stream->store, g_steal_pointer(&stream->burst));
+    stream->at = stream->last = stream->events;
 }
 
 void stream_close(struct stream *stream)
 {
+    g_clear_pointer(&stream->events, g_free);
+    end_burst(stream);
     stream->head = HEAD_NONE;
     g_clear_pointer(&stream->decoder, decoder_destroy);
     g_clear_pointer(&stream->previous, packet_release);
-    g_clear_pointer(&stream->part.bytes, g_bytes_unref);
+    g_clear_pointer(&stream->part.data, stream_data_release);
 }
 
 void stream_destroy(struct stream *stream)
@@ -56,17 +70,7 @@ void stream_destroy(struct stream *stream)
 static bool begin_at(struct decoder *decoder, const struct stream_part *part, size_t offset,
                      GError **error)
 {
-    size_t size;
-    const uint8_t *bytes = g_bytes_get_data(part->bytes, &size);
-    return decoder_begin_packet(decoder, part->trace, bytes + offset, size - offset, error);
-}
-
-static void release_pages(const struct stream_part *part, size_t offset)
-{
-    size_t end = offset / RELEASE_UNIT * RELEASE_UNIT;
-    size_t start = end > RELEASE_REACH ? end - RELEASE_REACH : 0;
-    if (part->is_mapped)
-        madvise((char *)g_bytes_get_data(part->bytes, NULL) + start, end - start, MADV_DONTNEED);
+    return decoder_begin_packet(decoder, part->trace, part->data, offset, error);
 }
 
 static const struct type *find_magic(const struct trace_plan *trace)
@@ -78,23 +82,16 @@ static const struct type *find_magic(const struct trace_plan *trace)
 
 bool stream_find_packet(struct decoder *decoder, const struct stream_part *part, size_t *offset)
 {
-    size_t size;
-    const uint8_t *bytes = g_bytes_get_data(part->bytes, &size);
+    size_t size = part->data->size;
     const struct type *magic = find_magic(part->trace);
     if (!magic)
         return *offset < size && begin_at(decoder, part, *offset, NULL);
 
     const char *wanted = magic->is_big_endian ? "\xc1\xfc\x1f\xc1" : "\xc1\x1f\xfc\xc1";
-    while (*offset < size) {
-        size_t window = MIN(size - *offset, RELEASE_REACH / 2);
-        const uint8_t *found = memmem(bytes + *offset, MIN(size - *offset, window + 3), wanted, 4);
-        *offset = found ? (size_t)(found - bytes) : *offset + window;
-        if (!found)
-            release_pages(part, *offset);
-        else if (begin_at(decoder, part, *offset, NULL))
+    window_attach(&decoder->window, part->data);
+    for (; (*offset = window_find(&decoder->window, *offset, wanted, 4)) < size; ++*offset) {
+        if (begin_at(decoder, part, *offset, NULL))
             return true;
-        else
-            ++*offset;
     }
     return false;
 }
@@ -103,7 +100,7 @@ bool stream_find_packet(struct decoder *decoder, const struct stream_part *part,
 static size_t find_resumption(const struct stream *stream, size_t damaged, size_t from)
 {
     AUTO(decoder) probe = decoder_create();
-    size_t size = g_bytes_get_size(stream->part.bytes);
+    size_t size = stream->part.data->size;
     if (find_magic(stream->part.trace))
         return stream_find_packet(probe, &stream->part, &from) ? from : size;
 
@@ -112,7 +109,6 @@ static size_t find_resumption(const struct stream *stream, size_t damaged, size_
     if (!previous || !(previous->roles & ROLE_PACKET_SIZE) || previous->size_bits / 8 > size)
         return size;
     for (size_t at = damaged + previous->size_bits / 8; at < size; at += previous->size_bits / 8) {
-        release_pages(&stream->part, at);
         if (begin_at(probe, &stream->part, at, NULL) &&
             probe->packet->size_bits == previous->size_bits)
             return at;
@@ -122,12 +118,13 @@ static size_t find_resumption(const struct stream *stream, size_t damaged, size_
 
 static void note_damage(struct stream *stream, size_t offset, const char *cause)
 {
-    size_t size = g_bytes_get_size(stream->part.bytes);
+    size_t size = stream->part.data->size;
     g_autofree char *outcome = stream->next_offset < size
                                    ? g_strdup_printf("going on at byte %zu", stream->next_offset)
                                    : g_strdup_printf("the data ends at byte %zu", size);
-    report_add(stream->report, REPORT_DAMAGE, "%s: byte %zu: %s; %s", stream->part.name, offset,
-               cause, outcome);
+    if (!stream->part.data->failure)
+        report_add(stream->report, REPORT_DAMAGE, "%s: byte %zu: %s; %s", stream->part.name, offset,
+                   cause, outcome);
 
     const struct packet *previous = stream->previous;
     stream->loss = (struct loss){
@@ -151,22 +148,20 @@ void stream_abandon_packet(struct stream *stream)
     if (stream->decoder->machine.end < stream->decoder->packet->content_bits)
         g_prefix_error(&cause, "the packet is cut short: ");
     /* Any packet that a wrong size has swallowed lies after the last good event. */
-    size_t offset = stream->packet_offset + stream->decoder->event_start / 8;
+    size_t offset = stream->decoder->packet_offset + stream->decoder->event_start / 8;
     if (find_magic(stream->part.trace))
         stream->next_offset =
             MIN(stream->next_offset,
-                find_resumption(stream, offset, MAX(offset, stream->packet_offset + 1)));
+                find_resumption(stream, offset, MAX(offset, stream->decoder->packet_offset + 1)));
     stream->searched_offset = stream->next_offset;
     note_damage(stream, offset, cause->message);
 }
 
 static void skip_bad_header(struct stream *stream, const GError *cause)
 {
-    size_t size;
-    const uint8_t *bytes = g_bytes_get_data(stream->part.bytes, &size);
     size_t offset = stream->next_offset;
-    static const uint8_t zeros[16];
-    bool is_zeros = memcmp(bytes + offset, zeros, MIN(size - offset, sizeof zeros)) == 0;
+    bool is_zeros =
+        window_is_zero(&stream->decoder->window, offset, MIN(offset + 16, stream->part.data->size));
     g_autofree char *text = g_strdup_printf(
         "%s: %s", is_zeros ? "zeros instead of a packet" : "no packet starts here", cause->message);
 
@@ -181,39 +176,44 @@ static void skip_bad_header(struct stream *stream, const GError *cause)
 static size_t measure_repeat(const struct stream *stream, const struct stream_part *next)
 {
     AUTO(decoder) probe = decoder_create();
-    if (!stream->previous || !next->is_mapped || !begin_at(probe, next, 0, NULL) ||
+    if (!stream->previous || next->data->block || !begin_at(probe, next, 0, NULL) ||
         probe->packet->begin_cycles > stream->previous->begin_cycles)
         return 0;
-    size_t last_size;
-    size_t next_size;
-    const uint8_t *last_bytes = g_bytes_get_data(stream->part.bytes, &last_size);
-    const uint8_t *next_bytes = g_bytes_get_data(next->bytes, &next_size);
-    const uint8_t *start = memmem(last_bytes, last_size, next_bytes, probe->machine.position / 8);
-    size_t overlap = start ? MIN(last_size - (size_t)(start - last_bytes), next_size) : 0;
+    AUTO_WINDOW last = {0};
+    window_attach(&last, stream->part.data);
+    size_t start =
+        window_find(&last, 0, machine_at(&probe->machine, 0), probe->machine.position / 8);
+    size_t overlap = MIN(last.data->size - start, next->data->size);
 
     size_t repeat = 0;
     while (repeat < overlap && begin_at(probe, next, repeat, NULL)) {
         uint64_t size = probe->packet->size_bits / 8;
-        if (size > overlap - repeat || memcmp(start + repeat, next_bytes + repeat, size) != 0)
+        if (size > overlap - repeat ||
+            !windows_match(&last, start + repeat, &probe->window, repeat, size))
             break;
         repeat += size;
     }
     return repeat;
 }
 
+static bool has_failed(const struct stream *stream)
+{
+    return stream->part.data && stream->part.data->failure;
+}
+
 static bool take_part(struct stream *stream)
 {
     struct stream_part next;
-    if (!stream->supply(stream, &next))
+    if (has_failed(stream) || !stream->supply(stream, &next))
         return false;
     size_t repeat = measure_repeat(stream, &next);
-    if (repeat == g_bytes_get_size(next.bytes)) {
-        g_bytes_unref(next.bytes);
+    if (repeat == next.data->size && !next.data->failure) {
+        stream_data_release(next.data);
         return true;
     }
-    g_bytes_unref(stream->part.bytes);
+    g_clear_pointer(&stream->part.data, stream_data_release);
     stream->part = next;
-    stream->next_offset = stream->searched_offset = stream->released_offset = repeat;
+    stream->next_offset = stream->searched_offset = repeat;
     return true;
 }
 
@@ -269,40 +269,27 @@ static bool find_loss(struct stream *stream, const struct packet *packet)
     return true;
 }
 
-static void plan_release(struct stream *stream)
-{
-    size_t offset = stream->packet_offset + stream->decoder->machine.position / 8;
-    if (offset >= stream->released_offset + stream->release_step) {
-        release_pages(&stream->part, offset);
-        stream->released_offset = offset;
-    }
-    stream->release_position =
-        8 * (uint64_t)(stream->released_offset + stream->release_step - stream->packet_offset);
-}
-
 static void place_packet(struct stream *stream, struct packet *packet)
 {
-    size_t size = g_bytes_get_size(stream->part.bytes);
-    size_t offset = stream->packet_offset = stream->next_offset;
+    size_t size = stream->part.data->size;
+    size_t offset = stream->next_offset;
     struct machine *machine = &stream->decoder->machine;
     if (packet->size_bits / 8 <= size - offset) {
         stream->next_offset = offset + packet->size_bits / 8;
     } else {
         /* Either the data is cut short, or the size is wrong and other packets follow. */
         stream->next_offset = find_resumption(stream, offset, offset + machine->position / 8);
-        machine->end = MIN(machine->end, 8 * (uint64_t)(stream->next_offset - offset));
+        decoder_cut_packet(stream->decoder, 8 * (uint64_t)(stream->next_offset - offset));
     }
     stream->searched_offset = offset + MAX(machine->end / 8, 1);
     packet->origin = &stream->origin;
     packet->number = ++stream->packet_count;
-    packet->storage = g_bytes_ref(stream->part.bytes);
     stream->class_id = packet->plan->class->id;
     if (packet->roles & ROLE_STREAM_ID)
         stream->id = packet->stream_id;
     /* A second's grace, for tracers that are careless about the end of a packet. */
     stream->latest_cycles =
         has_credible_end(packet) ? packet->end_cycles + packet->plan->frequency_hz : UINT64_MAX;
-    plan_release(stream);
 }
 
 static bool is_before_seek(const struct stream *stream, const struct packet *packet)
@@ -331,7 +318,7 @@ static bool claim(struct stream *stream, const struct packet *packet)
 /* Returns false if it has set the head instead of reaching events. */
 static bool open_packet(struct stream *stream)
 {
-    while (!stream->part.bytes || stream->next_offset >= g_bytes_get_size(stream->part.bytes)) {
+    while (!stream->part.data || stream->next_offset >= stream->part.data->size) {
         if (!take_part(stream)) {
             stream->head = HEAD_NONE;
             return false;
@@ -345,15 +332,15 @@ static bool open_packet(struct stream *stream)
 
     struct packet *packet = stream->decoder->packet;
     place_packet(stream, packet);
-    if (packet->has_other_uuid && !stream->has_other_uuid)
+    if (packet->has_other_uuid && !stream->has_other_uuid && !has_failed(stream))
         report_add(stream->report, REPORT_WARNING,
                    "%s: byte %zu: the packet's UUID is not that of the metadata, which may be "
                    "another trace's",
-                   stream->part.name, stream->packet_offset);
+                   stream->part.name, stream->decoder->packet_offset);
     stream->has_other_uuid |= packet->has_other_uuid;
     bool is_ours = claim(stream, packet);
     if (is_ours)
-        progress_add(stream->progress, stream->next_offset - stream->packet_offset);
+        progress_add(stream->progress, stream->next_offset - stream->decoder->packet_offset);
     bool has_loss = is_ours && find_loss(stream, packet);
     stream->follows_damage = false;
     g_clear_pointer(&stream->previous, packet_release);
@@ -370,15 +357,16 @@ static bool close_packet(struct stream *stream)
         return true;
     stream->in_packet = false;
     uint64_t size = stream->decoder->packet->size_bits / 8;
-    if (size == stream->next_offset - stream->packet_offset)
+    if (size == stream->next_offset - stream->decoder->packet_offset)
         return true;
     g_autofree char *cause =
         g_strdup_printf("the packet is cut short of the %" PRIu64 " bytes that it states", size);
-    note_damage(stream, stream->packet_offset, cause);
+    note_damage(stream, stream->decoder->packet_offset, cause);
     return false;
 }
 
-static void accept_event(struct stream *stream)
+/* Returns false if it has given up the packet. */
+static bool check_time(struct stream *stream)
 {
     struct decoder *decoder = stream->decoder;
     uint64_t cycles = decoder->machine.cycles;
@@ -387,30 +375,78 @@ static void accept_event(struct stream *stream)
                   "an event's time, %" PRIu64 ", is long after the packet's end, %" PRIu64, cycles,
                   decoder->packet->end_cycles);
         stream_abandon_packet(stream);
-        return;
+        return false;
     }
-    if (cycles < stream->last_cycles && !stream->has_gone_backwards) {
+    if (cycles < stream->last_cycles && !stream->has_gone_backwards && !has_failed(stream)) {
         report_add(stream->report, REPORT_WARNING,
                    "%s: byte %" PRIu64 ": time goes backwards, so events are out of order",
-                   stream->part.name, stream->packet_offset + decoder->event_start / 8);
+                   stream->part.name, decoder->packet_offset + decoder->event_start / 8);
         stream->has_gone_backwards = true;
     }
-    plan_release(stream);
-    stream->head = HEAD_EVENT;
     stream->last_cycles = cycles;
-    stream->time_ns = stream_plan_time_ns(decoder->packet->plan, cycles);
+    return true;
 }
 
-void stream_settle(struct stream *stream, enum decode_status status)
+/* Adds to a burst that has `count` events, and returns how many it has then. */
+static size_t add_ordinary_events(struct stream *stream, size_t count)
 {
-    while (status == DECODE_END) {
-        if (!close_packet(stream) || !open_packet(stream))
-            return;
-        if (stream->in_packet)
-            status = decoder_read_header(stream->decoder);
-    }
+    struct range credible = {stream->last_cycles, stream->latest_cycles};
+    return count + decoder_read_ordinary(stream->decoder, &stream->burst->values, credible,
+                                         stream->events + count, stream->burst_length - count);
+}
+
+/*
+ * Only a burst's first event may be out of the ordinary, so that each message comes in its turn.
+ * Returns how many events it has. With none, either the packet is over or the head is set.
+ */
+static size_t read_events(struct stream *stream, bool *is_packet_over)
+{
+    size_t count = add_ordinary_events(stream, 0);
+    if (count > 0)
+        return count;
+    enum decode_status status = decoder_read_header(stream->decoder);
+    *is_packet_over = status == DECODE_END;
     if (status == DECODE_DAMAGED)
         stream_abandon_packet(stream);
-    else
-        accept_event(stream);
+    if (status != DECODE_EVENT || !check_time(stream))
+        return 0;
+    if (decoder_read_fields(stream->decoder, &stream->burst->values, stream->events))
+        return add_ordinary_events(stream, 1);
+    stream->head = HEAD_BROKEN_EVENT;
+    stream->time_ns = stream->events->event.time_ns;
+    return 0;
+}
+
+/* Returns false if the packet is over, and otherwise sets the head. */
+static bool read_in_packet(struct stream *stream)
+{
+    struct decoder *decoder = stream->decoder;
+    uint64_t start = decoder->machine.position;
+    bool is_packet_over = false;
+    size_t count = read_events(stream, &is_packet_over);
+    if (count == 0)
+        return !is_packet_over;
+    stream->head = HEAD_EVENT;
+    stream->last += count - 1;
+    stream->time_ns = stream->last->event.time_ns;
+    stream->last_cycles = stream->last->event.cycles;
+    stream->burst->packet = g_rc_box_acquire(decoder->packet);
+    stream->burst->storage = g_bytes_ref(decoder->window.storage);
+    if (stream->store->newest_batch)
+        stream->store->newest_batch->size_bits += decoder->machine.position - start;
+    return true;
+}
+
+void stream_read_burst(struct stream *stream)
+{
+    end_burst(stream);
+    stream->burst = burst_take(stream->store);
+    while (!(stream->in_packet && read_in_packet(stream)) && close_packet(stream) &&
+           open_packet(stream)) {
+    }
+    if (has_failed(stream)) {
+        stream->head = HEAD_FAILURE;
+        stream->last = stream->at;
+        stream->time_ns = INT64_MIN;
+    }
 }

@@ -98,16 +98,32 @@ static inline void count_time(struct tally *tally, int64_t time_ns)
     tally->end_ns = MAX(tally->end_ns, time_ns);
 }
 
-static inline void count_event(struct counts *counts, const struct event *event)
+static inline void count_class(struct counts *counts, const struct event *event)
 {
     struct class_count *class = class_of(counts, event->plan);
     class->count++;
     if (G_UNLIKELY(class->doubt))
         counts->doubt_ns += event_value(event, class->doubt)->u;
-    struct tally *tally = tally_of(counts, event->packet->origin, event->packet->cpu);
-    tally->events++;
-    if (event_has_time(event))
-        count_time(tally, event->time_ns);
+}
+
+/* So many events of one packet, in order. */
+static inline void count_span(struct counts *counts, const struct event *first,
+                              const struct event *last, size_t count)
+{
+    struct tally *tally = tally_of(counts, first->packet->origin, first->packet->cpu);
+    tally->events += count;
+    if (event_has_time(first)) {
+        count_time(tally, first->time_ns);
+        count_time(tally, last->time_ns);
+    }
+}
+
+static void count_burst(struct counts *counts, const struct placed_event *events, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        count_class(counts, &events[i].event);
+    if (count > 0)
+        count_span(counts, &events->event, &events[count - 1].event, count);
 }
 
 static void count_loss(struct counts *counts, const struct loss *loss)
@@ -116,45 +132,6 @@ static void count_loss(struct counts *counts, const struct loss *loss)
     tally->lost_events += loss->events;
     tally->lost_packets += loss->packets;
     tally->gaps++;
-}
-
-/* Counts from the stream's head to the end of its packet. Returns false on damage. */
-static bool skim_packet(struct counts *counts, struct stream *stream)
-{
-    struct decoder *decoder = stream->decoder;
-    uint64_t number = stream->packet_count;
-    bool has_time = decoder->packet->plan->class->clock;
-    struct tally *tally = tally_of(counts, &stream->origin, decoder->packet->cpu);
-    int64_t last_ns = stream->time_ns;
-    if (has_time)
-        count_time(tally, last_ns);
-    do {
-        struct class_count *class = class_of(counts, decoder->plan);
-        class->count++;
-        tally->events++;
-        last_ns = stream->time_ns;
-        if (G_UNLIKELY(class->doubt)) {
-            struct event event;
-            value_pool_clear(&decoder->event_pool);
-            if (!decoder_read_fields(decoder, &decoder->event_pool, &event))
-                return false;
-            counts->doubt_ns += event_value(&event, class->doubt)->u;
-        } else if (!decoder_skip_fields(decoder)) {
-            return false;
-        }
-        stream_advance(stream);
-    } while (stream->head == HEAD_EVENT && stream->packet_count == number);
-    if (has_time)
-        count_time(tally, last_ns);
-    return true;
-}
-
-static void skim_ahead(struct counts *counts, struct reader *reader)
-{
-    struct stream *stream = reader_borrow_stream(reader);
-    if (stream->head == HEAD_EVENT && !skim_packet(counts, stream))
-        stream_abandon_packet(stream);
-    reader_return_stream(reader);
 }
 
 static bool count_in_order(struct counts *counts, struct reader *reader, struct filter *filter,
@@ -166,12 +143,17 @@ static bool count_in_order(struct counts *counts, struct reader *reader, struct 
     struct event event;
     enum read_status status;
     while ((status = reader_next(reader, &event, error)) < READ_END) {
-        if (status == READ_EVENT && (counts_all || filter_steer(filter, reader, &event, true)))
-            count_event(counts, &event);
-        else if (status == READ_LOSS && filter_accepts_loss(filter, reader_loss(reader)))
+        if (status == READ_EVENT && (counts_all || filter_steer(filter, reader, &event, true))) {
+            count_class(counts, &event);
+            count_span(counts, &event, &event, 1);
+        } else if (status == READ_LOSS && filter_accepts_loss(filter, reader_loss(reader))) {
             count_loss(counts, reader_loss(reader));
-        if (status == READ_EVENT && may_skim)
-            skim_ahead(counts, reader);
+        }
+        if (status == READ_EVENT && may_skim) {
+            size_t count;
+            const struct placed_event *rest = reader_take_burst(reader, &count);
+            count_burst(counts, rest, count);
+        }
     }
     return status == READ_END;
 }
@@ -186,24 +168,27 @@ static void *skim(void *data)
 {
     struct skimmer *skimmer = data;
     struct report report = {.show = note_trouble, .context = &skimmer->has_trouble};
+    struct burst_store store = {0};
     for (unsigned i = 0; i < skimmer->streams->len && !skimmer->has_trouble; i++) {
         unsigned index = (skimmer->first + i) % skimmer->streams->len;
         if (skimmer->claims[index] == UINT64_MAX)
             continue;
-        struct stream *stream = stream_create_twin(skimmer->streams->pdata[index], &report);
+        struct stream *stream = stream_create_twin(skimmer->streams->pdata[index], &store, &report);
         stream->claimed_packet = &skimmer->claims[index];
-        stream_advance(stream);
-        while (stream->head != HEAD_NONE && !skimmer->has_trouble) {
-            if (stream->head == HEAD_LOSS) {
+        for (stream_read_burst(stream); stream->head != HEAD_NONE && !skimmer->has_trouble;
+             stream_read_burst(stream)) {
+            if (stream->head == HEAD_EVENT)
+                count_burst(&skimmer->counts, stream->at, (size_t)(stream->last - stream->at) + 1);
+            else if (stream->head == HEAD_LOSS)
                 count_loss(&skimmer->counts, &stream->loss);
-                stream_advance(stream);
-            } else if (!skim_packet(&skimmer->counts, stream)) {
-                skimmer->has_trouble = true;
-            }
+            else
+                break;
         }
+        skimmer->has_trouble |= stream->head != HEAD_NONE;
         skimmer->claims[index] = UINT64_MAX;
         stream_destroy(stream);
     }
+    burst_store_deinit(&store);
     return NULL;
 }
 

@@ -13,7 +13,7 @@ import subprocess
 
 import pytest
 
-from harness import CONTRAIL, contrail, run, shared
+from harness import BUILD, CONTRAIL, contrail, run, shared
 from traces import (HEADER, METADATA, PACKET_SIZE, PACKET_SIZE_OFFSET, assert_same_text, events_of,
                     packet, parse_events, tick, tick_packets, ticks_in, write_trace)
 
@@ -182,14 +182,36 @@ def test_boots_come_one_after_another(tmp_path):
         assert_same_text(piped.stdout, once * 2)
 
 
-def test_file_that_shrinks_while_it_is_read_is_named(tmp_path):
+def replace(path):
+    """With the same bytes, in a file that is younger by the file system's coarse clock."""
+    data, written_ns = path.read_bytes(), path.stat().st_ctime_ns
+    while True:
+        other = path.with_name(".other")
+        other.unlink(missing_ok=True)
+        other.touch()
+        if other.stat().st_ctime_ns > written_ns:
+            break
+    other.write_bytes(data)
+    other.replace(path)
+
+
+@pytest.mark.parametrize("program", [[CONTRAIL, "print"], [BUILD / "library_dump"]],
+                         ids=["print", "library"])
+@pytest.mark.parametrize("change, words", [(lambda path: os.truncate(path, 0), " shrank while"),
+                                           (os.unlink, ": No such file"),
+                                           (replace, " was replaced while")],
+                         ids=["shrunk", "removed", "replaced"])
+def test_file_that_changes_while_it_is_read_is_named(tmp_path, program, change, words):
     trace = write_trace(tmp_path, stream=tick_packets(100, per_packet=2000))
-    with subprocess.Popen([CONTRAIL, "print", trace], stdout=subprocess.PIPE,
+    if change is replace and run("stat", "-c", "%W", trace / "stream").stdout.strip() == "0":
+        pytest.skip("the file system does not say when a file was made")
+    with subprocess.Popen([*program, trace], stdout=subprocess.PIPE,
                           stderr=subprocess.PIPE) as process:
         process.stdout.read(1)
-        os.truncate(trace / "stream", 0)
+        change(trace / "stream")
         message = process.communicate(timeout=90)[1].decode()
-    assert process.returncode == 1 and f"{trace}/stream shrank" in message
+    assert process.returncode == 1 and f"{trace}/stream{words}" in message
+    assert len(message.splitlines()) == 1
 
 
 @pytest.mark.parametrize("command", ["print", "info"])

@@ -4,7 +4,9 @@
 #include "print/print_plan.h"
 #include "schema/metadata.h"
 
+#include <glib/gstdio.h>
 #include <setjmp.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -26,7 +28,7 @@ struct fixture {
     struct planner *planner;
     struct trace_plan *trace;
     struct decoder *decoder;
-    uint8_t *bytes;
+    struct value_pool pool;
 };
 
 static int set_up(void **state)
@@ -45,23 +47,46 @@ static int tear_down(void **state)
     decoder_destroy(fixture->decoder);
     planner_destroy(fixture->planner);
     schema_destroy(fixture->schema);
-    g_free(fixture->bytes);
+    value_pool_deinit(&fixture->pool);
     g_free(fixture);
     return 0;
+}
+
+static void begin_data(struct fixture *fixture, struct stream_data *data)
+{
+    assert_true(decoder_begin_packet(fixture->decoder, fixture->trace, data, 0, NULL));
+    stream_data_release(data);
 }
 
 /* From a block of exactly the promised size, so that the sanitizer sees any read past it. */
 static void begin(struct fixture *fixture, const void *bytes, size_t size)
 {
-    g_free(fixture->bytes);
-    fixture->bytes = memcpy(g_malloc0(size + PACKET_BLOCK_SLACK), bytes, size);
-    assert_true(decoder_begin_packet(fixture->decoder, fixture->trace, fixture->bytes, size, NULL));
+    void *block = memcpy(g_malloc0(size + PACKET_BLOCK_SLACK), bytes, size);
+    begin_data(fixture, stream_data_from_block(g_bytes_new_take(block, size)));
+}
+
+static enum decode_status decode(struct fixture *fixture, struct event *event, GError **error)
+{
+    struct decoder *decoder = fixture->decoder;
+    struct placed_event placed = {0};
+    enum decode_status status = DECODE_EVENT;
+    value_pool_clear(&fixture->pool);
+    if (!decoder_read_ordinary(decoder, &fixture->pool, (struct range){0, UINT64_MAX}, &placed,
+                               1)) {
+        status = decoder_read_header(decoder);
+        if (status == DECODE_EVENT && !decoder_read_fields(decoder, &fixture->pool, &placed))
+            status = DECODE_DAMAGED;
+    }
+    if (status == DECODE_DAMAGED)
+        g_propagate_error(error, decoder_take_error(decoder));
+    *event = placed.event;
+    return status;
 }
 
 static struct event next(struct fixture *fixture)
 {
     struct event event;
-    assert_int_equal(decoder_next(fixture->decoder, &event, NULL), DECODE_EVENT);
+    assert_int_equal(decode(fixture, &event, NULL), DECODE_EVENT);
     return event;
 }
 
@@ -79,7 +104,7 @@ static void narrow_time_stamps_wrap_across_packets(void **state)
     assert_int_equal(event.time_ns, 250000000);
     begin(*state, "\0\x02\0\x08", 5);
     assert_int_equal(next(*state).cycles, 258);
-    assert_int_equal(decoder_next(((struct fixture *)*state)->decoder, &event, NULL), DECODE_END);
+    assert_int_equal(decode(*state, &event, NULL), DECODE_END);
 }
 
 static void a_length_may_lie_in_the_event_header(void **state)
@@ -94,7 +119,7 @@ static void the_schema_may_grow(void **state)
     struct fixture *fixture = *state;
     struct event event;
     begin(fixture, "\xc8\0\0\x2a", 4);
-    assert_int_equal(decoder_next(fixture->decoder, &event, NULL), DECODE_DAMAGED);
+    assert_int_equal(decode(fixture, &event, NULL), DECODE_DAMAGED);
 
     struct schema *schema = fixture->schema;
     struct member member = {.name = "answer", .type = schema_new_integer(schema, 8, false)};
@@ -104,7 +129,7 @@ static void the_schema_may_grow(void **state)
     assert_int_equal(get(next(fixture), "answer")->u, 42);
 }
 
-static void print_payload(const struct event *event, enum print_format format)
+static void print_payload(const struct event *event, enum print_format format, GString *all)
 {
     struct print_style style = {.format = format};
     struct print_plan *plan = print_plan_create(&style, event->plan);
@@ -115,27 +140,65 @@ static void print_payload(const struct event *event, enum print_format format)
     assert_int_equal(text.at[-1], '}');
     assert_true(format == FORMAT_TEXT ||
                 g_utf8_validate_len(text.start, text_buffer_size(&text), NULL));
+    g_string_append_len(all, text.start, (gssize)text_buffer_size(&text));
     g_free(text.start);
     print_plan_destroy(plan);
 }
 
+static void fill_randomly(GRand *random, uint8_t *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)g_rand_int_range(random, 0, g_rand_boolean(random) ? 3 : 256);
+}
+
+/* The events of the packet that has begun, and what ends it. */
+static char *describe_packet(struct fixture *fixture, size_t size, enum print_format format,
+                             unsigned *counts)
+{
+    GString *text = g_string_new(NULL);
+    g_autoptr(GError) error = NULL;
+    fixture->decoder->machine.cycles = 1;
+    for (struct event event; decode(fixture, &event, &error) == DECODE_EVENT;) {
+        assert_true(fixture->decoder->machine.position <= 8 * size);
+        g_string_append_printf(text, "%u ", (unsigned)event.cycles);
+        print_payload(&event, format, text);
+        counts[event.plan->class->id]++;
+    }
+    return g_string_free(g_string_append(text, error ? error->message : ""), false);
+}
+
 static void random_bytes_stay_in_bounds(void **state)
 {
-    struct fixture *fixture = *state;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     unsigned counts[3] = {0};
     for (int round = 0; round < 20000; round++) {
         uint8_t bytes[80];
-        for (size_t i = 0; i < sizeof bytes; i++)
-            bytes[i] = (uint8_t)g_rand_int_range(random, 0, g_rand_boolean(random) ? 3 : 256);
-        begin(fixture, bytes, 1 + round % sizeof bytes);
-        struct event event;
-        while (decoder_next(fixture->decoder, &event, NULL) == DECODE_EVENT) {
-            assert_true(fixture->decoder->machine.position <= 8 * (1 + round % sizeof bytes));
-            print_payload(&event, round % 3);
-            counts[event.plan->class->id]++;
-        }
+        size_t size = 1 + round % sizeof bytes;
+        fill_randomly(random, bytes, size);
+        begin(*state, bytes, size);
+        g_free(describe_packet(*state, size, round % 3, counts));
     }
+    assert_true(counts[0] > 100 && counts[1] > 100 && counts[2] > 100);
+}
+
+static void a_file_reads_like_a_block_wherever_windows_end(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    g_autofree char *path = NULL;
+    int fd = g_file_open_tmp(NULL, &path, NULL);
+    unsigned counts[3] = {0};
+    for (int round = 0; round < 4000; round++) {
+        uint8_t bytes[120] = {0}; /* Some end in zeros. */
+        fill_randomly(random, bytes, round % 4 ? sizeof bytes : 5);
+        begin(*state, bytes, sizeof bytes);
+        g_autofree char *expected = describe_packet(*state, sizeof bytes, FORMAT_TEXT, counts);
+        assert_int_equal(pwrite(fd, bytes, sizeof bytes, 0), sizeof bytes);
+        begin_data(*state, stream_data_open(path, 1 + round % 23, NULL));
+        g_autofree char *found = describe_packet(*state, sizeof bytes, FORMAT_TEXT, counts);
+        assert_string_equal(found, expected);
+    }
+    close(fd);
+    g_unlink(path);
     assert_true(counts[0] > 100 && counts[1] > 100 && counts[2] > 100);
 }
 
@@ -144,6 +207,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(narrow_time_stamps_wrap_across_packets, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_length_may_lie_in_the_event_header, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_file_reads_like_a_block_wherever_windows_end, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(the_schema_may_grow, set_up, tear_down),
         cmocka_unit_test_setup_teardown(random_bytes_stay_in_bounds, set_up, tear_down),
     };
