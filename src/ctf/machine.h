@@ -66,8 +66,9 @@ static inline uint64_t clock_advance(uint64_t cycles, uint64_t low_bits, uint64_
 /* Most need no padding, and with a branch the next load need not wait to learn that. */
 static inline uint64_t align_position(uint64_t position, uint64_t mask)
 {
-    return __builtin_expect_with_probability(position & mask, 0, 0.999) ? (position | mask) + 1
-                                                                        : position;
+    return __builtin_expect_with_probability((position & mask) != 0, 0, 0.999)
+               ? (position | mask) + 1
+               : position;
 }
 
 bool machine_overrun(struct machine *machine, const struct field *field);

@@ -223,6 +223,14 @@ static uint64_t rise(struct counter now, struct counter before)
     return difference > now.mask / 2 && now.mask > UINT16_MAX ? 0 : difference;
 }
 
+/* LTTng-UST now and then writes 0 in mid-stream, and then goes on from the true count. */
+static void mend_discarded(struct packet *packet, const struct packet *previous)
+{
+    if (previous && rise(packet->sequence, previous->sequence) > 0 &&
+        rise(packet->discarded, previous->discarded) == 0)
+        packet->discarded.value = previous->discarded.value;
+}
+
 static bool has_credible_end(const struct packet *packet)
 {
     return packet->roles & ROLE_PACKET_END_TIMESTAMP && packet->end_cycles != 0 &&
@@ -338,6 +346,7 @@ static bool open_packet(struct stream *stream)
                    "another trace's",
                    stream->part.name, stream->decoder->packet_offset);
     stream->has_other_uuid |= packet->has_other_uuid;
+    mend_discarded(packet, stream->previous);
     bool is_ours = claim(stream, packet);
     if (is_ours)
         progress_add(stream->progress, stream->next_offset - stream->decoder->packet_offset);

@@ -169,6 +169,13 @@ def test_deltas_hold_across_threads(tmp_path):
                for n, line in enumerate(lines[1:], 1)) and len(lines) == 50000
 
 
+def test_a_count_of_loss_that_dips_is_not_counted_twice(tmp_path):
+    write_trace(tmp_path, stream=[packet([tick(10 * n, n)], 0, n, discarded)
+                                  for n, discarded in enumerate([0, 7, 0, 9])])
+    assert "in all, 9 events discarded" in contrail("print", tmp_path).stderr
+    assert " 9 events, 0 packets" in contrail("info", tmp_path).stdout
+
+
 def test_losses_are_reported_with_their_place(tmp_path):
     write_trace(tmp_path, stream=[packet([tick(10, 0)]), packet([tick(20, 1)], 0, 1, 7),
                                   packet([tick(30, 2)], 0, 4, 7)])
