@@ -96,6 +96,7 @@ void meaning_init(struct meaning *meaning, const struct event_plan *plan)
 {
     const struct schema *schema = plan->stream->trace->schema;
     *meaning = (struct meaning){
+        .has_time = plan->stream->class->clock != NULL,
         .is_soft = strstr(plan->name, "softirq") != NULL,
         .is_converted = schema_is_converted(schema),
         .infers_states = env_says(schema, "thread_states", "inferred"),
@@ -120,6 +121,8 @@ void meaning_init(struct meaning *meaning, const struct event_plan *plan)
         if (!cpus || cpus->number != 1)
             parts[PART_NUMBER] = NULL;
     }
+    for (enum part part = 0; part < PART_COUNT; part++)
+        meaning->slots[part] = parts[part] ? parts[part]->slot : 0;
 }
 
 const char *field_label(const struct field *field, uint64_t value)

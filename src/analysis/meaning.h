@@ -46,10 +46,12 @@ enum part {
 
 struct meaning {
     enum verb verb;
+    bool has_time;
     bool is_soft;
     bool is_converted; /* Contrail's importers wrote it, so Linux's conventions do not hold. */
     bool infers_states;
     const struct field *parts[PART_COUNT]; /* Each may be NULL unless the verb needs it. */
+    uint32_t slots[PART_COUNT];            /* Of those fields, to save a load at each use. */
     struct object system_call;
 };
 

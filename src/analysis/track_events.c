@@ -186,51 +186,71 @@ static void track_load(struct tracker *tracker)
     tracker->layout++;
 }
 
-static void take_event(struct tracker *tracker, const struct event *event)
+static void take_notable_event(struct tracker *tracker);
+
+static void (*const handlers[])(struct tracker *) = {
+    [VERB_SWITCH] = track_switch,
+    [VERB_WAKE] = track_wake,
+    [VERB_INTERRUPT_ENTRY] = track_interrupt_entry,
+    [VERB_INTERRUPT_EXIT] = track_interrupt_exit,
+    [VERB_CALL] = track_call,
+    [VERB_RETURN] = track_return,
+    [VERB_STACK_ROOM] = track_stack_room,
+    [VERB_SYSTEM_CALL] = track_system_call,
+    [VERB_SYSTEM_RETURN] = track_system_call,
+    [VERB_NONE] = take_notable_event,
+    [VERB_FORK] = track_fork,
+    [VERB_FREE] = track_free,
+    [VERB_NAME] = track_name,
+    [VERB_PRIORITY] = track_priority,
+    [VERB_LOCK_WAIT] = track_lock_wait,
+    [VERB_RELEASE] = track_release,
+    [VERB_MISS] = track_miss,
+    [VERB_STACK_USE] = track_stack_use,
+    [VERB_COUNTER] = track_counter,
+    [VERB_DOUBT] = track_doubt,
+    [VERB_LOAD] = track_load,
+};
+
+static void take_notable_event(struct tracker *tracker)
 {
-    static void (*const handlers[])(struct tracker *) = {
-        [VERB_SWITCH] = track_switch,
-        [VERB_WAKE] = track_wake,
-        [VERB_INTERRUPT_ENTRY] = track_interrupt_entry,
-        [VERB_INTERRUPT_EXIT] = track_interrupt_exit,
-        [VERB_CALL] = track_call,
-        [VERB_RETURN] = track_return,
-        [VERB_STACK_ROOM] = track_stack_room,
-        [VERB_SYSTEM_CALL] = track_system_call,
-        [VERB_SYSTEM_RETURN] = track_system_call,
-        [VERB_FORK] = track_fork,
-        [VERB_FREE] = track_free,
-        [VERB_NAME] = track_name,
-        [VERB_PRIORITY] = track_priority,
-        [VERB_LOCK_WAIT] = track_lock_wait,
-        [VERB_RELEASE] = track_release,
-        [VERB_MISS] = track_miss,
-        [VERB_STACK_USE] = track_stack_use,
-        [VERB_COUNTER] = track_counter,
-        [VERB_DOUBT] = track_doubt,
-        [VERB_LOAD] = track_load,
-    };
-    tracker->event = event;
-    tracker->meaning = find_meaning(tracker, event->plan);
-    tracker->cpu = cpu_find(tracker, event->packet->cpu);
-    if (G_UNLIKELY(tracker->damage->len > 0))
-        gaps_follow_damage(tracker, event->packet->origin);
-    enum verb verb = tracker->meaning->verb;
-    if (verb >= VERB_NONE || tracker->wants_any_event)
-        announce(tracker, verb < VERB_NONE);
-    if (verb != VERB_NONE)
-        handlers[verb](tracker);
+    announce(tracker, false);
+    if (tracker->meaning->verb != VERB_NONE)
+        handlers[tracker->meaning->verb](tracker);
 }
 
 /* Returns false once the chosen times are over. */
-static inline bool take_timed_event(struct tracker *tracker, const struct event *event)
+__attribute__((always_inline)) static inline bool
+take_event(struct tracker *tracker, const struct event *event, const struct meaning *meaning)
 {
     if (G_LIKELY(tracker->is_in_window && event->time_ns <= MIN(tracker->window_end_ns, LATEST_NS)))
         tracker->now_ns = MAX(tracker->now_ns, event->time_ns);
     else if (!move_to(tracker, event->time_ns))
         return false;
-    take_event(tracker, event);
+    tracker->event = event;
+    tracker->values = event->values;
+    tracker->meaning = meaning;
+    tracker->cpu = cpu_find(tracker, event->packet->cpu);
+    if (G_UNLIKELY(tracker->damage->len > 0))
+        gaps_follow_damage(tracker, event->packet->origin);
+    if (tracker->wants_any_event && meaning->verb < VERB_NONE)
+        announce(tracker, true);
+    handlers[MIN(meaning->verb, VERB_NONE)](tracker);
     return true;
+}
+
+/* The jump to a handler is often mispredicted, and costs less if its meaning is at hand by then. */
+static void take_run(struct tracker *tracker, const struct event_run *run)
+{
+    const struct meaning *next = run->count > 0 ? find_meaning(tracker, run->events->plan) : NULL;
+    for (size_t i = 0; i < run->count; i++) {
+        const struct meaning *meaning = next;
+        event_run_prefetch(run, i);
+        if (G_LIKELY(i + 1 < run->count))
+            next = find_meaning(tracker, run->events[i + 1].plan);
+        if (G_LIKELY(meaning->has_time))
+            take_event(tracker, &run->events[i], meaning);
+    }
 }
 
 /* Returns whether to read on. */
@@ -252,11 +272,7 @@ static enum read_status take_rest_of_recording(struct tracker *tracker, struct r
     AUTO(read_ahead) ahead = read_ahead_create(reader);
     for (;;) {
         const struct event_run *run = read_ahead_next(ahead, error);
-        for (size_t i = 0; i < run->count; i++) {
-            event_run_prefetch(run, i);
-            if (G_LIKELY(event_has_time(&run->events[i])))
-                take_timed_event(tracker, &run->events[i]);
-        }
+        take_run(tracker, run);
         if (run->status > READ_LOSS)
             return run->status;
         if (run->status == READ_LOSS)
@@ -272,7 +288,7 @@ static enum read_status take_next_event(struct tracker *tracker, struct reader *
         g_autoptr(GArray) losses = reader_list_first_losses(reader);
         begin_recording(tracker, event, losses);
     }
-    if (G_UNLIKELY(!take_timed_event(tracker, event)))
+    if (G_UNLIKELY(!take_event(tracker, event, find_meaning(tracker, event->plan))))
         reader_end_recording(reader);
     /* Damage past the chosen times must stay unread, and so unreported. */
     if (tracker->window_end_ns < INT64_MAX || reader_is_live(reader))

@@ -26,6 +26,7 @@ struct damage {
 struct tracker {
     /* The event in hand. */
     const struct event *event;
+    const struct value *values;
     const struct meaning *meaning;
     struct cpu *cpu;
     int64_t now_ns;
@@ -87,7 +88,7 @@ static inline bool has_part(const struct tracker *tracker, enum part part)
 
 static inline const struct value *part_value(const struct tracker *tracker, enum part part)
 {
-    return &tracker->event->values[tracker->meaning->parts[part]->slot];
+    return &tracker->values[tracker->meaning->slots[part]];
 }
 
 static inline char *part_copy_text(const struct tracker *tracker, enum part part)
