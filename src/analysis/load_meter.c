@@ -15,8 +15,16 @@ void load_meter_break(struct load_meter *meter)
     meter->now_ns = INT64_MIN;
 }
 
+static void drop_stretches(struct load_meter *meter, int64_t before_ns)
+{
+    while (meter->first < meter->end && meter->stretches[meter->first].end_ns <= before_ns)
+        meter->first++;
+}
+
 static void make_room(struct load_meter *meter)
 {
+    if (meter->now_ns - meter->unbroken_ns >= meter->window_ns)
+        drop_stretches(meter, meter->now_ns - meter->window_ns);
     if (meter->first > meter->end / 2) {
         meter->end -= meter->first;
         memmove(meter->stretches, meter->stretches + meter->first,
@@ -28,47 +36,50 @@ static void make_room(struct load_meter *meter)
     }
 }
 
-static inline void add_busy(struct load_meter *meter, int64_t begin_ns, int64_t end_ns)
+/* Whether a slice is busy is anyone's guess: this has no branch on it. */
+static inline void add_slice(struct load_meter *meter, int64_t end_ns, bool is_busy)
 {
-    if (meter->end > meter->first && meter->stretches[meter->end - 1].end_ns == begin_ns) {
-        meter->stretches[meter->end - 1].end_ns = end_ns;
-    } else {
-        if (G_UNLIKELY(meter->end == meter->capacity))
-            make_room(meter);
-        meter->stretches[meter->end++] = (struct busy_stretch){begin_ns, end_ns, meter->busy_ns};
-    }
-    meter->busy_ns += end_ns - begin_ns;
+    if (G_UNLIKELY(meter->end == meter->capacity))
+        make_room(meter);
+    int64_t busy_mask = -(int64_t)is_busy;
+    int64_t open_ns = meter->now_ns - meter->busy_since_ns;
+    meter->stretches[meter->end] =
+        (struct busy_stretch){meter->busy_since_ns, meter->now_ns, meter->busy_ns - open_ns};
+    meter->end += (open_ns & ~busy_mask) > 0;
+    meter->busy_since_ns += (end_ns - meter->busy_since_ns) & ~busy_mask;
+    meter->busy_ns += (end_ns - meter->now_ns) & busy_mask;
+    meter->now_ns = end_ns;
 }
 
 /* Tries the window that ends with the busy time so far. */
-static inline bool try_window(struct load_meter *meter, int64_t begin_ns)
+static bool try_window(struct load_meter *meter, int64_t begin_ns)
 {
-    while (meter->first < meter->end && meter->stretches[meter->first].end_ns <= begin_ns)
-        meter->first++;
-    int64_t busy_ns = 0;
+    drop_stretches(meter, begin_ns);
+    int64_t busy_ns = meter->now_ns - MAX(meter->busy_since_ns, begin_ns);
     if (meter->first < meter->end) {
         const struct busy_stretch *oldest = &meter->stretches[meter->first];
         busy_ns = meter->busy_ns - oldest->before_ns - MAX(begin_ns - oldest->begin_ns, 0);
     }
-    if (busy_ns <= meter->peak_ns)
-        return false;
-    meter->peak_ns = busy_ns;
-    meter->peak_at_ns = begin_ns;
-    return true;
+    bool is_peak = busy_ns > meter->peak_ns;
+    if (is_peak) {
+        meter->peak_ns = busy_ns;
+        meter->peak_at_ns = begin_ns;
+    }
+    meter->hopeless_ns = meter->busy_ns - busy_ns + meter->peak_ns;
+    return is_peak;
 }
 
 /* A window gains while its end is busy, so the peak is the first or ends with a busy slice. */
 bool load_meter_add(struct load_meter *meter, int64_t begin_ns, int64_t end_ns, bool is_busy)
 {
     if (G_UNLIKELY(begin_ns != meter->now_ns)) {
-        meter->unbroken_ns = begin_ns;
+        meter->unbroken_ns = meter->busy_since_ns = meter->now_ns = begin_ns;
         meter->first = meter->end = 0;
         meter->busy_ns = 0;
+        meter->hopeless_ns = meter->peak_ns;
     }
-    meter->now_ns = end_ns;
-    if (is_busy)
-        add_busy(meter, begin_ns, end_ns);
-    if (end_ns - meter->unbroken_ns < meter->window_ns)
+    add_slice(meter, end_ns, is_busy);
+    if (meter->busy_ns <= meter->hopeless_ns || end_ns - meter->unbroken_ns < meter->window_ns)
         return false;
     if (is_busy)
         return try_window(meter, end_ns - meter->window_ns);

@@ -20,7 +20,9 @@ struct load_meter {
     int64_t unbroken_ns; /* No slice is missing since then. */
     int64_t now_ns;
     int64_t busy_ns;
-    struct busy_stretch *stretches;
+    int64_t hopeless_ns; /* No window can be a new peak until `busy_ns` is past this. */
+    int64_t busy_since_ns;
+    struct busy_stretch *stretches; /* Those before that. */
     size_t first;
     size_t end;
     size_t capacity;
