@@ -1,5 +1,7 @@
 #include "analysis/distribution.h"
 
+#include "analysis/small_array.h"
+
 #include <math.h>
 
 #define BUCKETS_PER_OCTAVE (1U << BUCKET_BITS)
@@ -20,7 +22,7 @@ void distribution_destroy(struct distribution *distribution)
         g_clear_pointer(&distribution->unfinished->causes, g_array_unref);
     g_clear_pointer(&distribution->worst.causes, g_array_unref);
     g_free(distribution->unfinished);
-    g_free(distribution->buckets);
+    small_array_free(distribution->buckets, distribution->first_values);
     g_free(distribution);
 }
 
@@ -47,8 +49,7 @@ void distribution_store_slowly(struct distribution *distribution, int64_t ns)
     uint64_t count = distribution->count;
     uint64_t *values = distribution->buckets;
     if (count < EXACT_VALUE_LIMIT) {
-        if (count == 0 || (count >= 2 && (count & (count - 1)) == 0))
-            values = distribution->buckets = g_renew(uint64_t, values, MAX(2 * count, 2));
+        values = SMALL_ARRAY_RESERVE(distribution->buckets, count, distribution->first_values);
         for (; count > 0 && values[count - 1] > (uint64_t)ns; count--)
             values[count] = values[count - 1];
         values[count] = (uint64_t)ns;

@@ -32,6 +32,7 @@ struct distribution {
     uint64_t *buckets; /* Or the values, while `bucket_count` is 0. */
     uint32_t first_bucket;
     uint32_t bucket_count;
+    uint64_t first_values[8];
 
     int64_t min_at_ns;
     unsigned min_recording;

@@ -117,8 +117,8 @@ const char *figures_why_unknown(const struct figures *figures, enum subject subj
 /* By how much the job missed its deadline, or 0. */
 int64_t figures_lateness_ns(const struct figures *figures, const struct job *job);
 
-/* Of struct blocked_time, the longest first, or NULL. */
-const GArray *thread_row_waits(const struct row *row);
+/* The longest first. */
+const struct blocked_time *thread_row_waits(const struct row *row, unsigned *count);
 const struct wait *inversion_row_wait(const struct row *row);
 bool cpu_row_has_gap(const struct row *row);
 

@@ -132,10 +132,11 @@ static void add_waits(const struct figures *figures, struct text_buffer *json,
         json_add_word(json, "blocked", "null");
         return;
     }
-    const GArray *waits = thread_row_waits(row);
+    unsigned count;
+    const struct blocked_time *waits = thread_row_waits(row, &count);
     json_add_word(json, "blocked", "[");
-    for (unsigned i = 0; waits && i < waits->len; i++) {
-        const struct blocked_time *wait = &g_array_index(waits, struct blocked_time, i);
+    for (unsigned i = 0; i < count; i++) {
+        const struct blocked_time *wait = &waits[i];
         json_add_word(json, NULL, "{");
         json_add_text(json, "reason", wait->reason);
         add_object(json, wait->object);

@@ -207,9 +207,10 @@ static void write_waits(const struct page *page)
     table_add_column(table, "count");
     table_add_column(table, "time");
     for (unsigned i = 0; i < page->rows->len && is_known(page, THREAD_BLOCKED_TIME); i++) {
-        const GArray *waits = thread_row_waits(page->rows->pdata[i]);
-        for (unsigned j = 0; waits && j < MIN(waits->len, WAITS_SHOWN); j++) {
-            const struct blocked_time *wait = &g_array_index(waits, struct blocked_time, j);
+        unsigned count;
+        const struct blocked_time *waits = thread_row_waits(page->rows->pdata[i], &count);
+        for (unsigned j = 0; j < MIN(count, WAITS_SHOWN); j++) {
+            const struct blocked_time *wait = &waits[j];
             table_add(table, j == 0 ? describe_row(page->rows->pdata[i]) : g_strdup(""));
             table_add(table, describe_wait(wait->reason, wait->object));
             table_add(table, describe_value((int64_t)wait->count, UNIT_COUNT));

@@ -1,11 +1,14 @@
 /* The rows of threads, and of their inversions. */
 #include "analysis/measuring.h"
+#include "analysis/small_array.h"
 
 /* Past this many for one thread, further objects count under their reason alone. */
 #define MAX_WAIT_OBJECTS 64
 
 struct thread_details {
-    GArray *waits;
+    struct blocked_time *waits;
+    unsigned wait_count;
+    struct blocked_time first_waits[4];
     GSList *inversions;
     struct last_time last_release;
     int64_t late_jobs;
@@ -54,20 +57,20 @@ static inline struct row *thread_row(struct thread_figures *threads, const struc
 static void add_wait(struct thread_details *details, const char *reason,
                      const struct object *object, int64_t ns)
 {
-    if (!details->waits)
-        details->waits = g_array_new(false, false, sizeof(struct blocked_time));
-    struct blocked_time *known = (struct blocked_time *)details->waits->data;
-    for (unsigned i = 0; i < details->waits->len; i++, known++) {
+    struct blocked_time *known = details->waits;
+    for (unsigned i = 0; i < details->wait_count; i++, known++) {
         if (known->reason == reason && known->object == object) {
             known->count++;
             known->ns += ns;
             return;
         }
     }
-    if (object && details->waits->len >= MAX_WAIT_OBJECTS)
+    if (object && details->wait_count >= MAX_WAIT_OBJECTS) {
         add_wait(details, reason, NULL, ns);
-    else
-        g_array_append_val(details->waits, ((struct blocked_time){reason, object, 1, ns}));
+        return;
+    }
+    SMALL_ARRAY_RESERVE(details->waits, details->wait_count, details->first_waits);
+    details->waits[details->wait_count++] = (struct blocked_time){reason, object, 1, ns};
 }
 
 static void on_state(struct observer *observer, const struct state *state)
@@ -251,7 +254,7 @@ static void on_stack(struct observer *observer, const struct stack_sample *sampl
     }
 }
 
-static int compare_waits(const void *left, const void *right)
+static int compare_waits(const void *left, const void *right, G_GNUC_UNUSED void *context)
 {
     int64_t left_ns = ((const struct blocked_time *)left)->ns;
     int64_t right_ns = ((const struct blocked_time *)right)->ns;
@@ -270,8 +273,8 @@ static void settle_thread(const struct figures *figures, struct row *row)
     int64_t misses = MAX(details->late_jobs, details->reported_misses);
     bool has_deadline = cells[THREAD_DEADLINE].number != NO_VALUE || misses > 0;
     cells[THREAD_MISSES].number = has_deadline ? misses : NO_VALUE;
-    if (details->waits && details->waits->len > 1)
-        g_array_sort(details->waits, compare_waits);
+    g_qsort_with_data(details->waits, (int)details->wait_count, sizeof *details->waits,
+                      compare_waits, NULL);
     for (const GSList *each = details->inversions; each; each = each->next)
         row_identify(each->data, row->id, g_strdup(row->name));
 }
@@ -297,9 +300,11 @@ void thread_figures_settle(struct thread_figures *threads)
     }
 }
 
-const GArray *thread_row_waits(const struct row *row)
+const struct blocked_time *thread_row_waits(const struct row *row, unsigned *count)
 {
-    return ((const struct thread_details *)row->details)->waits;
+    const struct thread_details *details = row->details;
+    *count = details->wait_count;
+    return details->waits;
 }
 
 const struct wait *inversion_row_wait(const struct row *row)
@@ -333,7 +338,7 @@ void thread_figures_destroy(struct thread_figures *threads)
         if (!row)
             continue;
         struct thread_details *details = row->details;
-        g_clear_pointer(&details->waits, g_array_unref);
+        small_array_free(details->waits, details->first_waits);
         g_slist_free(details->inversions);
     }
     g_ptr_array_unref(threads->rows);
