@@ -3,8 +3,6 @@
 #include "analysis/figures_json.h"
 #include "print/json_writer.h"
 
-#define SEARCH_TURN_US 30000
-
 void view_init(struct view *view, struct tracker *tracker, const struct print_style *style)
 {
     view->chart = chart_create(tracker, view->figures);
@@ -170,47 +168,4 @@ void view_add_page(const struct view *view, uint64_t page_number, struct text_bu
         time_ns = event->time_ns;
     }
     text_buffer_add(json, "]}");
-}
-
-static bool event_matches(const struct view *view, const struct event_page *page,
-                          const struct logged_event *event, const char *text, GString *line)
-{
-    g_string_truncate(line, 0);
-    if (event->thread_index != NO_OWNER) {
-        const struct thread *thread =
-            tracker_threads(view->figures->tracker)->pdata[event->thread_index];
-        g_string_append(line, thread->name);
-    }
-    g_string_append_c(line, ' ');
-    g_string_append(line, event->plan->name);
-    g_string_append_c(line, ' ');
-    g_string_append_len(line, page->text.start + event->text_at, (gssize)event->text_length);
-    return strcasestr(line->str, text) != NULL;
-}
-
-void view_add_match(const struct view *view, const char *text, uint64_t first, bool is_backwards,
-                    struct text_buffer *json)
-{
-    const int64_t deadline_us = g_get_monotonic_time() + SEARCH_TURN_US;
-    const uint64_t step = is_backwards ? UINT64_MAX : 1;
-    g_autoptr(GString) line = g_string_new(NULL);
-    json_add_word(json, NULL, "{");
-    for (uint64_t number = first; number < event_log_count(view->log);) {
-        if (number != first && g_get_monotonic_time() > deadline_us) {
-            json_add_unsigned(json, "resume", number);
-            break;
-        }
-        const struct event_page *page = event_log_read(view->log, number / EVENTS_PER_PAGE);
-        size_t at = number % EVENTS_PER_PAGE;
-        if (at >= page->count)
-            break;
-        for (; at < page->count && !event_matches(view, page, &page->events[at], text, line);
-             at += step)
-            number += step;
-        if (at < page->count) {
-            json_add_unsigned(json, "found", number);
-            break;
-        }
-    }
-    text_buffer_add(json, "}");
 }
