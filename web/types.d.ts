@@ -191,6 +191,8 @@ interface Source {
     held: RawPiece[];
     outline(): Promise<Outline>;
     figures(): Promise<Figures>;
+    /** In full, for a row of those that `is_brief`, and so lacks its causes. */
+    thread(index: number): Promise<FigureRow>;
     pieces(lanes: number[], stretch: Stretch, cell: number): Promise<RawPiece[]>;
     page(number: number): Promise<RawPage | undefined>;
     /** The last that begins before the time, or else the first. */

@@ -72,7 +72,7 @@ static void add_causes(struct text_buffer *json, const char *key, const GArray *
 }
 
 static void add_instance(const struct figures *figures, struct text_buffer *json, const char *key,
-                         const struct instance *instance, int64_t ns)
+                         const struct instance *instance, int64_t ns, bool is_brief)
 {
     json_add_word(json, key, "{");
     add_number(json, "duration_ns", ns);
@@ -86,7 +86,8 @@ static void add_instance(const struct figures *figures, struct text_buffer *json
         add_number(json, "thread_index", instance->thread->index);
     if (instance->cpu)
         add_number(json, "cpu", instance->cpu->id);
-    add_causes(json, "causes", history_causes(figures->history, instance));
+    if (!is_brief)
+        add_causes(json, "causes", history_causes(figures->history, instance));
     text_buffer_add(json, "}");
 }
 
@@ -107,7 +108,7 @@ static void add_histogram(struct text_buffer *json, const struct distribution *d
 }
 
 static void add_distribution(const struct figures *figures, struct text_buffer *json,
-                             const struct row *row, struct gauge gauge)
+                             const struct row *row, struct gauge gauge, bool is_brief)
 {
     const struct distribution *distribution = figures_distribution(figures, row, gauge.figure);
     json_add_word(json, gauge_figure(gauge)->key, distribution ? "{" : "null");
@@ -116,12 +117,12 @@ static void add_distribution(const struct figures *figures, struct text_buffer *
     for (gauge.statistic = STATISTIC_COUNT; gauge.statistic < STATISTIC_END; gauge.statistic++)
         add_number(json, statistics[gauge.statistic].key, figures_read(figures, row, gauge));
     if (distribution->count > 0) {
-        add_instance(figures, json, "worst", &distribution->worst, distribution->max_ns);
+        add_instance(figures, json, "worst", &distribution->worst, distribution->max_ns, is_brief);
         add_histogram(json, distribution);
     }
     if (distribution_has_unfinished(distribution))
         add_instance(figures, json, "unfinished", distribution->unfinished,
-                     distribution->unfinished_ns);
+                     distribution->unfinished_ns, is_brief);
     text_buffer_add(json, "}");
 }
 
@@ -167,15 +168,18 @@ static void add_identity(const struct figures *figures, struct text_buffer *json
     }
 }
 
-static void add_row(const struct figures *figures, struct text_buffer *json, const struct row *row)
+static void add_row(const struct figures *figures, struct text_buffer *json, const struct row *row,
+                    bool is_brief)
 {
     json_add_word(json, NULL, "\n{");
     add_identity(figures, json, row);
+    if (is_brief)
+        json_add_word(json, "is_brief", "true");
     struct gauge gauge = {.subject = row->subject};
     for (; gauge.figure < subjects[row->subject].figure_count; gauge.figure++) {
         const struct figure *figure = gauge_figure(gauge);
         if (figure->unit == UNIT_DISTRIBUTION) {
-            add_distribution(figures, json, row, gauge);
+            add_distribution(figures, json, row, gauge, is_brief);
             continue;
         }
         int64_t value = figures_read(figures, row, gauge);
@@ -191,6 +195,12 @@ static void add_row(const struct figures *figures, struct text_buffer *json, con
     if (row->subject == SUBJECT_CPU && cpu_row_peak(row))
         add_causes(json, "peak_causes", history_causes(figures->history, cpu_row_peak(row)));
     text_buffer_add(json, "}");
+}
+
+void figures_add_json_row(const struct figures *figures, const struct row *row,
+                          struct text_buffer *json)
+{
+    add_row(figures, json, row, false);
 }
 
 static void add_unknowns(const struct figures *figures, struct text_buffer *json)
@@ -211,7 +221,8 @@ static void add_unknowns(const struct figures *figures, struct text_buffer *json
     text_buffer_add(json, "]");
 }
 
-void figures_write_json(const struct figures *figures, struct output *output)
+void figures_write_brief_json(const struct figures *figures, unsigned explained_threads,
+                              struct output *output)
 {
     struct text_buffer *json = &output->text;
     text_buffer_add(json, "{");
@@ -226,10 +237,16 @@ void figures_write_json(const struct figures *figures, struct output *output)
             char last = *--json->at; /* Stays behind, for the next value to look at. */
             output_drain(output);
             text_buffer_append(json, &last, 1);
-            add_row(figures, json, figures->rows[subject]->pdata[i]);
+            add_row(figures, json, figures->rows[subject]->pdata[i],
+                    subject == SUBJECT_THREAD && i >= explained_threads);
         }
         text_buffer_add(json, "]");
     }
     add_unknowns(figures, json);
     text_buffer_add(json, "}\n");
+}
+
+void figures_write_json(const struct figures *figures, struct output *output)
+{
+    figures_write_brief_json(figures, UINT_MAX, output);
 }

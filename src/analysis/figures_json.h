@@ -8,4 +8,12 @@
 /* One object, with a line for each row. */
 void figures_write_json(const struct figures *figures, struct output *output);
 
+/* The same, but the rows of threads past that many are marked as brief, and lack their causes. */
+void figures_write_brief_json(const struct figures *figures, unsigned explained_threads,
+                              struct output *output);
+
+/* Adds one row in full to an array that has been opened. */
+void figures_add_json_row(const struct figures *figures, const struct row *row,
+                          struct text_buffer *json);
+
 #endif

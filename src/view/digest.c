@@ -301,7 +301,7 @@ static bool fill(struct digest *digest, bool *is_complete, GError **error)
     packer_add(digest->packer, "[", 1);
     text_buffer_add(&digest->json, "[");
     view_add_outline(digest->view, &digest->json);
-    view_add_figures(digest->view, MAX_FIGURE_ROWS, &digest->json);
+    view_add_figures(digest->view, MAX_FIGURE_ROWS, MAX_FIGURE_ROWS, &digest->json);
     pack_json(digest);
     if (!packer_has_room(digest->packer, 0) ||
         !add_overview(digest, SYSTEM_LANES, SYSTEM_OVERVIEW_CLUSTERS) ||

@@ -13,6 +13,9 @@ enum {
     MAX_CELLS = 1 << 14,
     MAX_LANES = 1024, /* In one request. */
     MAX_FIGURE_ROWS = 20000,
+    /* Each of thousands may have waited for all the others, so the page asks for the rest singly.
+     */
+    EXPLAINED_THREADS = 200,
 };
 
 struct server {
@@ -74,6 +77,14 @@ static bool answer_pieces(const struct view *view, const struct request *request
     return true;
 }
 
+static bool answer_thread(const struct view *view, const struct request *request,
+                          struct text_buffer *json)
+{
+    int64_t index;
+    return parse_number(text_argument(request, "index"), UINT_MAX, &index) &&
+           view_add_thread_figures(view, (unsigned)index, json);
+}
+
 static bool answer_page(const struct view *view, const struct request *request,
                         struct text_buffer *json)
 {
@@ -105,7 +116,9 @@ static unsigned answer(const struct view *view, const struct request *request, c
     if (g_str_equal(name, "outline"))
         view_add_outline(view, json);
     else if (g_str_equal(name, "figures"))
-        view_add_figures(view, MAX_FIGURE_ROWS, json);
+        view_add_figures(view, MAX_FIGURE_ROWS, EXPLAINED_THREADS, json);
+    else if (g_str_equal(name, "thread"))
+        is_valid = answer_thread(view, request, json);
     else if (g_str_equal(name, "pieces"))
         is_valid = answer_pieces(view, request, json);
     else if (g_str_equal(name, "page"))

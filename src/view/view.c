@@ -69,12 +69,19 @@ static void add_verdicts(const struct view *view, struct text_buffer *json)
     text_buffer_add(json, "]");
 }
 
-void view_add_figures(const struct view *view, unsigned row_limit, struct text_buffer *json)
+static struct figures figures_for_page(const struct view *view)
+{
+    struct figures shown = *view->figures;
+    shown.options.time_base = TIME_BASE_START; /* JavaScript cannot hold a date in nanoseconds. */
+    return shown;
+}
+
+void view_add_figures(const struct view *view, unsigned row_limit, unsigned explained_threads,
+                      struct text_buffer *json)
 {
     if (view->is_live)
         figures_settle(view->figures);
-    struct figures shown = *view->figures;
-    shown.options.time_base = TIME_BASE_START; /* JavaScript cannot hold a date in nanoseconds. */
+    struct figures shown = figures_for_page(view);
     GPtrArray rows[SUBJECT_COUNT];
     json_add_word(json, NULL, "{\"left_out\":{");
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
@@ -85,10 +92,25 @@ void view_add_figures(const struct view *view, unsigned row_limit, struct text_b
     }
     text_buffer_add(json, "},\"stats\":");
     struct output output = {.fd = OUTPUT_KEEP, .text = *json};
-    figures_write_json(&shown, &output);
+    figures_write_brief_json(&shown, explained_threads, &output);
     *json = output.text;
     add_verdicts(view, json);
     text_buffer_add(json, "}");
+}
+
+bool view_add_thread_figures(const struct view *view, unsigned thread_index,
+                             struct text_buffer *json)
+{
+    const struct figures shown = figures_for_page(view);
+    const GPtrArray *rows = shown.rows[SUBJECT_THREAD];
+    for (unsigned i = 0; i < rows->len; i++) {
+        const struct row *row = rows->pdata[i];
+        if (row->thread->index == thread_index) {
+            figures_add_json_row(&shown, row, json);
+            return true;
+        }
+    }
+    return false;
 }
 
 __attribute__((always_inline)) static inline char *put_next(char *at, int64_t number)

@@ -44,7 +44,12 @@ struct verdict *view_judge(const struct view *view);
 void view_add_outline(const struct view *view, struct text_buffer *json);
 
 /* Those of `contrail stats`, with times from each recording's start, and the verdicts. */
-void view_add_figures(const struct view *view, unsigned row_limit, struct text_buffer *json);
+void view_add_figures(const struct view *view, unsigned row_limit, unsigned explained_threads,
+                      struct text_buffer *json);
+
+/* A row of those with its causes, if the thread has one. */
+bool view_add_thread_figures(const struct view *view, unsigned thread_index,
+                             struct text_buffer *json);
 
 /* Returns whether it holds every span as it is. */
 bool view_add_piece(const struct view *view, unsigned lane, struct track_query query,

@@ -19,6 +19,7 @@ def test_page(tmp_path):
     hour = view_traces.hour(160_000).write(tmp_path / "hour")
     assert "overview" in contrail("report", hour, "-o", tmp_path / "hour.html").stderr
     view_traces.crowd().write(tmp_path / "crowd")
+    view_traces.herd().write(tmp_path / "herd")
     view_traces.gauge(tmp_path / "gauge")
     (tmp_path / "stream.bin").write_bytes(view_traces.long_stream())
 

@@ -55,7 +55,7 @@ def test_serves_only_the_page_and_the_trace_and_only_with_the_token(mission):
         for name in ["../README.md", "main.js", "outline/"]:
             assert server.request(root + name)[0] == 404
         assert server.request(root, "POST")[0] == 405
-        for name in ["page", "page?number=-1", "match?text=a",
+        for name in ["page", "page?number=-1", "match?text=a", "thread?index=9999",
                      "pieces?lanes=0&begin=x&end=1&cell=1",
                      "pieces?lanes=9999&begin=0&end=1&cell=1"]:
             assert server.request(root + name)[0] == 400
@@ -77,6 +77,15 @@ def test_opens_the_browser_unless_told_not_to(mission, tmp_path):
 def test_the_figures_are_those_of_stats(mission):
     with serve(mission) as server:
         assert server.ask("figures")["stats"] == stats(mission, "--explain", "--time=start")
+
+
+def test_lesser_threads_are_explained_on_request(tmp_path):
+    herd = view_traces.herd().write(tmp_path / "herd")
+    with serve(herd) as server:
+        rows = server.ask("figures")["stats"]["threads"]
+        assert rows[250]["is_brief"] and "causes" not in rows[250]["wakeup_latency"]["worst"]
+        assert [server.ask("thread", index=row["index"]) if "is_brief" in row else row
+                for row in rows] == stats(herd, "--explain", "--time=start")["threads"]
 
 
 def test_every_zoom_accounts_for_every_span(tmp_path):

@@ -56,6 +56,18 @@ def crowd():
     return script
 
 
+def herd():
+    """300 threads are woken at once and run in turn. The last, which runs least, waits longest."""
+    threads = [(f"cow{n}", 100 + n, 5) for n in range(300)]
+    script, running, now = Script().switch(0, HOG, SLEEPING, IDLE), IDLE, 20
+    for thread in threads:
+        script.wake(10, thread)
+    for n, thread in enumerate(threads):
+        script.switch(now, running, SLEEPING if n else READY, thread)
+        running, now = thread, now + (9000 if n == 150 else 400 - n)
+    return script.switch(now, running, SLEEPING, IDLE)
+
+
 def gauge(directory):
     """For 10 s a counter is 10, but once it is -5 and once 99. A trigger fires at 8 s."""
     metadata = traces.METADATA + """

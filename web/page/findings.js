@@ -115,11 +115,13 @@ function findingRow(panel, { kind, figure, at, remark, isBad }) {
 }
 
 /** @param {Panel} panel @param {Figures} figures */
-export function renderFindings(panel, figures) {
+export async function renderFindings(panel, figures) {
     const headings = ["Finding", "Of", "Worst", "Why"].map((name, i) =>
         element("th", { className: i === 2 ? "number" : "" }, name),
     );
-    const rows = find(figures).map((finding) => findingRow(panel, finding));
+    const findings = find(figures);
+    await Promise.all(findings.map(({ figure }) => figure && panel.loadCauses(figure.row)));
+    const rows = findings.map((finding) => findingRow(panel, finding));
     const notes = [
         ...panel.trace.outline.messages,
         ...new Set(

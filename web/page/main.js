@@ -132,7 +132,7 @@ async function start() {
     if (source.coverage?.is_complete === false) addNotice(source.coverage, state);
     const timeline = new Timeline(trace, source, state);
     const events = new Events(timeline, source);
-    const panel = new Panel(timeline, events);
+    const panel = new Panel(timeline, events, source);
     addControls(timeline, events);
     addTooltip(timeline, events);
     await panel.render();

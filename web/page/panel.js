@@ -62,12 +62,13 @@ export class Panel {
     #figures = null;
     #rowLimit = ROWS_AT_A_TIME;
 
-    /** @param {Timeline} timeline @param {Events} events */
-    constructor(timeline, events) {
+    /** @param {Timeline} timeline @param {Events} events @param {Source} source */
+    constructor(timeline, events, source) {
         this.timeline = timeline;
         this.trace = timeline.trace;
         const state = (this.state = timeline.state);
         this.events = events;
+        this.source = source;
         state.on(["tab"], () => {
             this.#rowLimit = ROWS_AT_A_TIME;
             byId("content").scrollTo(0, 0);
@@ -90,12 +91,20 @@ export class Panel {
         return addressOf(figure) === this.state.now.figure;
     }
 
+    /** @param {FigureRow} row */
+    async loadCauses(row) {
+        if (!row.is_brief) return;
+        Object.assign(row, await this.source.thread(row.index));
+        delete row.is_brief;
+    }
+
     /**
      * Jumps to the figure's worst moment, or to another, and explains it.
      * @param {Figure} figure @param {number} [moment]
      */
-    choose(figure, moment = undefined) {
+    async choose(figure, moment = undefined) {
         const { subject, row, key } = figure;
+        await this.loadCauses(row);
         const worst =
             isDistribution(row[key]) && moment === undefined ? worstOf(row[key]) : undefined;
         const time = row[key.endsWith("_at_ns") ? key : DATED_BY[key]] ?? null;
@@ -264,13 +273,14 @@ export class Panel {
         );
     }
 
-    #renderInspector() {
+    async #renderInspector() {
         const stats = this.#figures?.stats;
         const [subject, key] = /** @type {[Subject, string]} */ (this.state.now.figure.split("/"));
         const rows = Array.isArray(stats?.[subject]) ? stats[subject] : [];
         const row = rows.find((row) => key in row && this.isChosen({ subject, row, key }));
         byId("inspector").hidden = !row;
         if (!this.#figures || !row) return;
+        await this.loadCauses(row);
         byId("inspector").replaceChildren(
             ...explain(this.trace, this.#figures, { subject, row, key }, () =>
                 this.state.set({ figure: "", involved: [] }),
@@ -279,17 +289,17 @@ export class Panel {
     }
 
     render = serially(async () => {
+        this.#renderTabs();
+        await this.#renderInspector();
         const { tab, follows } = this.state.now;
         const content = byId("content");
-        this.#renderTabs();
-        this.#renderInspector();
         if (tab === "events") {
             content.replaceChildren(...(await this.events.render()));
             content.scrollTop = follows ? content.scrollHeight : 0;
         } else if (this.#figures) {
             content.replaceChildren(
                 ...(tab === "worst"
-                    ? renderFindings(this, this.#figures)
+                    ? await renderFindings(this, this.#figures)
                     : this.#renderTable(subjectOf(tab), this.#figures)),
             );
         }

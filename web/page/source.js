@@ -19,6 +19,7 @@ const server = {
     held: [],
     outline: () => askOne("outline"),
     figures: () => askOne("figures"),
+    thread: (index) => askOne("thread", { index }),
     pieces: (lanes, { begin, end }, cell) =>
         ask("pieces", { lanes: lanes.join(), begin, end, cell }),
     page: (number) => askOne("page", { number }),
@@ -75,6 +76,7 @@ async function openReport(answers) {
         held: parts.filter((part) => "lane" in part),
         outline: async () => outline,
         figures: async () => figures,
+        thread: async () => ({}),
         pieces: async () => [],
         page: async (number) => pages.find(({ page }) => page === number),
         pageAt: async (time) => pages.findLast(({ events }) => events[0][0] < time) ?? pages[0],

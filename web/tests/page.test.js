@@ -230,6 +230,18 @@ pageTest("finds a thread among many CPUs", [path("crowd")], async (viewer, page)
     assert.equal(await viewer.text(".label.chosen .name"), "job1");
 });
 
+pageTest("explains a lesser one of many threads", [path("herd")], async (viewer, page) => {
+    const finding = page.getByRole("row", { name: /wake-up latency cow299/ });
+    assert.match(await finding.innerText(), /9(\.00)? ms ready while cow150 ran/);
+    await viewer.openTab("Threads");
+    await page.getByRole("button", { name: "CPU time" }).click();
+    await page.getByRole("button", { name: "CPU time" }).click();
+    const row = page.getByRole("row", { name: /cow280/ });
+    await row.locator("td:has(.histogram) button").first().click();
+    await page.locator("#inspector", { hasText: "ready while cow150 ran" }).waitFor();
+    assert.ok((await viewer.choices()).involved);
+});
+
 pageTest("sorts the figures, and draws their histograms", MISSION, async (viewer, page) => {
     await viewer.openTab("Functions");
     await page.getByRole("button", { name: "Elapsed time" }).click();
