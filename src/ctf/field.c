@@ -4,27 +4,26 @@
 
 #include <math.h>
 
-static const struct field *find_member(const struct field *parent, const char *name, size_t length)
+const struct field *field_search(const struct field *parent, const char *path)
 {
+    const struct field *outer = NULL;
+    const char *rest = NULL;
     for (size_t i = 0; i < parent->child_count; i++) {
         const struct field *child = &parent->children[i];
-        if ((length == 0 || child->name[0] == name[0]) && strncmp(child->name, name, length) == 0 &&
-            child->name[length] == '\0')
+        size_t length = 0;
+        while (child->name[length] && child->name[length] == path[length])
+            length++;
+        if (child->name[length] != '\0')
+            continue;
+        /* In CTF 2 a name may itself contain dots. */
+        if (path[length] == '\0')
             return child;
+        if (!outer && path + length == strchr(path, '.')) {
+            outer = child;
+            rest = path + length + 1;
+        }
     }
-    return NULL;
-}
-
-const struct field *field_find(const struct field *parent, const char *path)
-{
-    if (!parent || parent->type->kind != TYPE_STRUCT)
-        return NULL;
-    /* In CTF 2 a name may itself contain dots. */
-    const struct field *whole = find_member(parent, path, strlen(path));
-    const char *dot = strchr(path, '.');
-    if (whole || !dot)
-        return whole;
-    return field_find(find_member(parent, path, (size_t)(dot - path)), dot + 1);
+    return outer ? field_find(outer, rest) : NULL;
 }
 
 bool field_is_shown(const struct field *field)

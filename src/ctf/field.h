@@ -40,6 +40,7 @@ struct field {
     /* Members, options, or the one element. Only an array's child is in another frame. */
     struct field *children;
     size_t child_count;
+    uint64_t initials; /* Of the names of a struct's members: see field_initial(). */
 
     uint32_t element_slots; /* The size of an element's frame. */
     bool is_packed;         /* An array of whole-byte numbers, left in the packet as `bytes`. */
@@ -47,8 +48,18 @@ struct field {
     uint8_t frame;          /* The decoder's number for the frame. */
 };
 
+static inline uint64_t field_initial(const char *name)
+{
+    return UINT64_C(1) << ((unsigned char)name[0] % 64);
+}
+
+const struct field *field_search(const struct field *parent, const char *path);
+
 /* Follows member names, joined by dots, through structs. Returns NULL if there is no such field. */
-const struct field *field_find(const struct field *parent, const char *path);
+static inline const struct field *field_find(const struct field *parent, const char *path)
+{
+    return parent && parent->initials & field_initial(path) ? field_search(parent, path) : NULL;
+}
 
 /* Whether it holds more than the decoder's own bookkeeping, such as sizes and time stamps. */
 bool field_is_shown(const struct field *field);

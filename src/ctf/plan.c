@@ -197,10 +197,8 @@ const struct event_plan *stream_plan_event(struct stream_plan *stream, const uin
 
 const struct field *event_plan_find(const struct event_plan *plan, const char *path)
 {
-    static const enum scope order[] = {SCOPE_PAYLOAD, SCOPE_SPECIFIC_CONTEXT, SCOPE_COMMON_CONTEXT,
-                                       SCOPE_PACKET_CONTEXT};
     const struct field *field = NULL;
-    for (size_t i = 0; !field && i < G_N_ELEMENTS(order); i++)
-        field = field_find(plan->scopes[order[i]], path);
-    return field;
+    for (enum scope scope = SCOPE_PAYLOAD; !field && scope > SCOPE_EVENT_HEADER; scope--)
+        field = field_find(plan->scopes[scope], path);
+    return field ? field : field_find(plan->scopes[SCOPE_PACKET_CONTEXT], path);
 }

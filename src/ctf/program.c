@@ -231,6 +231,8 @@ static bool compile_struct(struct compiler *compiler, struct field *field)
 {
     add_children(compiler, field);
     for (size_t i = 0; i < field->child_count; i++) {
+        const char *name = field->children[i].name;
+        field->initials |= field_initial(name) | field_initial(*name ? name : ".");
         if (!compile_field(compiler, &field->children[i], field->type->members[i].type))
             return false;
     }

@@ -3,6 +3,8 @@
 
 #include <contrail/reader.h>
 
+#include <stddef.h>
+
 struct contrail_reader {
     struct reader *reader;
     struct report report;
@@ -132,34 +134,56 @@ int64_t contrail_event_cpu(const struct contrail_event *event)
     return inside(event)->packet->cpu;
 }
 
-static enum contrail_field_kind kind_of(const struct type *type)
+static inline enum contrail_field_kind kind_of(const struct type *type)
 {
-    static const enum contrail_field_kind kinds[] = {
-        [TYPE_INTEGER] = CONTRAIL_FIELD_UNSIGNED,   [TYPE_BOOLEAN] = CONTRAIL_FIELD_BOOLEAN,
-        [TYPE_BIT_ARRAY] = CONTRAIL_FIELD_UNSIGNED, [TYPE_FLOAT] = CONTRAIL_FIELD_REAL,
-        [TYPE_STRING] = CONTRAIL_FIELD_STRING,      [TYPE_BLOB] = CONTRAIL_FIELD_BLOB,
-        [TYPE_STRUCT] = CONTRAIL_FIELD_STRUCT,      [TYPE_ARRAY] = CONTRAIL_FIELD_ARRAY,
+    /* By the kind, and by whether it is signed. */
+    static const uint8_t kinds[][2] = {
+        [TYPE_INTEGER] = {CONTRAIL_FIELD_UNSIGNED, CONTRAIL_FIELD_SIGNED},
+        [TYPE_BOOLEAN] = {CONTRAIL_FIELD_BOOLEAN},
+        [TYPE_BIT_ARRAY] = {CONTRAIL_FIELD_UNSIGNED},
+        [TYPE_FLOAT] = {CONTRAIL_FIELD_REAL},
+        [TYPE_STRING] = {CONTRAIL_FIELD_STRING},
+        [TYPE_BLOB] = {CONTRAIL_FIELD_BLOB},
+        [TYPE_STRUCT] = {CONTRAIL_FIELD_STRUCT},
+        [TYPE_ARRAY] = {CONTRAIL_FIELD_ARRAY},
     };
-    return type->kind == TYPE_INTEGER && type->is_signed ? CONTRAIL_FIELD_SIGNED
-                                                         : kinds[type->kind];
+    return kinds[type->kind][(type->kind == TYPE_INTEGER) & type->is_signed];
+}
+
+/*
+ * Callers copy a field two words at a time, and such a load stalls unless one store wrote both.
+ * That would cost more than all else here, so the words are stored in pairs.
+ */
+static inline struct contrail_field make_field(enum contrail_field_kind kind, const char *name,
+                                               const struct field *layout,
+                                               const struct value *frame, uint64_t bits)
+{
+    typedef uintptr_t pair __attribute__((vector_size(2 * sizeof(uintptr_t))));
+    G_STATIC_ASSERT(offsetof(struct contrail_field, layout) == sizeof(pair));
+    uintptr_t kind_word = 0;
+    memcpy(&kind_word, &kind, sizeof kind);
+    struct contrail_field field;
+    memcpy(&field, &(pair){kind_word, (uintptr_t)name}, sizeof(pair));
+    memcpy(&field.layout, &(pair){(uintptr_t)layout, (uintptr_t)frame}, sizeof(pair));
+    field.bits = bits;
+    return field;
 }
 
 /* A number is copied, since the frame of a packed array's element does not last. */
-static struct contrail_field wrap(const struct field *field, const struct value *frame)
+__attribute__((always_inline)) static inline struct contrail_field wrap(const struct field *field,
+                                                                        const struct value *frame)
 {
-    struct contrail_field result = {.name = field ? field->name : NULL};
-    field = frame ? field_chosen(field, frame) : NULL;
+    const char *name = field ? field->name : NULL;
+    if (G_UNLIKELY(field &&
+                   (field->type->kind == TYPE_VARIANT || field->type->kind == TYPE_OPTIONAL)))
+        field = field_chosen(field, frame);
     if (!field)
-        return result;
-    result.kind = kind_of(field->type);
-    result.layout = field;
-    if (result.kind >= CONTRAIL_FIELD_STRING)
-        result.frame = frame;
-    else if (result.kind == CONTRAIL_FIELD_BOOLEAN)
-        result.bits = frame[field->slot].u != 0;
-    else
-        result.bits = frame[field->slot].u;
-    return result;
+        return make_field(CONTRAIL_FIELD_NONE, name, NULL, NULL, 0);
+    enum contrail_field_kind kind = kind_of(field->type);
+    if (kind == CONTRAIL_FIELD_STRUCT)
+        return make_field(kind, name, field, frame, 0);
+    uint64_t bits = frame[field->slot].u & -(uint64_t)(kind < CONTRAIL_FIELD_STRING);
+    return make_field(kind, name, field, frame, kind == CONTRAIL_FIELD_BOOLEAN ? bits != 0 : bits);
 }
 
 struct contrail_field contrail_event_scope(const struct contrail_event *event,
@@ -189,17 +213,22 @@ static const struct value *value_of(struct contrail_field field)
     return (const struct value *)field.frame + ((const struct field *)field.layout)->slot;
 }
 
-size_t contrail_field_count(struct contrail_field field)
+static inline size_t count_children(struct contrail_field field)
 {
     if (field.kind == CONTRAIL_FIELD_STRUCT)
         return ((const struct field *)field.layout)->child_count;
     return field.kind == CONTRAIL_FIELD_ARRAY ? value_of(field)->length : 0;
 }
 
+size_t contrail_field_count(struct contrail_field field)
+{
+    return count_children(field);
+}
+
 struct contrail_field contrail_field_at(struct contrail_field field, size_t index)
 {
     const struct field *layout = field.layout;
-    if (index >= contrail_field_count(field))
+    if (index >= count_children(field))
         return wrap(NULL, NULL);
     if (field.kind == CONTRAIL_FIELD_STRUCT)
         return wrap(&layout->children[index], field.frame);
@@ -214,7 +243,7 @@ uint64_t contrail_field_unsigned(struct contrail_field field)
 
 int64_t contrail_field_signed(struct contrail_field field)
 {
-    return (int64_t)contrail_field_unsigned(field);
+    return field.kind == CONTRAIL_FIELD_REAL ? 0 : (int64_t)field.bits;
 }
 
 double contrail_field_real(struct contrail_field field)
