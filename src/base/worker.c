@@ -52,3 +52,10 @@ void *worker_take_back(struct worker *worker, unsigned left_count)
     worker->given_count--;
     return g_async_queue_pop(worker->done);
 }
+
+void *worker_take_done(struct worker *worker)
+{
+    void *job = g_async_queue_try_pop(worker->done);
+    worker->given_count -= job != NULL;
+    return job;
+}

@@ -11,5 +11,7 @@ void worker_give(struct worker *worker, void *job);
 
 /* Waits for the oldest job and returns it. NULL if no more than `left_count` are out. */
 void *worker_take_back(struct worker *worker, unsigned left_count);
+/* As that, but NULL if the oldest is not done yet. */
+void *worker_take_done(struct worker *worker);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/worker.h"
 #include "schema/metadata.h"
 
 #include <errno.h>
@@ -9,9 +10,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* The importer waits for the disk once this much is queued. */
 enum {
-    QUEUE_LIMIT = 4 * 1024 * 1024
+    QUEUE_LIMIT = 4 * 1024 * 1024, /* The importer waits for the disk once this much is queued. */
+    LARGE_BLOCK = 32 * 1024,
 };
 
 struct trace {
@@ -22,25 +23,25 @@ struct trace {
     bool has_directory; /* The writing thread's. */
 };
 
-/* Any of these, in this order. A job with no trace ends the thread. */
+/* Any of these, in this order. */
 struct job {
     struct trace *trace;
     char *metadata;
     struct packet_block *block;
     unsigned stream;
     bool ends_trace;
+    GError *error;
 };
 
 struct directory_writer {
     struct packet_sink sink;
     struct output_directory *output;
     enum ctf_version version;
-    GThread *thread;
-    GAsyncQueue *jobs;
-    GAsyncQueue *written; /* Blocks on their way back. */
+    struct worker *worker;
+    GQueue spare_blocks;
     size_t queued_size;
     bool has_blocks;
-    GError *failure; /* Set once, by the writing thread. */
+    bool has_failed; /* The writing thread's. */
 };
 
 /* Opening the file each time costs little next to a block, and needs no descriptor a stream. */
@@ -53,7 +54,8 @@ static bool append_block(const char *directory, unsigned stream, const struct pa
         return error_set_errno(error, "cannot write %s", path);
     off_t size_before = lseek(fd, 0, SEEK_END);
     /* Only for speed: ext4 then need not reserve room for each page by itself. */
-    fallocate(fd, FALLOC_FL_KEEP_SIZE, size_before, (off_t)block->size);
+    if (block->size >= LARGE_BLOCK)
+        fallocate(fd, FALLOC_FL_KEEP_SIZE, size_before, (off_t)block->size);
     bool is_written = file_write_all(fd, block->data, block->size);
     if (close(fd) == 0 && is_written)
         return true;
@@ -80,38 +82,40 @@ static bool do_job(struct output_directory *output, const struct job *job, GErro
                            (!is_live || output_directory_publish(output, error)));
 }
 
-static gpointer do_jobs(gpointer data)
+static void work(void *data, void *context)
 {
-    struct directory_writer *writer = data;
-    for (;;) {
-        g_autofree struct job *job = g_async_queue_pop(writer->jobs);
-        if (!job->trace)
-            return NULL;
-        GError *error = NULL;
-        if (!writer->failure && (job->metadata || job->block) &&
-            !do_job(writer->output, job, &error))
-            g_atomic_pointer_set(&writer->failure, error);
-
-        g_free(job->metadata);
-        if (job->block)
-            g_async_queue_push(writer->written, job->block);
-        if (job->ends_trace) {
-            g_free(job->trace->name);
-            g_free(job->trace);
-        }
-    }
+    struct job *job = data;
+    struct directory_writer *writer = context;
+    if (!writer->has_failed && (job->metadata || job->block))
+        writer->has_failed = !do_job(writer->output, job, &job->error);
 }
 
-static void check_for_failure(struct directory_writer *writer)
+static void close_job(struct directory_writer *writer, struct job *job)
 {
-    const GError *failure = g_atomic_pointer_get(&writer->failure);
-    if (failure && !writer->sink.error)
-        g_atomic_pointer_set(&writer->sink.error, g_error_copy(failure));
+    if (job->error && !writer->sink.error)
+        g_atomic_pointer_set(&writer->sink.error, g_error_copy(job->error));
+    if (job->block) {
+        writer->queued_size -= job->block->capacity;
+        g_queue_push_tail(&writer->spare_blocks, job->block);
+    }
+    if (job->ends_trace) {
+        g_free(job->trace->name);
+        g_free(job->trace);
+    }
+    g_clear_error(&job->error);
+    g_free(job->metadata);
+    g_free(job);
+}
+
+static void close_done_jobs(struct directory_writer *writer)
+{
+    for (struct job *job; (job = worker_take_done(writer->worker));)
+        close_job(writer, job);
 }
 
 static void queue_job(struct directory_writer *writer, struct job job)
 {
-    check_for_failure(writer);
+    close_done_jobs(writer);
     struct trace *trace = job.trace;
     if (!writer->sink.error && trace->queued_revision != trace->schema->revision) {
         trace->queued_revision = trace->schema->revision;
@@ -122,7 +126,7 @@ static void queue_job(struct directory_writer *writer, struct job job)
     writer->has_blocks |= job.block != NULL;
     if (job.block)
         writer->queued_size += job.block->capacity;
-    g_async_queue_push(writer->jobs, g_memdup2(&job, sizeof job));
+    worker_give(writer->worker, g_memdup2(&job, sizeof job));
 }
 
 static void *begin_trace(struct packet_sink *sink, const struct trace_description *description)
@@ -142,14 +146,12 @@ static void *begin_trace(struct packet_sink *sink, const struct trace_descriptio
 static struct packet_block *take_block(struct packet_sink *sink, size_t capacity)
 {
     struct directory_writer *writer = (struct directory_writer *)sink;
+    close_done_jobs(writer);
+    while (writer->queued_size > QUEUE_LIMIT)
+        close_job(writer, worker_take_back(writer->worker, 0));
     struct packet_block *block;
-    while ((block = writer->queued_size > QUEUE_LIMIT ? g_async_queue_pop(writer->written)
-                                                      : g_async_queue_try_pop(writer->written))) {
-        writer->queued_size -= block->capacity;
-        if (block->capacity == capacity)
-            break;
+    while ((block = g_queue_pop_head(&writer->spare_blocks)) && block->capacity != capacity)
         g_free(block);
-    }
     if (!block)
         block = g_malloc(sizeof *block + capacity + PACKET_BLOCK_SLACK);
     block->size = 0;
@@ -167,7 +169,7 @@ static void push_block(struct packet_sink *sink, void *trace, unsigned stream,
 static void mark(struct packet_sink *sink, uint64_t time_ns)
 {
     (void)time_ns;
-    check_for_failure((struct directory_writer *)sink);
+    close_done_jobs((struct directory_writer *)sink);
 }
 
 static void end_trace(struct packet_sink *sink, void *trace)
@@ -188,19 +190,16 @@ struct directory_writer *directory_writer_create(struct output_directory *output
                  .wants_whole_pages = output_directory_capture_fd(output) >= 0},
         .output = output,
         .version = version,
-        .jobs = g_async_queue_new(),
-        .written = g_async_queue_new_full(g_free),
     };
-    writer->thread = g_thread_new("writer", do_jobs, writer);
+    writer->worker = worker_create(work, writer);
     return writer;
 }
 
 void directory_writer_destroy(struct directory_writer *writer)
 {
     directory_writer_finish(writer, NULL);
-    g_async_queue_unref(writer->jobs);
-    g_async_queue_unref(writer->written);
-    g_clear_error(&writer->failure);
+    worker_destroy(writer->worker);
+    g_queue_clear_full(&writer->spare_blocks, g_free);
     g_clear_error(&writer->sink.error);
     g_free(writer);
 }
@@ -212,11 +211,8 @@ struct packet_sink *directory_writer_sink(struct directory_writer *writer)
 
 bool directory_writer_finish(struct directory_writer *writer, GError **error)
 {
-    if (writer->thread) {
-        g_async_queue_push(writer->jobs, g_new0(struct job, 1));
-        g_thread_join(g_steal_pointer(&writer->thread));
-    }
-    check_for_failure(writer);
+    for (struct job *job; (job = worker_take_back(writer->worker, 0));)
+        close_job(writer, job);
     if (!writer->sink.error && !writer->has_blocks &&
         output_directory_would_replace(writer->output))
         error_set(&writer->sink.error, ERROR_INVALID, "the new trace would be empty");
