@@ -96,11 +96,28 @@ static bool move_out(const struct staging *staging, const GPtrArray *entries, bo
     return true;
 }
 
+static int reveal_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
+                        G_GNUC_UNUSED int kind, struct FTW *place)
+{
+    if (!g_str_equal(path + place->base, STAGED_METADATA_NAME))
+        return 0;
+    g_autofree char *metadata = g_strdup_printf("%.*smetadata", place->base, path);
+    return rename(path, metadata);
+}
+
+static bool move_whole(const char *from, const char *to, bool is_directory, GPtrArray *journal,
+                       GError **error)
+{
+    if (is_directory && nftw(from, reveal_entry, OPEN_DIRECTORIES, FTW_PHYS) != 0)
+        return error_set_errno(error, "cannot write the metadata in %s", to);
+    return move(journal, from, to) || error_set_errno(error, "cannot write %s", to);
+}
+
 static bool move_in(const char *from, const char *to, GPtrArray *journal, GError **error)
 {
     g_autoptr(GDir) listing = g_dir_open(from, 0, NULL);
-    if (!listing)
-        return move(journal, from, to) || error_set_errno(error, "cannot write %s", to);
+    if (!listing || !g_file_test(to, G_FILE_TEST_EXISTS))
+        return move_whole(from, to, listing != NULL, journal, error);
     if (g_mkdir_with_parents(to, 0777) != 0)
         return error_set_errno(error, "cannot create %s", to);
     for (const char *name; (name = g_dir_read_name(listing));) {
