@@ -3,6 +3,8 @@
 
 /* For the arrays of all the events that one call reads. */
 #define MAX_ELEMENTS 4096
+/* Another core may have read what is to be filled, and must first give it up. */
+#define PREFETCHED_EVENTS 12
 #define PREFETCHED_VALUES 24
 
 /* Returns NULL if it has none of the shapes. */
@@ -75,7 +77,8 @@ read_events(struct machine *machine, uint64_t latest_cycles, struct placed_event
         if (G_UNLIKELY(!plan || now - cycles > latest_cycles - cycles))
             break;
         struct value *frame = value_pool_take(machine->pool, plan->program.slot_count);
-        __builtin_prefetch(frame + PREFETCHED_VALUES, 1); /* Another core may have it. */
+        __builtin_prefetch(frame + PREFETCHED_VALUES, 1);
+        __builtin_prefetch(placed + PREFETCHED_EVENTS, 1);
         placed->event.plan = plan;
         placed->event.values = frame;
         placed->event.cycles = now;

@@ -14,7 +14,7 @@ struct stream_data *stream_data_from_block(GBytes *block)
 {
     struct stream_data *data = g_rc_box_new0(struct stream_data);
     data->size = g_bytes_get_size(block);
-    data->block = block;
+    data->start = block;
     return data;
 }
 
@@ -38,19 +38,23 @@ static int open_file(const char *path, struct statx *status, GError **error)
     return -1;
 }
 
-static bool read_file(const struct stream_data *data, int fd, uint8_t *bytes, size_t offset,
-                      size_t count, GError **error)
+/* Returns NULL on failure. */
+static GBytes *read_file(const char *path, int fd, size_t offset, size_t count, GError **error)
 {
+    g_autofree uint8_t *bytes = g_malloc(count + PACKET_BLOCK_SLACK);
+    memset(bytes + count, 0, PACKET_BLOCK_SLACK);
     for (size_t done = 0; done < count;) {
         ssize_t size =
             TEMP_FAILURE_RETRY(pread(fd, bytes + done, count - done, (off_t)(offset + done)));
         if (size < 0)
-            return error_set_errno(error, "cannot read %s", data->path);
+            error_set_errno(error, "cannot read %s", path);
         if (size == 0)
-            return error_set(error, ERROR_INVALID, "%s shrank " CHANGE_ADVICE, data->path);
+            error_set(error, ERROR_INVALID, "%s shrank " CHANGE_ADVICE, path);
+        if (size <= 0)
+            return NULL;
         done += (size_t)size;
     }
-    return true;
+    return g_bytes_new_take(g_steal_pointer(&bytes), count);
 }
 
 struct stream_data *stream_data_open(const char *path, size_t step, GError **error)
@@ -59,17 +63,18 @@ struct stream_data *stream_data_open(const char *path, size_t step, GError **err
     int fd = open_file(path, &status, error);
     if (fd < 0)
         return NULL;
+    GBytes *start = read_file(path, fd, 0, MIN(step, status.stx_size), error);
     close(fd);
-    struct stream_data *data = g_rc_box_new(struct stream_data);
-    *data = (struct stream_data){
-        .size = status.stx_size, .path = path, .step = step, .birth_ns = birth_ns(&status)};
-    return data;
+    if (!start)
+        return NULL;
+    struct stream_data data = {status.stx_size, start, path, step, birth_ns(&status), NULL};
+    return g_rc_box_dup(sizeof data, &data);
 }
 
 static void clear_data(void *memory)
 {
     struct stream_data *data = memory;
-    g_bytes_unref(data->block);
+    g_bytes_unref(data->start);
     g_clear_error(&data->failure);
 }
 
@@ -78,28 +83,25 @@ void stream_data_release(struct stream_data *data)
     g_rc_box_release_full(data, clear_data);
 }
 
-static bool reopen_and_read(const struct stream_data *data, uint8_t *bytes, size_t offset,
-                            size_t count, GError **error)
+static GBytes *read_again(struct stream_data *data, size_t offset, size_t count)
 {
     struct statx status;
-    int fd = open_file(data->path, &status, error);
+    int fd = open_file(data->path, &status, &data->failure);
     if (fd < 0)
-        return false;
-    bool is_read =
-        birth_ns(&status) == data->birth_ns
-            ? read_file(data, fd, bytes, offset, count, error)
-            : error_set(error, ERROR_INVALID, "%s was replaced " CHANGE_ADVICE, data->path);
+        return NULL;
+    GBytes *bytes = NULL;
+    if (birth_ns(&status) == data->birth_ns)
+        bytes = read_file(data->path, fd, offset, count, &data->failure);
+    else
+        error_set(&data->failure, ERROR_INVALID, "%s was replaced " CHANGE_ADVICE, data->path);
     close(fd);
-    return is_read;
+    return bytes;
 }
 
 static GBytes *read_range(struct stream_data *data, size_t offset, size_t count)
 {
-    uint8_t *bytes = g_malloc(count + PACKET_BLOCK_SLACK);
-    if (data->failure || !reopen_and_read(data, bytes, offset, count, &data->failure))
-        memset(bytes, 0, count);
-    memset(bytes + count, 0, PACKET_BLOCK_SLACK);
-    return g_bytes_new_take(bytes, count);
+    GBytes *bytes = data->failure ? NULL : read_again(data, offset, count);
+    return bytes ? bytes : g_bytes_new_take(g_malloc0(count + PACKET_BLOCK_SLACK), count);
 }
 
 static void window_set(struct window *window, GBytes *storage, size_t begin)
@@ -116,8 +118,9 @@ void window_attach(struct window *window, struct stream_data *data)
         return;
     window_deinit(window);
     *window = (struct window){.data = g_rc_box_acquire(data)};
-    if (data->block)
-        window_set(window, g_bytes_ref(data->block), 0);
+    if (data->start)
+        window_set(window, data->path ? g_steal_pointer(&data->start) : g_bytes_ref(data->start),
+                   0);
 }
 
 void window_deinit(struct window *window)

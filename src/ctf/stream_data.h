@@ -17,9 +17,10 @@
 /* Counted with g_rc_box_acquire() and stream_data_release(). */
 struct stream_data {
     size_t size;
-    GBytes *block; /* NULL for a file. */
+    GBytes
+        *start; /* All of a block. Of a file, what was read on opening, until a window takes it. */
 
-    const char *path;
+    const char *path;  /* NULL for a block. */
     size_t step;       /* How much is read at once. */
     uint64_t birth_ns; /* Tells it from a later file of its name. */
     GError *failure; /* From then on it reads as zeros, so that one check can follow many reads. */

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 /* For the windows on all the files of a recording. */
 #define WINDOW_BUDGET ((size_t)8 * 1024 * 1024)
@@ -88,8 +89,7 @@ static const struct opening *find_rival(struct search *search, const char *ident
 
 static unsigned hash_start(const void *bytes, size_t size)
 {
-    g_autoptr(GBytes) start = g_bytes_new_static(bytes, MIN(size, STREAM_DATA_PEEK));
-    return g_bytes_hash(start) ^ (unsigned)size;
+    return (unsigned)(crc32(0, bytes, MIN(size, STREAM_DATA_PEEK)) ^ size);
 }
 
 /* Returns NULL for a file that cannot be shown to continue another. */
@@ -149,17 +149,10 @@ static void add_file(struct search *search, const char *directory, const char *p
 /* Of a file past the limit, only enough to be refused. */
 static GBytes *read_metadata(const char *path, GError **error)
 {
-    struct stream_data *data = stream_data_open(path, 0, error);
-    if (!data)
-        return NULL;
-    AUTO_WINDOW window = {0};
-    window_attach(&window, data);
-    stream_data_release(data);
-    window_show(&window, 0, METADATA_MAX_SIZE + 1);
-    if (!window.data->failure)
-        return g_bytes_ref(window.storage);
-    g_propagate_error(error, g_steal_pointer(&window.data->failure));
-    return NULL;
+    struct stream_data *data = stream_data_open(path, METADATA_MAX_SIZE + 1, error);
+    GBytes *bytes = data ? g_bytes_ref(data->start) : NULL;
+    g_clear_pointer(&data, stream_data_release);
+    return bytes;
 }
 
 static struct trace_plan *load_metadata(struct search *search, const char *path, GError **error)

@@ -176,7 +176,7 @@ static void skip_bad_header(struct stream *stream, const GError *cause)
 static size_t measure_repeat(const struct stream *stream, const struct stream_part *next)
 {
     AUTO(decoder) probe = decoder_create();
-    if (!stream->previous || next->data->block || !begin_at(probe, next, 0, NULL) ||
+    if (!stream->previous || !next->data->path || !begin_at(probe, next, 0, NULL) ||
         probe->packet->begin_cycles > stream->previous->begin_cycles)
         return 0;
     AUTO_WINDOW last = {0};
