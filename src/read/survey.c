@@ -23,6 +23,7 @@ struct counts {
     GArray *stretches; /* By the index of the stream. */
     GArray *finished;  /* Stretches that ended because their stream changed its CPU. */
     uint64_t doubt_ns;
+    bool has_other_uuid;
 };
 
 struct skimmer {
@@ -112,6 +113,7 @@ static inline void count_span(struct counts *counts, const struct event *first,
 {
     struct tally *tally = tally_of(counts, first->packet->origin, first->packet->cpu);
     tally->events += count;
+    counts->has_other_uuid |= first->packet->has_other_uuid;
     if (event_has_time(first)) {
         count_time(tally, first->time_ns);
         count_time(tally, last->time_ns);
@@ -229,6 +231,7 @@ static void add_counts(struct survey *survey, struct counts *counts)
         survey->doubt_count += is_doubt(class->plan) ? class->count : 0;
     }
     survey->doubt_ns += counts->doubt_ns;
+    survey->has_other_uuid |= counts->has_other_uuid;
 }
 
 /*

@@ -28,9 +28,10 @@ struct survey {
     uint64_t duration_ns; /* Of all recordings together. */
     uint64_t doubt_count; /* UNRELIABLE_TIME events. */
     uint64_t doubt_ns;
-    GArray *recordings; /* Of struct tally. */
-    GArray *cpus;       /* Of struct cpu_tally, in order. */
-    GArray *names;      /* Of struct name_count, the most frequent first. */
+    bool has_other_uuid; /* A packet with events is not of its metadata's trace. */
+    GArray *recordings;  /* Of struct tally. */
+    GArray *cpus;        /* Of struct cpu_tally, in order. */
+    GArray *names;       /* Of struct name_count, the most frequent first. */
 };
 
 /* For the reader's options, unless the filter has conditions. */
