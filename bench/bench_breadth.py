@@ -110,7 +110,8 @@ def shaped(**shape: int) -> Maker:
     return lambda inputs, events: inputs.recorder(events, Shape(**shape))
 
 
-CROWD = shaped(cpus=1500, threads=3000, memory_bytes=48 << 20)
+# The recorder looks at every ring for each packet, so small drains would take minutes.
+CROWD = shaped(cpus=1500, threads=3000, memory_bytes=48 << 20, drain_events=50_000)
 SHAPES: dict[str, Maker] = {
     "RTEMS, 64 CPUs": lambda inputs, events: inputs.rtems(events, cpus=64),
     "Recorder, 64 CPUs": shaped(cpus=64, threads=256, memory_bytes=8 << 20),
@@ -121,6 +122,7 @@ SHAPES: dict[str, Maker] = {
     "200 boots": shaped(boots=200),
     "Calls 1,000 deep": shaped(call_depth=1000),
 }
+WITH_FIXED_COST = ["10,000 threads", "3,000 stream files", "200 boots"]
 
 
 @contextmanager
@@ -225,6 +227,18 @@ def print_costs(size: str, commands: list[str], rows: list[Row]) -> None:
                         [[row.name, *(cell(row, cost) for cost in row.costs)] for row in rows])
 
 
+def print_split(commands: list[str], usual: list[Row], large: list[Row]) -> None:
+    """The line through both sizes, for the shapes that have a cost for each file or boot."""
+    def cells(short: Row, long: Row) -> Iterator[str]:
+        for first, second in zip(short.costs, long.costs):
+            each = (second.seconds - first.seconds) / (long.events - short.events)
+            yield f"{(first.seconds - each * short.events) * 1e3:.0f} + {each * 1e9:.0f}"
+
+    measure.print_table("Fixed ms + ns for each further event", ["Input", *commands],
+                        [[short.name, *cells(short, long)] for short, long in zip(usual, large)
+                         if short.name in WITH_FIXED_COST])
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
@@ -240,9 +254,10 @@ def main() -> None:
     arguments = parse_arguments()
     with tempfile.TemporaryDirectory() as scratch:
         inputs, runner = Inputs(Path(scratch)), Runner(Path(scratch), arguments.program)
+        tables: dict[str, list[Row]] = {}
         for size in arguments.sizes:
-            rows = []
-            for name, make in (KINDS | SHAPES if size == "usual" else KINDS).items():
+            rows = tables[size] = []
+            for name, make in (KINDS if size == "tiny" else KINDS | SHAPES).items():
                 if not any(word.lower() in name.lower() for word in arguments.inputs):
                     continue
                 path = make(inputs, SIZES[size])
@@ -253,6 +268,8 @@ def main() -> None:
                     rows.append(runner.row(name, address if name == OVER_TCP else path,
                                            arguments.commands, ROUNDS[size]))
             print_costs(size, arguments.commands, rows)
+        if "usual" in tables and "large" in tables:
+            print_split(arguments.commands, tables["usual"], tables["large"])
 
 
 if __name__ == "__main__":
