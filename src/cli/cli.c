@@ -6,12 +6,22 @@
 #include <stdio.h>
 #include <unistd.h>
 
+enum exit_status cli_finish_output(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return STATUS_DONE;
+    g_autoptr(GError) error = NULL;
+    error_set_errno(&error, "cannot write the output");
+    return cli_fail(error);
+}
+
 /* GLib's usage line has an ellipsis, which it would show as "?" in the C locale. */
 static void print_help(const char *text)
 {
     g_autoptr(GString) help = g_string_new(text);
     g_string_replace(help, "\u2026", "...", 0);
     fputs(help->str, stdout);
+    exit(cli_finish_output()); /* GLib would exit with 0, whatever has happened. */
 }
 
 bool cli_parse(char **argv, const char *parameters, const char *summary, const char *examples,

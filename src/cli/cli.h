@@ -29,6 +29,9 @@ void cli_print_line(FILE *to, const char *text);
 /* Prints the error and returns the status that it stands for. */
 enum exit_status cli_fail(const GError *error);
 
+/* The status of a command whose last step was to write to `stdout`. */
+enum exit_status cli_finish_output(void);
+
 /* A report that goes to standard error. Summaries are shown only if asked for. */
 struct report cli_report(bool show_summaries);
 

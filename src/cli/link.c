@@ -214,5 +214,5 @@ enum exit_status command_link(char **argv)
     if (*arguments.options
              .stop) /* Make and shells stop only for a command that the signal ended. */
         raise(*arguments.options.stop);
-    return is_linked ? STATUS_DONE : cli_fail(error);
+    return is_linked ? cli_finish_output() : cli_fail(error);
 }

@@ -64,11 +64,11 @@ int main(int argc, char **argv)
         return run_command((char *[]){argv[2], "--help", NULL});
     if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
         print_usage(stdout);
-        return STATUS_DONE;
+        return cli_finish_output();
     }
     if (g_str_equal(argv[1], "--version")) {
         puts("contrail " CONTRAIL_VERSION);
-        return STATUS_DONE;
+        return cli_finish_output();
     }
     return run_command(argv + 1);
 }

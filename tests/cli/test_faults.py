@@ -102,7 +102,7 @@ def test_no_room_for_temporary_files(place, inputs, tmp_path):
     assert "set by TMPDIR" in result.stderr and not os.listdir(tmp_path)
 
 
-@pytest.mark.parametrize("words", WRITERS)
+@pytest.mark.parametrize("words", [*WRITERS, "--help", "--version", "print --help", "help link"])
 def test_output_to_a_full_disk_fails(words, inputs):
     with open("/dev/full", "wb") as full:
         result = subprocess.run([CONTRAIL, *words.split()], cwd=inputs, stdout=full,
