@@ -24,15 +24,20 @@ bool is_archive(GBytes *bytes)
     return starts_with(bytes, ARMAG) || starts_with(bytes, THIN_MAGIC);
 }
 
-static const struct ar_hdr *header_at(const struct archive *archive, size_t offset)
+static const struct ar_hdr *header_at(GBytes *archive, size_t offset)
 {
-    return g_bytes_get_region(archive->bytes, sizeof(struct ar_hdr), offset, 1);
+    return g_bytes_get_region(archive, sizeof(struct ar_hdr), offset, 1);
 }
 
 static size_t read_decimal(const char *field, size_t size)
 {
     g_autofree char *text = g_strndup(field, size);
     return g_ascii_strtoull(text, NULL, 10);
+}
+
+static size_t stated_size(const struct ar_hdr *header)
+{
+    return read_decimal(header->ar_size, sizeof header->ar_size);
 }
 
 /* The index, and the table of long names. */
@@ -76,23 +81,24 @@ struct archive *archive_create(const char *path, GBytes *bytes, GError **error)
     size_t long_names_size = 0;
 
     const struct ar_hdr *header;
-    for (size_t offset = SARMAG; (header = header_at(archive, offset));) {
-        struct archive_member member = {
-            .offset = offset, .size = read_decimal(header->ar_size, sizeof header->ar_size)};
-        size_t stored = archive->is_thin && !is_table(header) ? 0 : member.size;
+    for (size_t offset = SARMAG; (header = header_at(bytes, offset));) {
+        struct archive_member member = {.offset = offset,
+                                        .size = stated_size(header),
+                                        .is_outside = archive->is_thin && !is_table(header)};
+        size_t stored = member.is_outside ? 0 : member.size;
         if (memcmp(header->ar_fmag, ARFMAG, 2) != 0 ||
             stored > g_bytes_get_size(bytes) - offset - sizeof *header) {
             error_set(error, ERROR_INVALID, "%s: damaged member at offset %zu", path, offset);
             return NULL;
         }
         member.name = read_name(header, long_names, long_names_size);
-        if (g_str_equal(member.name, "//")) {
-            long_names = (const char *)(header + 1);
-            long_names_size = member.size;
-        } else if (stored != member.size) {
+        if (member.is_outside) {
             g_autofree char *relative = member.name;
             g_autofree char *whole = g_canonicalize_filename(relative, directory);
             member.name = canonical_path(whole);
+        } else if (g_str_equal(member.name, "//")) {
+            long_names = (const char *)(header + 1);
+            long_names_size = member.size;
         }
         g_array_append_val(archive->members, member);
         offset += sizeof *header + stored + stored % 2;
@@ -107,13 +113,31 @@ void archive_destroy(struct archive *archive)
     g_free(archive);
 }
 
+/* NULL if the archive does not hold all of it. */
+static GBytes *content_at(GBytes *archive, size_t offset)
+{
+    const struct ar_hdr *header = header_at(archive, offset);
+    if (!header || stated_size(header) > g_bytes_get_size(archive) - offset - sizeof *header)
+        return NULL;
+    return g_bytes_new_from_bytes(archive, offset + sizeof *header, stated_size(header));
+}
+
 GBytes *archive_read(const struct archive *archive, const struct archive_member *member,
                      GError **error)
 {
-    if (archive->is_thin && !is_table(header_at(archive, member->offset)))
-        return map_file(member->name, error);
-    return g_bytes_new_from_bytes(archive->bytes, member->offset + sizeof(struct ar_hdr),
-                                  member->size);
+    if (!member->is_outside)
+        return content_at(archive->bytes, member->offset);
+    g_autoptr(GBytes) file = map_file(member->name, error);
+    /* A member of an ordinary archive that was added to a thin one is "/NAME:OFFSET". */
+    const struct ar_hdr *header = header_at(archive->bytes, member->offset);
+    const char *colon = memchr(header->ar_name, ':', sizeof header->ar_name);
+    if (!file || !colon || !is_archive(file))
+        return g_steal_pointer(&file);
+    size_t offset = read_decimal(colon + 1, (size_t)(header->ar_date - colon - 1));
+    GBytes *content = content_at(file, offset);
+    if (!content)
+        error_set(error, ERROR_INVALID, "%s: damaged member at offset %zu", member->name, offset);
+    return content;
 }
 
 /* It is a count and that many offsets of members, all big-endian, and then names. */
@@ -143,7 +167,7 @@ GBytes *archive_copy(const struct archive *archive, GError **error)
         size_t size = g_bytes_get_size(content);
         g_hash_table_insert(new_offsets, GSIZE_TO_POINTER(members[i].offset),
                             GSIZE_TO_POINTER(copy->len));
-        g_string_append_len(copy, header_at(archive, members[i].offset)->ar_name,
+        g_string_append_len(copy, header_at(archive->bytes, members[i].offset)->ar_name,
                             offsetof(struct ar_hdr, ar_size));
         g_string_append_printf(copy, "%-10zu" ARFMAG, size);
         g_string_append_len(copy, g_bytes_get_data(content, NULL), (gssize)size);

@@ -9,6 +9,7 @@ struct archive_member {
     char *name;    /* In a thin archive, the canonical path. */
     size_t offset; /* Of its header. */
     size_t size;
+    bool is_outside;     /* In the file `name`, as in a thin archive. */
     GBytes *replacement; /* Owned, and NULL unless the caller sets it. */
 };
 

@@ -5,6 +5,8 @@
 
 #define MAX_DEPTH 64
 #define MAX_ALIGNMENT 16
+/* Sums of sizes in bits then cannot overflow. */
+#define MAX_SIZE UINT32_MAX
 
 struct type_reader {
     unsigned pointer_size;
@@ -122,10 +124,17 @@ static const struct ctype *read_type_of(struct type_reader *reader, Dwarf_Die *d
     return die_follow(die, DW_AT_type, &type) ? type_reader_read(reader, &type) : &void_type;
 }
 
+/* Of a parameter, a member or an element, none of which can be void. */
+static const struct ctype *read_value_type_of(struct type_reader *reader, Dwarf_Die *die)
+{
+    const struct ctype *type = read_type_of(reader, die);
+    return type == &void_type ? new_opaque(reader, 0, "a value whose type is missing") : type;
+}
+
 static struct ctype *new_float(struct type_reader *reader, uint64_t size, const char *name)
 {
     /* Clang calls every complex type "complex". */
-    return size == 4 || size == 8 || strstr(name, "long double")
+    return size == 4 || size == 8 || (size > 8 && size <= 16 && strstr(name, "long double"))
                ? new_type(reader, CTYPE_FLOAT, size)
                : new_opaque(reader, size, "an unusual floating-point type");
 }
@@ -209,7 +218,7 @@ static struct ctype *read_member_pointer(struct type_reader *reader, Dwarf_Die *
 
 static struct ctype *read_array(struct type_reader *reader, Dwarf_Die *die)
 {
-    const struct ctype *element = read_type_of(reader, die);
+    const struct ctype *element = read_value_type_of(reader, die);
     Dwarf_Word size = 0;
     dwarf_aggregate_size(die, &size);
     if (dwarf_hasattr(die, DW_AT_GNU_vector))
@@ -221,7 +230,7 @@ static struct ctype_member read_member(struct type_reader *reader, Dwarf_Die *di
 {
     struct ctype_member member = {
         .name = dwarf_diename(die),
-        .type = read_type_of(reader, die),
+        .type = read_value_type_of(reader, die),
         .offset_bits = die_number(die, DW_AT_data_member_location) * 8 +
                        die_number(die, DW_AT_data_bit_offset),
         .width_bits = (unsigned)die_number(die, DW_AT_bit_size),
@@ -364,6 +373,8 @@ const struct ctype *type_reader_read(struct type_reader *reader, Dwarf_Die *die)
         return new_opaque(reader, 0, "a type that is nested too deeply");
     reader->depth++;
     type = read_new(reader, die);
+    if (type->size > MAX_SIZE)
+        type = new_opaque(reader, MAX_SIZE, "a type of 4 GiB or more");
     reader->depth--;
     g_hash_table_insert(reader->known, die->addr, (void *)type);
     return type;
@@ -387,7 +398,8 @@ static void read_parameters(struct type_reader *reader, Dwarf_Die *die, bool is_
         signature->is_variadic |= dwarf_tag(&child) == DW_TAG_unspecified_parameters;
         if (dwarf_tag(&child) != DW_TAG_formal_parameter)
             continue;
-        struct parameter parameter = {die_string(&child, DW_AT_name), read_type_of(reader, &child)};
+        struct parameter parameter = {die_string(&child, DW_AT_name),
+                                      read_value_type_of(reader, &child)};
         if (is_promoted)
             parameter.type = promote(reader, parameter.type);
         g_array_append_val(signature->parameters, parameter);

@@ -78,7 +78,8 @@ static uint64_t symbol_offset(const struct object *object, const struct elf_symb
 struct code function_code(const struct function *function)
 {
     struct code code = section_code(function->unit->object, function->symbol->section);
-    code.is_thumb = function->symbol->value != function->begin;
+    code.is_thumb =
+        function->symbol->value != symbol_offset(function->unit->object, function->symbol);
     return code;
 }
 
@@ -158,9 +159,9 @@ static GPtrArray *define_functions(struct functions *functions, struct unit *uni
         bool is_neighbour = last && last->symbol->section == symbol->section;
         if (!is_neighbour || last->symbol->value != symbol->value) {
             struct function *function = add_function(functions, FUNCTION_IN_OBJECT, unit, symbol);
-            function->begin = symbol_offset(object, symbol);
-            function->end = MIN(function->begin + symbol->size,
-                                object->sections[symbol->section].header.sh_size);
+            uint64_t section_size = object->sections[symbol->section].header.sh_size;
+            function->begin = MIN(symbol_offset(object, symbol), section_size);
+            function->end = function->begin + MIN(symbol->size, section_size - function->begin);
             if (is_neighbour)
                 function->has_neighbours = last->has_neighbours = true;
             g_ptr_array_add(by_place, last = function);

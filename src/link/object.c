@@ -72,11 +72,12 @@ static bool are_tables_sound(const struct object *object)
         if (header->sh_type != SHT_NOBITS && header->sh_type != SHT_NULL && header->sh_size > 0 &&
             !object_section_bytes(object, i))
             return false;
+        if ((header->sh_type == SHT_SYMTAB || header->sh_type == SHT_DYNSYM) &&
+            (header->sh_link >= object->section_count ||
+             object->sections[header->sh_link].header.sh_type != SHT_STRTAB))
+            return false;
     }
-    if (!object->symbol_table)
-        return true;
-    size_t names = object->sections[object->symbol_table].header.sh_link;
-    return names < object->section_count && object->sections[names].header.sh_type == SHT_STRTAB;
+    return true;
 }
 
 struct object *object_create(GBytes *bytes, uint32_t table_type)

@@ -50,7 +50,7 @@ struct object {
     GHashTable *new_symbol_numbers;
 };
 
-/* `table_type` is SHT_SYMTAB or SHT_DYNSYM. Returns NULL if it is not ELF. */
+/* `table_type` is SHT_SYMTAB or SHT_DYNSYM. Returns NULL, for either, if it is not sound ELF. */
 struct object *object_create(GBytes *bytes, uint32_t table_type);
 void object_destroy(struct object *object);
 DEFINE_AUTO(object)

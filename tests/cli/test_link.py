@@ -94,6 +94,12 @@ def test_list_links_nothing(control):
     assert not list(control.path.glob("app*"))
 
 
+def test_list_to_a_full_disk_fails(control):
+    result = run("sh", "-c", '"$0" link --list -- gcc main.o filter.o >/dev/full', CONTRAIL,
+                 cwd=control.path, status=1)
+    assert "No space left" in result.stderr
+
+
 @pytest.mark.parametrize("arguments", [
     "@arguments", "main.o thin.a", "-g -O0 -ffunction-sections main.c filter.c",
     "main.o -Wl,--whole-archive,libcontrol.a,--no-whole-archive -s",
@@ -109,6 +115,12 @@ def test_kinds_of_command(control, arguments):
     (control.path / "a b/main.o").write_bytes((control.path / "main.o").read_bytes())
     (control.path / "arguments").write_bytes(b'"a b/main.o"\r\n-L . -l control\r\n')
     assert sorted(control.check(["--trace", "*"], *arguments.split())) == sorted(ALL)
+    assert entries(control.trace) == ALL
+
+
+def test_archive_inside_a_thin_archive(control):
+    run("ar", "rcsT", "outer.a", "libcontrol.a", cwd=control.path)
+    assert sorted(control.check(["--trace", "*"], "main.o", "outer.a")) == sorted(ALL)
     assert entries(control.trace) == ALL
 
 
