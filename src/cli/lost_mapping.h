@@ -1,4 +1,4 @@
-/* Stream files are mapped, so one that shrinks or fails while it is read raises SIGBUS. */
+/* RAM images and the recorder's directories are mapped, so one that shrinks raises SIGBUS. */
 #ifndef CONTRAIL_CLI_LOST_MAPPING_H
 #define CONTRAIL_CLI_LOST_MAPPING_H
 

@@ -283,9 +283,20 @@ void packet_stream_add_loss(struct packet_stream *stream, uint64_t count)
 
 void packet_stream_start(struct packet_stream *stream, uint64_t time_ns)
 {
-    if (stream->size > 0 || stream->packet)
+    if (packet_stream_has_begun(stream))
         return;
     open_packet(stream, time_ns, 0);
+    close_packet(stream);
+}
+
+void packet_stream_reach(struct packet_stream *stream, uint64_t time_ns)
+{
+    if (time_ns <= stream->cursor.time_ns)
+        return;
+    /* In a file, Trace Compass would read no further than an empty packet. */
+    if (!stream->packet && stream->writer->sink->wants_marks)
+        open_packet(stream, time_ns, 0);
+    stream->cursor.time_ns = time_ns;
     close_packet(stream);
 }
 
@@ -310,10 +321,9 @@ static void open_packet_after_loss(struct packet_stream *stream, uint64_t time_n
         stream->cursor.limit = 0;
 }
 
-void packet_stream_end_with_loss(struct packet_stream *stream, uint64_t count, uint64_t time_ns)
+void packet_stream_end(struct packet_stream *stream, uint64_t time_ns)
 {
     close_packet(stream);
-    stream->newly_lost += count;
     if (has_new_loss(stream))
         open_packet_after_loss(stream, MAX(time_ns, stream->cursor.time_ns), 0);
 }

@@ -90,8 +90,17 @@ void packet_writer_flush(struct packet_writer *writer);
 /* Notes a loss between the stream's last event and its next. Without a next, it is not written. */
 void packet_stream_add_loss(struct packet_stream *stream, uint64_t count);
 
-/* For a loss that no event follows. Trace Compass ignores the empty packet that this takes. */
-void packet_stream_end_with_loss(struct packet_stream *stream, uint64_t count, uint64_t time_ns);
+/*
+ * Trace Compass ignores a packet with no event, and so the loss that it counts. Where no event
+ * follows a loss, one of this name is added, with the loss as its `count`.
+ */
+#define LOSS_EVENT_NAME "EVENTS_LOST"
+
+/* Counts any loss that no event has followed, in an empty packet. */
+void packet_stream_end(struct packet_stream *stream, uint64_t time_ns);
+
+/* Makes the last packet end at this time: the earliest that a loss after it can begin. */
+void packet_stream_reach(struct packet_stream *stream, uint64_t time_ns);
 
 /* If the stream has no packet yet, gives it an empty one: the earliest that a loss can begin. */
 void packet_stream_start(struct packet_stream *stream, uint64_t time_ns);
@@ -103,6 +112,11 @@ void packet_stream_flush(struct packet_stream *stream);
 
 uint8_t *packet_stream_begin_any_event(struct packet_stream *stream, uint32_t id, uint64_t time_ns,
                                        size_t size_bound);
+
+static inline bool packet_stream_has_begun(const struct packet_stream *stream)
+{
+    return stream->size > 0 || stream->packet;
+}
 
 /* Whether an event can go right here with a compact header, if its id allows. */
 static inline bool packet_cursor_fits(const struct packet_cursor *cursor, uint64_t time_ns,

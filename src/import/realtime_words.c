@@ -121,3 +121,18 @@ void write_object_unload(struct moment moment, const struct thread_label *thread
     uint8_t *at = vocabulary_begin_in_thread(stream, id, moment.time_ns, thread, sizeof base);
     packet_stream_end_event(stream, store_le64(at, base));
 }
+
+void write_loss(struct moment moment, const struct thread_label *thread)
+{
+    uint64_t count = kernel_stream(moment)->newly_lost;
+    if (count > 0)
+        end(moment, store_le64(begin(moment, WORD_LOSS), count));
+    struct packet_writer *ust = moment.vocabulary->ust;
+    count = ust ? ust->streams[moment.cpu].newly_lost : 0;
+    if (count == 0)
+        return;
+    struct packet_stream *stream = &ust->streams[moment.cpu];
+    uint32_t id = vocabulary_id(moment.vocabulary, WORD_THREAD_LOSS);
+    uint8_t *at = vocabulary_begin_in_thread(stream, id, moment.time_ns, thread, sizeof count);
+    packet_stream_end_event(stream, store_le64(at, count));
+}

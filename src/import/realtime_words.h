@@ -40,4 +40,7 @@ void write_object_load(struct moment moment, const struct thread_label *thread, 
 void write_object_unload(struct moment moment, const struct thread_label *thread, uint64_t base);
 void write_fatal_error(struct moment moment, uint32_t source, uint64_t code);
 
+/* If no event has followed a loss of this CPU, gives it one. The thread is its context in ust/. */
+void write_loss(struct moment moment, const struct thread_label *thread);
+
 #endif

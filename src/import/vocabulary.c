@@ -74,6 +74,8 @@ static const struct {
     [WORD_PERIOD_RELEASE] = {"period_release", {{"comm", TEXT}, {"tid", I32}, {"period_ns", U64}}},
     [WORD_PERIOD_MISS] = {"period_miss", {{"comm", TEXT}, {"tid", I32}}},
     [WORD_FATAL_ERROR] = {"fatal_error", {{"source", U32}, {"code", HEX_64}}},
+    [WORD_LOSS] = {LOSS_EVENT_NAME, {{"count", U64}}},
+    [WORD_THREAD_LOSS] = {LOSS_EVENT_NAME, {{"count", U64}}},
     [WORD_OBJECT_LOAD] = {"lttng_ust_lib:load",
                           {{"baddr", HEX_64},
                            {"memsz", U64},

@@ -1,6 +1,7 @@
 #include "rewrite/slice.h"
 
 #include "base/error.h"
+#include "ctf/clock.h"
 #include "ctf/packet_writer.h"
 #include "rewrite/transcribe.h"
 #include "symbols/load_map.h"
@@ -9,10 +10,12 @@
 
 /* A packet states its size in 32 bits. */
 #define MAX_EVENT_BITS ((uint64_t)1 << 31)
+#define MAX_BLANK_BITS (1 << 16)
 
 struct slice_class {
     struct stream_class *class;
     GArray *event_ids; /* One more than our id, by the index of the reader's event plan. */
+    struct event_class *loss_event; /* NULL until one is needed. */
 };
 
 struct slice_trace {
@@ -31,10 +34,12 @@ struct slice_stream {
     struct bit_buffer context;
     bool counts_loss; /* That packet does, so the loss may lie anywhere up to its end. */
     uint64_t loss_cycles;
+    uint64_t shown_loss_cycles; /* The same, within the chosen times. */
 };
 
 struct slice {
     struct reader *reader;
+    struct filter *filter;
     const char *root;
     struct packet_sink *sink;
     GHashTable *traces; /* Of the current recording, by name. */
@@ -83,7 +88,7 @@ static void slice_stream_destroy(void *data)
     if (!stream)
         return;
     if (stream->class)
-        packet_stream_end_with_loss(&stream->packets, 0, stream->loss_cycles);
+        packet_stream_end(&stream->packets, stream->loss_cycles);
     packet_stream_flush(&stream->packets);
     g_free(stream->context.bytes);
     g_free(stream);
@@ -189,7 +194,7 @@ static struct slice_class *find_class(struct slice *slice, struct slice_trace *t
         class->packet_context->hints = context->hints;
     class->attributes = plan->class->attributes;
     found = g_new(struct slice_class, 1);
-    *found = (struct slice_class){class, g_array_new(false, true, sizeof(uint32_t))};
+    *found = (struct slice_class){class, g_array_new(false, true, sizeof(uint32_t)), NULL};
     g_hash_table_insert(trace->classes, (void *)plan, found);
     return found;
 }
@@ -283,6 +288,19 @@ static void add_event(struct slice *slice, const struct event *event)
     slice->totals.events++;
 }
 
+static uint64_t end_within_window(const struct slice *slice, const struct loss *loss,
+                                  uint64_t cycles)
+{
+    int64_t begin_ns;
+    int64_t end_ns;
+    filter_window(slice->filter, &begin_ns, &end_ns);
+    if (!loss->has_time || loss->end_ns <= end_ns || loss->begin_ns > end_ns)
+        return cycles;
+    unsigned __int128 length = (uint64_t)end_ns - (uint64_t)loss->begin_ns;
+    return (uint64_t)MIN(cycles,
+                         loss->begin_cycles + length * loss->packet->plan->frequency_hz / NS_PER_S);
+}
+
 /* Damage held an unknown number of events, which is what a lost packet means. */
 static void add_loss(struct slice *slice, const struct loss *loss)
 {
@@ -292,6 +310,7 @@ static void add_loss(struct slice *slice, const struct loss *loss)
         packet_stream_start(&stream->packets, loss->begin_cycles);
         stream->counts_loss = true;
         stream->loss_cycles = MAX(loss->packet->begin_cycles, loss->packet->end_cycles);
+        stream->shown_loss_cycles = end_within_window(slice, loss, stream->loss_cycles);
     }
     packet_stream_add_loss(&stream->packets, loss->events);
     stream->framing.newly_lost_packets += loss->packets + loss->is_damage;
@@ -308,22 +327,60 @@ static void flush(struct slice *slice)
     slice->sink->mark(slice->sink, 0);
 }
 
+static struct event_class *declare_loss_event(struct schema *schema, struct stream_class *class)
+{
+    struct member count = {.name = "count", .type = schema_new_integer(schema, 64, false)};
+    struct event_class *event =
+        schema_add_event_class(schema, class, class->event_classes->len, LOSS_EVENT_NAME);
+    event->payload = schema_new_struct(schema, &count, 1);
+    return event;
+}
+
+/* For a loss that the filter has left with no event after it. */
+static void add_loss_event(struct slice *slice, struct slice_stream *stream)
+{
+    struct slice_class *class = stream->class;
+    struct packet_stream *packets = &stream->packets;
+    uint64_t context_bits = transcribe_blank_bits(class->class->common_context, MAX_BLANK_BITS);
+    if (context_bits > MAX_BLANK_BITS ||
+        class->class->event_classes->len >= PACKET_EVENT_CLASS_LIMIT)
+        return;
+    if (!class->loss_event)
+        class->loss_event = declare_loss_event(stream->trace->writer->schema, class->class);
+    uint64_t count = packets->newly_lost;
+    size_t context_size = (context_bits + 7) / 8;
+    uint64_t cycles =
+        class->class->clock ? MAX(stream->shown_loss_cycles, packets->cursor.time_ns) : 0;
+    uint8_t *at = packet_stream_begin_event(packets, (uint32_t) class->loss_event->id, cycles,
+                                            context_size + sizeof count);
+    memset(at, 0, context_size);
+    packet_stream_end_event(packets, store_le64(at + context_size, count));
+    stream->framing.unused_bits = 0;
+    packet_stream_reach(packets, stream->loss_cycles);
+    slice->totals.events++;
+}
+
 static void end_recording(struct slice *slice)
 {
+    for (guint i = 0; i < slice->streams->len && !filter_is_empty(slice->filter); i++) {
+        struct slice_stream *stream = slice->streams->pdata[i];
+        if (stream && stream->packets.newly_lost > 0)
+            add_loss_event(slice, stream);
+    }
     g_ptr_array_set_size(slice->streams, 0);
     g_hash_table_remove_all(slice->traces);
 }
 
 /* Addresses mean nothing without the loads and unloads before them, so no filter drops those. */
-static bool keeps_event(struct slice *slice, struct filter *filter, const struct event *event)
+static bool keeps_event(struct slice *slice, const struct event *event)
 {
-    if (filter_steer(filter, slice->reader, event, !slice->load_map))
+    if (filter_steer(slice->filter, slice->reader, event, !slice->load_map))
         return true;
     if (!slice->load_map || !load_map_is_changed_by(slice->load_map, event))
         return false;
     int64_t begin_ns;
     int64_t end_ns;
-    filter_window(filter, &begin_ns, &end_ns);
+    filter_window(slice->filter, &begin_ns, &end_ns);
     slice->map_event_count += event->time_ns <= end_ns;
     return event->time_ns <= end_ns;
 }
@@ -351,14 +408,15 @@ static bool conclude(const struct slice *slice, struct report *report, GError **
     return true;
 }
 
-static void read_all(struct slice *slice, struct filter *filter)
+static void read_all(struct slice *slice)
 {
     struct event event;
     while (!slice->error && !slice->sink->error) {
         enum read_status status = reader_next(slice->reader, &event, &slice->error);
-        if (status == READ_EVENT && keeps_event(slice, filter, &event))
+        if (status == READ_EVENT && keeps_event(slice, &event))
             add_event(slice, &event);
-        else if (status == READ_LOSS && filter_accepts_loss(filter, reader_loss(slice->reader)))
+        else if (status == READ_LOSS &&
+                 filter_accepts_loss(slice->filter, reader_loss(slice->reader)))
             add_loss(slice, reader_loss(slice->reader));
         else if (status == READ_RECORDING)
             end_recording(slice);
@@ -375,11 +433,15 @@ bool slice_write(struct reader *reader, struct filter *filter, const char *root,
     g_autoptr(GHashTable) traces =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, slice_trace_destroy);
     g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func(slice_stream_destroy);
-    struct slice slice = {
-        .reader = reader, .root = root, .sink = sink, .traces = traces, .streams = streams};
+    struct slice slice = {.reader = reader,
+                          .filter = filter,
+                          .root = root,
+                          .sink = sink,
+                          .traces = traces,
+                          .streams = streams};
     AUTO(load_map) map = load_map_create(&(struct load_map_options){0}, report);
     slice.load_map = tells_of_objects(reader_directories(reader)) ? map : NULL;
-    read_all(&slice, filter);
+    read_all(&slice);
     /* The sink must not write a schema that we could not complete. */
     if (slice.error && slice.error->code == ERROR_UNSUPPORTED && !sink->error)
         sink->error = g_error_copy(slice.error);

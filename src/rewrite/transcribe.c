@@ -75,10 +75,10 @@ static void add_bits(struct bit_buffer *buffer, uint64_t number, unsigned size)
     buffer->size_bits += size;
 }
 
-static void align(struct bit_buffer *buffer, uint32_t alignment_bits)
+static uint64_t aligned(uint64_t size_bits, uint32_t alignment_bits)
 {
     uint64_t mask = CLAMP(alignment_bits, 1, 8) - 1;
-    buffer->size_bits = (buffer->size_bits + mask) & ~mask;
+    return (size_bits + mask) & ~mask;
 }
 
 static void add_bytes(struct bit_buffer *buffer, const uint8_t *bytes, uint64_t length,
@@ -128,7 +128,7 @@ static void add_field(struct bit_buffer *buffer, const struct field *field,
     const struct type *type = field->type;
     const struct value *value = type->kind == TYPE_STRUCT ? NULL : &frame[field->slot];
     if (type->kind != TYPE_VARIANT)
-        align(buffer, type->alignment_bits);
+        buffer->size_bits = aligned(buffer->size_bits, type->alignment_bits);
     switch (type->kind) {
     case TYPE_STRUCT:
         for (size_t i = 0; i < field->child_count; i++) {
@@ -166,4 +166,29 @@ void transcribe_values(struct bit_buffer *buffer, const struct field *scope,
 {
     if (scope && field_is_shown(scope))
         add_field(buffer, scope, frame);
+}
+
+static uint64_t pass_blank(const struct type *type, uint64_t at, uint64_t limit_bits)
+{
+    if (type->kind == TYPE_VARIANT || type->kind == TYPE_OPTIONAL ||
+        (type->location.depth && type->location.scope != SCOPE_COMMON_CONTEXT))
+        return limit_bits + 1;
+    at = aligned(at, type->alignment_bits);
+    if (type->extent != EXTENT_FIXED)
+        return at + (type->extent == EXTENT_TERMINATED ? 8 : 0);
+    if (type->kind == TYPE_STRING || type->kind == TYPE_BLOB)
+        return at + 8 * MIN(type->length, limit_bits);
+    for (size_t i = 0; i < type->member_count; i++)
+        at = pass_blank(type->members[i].type, at, limit_bits);
+    for (uint64_t i = 0, before = UINT64_MAX; i < type->length && at != before && at <= limit_bits;
+         i++) {
+        before = at;
+        at = pass_blank(type->element, at, limit_bits);
+    }
+    return at + type->size_bits;
+}
+
+uint64_t transcribe_blank_bits(const struct type *scope, uint64_t limit_bits)
+{
+    return scope ? pass_blank(scope, 0, limit_bits) : 0;
 }

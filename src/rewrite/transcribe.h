@@ -26,4 +26,11 @@ struct type *transcribe_type(struct schema *schema, const struct field *scope,
 void transcribe_values(struct bit_buffer *buffer, const struct field *scope,
                        const struct value *frame);
 
+/*
+ * The size of a copied common context whose numbers are 0 and whose strings are empty, so that all
+ * its bits are 0. Returns more than `limit_bits` if it is too large, or if zeros might not be a
+ * valid value.
+ */
+uint64_t transcribe_blank_bits(const struct type *scope, uint64_t limit_bits);
+
 #endif

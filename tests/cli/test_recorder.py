@@ -2,13 +2,15 @@
 
 import gzip
 import json
+import os
 import random
 import re
 import struct
+import subprocess
 from fractions import Fraction
 
 import pytest
-from harness import contrail, run, tool
+from harness import CONTRAIL, contrail, run, tool
 from recorder_harness import (FIXTURES, SOURCES, Trace, big_endian_puppet, build_on_fake_port,
                               play, puppet)
 
@@ -76,7 +78,20 @@ def test_babeltrace_counts_losses_in_both_kinds_of_directory(tmp_path):
     for directory in ("d", "converted"):
         result = babeltrace(tmp_path / directory)
         lost = [int(count) for count in re.findall(r"discarded (\d+) events", result.stderr)]
-        assert len(lost) == 2 and len(result.stdout.splitlines()) + sum(lost) == 1000
+        assert len(lost) == 2 and result.stdout.count("{ value = ") + sum(lost) == 1000
+    # Trace Compass shows a loss only if its packet has an event.
+    assert result.stdout.endswith(f"EVENTS_LOST: {{ cpu_id = 0 }}, {{ count = {lost[1]} }}\n")
+
+
+def test_a_directory_that_shrinks_while_it_is_read_is_named(tmp_path):
+    play(f"{ROOMY}; directory {tmp_path}/d;" + "numbers 3000 1; write;" * 1000 + "close",
+         puppet(64))
+    with subprocess.Popen([CONTRAIL, "print", tmp_path / "d"], stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE) as process:
+        process.stdout.read(1)
+        os.truncate(tmp_path / "d/ring_000", 0)
+        message = process.communicate(timeout=90)[1].decode()
+    assert process.returncode == 1 and "ring_000 shrank" in message
 
 
 def test_formats_and_labels_survive_converting(tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -145,7 +146,8 @@ def test_threads_race_the_drainer_under_thread_sanitizer(output, tmp_path):
     result = record(output, tool("setarch"), "-R", program, "threads", 9000, CONTRAIL_BUFFER_KB="1")
     assert result.stderr == ""
     info = json.loads(contrail("info", "--json", output).stdout)
-    assert info["events"] + info["lost"] == 40 * 9000
+    records = int(re.search(r"(\d+) records", info["summary"][0])[1])
+    assert records + info["lost"] == 40 * 9000
 
 
 def test_a_ping_pong_comes_out_in_order(process, output):

@@ -1,6 +1,7 @@
 #include "import/recorder/interpreter.h"
 
 #include "ctf/clock.h"
+#include "import/realtime_words.h"
 #include "import/recorder/rtems_items.h"
 #include "symbols/symbols.h"
 
@@ -336,6 +337,24 @@ static void doubt_time(struct interpreter *interpreter, unsigned cpu)
     ring->doubted_until = ring->time + 1;
 }
 
+/* It goes with the next event, but not to the start of a stream: that stands for a ring's start. */
+static void add_loss(struct interpreter *interpreter, enum route route, uint32_t index)
+{
+    struct ring_output *ring = &interpreter->rings[index];
+    struct packet_stream *stream = stream_of(interpreter, route, index);
+    struct packet_stream *kernel = stream_of(interpreter, ROUTE_KERNEL, index);
+    struct packet_stream *other = stream == kernel && interpreter->vocabulary->ust
+                                      ? stream_of(interpreter, ROUTE_THREAD, index)
+                                      : kernel;
+    if (!packet_stream_has_begun(stream) && packet_stream_has_begun(other))
+        stream = other;
+    /* The ring's last event may be in the other stream. */
+    if (packet_stream_has_begun(stream))
+        packet_stream_reach(stream, ring->time);
+    packet_stream_add_loss(stream, ring->new_loss);
+    ring->new_loss = 0;
+}
+
 /* Brings the time, the losses and the names up to an event. */
 static void catch_up(struct interpreter *interpreter, const struct class *class,
                      struct system_event *event)
@@ -348,10 +367,9 @@ static void catch_up(struct interpreter *interpreter, const struct class *class,
         }
         event->time = ring->time;
     }
+    if (G_UNLIKELY(ring->new_loss > 0))
+        add_loss(interpreter, class->route, event->cpu);
     ring->time = event->time;
-    if (ring->new_loss > 0)
-        packet_stream_add_loss(stream_of(interpreter, class->route, event->cpu), ring->new_loss);
-    ring->new_loss = 0;
     if (interpreter->next_name_cycles < event->cycles)
         apply_names(interpreter, event->cpu, event->cycles, event->time);
 }
@@ -375,8 +393,12 @@ static bool translate_one(struct interpreter *interpreter, struct record_run *ru
         drop(interpreter, run, 1);
         return true;
     }
+    bool follows_loss = interpreter->rings[run->ring].new_loss > 0;
     catch_up(interpreter, class, &event);
     write_event(interpreter, class, &event, record.size - sizeof record);
+    if (G_UNLIKELY(follows_loss)) /* Not every record of the scheduler's makes an event. */
+        write_loss((struct moment){interpreter->vocabulary, event.cpu, event.time},
+                   interpreter->rings[event.cpu].thread);
     interpreter->event_count++;
     run->count--;
     return true;
@@ -465,15 +487,17 @@ static uint64_t latest_time(const struct interpreter *interpreter)
     return time;
 }
 
-void interpreter_end_ring(struct interpreter *interpreter, uint32_t ring, uint64_t lost)
+void interpreter_end_ring(struct interpreter *interpreter, uint32_t index, uint64_t lost)
 {
-    lost += interpreter->rings[ring].new_loss;
-    if (lost == 0)
+    struct ring_output *ring = &interpreter->rings[index];
+    ring->new_loss += lost;
+    if (ring->new_loss == 0)
         return;
-    vocabulary_add_cpus(interpreter->vocabulary, ring + 1);
+    vocabulary_add_cpus(interpreter->vocabulary, index + 1);
     bool is_ust = rings_are_threads(interpreter) && interpreter->vocabulary->ust;
-    packet_stream_end_with_loss(stream_of(interpreter, is_ust ? ROUTE_THREAD : ROUTE_KERNEL, ring),
-                                lost, latest_time(interpreter));
+    add_loss(interpreter, is_ust ? ROUTE_THREAD : ROUTE_KERNEL, index);
+    write_loss((struct moment){interpreter->vocabulary, index, latest_time(interpreter)},
+               ring->thread);
 }
 
 bool interpreter_has_stuck_counter(const struct interpreter *interpreter)

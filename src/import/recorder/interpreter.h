@@ -85,7 +85,7 @@ bool interpreter_run(struct interpreter *interpreter, struct record_run *run, ui
                      bool may_wait);
 
 /* A loss that no event follows. */
-void interpreter_end_ring(struct interpreter *interpreter, uint32_t ring, uint64_t lost);
+void interpreter_end_ring(struct interpreter *interpreter, uint32_t index, uint64_t lost);
 
 /*
  * Passes on all that has been translated, and promises that nothing follows that is earlier than
