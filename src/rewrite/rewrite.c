@@ -114,6 +114,34 @@ static bool is_sound(struct reader *reader, const struct report *report,
     return status == READ_END && report->damage_count == 0;
 }
 
+static bool has_time_stamp(const struct type *type)
+{
+    if (!type)
+        return false;
+    for (size_t i = 0; i < type->member_count; i++) {
+        if (has_time_stamp(type->members[i].type))
+            return true;
+    }
+    return type->roles & (ROLE_TIMESTAMP | ROLE_PACKET_END_TIMESTAMP) ||
+           has_time_stamp(type->element);
+}
+
+/* CTF 2 can give a stream a clock that no field sets. In TSDL only a field ties the two. */
+static bool needs_time_stamps(const GPtrArray *directories)
+{
+    for (guint i = 0; i < directories->len; i++) {
+        const struct schema *schema =
+            ((const struct trace_directory *)directories->pdata[i])->schema;
+        for (guint j = 0; schema->version == CTF_2 && j < schema->stream_classes->len; j++) {
+            const struct stream_class *class = schema->stream_classes->pdata[j];
+            if (class->clock && !has_time_stamp(class->packet_context) &&
+                !has_time_stamp(class->event_header))
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool copy_traces(const struct rewriting *rewriting, const GPtrArray *directories,
                         const char *root, GError **error)
 {
@@ -155,7 +183,8 @@ bool rewrite(const struct rewriting *rewriting, GError **error)
     if (!reader)
         return false;
     struct slice_totals totals = {0};
-    if (!is_sound(reader, &silent, &totals))
+    if (!is_sound(reader, &silent, &totals) || (totals.events > 0 && rewriting->version != CTF_2 &&
+                                                needs_time_stamps(reader_directories(reader))))
         return encode_again(rewriting, root, error);
     if (!copy_traces(rewriting, reader_directories(reader), root, error))
         return false;

@@ -206,6 +206,42 @@ def test_loss_counts_survive(tmp_path, filters, lost):
     assert ("discarded 2 packets" in warnings) == (lost == 14)
 
 
+def test_a_loss_at_the_end_of_a_slice_gets_an_event_within_the_chosen_times(tmp_path):
+    output = convert(lossy_trace(tmp_path / "start"), tmp_path / "out", "--end", "+5ns")
+    assert [(e["time_ns"], e["name"], e["fields"]) for e in events(output)] == [
+        (10, "tick", {"n": 10}), (15, "EVENTS_LOST", {"count": 5})]
+    assert "0000010] and [00:00:00.000000020]" in run(
+        tool("babeltrace2"), "--clock-gmt", output).stderr
+
+
+@pytest.mark.parametrize("context, data, names", [
+    ("integer { size = 3; } a; string s; u32 n; u32 list[n]; struct { u32 x; } pairs[2];",
+     b"\1name\0\1\0\0\0" + bytes(12), ["tick", "EVENTS_LOST"]),
+    ("enum : u32 { a = 1 } tag; variant <tag> { u32 a; } v;", b"\1" + bytes(7), ["tick"])],
+    ids=["blank", "none is valid"])
+def test_the_event_for_a_loss_has_a_valid_context(tmp_path, context, data, names):
+    metadata = LOSSY.replace("event.header",
+                             f"event.context := struct {{ {context} }}; event.header")
+    trace = make(tmp_path / "start", metadata, b"".join(
+        struct.pack("<7I", 0xC1FC1FC1, n, n, 256 + 8 * len(data), 5 * n, n, n) + data + bytes(4)
+        for n in range(2)))
+    output = convert(trace, tmp_path / "out", "--end", "+0ns")
+    assert [event["name"] for event in events(output)] == names
+    assert "discarded 5 events" in run(tool("babeltrace2"), output).stderr
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_clock_that_no_field_sets_keeps_its_one_time(tmp_path, version):
+    clock = {"type": "clock-class", "id": "c", "frequency": 10,
+             "offset-from-origin": {"seconds": 7}}
+    metadata = ctf2(("n", bits("unsigned-integer"))).replace(
+        '{"type": "data-stream-class"',
+        json.dumps(clock) + '\n\x1e{"type": "data-stream-class", "default-clock-class-id": "c"')
+    trace = make(tmp_path / "start", metadata, b"\1\2")
+    assert [event["time_ns"] for event in events(trace)] == [7 * 10**9] * 2
+    assert events(convert(trace, tmp_path / "out", f"--ctf={version}")) == events(trace)
+
+
 def test_a_damaged_trace_becomes_a_sound_one_that_shows_the_gap(tmp_path):
     trace = lossy_trace(tmp_path / "start")
     data = bytearray((trace / "stream").read_bytes())

@@ -125,15 +125,6 @@ static char *list_events(const char *path)
     return g_string_free(text, false);
 }
 
-/* Only CTF 2 can give a stream a clock that no field sets. The others lose its one time. */
-static bool has_unused_clock(const char *trace)
-{
-    g_autofree char *path = g_build_filename(trace, "metadata", NULL);
-    g_autofree char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) &&
-           strstr(text, "\"default-clock-class-id\"") && !strstr(text, "default-clock-timestamp");
-}
-
 /* Whatever we write is sound, and a trace has the same events in every version. */
 static void convert(const char *path, const char *option)
 {
@@ -142,8 +133,7 @@ static void convert(const char *path, const char *option)
         g_autofree char *after = list_events(output);
         if (!after)
             g_error("convert %s writes a trace that is not sound", option);
-        if (g_str_has_prefix(option, "--ctf") && rewrite_is_directory(path) &&
-            !has_unused_clock(path)) {
+        if (g_str_has_prefix(option, "--ctf") && rewrite_is_directory(path)) {
             g_autofree char *before = list_events(path);
             if (g_strcmp0(before, after) != 0)
                 g_error("convert %s changes the events", option);
