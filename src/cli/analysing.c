@@ -66,6 +66,7 @@ bool analysing_open(struct analysing *analysing, struct report *report, GError *
     if (!analysing->needs_all_values && !reading->filter_options.conditions &&
         !figures_read_fields(&analysing->options))
         reading->reader_options.needs_values = tracker_needs_values;
+    reading->reader_options.import.waits_for_losses = true;
     if (!reading_open(reading, report, error))
         return false;
 

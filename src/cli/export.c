@@ -85,7 +85,7 @@ enum exit_status command_export(char **argv)
     struct report report = cli_report(false);
     __attribute__((cleanup(export_flags_deinit))) struct export_flags flags = {0};
     AUTO_DESTINATION destination = {0};
-    AUTO_READING reading = {0};
+    AUTO_READING reading = {.reader_options.import.waits_for_losses = true};
     if (!parse(argv, &flags, &destination, &reading, &error) ||
         !destination_open(&destination, reading.inputs, &error) ||
         !reading_open(&reading, &report, &error))

@@ -10,6 +10,8 @@ struct import_options {
     struct symbols *symbols;               /* Resolves code addresses. Optional. */
     const struct event_names *event_names; /* Renames RTEMS events. Optional. */
     bool keeps_cycles; /* The clock is the recorder's raw counter, at its first frequency. */
+    /* In a file, no mark passes the beginning of a loss, however late the target tells of it. */
+    bool waits_for_losses;
 };
 
 enum import_status {

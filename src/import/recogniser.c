@@ -2,8 +2,10 @@
 
 #include "base/error.h"
 #include "import/recorder/capture.h"
+#include "import/recorder/image.h"
 #include "import/rtems/framer.h"
 #include "source/console.h"
+#include "source/hex_image.h"
 #include "source/inflater.h"
 
 /* A gzip file of a log with a zlib dump of records is four deep. */
@@ -27,6 +29,13 @@ static bool recognises(const uint8_t *bytes)
     return rtems_framer_recognises(bytes) || inflater_recognises(bytes);
 }
 
+static bool take_hex_image(void *context, const GString *bytes, const GArray *runs, GError **error)
+{
+    struct recogniser *recogniser = context;
+    return image_import(recogniser->context, recogniser->name, (const uint8_t *)bytes->str,
+                        bytes->len, runs, error);
+}
+
 static bool choose_next(struct recogniser *recogniser, GError **error)
 {
     const char *name = recogniser->name;
@@ -38,6 +47,8 @@ static bool choose_next(struct recogniser *recogniser, GError **error)
         recogniser->next = rtems_framer_create(recogniser->context, name, recogniser->depth == 1);
     else if (inflater_recognises(recogniser->signature))
         recogniser->next = inflater_create(&recogniser->inner, name);
+    else if (hex_image_recognises(recogniser->signature))
+        recogniser->next = hex_image_create(name, take_hex_image, recogniser);
     else
         recogniser->next = capture_create(recogniser->context, name, is_whole_file ? name : NULL,
                                           console_create(&recogniser->inner, name));

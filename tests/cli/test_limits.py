@@ -2,12 +2,12 @@
 
 import contextlib
 import gzip
-
 import os
 import re
 import resource
 import shutil
 import struct
+import threading
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +27,7 @@ IS_SANITIZED = "CONTRAIL_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_te
 CPU_S = 20 if IS_SANITIZED else 4
 STREAM = Run(Target(), length=1).stream
 LOG = "\n".join(as_log(STREAM)).encode()
+IMAGE = gzip.decompress((FIXTURES / "version-1/image.gz").read_bytes())
 RULE = "cpu * switches >= 0"
 
 
@@ -137,11 +138,21 @@ def endless_line(size):
     return "info", after_zeros(size, b"\n" + LOG)
 
 
-@limit("A memory image", 512, "over 512 MiB", memory_mib=1200, takes_seconds=True)
-def compressed_image(size_mib):
-    image = gzip.decompress((FIXTURES / "version-1/image.gz").read_bytes())
-    return "info", saved(zlib.compress(image.ljust(MIB, b"\0"))
-                         + zlib.compress(bytes(MIB)) * (size_mib - 1))
+@limit("A memory image", 512, "over 512 MiB", takes_seconds=True)
+def piped_image(size_mib):
+    os.truncate(saved(IMAGE), size_mib * MIB)
+    os.mkfifo("pipe")
+    threading.Thread(target=run, args=("cp", "input", "pipe"), kwargs={"cwd": Path.cwd()}).start()
+    return "info", "pipe"
+
+
+@limit("Pieces of memory", 1024, "more than 1024 pieces")
+def hex_pieces(count):
+    def record(address, data):
+        body = struct.pack(">BI", len(data) + 5, address) + data
+        return f"S3{body.hex()}{~sum(body) & 0xff:02x}\n"
+    return "info", saved("".join(record(at, IMAGE[at:at + 250]) for at in range(0, len(IMAGE), 250))
+                         + "".join(record(2**30 + 2 * n, b"\1") for n in range(count - 1)))
 
 
 @limit("Metadata", 64 * MIB, "larger than 64 MiB", memory_mib=256)
@@ -318,6 +329,17 @@ def test_an_endless_file_is_refused(words, tmp_path):
     (tmp_path / "input").write_bytes(STREAM)
     assert "/dev/zero" in capped(*words.split(), cwd=tmp_path, status=1).stderr
     assert os.listdir(tmp_path) == ["input"]
+
+
+@pytest.mark.parametrize("size_mib", [20, 600])
+def test_a_compressed_image_needs_no_memory_for_its_size(size_mib, tmp_path):
+    if size_mib > 512 and not os.environ.get("CONTRAIL_SLOW_TESTS"):
+        pytest.skip("takes seconds; set CONTRAIL_SLOW_TESTS=1")
+    blank = zlib.compress(b"\n" + bytes(MIB - 1))
+    (tmp_path / "input").write_bytes(blank * (size_mib - 2) + zlib.compress(IMAGE) + blank)
+    assert "17 records" in capped("info", tmp_path / "input", cpu_s=30).stdout
+    assert "set by TMPDIR" in contrail("info", tmp_path / "input", status=1,
+                                       env={**os.environ, "TMPDIR": "/dev/null"}).stderr
 
 
 def test_a_thousand_streams_are_written_with_few_descriptors(tmp_path):

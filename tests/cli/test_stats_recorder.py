@@ -1,5 +1,10 @@
 """What the recorder's losses and faulty counters do to the figures."""
 
+import gzip
+import os
+
+import pytest
+
 from harness import contrail
 from recorder_harness import play, puppet
 from schedules import row, stats
@@ -40,3 +45,38 @@ def test_a_long_dump_whose_last_ring_begins_late_gives_the_figures_of_its_conver
                    puppet(bits=64, cpus=5))
     contrail("convert", path, "-o", tmp_path / "trace")
     assert stats(path) == stats(tmp_path / "trace")
+
+
+BUSY_ELSEWHERE = "cpu 1;" + "drain; numbers 50 100;" * 600
+OVERFLOW = "cpu 0; create 5 main; switch 5; numbers 500 1;"
+LATE_LOSSES = {
+    "told of by the next packet": f"{OVERFLOW} {BUSY_ELSEWHERE} cpu 0; numbers 1 1; switch 0",
+    "told of at the end": f"{OVERFLOW} {BUSY_ELSEWHERE} advance 1",
+    "before the first call": f"{OVERFLOW} {BUSY_ELSEWHERE} cpu 0; register; numbers 1 1",
+}
+
+
+@pytest.mark.parametrize("form", ["stream", "gzip", "directory"])
+@pytest.mark.parametrize("name", LATE_LOSSES)
+def test_a_late_loss_gives_the_figures_of_the_conversion(tmp_path, name, form):
+    begin, drain, end = ((f"directory {tmp_path}/d", "write", "close") if form == "directory"
+                         else ("stream plain", "drain", "finish"))
+    script = LATE_LOSSES[name].replace("drain", drain)
+    path = capture(tmp_path, f"{START.format(flight=0)}; {begin}; {script}; {end}")
+    if form == "gzip":
+        path.write_bytes(gzip.compress(path.read_bytes(), 1))
+    path = tmp_path / "d" if form == "directory" else path
+    contrail("convert", path, "-o", tmp_path / "trace")
+    figures = stats(path)
+    assert figures["gaps"] == 1 and figures == stats(tmp_path / "trace")
+
+
+def test_a_quiet_cpu_is_waited_for_only_until_its_last_loss(tmp_path):
+    """Waiting to the end would need the temporary directory."""
+    busy = "cpu 1;" + "numbers 3000 1; drain;" * 300
+    path = capture(tmp_path, "start 1024 64 0 1000000; stream plain; create 5 main; switch 5;"
+                   f"numbers 5000 1; {BUSY_ELSEWHERE} cpu 0; numbers 1 1; {busy} finish",
+                   puppet(bits=64))
+    contrail("convert", path, "-o", tmp_path / "trace")
+    figures = stats(path, env={**os.environ, "TMPDIR": str(tmp_path / "absent")})
+    assert figures["gaps"] == 1 and figures == stats(tmp_path / "trace")

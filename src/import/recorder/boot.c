@@ -14,6 +14,7 @@ enum {
     FLUSH_BYTES = 128 * 1024,
     FLUSH_BYTES_PER_RING = 16 * 1024,
     FIRST_FLUSH_BYTES = 8 * 1024 * 1024,
+    STALL_BYTES = 1024 * 1024,
 };
 
 struct held_packet {
@@ -61,6 +62,9 @@ struct boot {
     size_t held_bytes;
     size_t unflushed_bytes;
     bool has_flushed;
+    struct forecast *forecast;
+    uint64_t loss_time;   /* The earliest that one could begin, as of the last flush. */
+    size_t stalled_bytes; /* Flushed since that last moved. */
 
     uint64_t lost_on_target;
     uint64_t lost_on_link;
@@ -74,13 +78,14 @@ static void unref_description(void *bytes)
 }
 
 struct boot *boot_create(struct import_context *context, const char *name, uint32_t id,
-                         bool big_endian)
+                         bool big_endian, struct forecast *forecast)
 {
     struct boot *boot = g_new(struct boot, 1);
     *boot = (struct boot){
         .context = context,
         .name = name,
         .id = id,
+        .forecast = forecast,
         .is_big_endian = big_endian,
         .descriptions = g_ptr_array_new_with_free_func(unref_description),
         .names = g_array_new(false, false, sizeof(struct contrail_name)),
@@ -297,20 +302,42 @@ static void translate(struct boot *boot, bool is_last)
     }
 }
 
+/* Whether a loss may lie between the ring's last event and its next. */
+static bool may_be_losing(const struct boot *boot, size_t index)
+{
+    const struct ring *ring = index < boot->rings->len ? ring_at(boot, index) : &(struct ring){0};
+    bool waits = boot->context->options->waits_for_losses && !source_is_live(boot->context->source);
+    const struct held_packet *next = ring->packets.head ? ring->packets.head->data : NULL;
+    if (next)
+        return !next->has_begun && next->lost > 0 && (ring->has_begun || waits);
+    return waits && (ring->new_loss > 0 ||
+                     forecast_expects_loss(boot->forecast, index, ring->last_begin_cycles));
+}
+
+/* A loss is written with the event after it, but readers must meet it where it begins. */
+static uint64_t earliest_loss_time(const struct boot *boot)
+{
+    uint64_t time = UINT64_MAX;
+    for (size_t i = 0; i < boot->identity.ring_count; i++) {
+        if (may_be_losing(boot, i))
+            time = MIN(time, boot->interpreter->rings[i].time);
+    }
+    return time;
+}
+
 void boot_flush(struct boot *boot)
 {
+    boot->stalled_bytes += boot->unflushed_bytes;
     boot->unflushed_bytes = 0;
     if (!boot->interpreter)
         return;
     boot->has_flushed = true;
-    /* A loss is written with the event after it, but readers must meet it where it begins. */
-    uint64_t limit = UINT64_MAX;
-    for (size_t i = 0; i < MIN(boot->rings->len, boot->identity.ring_count); i++) {
-        const struct held_packet *next = g_queue_peek_head(&ring_at(boot, i)->packets);
-        uint64_t time = boot->interpreter->rings[i].time;
-        if (next && !next->has_begun && next->lost > 0 && time > 0)
-            limit = MIN(limit, time);
-    }
+    uint64_t limit = earliest_loss_time(boot);
+    if (limit == UINT64_MAX || limit != boot->loss_time)
+        boot->stalled_bytes = 0;
+    else if (boot->stalled_bytes > STALL_BYTES && boot->context->options->waits_for_losses)
+        forecast_read_file(boot->forecast);
+    boot->loss_time = limit;
     interpreter_flush(boot->interpreter, limit);
 }
 

@@ -6,15 +6,15 @@
 #define CONTRAIL_IMPORT_RECORDER_BOOT_H
 
 #include "import/context.h"
-#include "import/recorder/wire_read.h"
+#include "import/recorder/forecast.h"
 
 enum {
     RING_LIMIT = 4096
 };
 
-/* `name` is the input's, and is borrowed. */
+/* `name` is the input's. It and the forecast are borrowed. */
 struct boot *boot_create(struct import_context *context, const char *name, uint32_t id,
-                         bool big_endian);
+                         bool big_endian, struct forecast *forecast);
 void boot_destroy(struct boot *boot);
 DEFINE_AUTO(boot)
 

@@ -3,13 +3,14 @@
 #include "base/error.h"
 #include "import/recorder/image.h"
 #include "import/recorder/receiver.h"
+#include "source/backlog.h"
 
 enum {
     TEXT_SAMPLE_SIZE = 4096,
     /* An image may hold a frame or two, in the transport's buffers. */
     FRAMES_OF_A_STREAM = 3,
-    /* Of an image that is not a plain file, and so must be held in memory. */
-    UNDECIDED_LIMIT = 512 * 1024 * 1024,
+    /* Of an image that comes through a pipe or a link, which may never end. */
+    LIVE_IMAGE_LIMIT = 512 * 1024 * 1024,
 };
 
 struct capture {
@@ -19,8 +20,9 @@ struct capture {
     struct byte_sink *other; /* NULL once the input is known to be ours. */
     GMappedFile *image;
 
-    GByteArray *undecided; /* All the input, while it may yet be an image. Otherwise NULL. */
-    unsigned undecided_frames;
+    struct backlog *undecided; /* All the input, while it may yet be an image. Otherwise NULL. */
+    unsigned undecided_frames; /* The intact ones. */
+    bool has_skipped_frame;
     struct frame_finder *finder;
     struct receiver receiver;
 };
@@ -38,30 +40,41 @@ static bool cannot_be_image(const uint8_t *bytes, size_t size)
     return frame_starts_at(bytes, size) || is_text(bytes, size);
 }
 
-static bool count_frame(void *context, const struct frame *frame, G_GNUC_UNUSED GError **error)
+static bool take_frame(void *context, const struct frame *frame, GError **error)
 {
-    ((struct capture *)context)->undecided_frames += frame->is_intact;
+    struct capture *capture = context;
+    if (!capture->undecided)
+        return receiver_take_frame(&capture->receiver, frame, error);
+    capture->undecided_frames += frame->is_intact;
+    capture->has_skipped_frame = true;
     return true;
 }
 
 static bool decide_on_stream(struct capture *capture, GError **error)
 {
-    g_autoptr(GByteArray) held = g_steal_pointer(&capture->undecided);
+    AUTO(backlog) backlog = g_steal_pointer(&capture->undecided);
+    if (!capture->has_skipped_frame)
+        return true;
+    g_autoptr(GBytes) held = backlog_map(backlog, error);
     frame_finder_destroy(capture->finder);
-    capture->finder = frame_finder_create(receiver_take_frame, &capture->receiver);
-    return frame_finder_write(capture->finder, held->data, held->len, error);
+    capture->finder = frame_finder_create(take_frame, capture);
+    return held && frame_finder_write(capture->finder, g_bytes_get_data(held, NULL),
+                                      g_bytes_get_size(held), error);
 }
 
 static bool hold(struct capture *capture, const uint8_t *bytes, size_t size, GError **error)
 {
-    GByteArray *held = g_byte_array_append(capture->undecided, bytes, (guint)size);
-    if (held->len > UNDECIDED_LIMIT && !capture->context->is_recognised)
+    struct backlog *held = capture->undecided;
+    if (!backlog_append(held, bytes, size, error))
+        return false;
+    bool is_too_long = held->size > LIVE_IMAGE_LIMIT && source_is_live(capture->context->source);
+    if (is_too_long && !capture->context->is_recognised)
         report_add(capture->context->report, REPORT_WARNING,
-                   "%s: if this is a memory image, give it as a plain file: it is over %d MiB",
-                   capture->name, UNDECIDED_LIMIT >> 20);
+                   "%s: if this is a memory image, give it as a file: it is over %d MiB",
+                   capture->name, LIVE_IMAGE_LIMIT >> 20);
     bool is_stream = capture->undecided_frames >= FRAMES_OF_A_STREAM ||
-                     capture->context->is_recognised || held->len > UNDECIDED_LIMIT ||
-                     cannot_be_image(held->data, held->len);
+                     capture->context->is_recognised || is_too_long ||
+                     cannot_be_image(held->start->data, held->start->len);
     return !is_stream || decide_on_stream(capture, error);
 }
 
@@ -94,23 +107,22 @@ static bool capture_flush(struct byte_sink *sink, GError **error)
     return byte_sink_flush(capture->other, error);
 }
 
-static bool import_image(struct capture *capture, const uint8_t *bytes, size_t size, GError **error)
+static bool import_image(struct capture *capture, const void *bytes, size_t size, GError **error)
 {
-    AUTO(image) image = image_create(capture->context, capture->name, bytes, size, error);
-    if (image)
-        image_import(image);
-    return image != NULL;
+    return image_import(capture->context, capture->name, bytes, size, NULL, error);
 }
 
 static bool capture_finish(struct byte_sink *sink, enum ending ending, GError **error)
 {
     struct capture *capture = (struct capture *)sink;
-    GByteArray *held = capture->undecided;
     if (capture->image)
-        return import_image(capture, (const uint8_t *)g_mapped_file_get_contents(capture->image),
+        return import_image(capture, g_mapped_file_get_contents(capture->image),
                             g_mapped_file_get_length(capture->image), error);
-    if (held && image_has_recorder(held->data, held->len))
-        return import_image(capture, held->data, held->len, error);
+    g_autoptr(GBytes) held = capture->undecided ? backlog_map(capture->undecided, error) : NULL;
+    if (capture->undecided && !held)
+        return false;
+    if (held && image_has_recorder(g_bytes_get_data(held, NULL), g_bytes_get_size(held)))
+        return import_image(capture, g_bytes_get_data(held, NULL), g_bytes_get_size(held), error);
     if ((capture->other && !capture->other->finish(capture->other, ending, error)) ||
         (held && !decide_on_stream(capture, error)) || !frame_finder_finish(capture->finder, error))
         return false;
@@ -123,7 +135,7 @@ static void capture_destroy(struct byte_sink *sink)
     struct capture *capture = (struct capture *)sink;
     byte_sink_destroy(capture->other);
     g_clear_pointer(&capture->image, g_mapped_file_unref);
-    g_clear_pointer(&capture->undecided, g_byte_array_unref);
+    g_clear_pointer(&capture->undecided, backlog_destroy);
     frame_finder_destroy(capture->finder);
     receiver_deinit(&capture->receiver);
     g_free(capture->name);
@@ -139,19 +151,18 @@ struct byte_sink *capture_create(struct import_context *context, const char *nam
         .context = context,
         .name = g_strdup(name),
         .other = other,
+        .finder = frame_finder_create(take_frame, capture),
     };
-    receiver_init(&capture->receiver, context, capture->name);
+    receiver_init(&capture->receiver, context, capture->name, forecast_create_for_frames(path));
 
     g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, false, NULL) : NULL;
     if (!file) {
-        capture->undecided = g_byte_array_new();
-        capture->finder = frame_finder_create(count_frame, capture);
+        capture->undecided = backlog_create();
         return &capture->sink;
     }
     const uint8_t *bytes = (const uint8_t *)g_mapped_file_get_contents(file);
     size_t size = g_mapped_file_get_length(file);
     if (size > 0 && !cannot_be_image(bytes, size) && image_has_recorder(bytes, size))
         capture->image = g_steal_pointer(&file);
-    capture->finder = frame_finder_create(receiver_take_frame, &capture->receiver);
     return &capture->sink;
 }

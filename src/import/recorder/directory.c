@@ -60,7 +60,7 @@ struct recorder_directory *recorder_directory_create(struct import_context *cont
     *directory = (struct recorder_directory){.context = context,
                                              .metadata_path = g_strdup(metadata_path),
                                              .path = g_path_get_dirname(metadata_path)};
-    receiver_init(&directory->receiver, context, directory->path);
+    receiver_init(&directory->receiver, context, directory->path, forecast_create());
     return directory;
 }
 
@@ -87,8 +87,10 @@ static bool find_packet(const struct recorder_directory *directory, struct strea
     size_t size = g_mapped_file_get_length(file->mapping);
     for (size_t start = file->offset; file->offset < size; file->offset += 8) {
         if (wire_packet_read(&file->next, bytes + file->offset, size - file->offset,
-                             directory->receiver.is_big_endian))
+                             directory->receiver.is_big_endian)) {
+            forecast_add_packet(directory->receiver.forecast, &file->next.header);
             return true;
+        }
         if (file->offset == start)
             report_packet(directory, file);
     }

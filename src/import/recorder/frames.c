@@ -1,7 +1,5 @@
 #include "import/recorder/frames.h"
 
-#include "import/recorder/wire_read.h"
-
 enum {
     ESCAPE = 0x1b,
     PREFIX_SIZE = sizeof CONTRAIL_LINE_PREFIX - 1,
@@ -58,6 +56,15 @@ bool frame_starts_at(const uint8_t *bytes, size_t size)
            memcmp(bytes, CONTRAIL_FRAME_MAGIC, CONTRAIL_FRAME_MAGIC_SIZE) == 0 &&
            contrail_crc(0, bytes, CONTRAIL_FRAME_HEADER_CRC_AT) ==
                load_u32(bytes + CONTRAIL_FRAME_HEADER_CRC_AT, false);
+}
+
+bool frame_read_packet(const struct frame *frame, GByteArray *unpacked, struct wire_packet *packet)
+{
+    if (frame->is_intact && frame->type == CONTRAIL_FRAME_PACKED)
+        return wire_packet_unpack(packet, unpacked, frame->content, frame->size,
+                                  frame->is_big_endian);
+    return frame->is_intact && frame->type == CONTRAIL_FRAME_PACKET &&
+           wire_packet_read(packet, frame->content, frame->size, frame->is_big_endian);
 }
 
 /* How many bytes it takes to judge what starts here. */

@@ -3,10 +3,7 @@
 #define CONTRAIL_IMPORT_RECORDER_FRAMES_H
 
 #include "base/auto.h"
-
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "import/recorder/wire_read.h"
 
 struct frame {
     uint8_t version;
@@ -31,6 +28,9 @@ DEFINE_AUTO(frame_finder)
 bool frame_finder_write(struct frame_finder *finder, const uint8_t *bytes, size_t size,
                         GError **error);
 bool frame_finder_finish(struct frame_finder *finder, GError **error);
+
+/* Returns false unless it holds a packet that is well formed. The records may lie in `unpacked`. */
+bool frame_read_packet(const struct frame *frame, GByteArray *unpacked, struct wire_packet *packet);
 
 /* Whether a frame's header starts here. */
 bool frame_starts_at(const uint8_t *bytes, size_t size);

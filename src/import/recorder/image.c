@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "import/recorder/memory.h"
+#include "source/hex_image.h"
 
 #include <inttypes.h>
 
@@ -10,6 +11,7 @@ struct image {
     const char *name;
     struct contrail_anchor anchor;
     struct memory memory;
+    struct forecast *forecast;
     struct boot *boot;
     GArray *packets; /* Of struct wire_packet. */
 };
@@ -46,7 +48,7 @@ static bool report_missing(const struct image *image, const char *what, uint64_t
 {
     return error_set(error, ERROR_INVALID,
                      "%s: the recorder's %s, at 0x%" PRIx64 ", are not in the image: dump all the "
-                     "RAM, or make a core file if it is in several banks",
+                     "RAM, as a core file or Intel HEX if it is in several banks",
                      image->name, what, address);
 }
 
@@ -183,11 +185,44 @@ static bool check_anchor(const struct image *image, GError **error)
     return true;
 }
 
-struct image *image_create(struct import_context *context, const char *name, const uint8_t *bytes,
-                           size_t size, GError **error)
+static void image_destroy(struct image *image)
+{
+    boot_destroy(image->boot);
+    forecast_destroy(image->forecast);
+    g_array_unref(image->memory.segments);
+    g_array_unref(image->packets);
+    g_free(image);
+}
+DEFINE_AUTO(image)
+
+/* The records may count from the start of the memory, or give an alias of it. */
+static void add_runs(struct image *image, const uint8_t *bytes, const GArray *runs,
+                     size_t anchor_offset)
+{
+    const struct hex_run *first = &g_array_index(runs, struct hex_run, 0);
+    const struct hex_run *home = first;
+    while (anchor_offset >= home->offset + home->size)
+        home++;
+    uint64_t shift = image->anchor.own_address - (home->address + anchor_offset - home->offset);
+    for (const struct hex_run *run = first; run < first + runs->len; run++) {
+        struct segment segment = {run->address + shift, run->size, bytes + run->offset};
+        g_array_append_val(image->memory.segments, segment);
+    }
+}
+
+static struct image *image_create(struct import_context *context, const char *name,
+                                  const uint8_t *bytes, size_t size, const GArray *runs,
+                                  GError **error)
 {
     bool big_endian;
-    const uint8_t *anchor = find_anchor(bytes, size, &big_endian);
+    const uint8_t *anchor = size > 0 ? find_anchor(bytes, size, &big_endian) : NULL;
+    if (!anchor) {
+        error_set(error, ERROR_NOT_A_TRACE,
+                  "%s: Contrail's recorder is not in this memory: save all the RAM, after "
+                  "contrail_start()",
+                  name);
+        return NULL;
+    }
     AUTO(image) image = g_new(struct image, 1);
     *image = (struct image){
         .context = context,
@@ -195,14 +230,17 @@ struct image *image_create(struct import_context *context, const char *name, con
         .anchor = wire_read_anchor(anchor, big_endian),
         .memory = {.segments = g_array_new(false, false, sizeof(struct segment)),
                    .is_big_endian = big_endian},
+        .forecast = forecast_create(),
         .packets = g_array_new(false, false, sizeof(struct wire_packet)),
     };
     const struct contrail_identity *identity = &image->anchor.identity;
-    image->boot = boot_create(context, name, image->anchor.crc, big_endian);
+    image->boot = boot_create(context, name, image->anchor.crc, big_endian, image->forecast);
     image->memory.pointer_size = identity->pointer_size;
     context->is_recognised = true;
 
-    if (!segments_read_core(bytes, size, image->memory.segments, error))
+    if (runs)
+        add_runs(image, bytes, runs, (size_t)(anchor - bytes));
+    else if (!segments_read_core(bytes, size, image->memory.segments, error))
         return NULL;
     /* The anchor says where it lay, and so where a raw image starts. */
     if (!memory_at(&image->memory, image->anchor.own_address, sizeof image->anchor)) {
@@ -219,14 +257,6 @@ struct image *image_create(struct import_context *context, const char *name, con
     return g_steal_pointer(&image);
 }
 
-void image_destroy(struct image *image)
-{
-    boot_destroy(image->boot);
-    g_array_unref(image->memory.segments);
-    g_array_unref(image->packets);
-    g_free(image);
-}
-
 static gint compare_packets(gconstpointer a, gconstpointer b)
 {
     uint64_t left = ((const struct wire_packet *)a)->header.begin_cycles;
@@ -234,13 +264,21 @@ static gint compare_packets(gconstpointer a, gconstpointer b)
     return (left > right) - (left < right);
 }
 
-void image_import(struct image *image)
+bool image_import(struct import_context *context, const char *name, const uint8_t *bytes,
+                  size_t size, const GArray *runs, GError **error)
 {
+    AUTO(image) image = image_create(context, name, bytes, size, runs, error);
+    if (!image)
+        return false;
     boot_end_announcements(image->boot);
     g_array_sort(image->packets, compare_packets);
+    for (guint i = 0; i < image->packets->len; i++)
+        forecast_add_packet(image->forecast,
+                            &g_array_index(image->packets, struct wire_packet, i).header);
     for (guint i = 0; i < image->packets->len; i++)
         if (!boot_add_packet(image->boot, &g_array_index(image->packets, struct wire_packet, i)))
             report_add(image->context->report, REPORT_DAMAGE,
                        "%s: a packet's header has been overwritten by something else", image->name);
     boot_finish(image->boot, "memory image");
+    return true;
 }

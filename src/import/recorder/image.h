@@ -1,4 +1,5 @@
-/* A raw RAM image or an ELF core file, taken from a target that was halted or had crashed. */
+/* RAM, raw or as a core file or hexadecimal records, from a target that was halted or had crashed.
+ */
 #ifndef CONTRAIL_IMPORT_RECORDER_IMAGE_H
 #define CONTRAIL_IMPORT_RECORDER_IMAGE_H
 
@@ -7,12 +8,9 @@
 /* Whether a recorder's anchor is in these bytes. */
 bool image_has_recorder(const uint8_t *bytes, size_t size);
 
-/* The bytes, which must have one, are borrowed until it is destroyed. */
-struct image *image_create(struct import_context *context, const char *name, const uint8_t *bytes,
-                           size_t size, GError **error);
-void image_destroy(struct image *image);
-DEFINE_AUTO(image)
-
-void image_import(struct image *image);
+/* `runs`, of struct hex_run, says where the bytes lay. It is NULL for a raw image or a core file.
+ */
+bool image_import(struct import_context *context, const char *name, const uint8_t *bytes,
+                  size_t size, const GArray *runs, GError **error);
 
 #endif

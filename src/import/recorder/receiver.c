@@ -5,15 +5,20 @@
 
 #include <inttypes.h>
 
-void receiver_init(struct receiver *receiver, struct import_context *context, const char *name)
+void receiver_init(struct receiver *receiver, struct import_context *context, const char *name,
+                   struct forecast *forecast)
 {
-    *receiver = (struct receiver){
-        .context = context, .name = name, .kind = "stream", .unpacked = g_byte_array_new()};
+    *receiver = (struct receiver){.context = context,
+                                  .name = name,
+                                  .kind = "stream",
+                                  .forecast = forecast,
+                                  .unpacked = g_byte_array_new()};
 }
 
 void receiver_deinit(struct receiver *receiver)
 {
     g_clear_pointer(&receiver->boot, boot_destroy);
+    forecast_destroy(receiver->forecast);
     g_byte_array_unref(receiver->unpacked);
 }
 
@@ -31,8 +36,8 @@ static void begin_boot(struct receiver *receiver, const struct frame *frame)
                    "%s: the target restarted before offset %" PRIu64, receiver->name,
                    frame->offset);
     end_boot(receiver);
-    receiver->boot =
-        boot_create(receiver->context, receiver->name, frame->boot, frame->is_big_endian);
+    receiver->boot = boot_create(receiver->context, receiver->name, frame->boot,
+                                 frame->is_big_endian, receiver->forecast);
     receiver->boot_id = frame->boot;
     receiver->is_big_endian = frame->is_big_endian;
     receiver->has_identity = false;
@@ -88,10 +93,7 @@ static bool take_identity(struct receiver *receiver, const struct frame *frame, 
 static bool take_packet(struct receiver *receiver, const struct frame *frame)
 {
     struct wire_packet packet;
-    if (frame->type == CONTRAIL_FRAME_PACKED
-            ? !wire_packet_unpack(&packet, receiver->unpacked, frame->content, frame->size,
-                                  frame->is_big_endian)
-            : !wire_packet_read(&packet, frame->content, frame->size, frame->is_big_endian))
+    if (!frame_read_packet(frame, receiver->unpacked, &packet))
         return false;
     if (boot_is_contradicted_by(receiver->boot, &packet))
         begin_boot(receiver, frame);

@@ -11,6 +11,7 @@ struct receiver {
     const char *name;
     const char *kind;  /* Of the input, for the summary. */
     struct boot *boot; /* NULL until the first frame. */
+    struct forecast *forecast;
     uint32_t boot_id;
     bool is_big_endian;
     bool has_identity;
@@ -19,8 +20,9 @@ struct receiver {
     GByteArray *unpacked;
 };
 
-/* `name` is the input's, and is borrowed. */
-void receiver_init(struct receiver *receiver, struct import_context *context, const char *name);
+/* `name` is the input's, and is borrowed. It takes the forecast over. */
+void receiver_init(struct receiver *receiver, struct import_context *context, const char *name,
+                   struct forecast *forecast);
 void receiver_deinit(struct receiver *receiver);
 
 /* Its context is the receiver. */
