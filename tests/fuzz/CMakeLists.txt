@@ -32,8 +32,8 @@ set_target_properties(hexdump PROPERTIES LIBRARY_OUTPUT_DIRECTORY
 add_library(support OBJECT fuzz.c interposed.c mutate.c)
 target_compile_definitions(support PUBLIC FIXTURES="${contrail_SOURCE_DIR}/tests/fixtures")
 target_link_libraries(support PUBLIC commands)
-foreach(name g_get_monotonic_time g_get_num_processors g_mapped_file_get_contents
-             g_mapped_file_unref mmap munmap source_read)
+foreach(name dwarf_getscopes g_get_monotonic_time g_get_num_processors
+             g_mapped_file_get_contents g_mapped_file_unref source_read)
   target_link_options(support INTERFACE LINKER:--wrap=${name})
 endforeach()
 

@@ -21,15 +21,7 @@ static void seal(uint8_t *data, size_t size, bool is_swapped)
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {
-    if (size <= WINDOW_SIZE || seed % 8 == 0) {
-        size = LLVMFuzzerMutate(data, size, max_size);
-    } else {
-        /* Most of a memory is zeros that nothing points to. */
-        size_t at = seed / 8 % (size - WINDOW_SIZE);
-        while (at < size - WINDOW_SIZE && data[at + WINDOW_SIZE / 2] == 0)
-            at++;
-        LLVMFuzzerMutate(data + at, WINDOW_SIZE, WINDOW_SIZE);
-    }
+    size = mutate_in_place(data, size, max_size, WINDOW_SIZE, seed);
     seal(data, size, false);
     seal(data, size, true);
     return size;

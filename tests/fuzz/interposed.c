@@ -6,17 +6,26 @@
 
 #include "source/source.h"
 
+#include <elfutils/libdw.h>
 #include <sanitizer/asan_interface.h>
-#include <sys/mman.h>
+#include <sanitizer/lsan_interface.h>
 #include <unistd.h>
 
+INTERPOSE(dwarf_getscopes);
 INTERPOSE(g_get_monotonic_time);
 INTERPOSE(g_get_num_processors);
 INTERPOSE(g_mapped_file_get_contents);
 INTERPOSE(g_mapped_file_unref);
-INTERPOSE(mmap);
-INTERPOSE(munmap);
 INTERPOSE(source_read);
+
+/* In elfutils 0.188 it does not free its array when it fails. */
+int __wrap_dwarf_getscopes(Dwarf_Die *unit, Dwarf_Addr address, Dwarf_Die **scopes)
+{
+    __lsan_disable();
+    int count = __real_dwarf_getscopes(unit, address, scopes);
+    __lsan_enable();
+    return count;
+}
 
 /* Time passes the same way on every run, and fast enough for live input to be flushed. */
 gint64 __wrap_g_get_monotonic_time(void)
@@ -40,21 +49,6 @@ static size_t whole_pages(size_t size)
 static void poison_after(const char *start, size_t size)
 {
     ASAN_POISON_MEMORY_REGION(start + size, whole_pages(size) - size);
-}
-
-/* A stream file is laid over an anonymous mapping that has the decoder's slack too. */
-void *__wrap_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
-{
-    void *start = __real_mmap(address, size, protection, flags, fd, offset);
-    if (start != MAP_FAILED && !(flags & MAP_FIXED))
-        poison_after(start, size);
-    return start;
-}
-
-int __wrap_munmap(void *start, size_t size)
-{
-    ASAN_UNPOISON_MEMORY_REGION(start, whole_pages(size));
-    return __real_munmap(start, size);
 }
 
 char *__wrap_g_mapped_file_get_contents(GMappedFile *file)

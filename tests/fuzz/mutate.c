@@ -16,6 +16,19 @@ size_t mutate_part(uint8_t *data, size_t size, size_t max_size, size_t begin, si
     return end + rest;
 }
 
+size_t mutate_in_place(uint8_t *data, size_t size, size_t max_size, size_t window_size,
+                       unsigned seed)
+{
+    if (size <= window_size || seed % 8 == 0)
+        return LLVMFuzzerMutate(data, size, max_size);
+    /* Runs of zeros are mostly padding, or memory that nothing points to. */
+    size_t at = seed / 8 % (size - window_size);
+    while (at < size - window_size && data[at + window_size / 2] == 0)
+        at++;
+    LLVMFuzzerMutate(data + at, window_size, window_size);
+    return size;
+}
+
 struct span {
     const char *at;
     size_t size;

@@ -211,6 +211,14 @@ class Seeds:
         images = [small_image(order, pointer) for order in "<>" for pointer in "IQ"]
         return [*images, as_core(images[0])]
 
+    def hex_image(self):
+        (self.scratch / "ram").write_bytes(small_image("<", "I"))
+        for form, address in [("ihex", 0xff00), ("ihex", 0x20000000), ("srec", 0),
+                              ("srec", 0x20000000)]:
+            run(tool("objcopy"), "-I", "binary", "-O", form, f"--change-addresses={address}",
+                "ram", "text", cwd=self.scratch)
+            yield (self.scratch / "text").read_bytes()
+
     def format_string(self):
         return [text + pad for text in paragraphs("format_string") for pad in (b"", b" ")]
 
@@ -252,4 +260,31 @@ class Seeds:
         for path in objects:
             run(tool("clang"), "-c", "-fno-ident", f"--target={path.stem}", source, "-o", path)
         run(tool("ar"), "rcD", self.scratch / "a.a", *objects[:2])
-        return [path.read_bytes() for path in [*objects, self.scratch / "a.a"]]
+        files = [*objects, self.scratch / "a.a"]
+        run(tool("ar"), "rcD", self.scratch / "b.a", objects[1])
+        (self.scratch / "ring_000").write_bytes(objects[1].read_bytes())
+        (self.scratch / "b.a").rename(self.scratch / "ring_001")
+        run(tool("ar"), "rcDT", "thin.a", "ring_000", "ring_001", cwd=self.scratch)
+        thin = [(self.scratch / name).read_bytes() for name in ("thin.a", "ring_000", "ring_001")]
+        return [*(path.read_bytes() for path in files), SEPARATOR.join(thin)]
+
+    def executable(self):
+        events, values, classes = paragraphs("executable")
+        for source, language, target, *options in [
+                (events, "c", "armv7m-none-eabi", "-O1", "-gdwarf-4"),
+                (events, "c", "x86_64-linux-gnu", "-O1", "-fpie"),
+                (events, "c", "powerpc-linux-gnu", "-gdwarf-2"),
+                (values, "c", "armv7em-none-eabihf", "-mfpu=fpv4-sp-d16"),
+                (values, "c", "riscv32-none-elf", "-march=rv32imafc", "-mabi=ilp32f", "-mno-relax"),
+                (values, "c", "x86_64-linux-gnu"),
+                (classes, "c++", "armv7m-none-eabi", "-fno-rtti", "-fstandalone-debug")]:
+            built, linked = self.scratch / "a.o", self.scratch / "a"
+            run(tool("clang"), "-c", "-g", "-w", f"--target={target}", *options, "-ffreestanding",
+                "-fno-ident", "-fno-exceptions", "-fno-asynchronous-unwind-tables",
+                "-fdebug-compilation-dir=.", "-Irecorder/include", "-Itests/link/bare",
+                "-x", language, "-", "-o", built, stdin=source, cwd=ROOT)
+            run(tool("ld.lld"), "--omagic", "--emit-relocs", "--discard-locals", "--build-id",
+                "-Ttext=0", "--entry=0", "--unresolved-symbols=ignore-all", built, "-o", linked)
+            run(tool("llvm-objcopy"), "--wildcard", "--remove-section=.rel*.debug*",
+                "--remove-section=.debug_frame", "--remove-section=.comment", linked)
+            yield linked.read_bytes()

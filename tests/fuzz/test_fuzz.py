@@ -27,6 +27,7 @@ FUZZERS = {
     "packets": Fuzzer("packets", 12000, 400, 5500, ""),
     "recorder_frames": Fuzzer("frames", 6500, 400, 4500, "src/import/recorder/*.c"),
     "ram_image": Fuzzer("image", 2048, 600, 2800, ""),
+    "hex_image": Fuzzer("hex", 3000, 400, 2000, ""),
     "format_string": Fuzzer("format", 128, 1000, 1600, "src/print/f*.c"),
     "filter": Fuzzer("filter", 200, 1000, 2400,
                      "src/read/condition.c src/read/time_base.c"),
@@ -37,6 +38,7 @@ FUZZERS = {
     "control_requests": Fuzzer("requests", 512, 4000, 2600, "recorder/maps/syntax/*.c"),
     "control_replies": Fuzzer("replies", 1024, 2000, 380, "recorder/maps/syntax/*.c"),
     "object": Fuzzer("object", 4096, 4000, 150, ""),
+    "executable": Fuzzer("executable", 8192, 1500, 1200, ""),
 }
 
 # Inputs are small, so whatever comes near these limits has blown up.

@@ -1,0 +1,71 @@
+/* A linked program with DWARF: what -e makes of it, and what the trace linker does. */
+#include "fuzz.h"
+#include "mutate.h"
+
+#include "control/elf_catalogue.h"
+#include "link/readings.h"
+#include "link/wrappers.h"
+
+enum {
+    WINDOW_SIZE = 4,
+    ADDRESSES_PER_FUNCTION = 4,
+};
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
+{
+    return mutate_in_place(data, size, max_size, WINDOW_SIZE, seed);
+}
+
+static void describe_functions(struct symbols *symbols, const struct object *object)
+{
+    for (size_t i = 0; i < object->symbol_count; i++) {
+        const struct elf_symbol *symbol = &object->symbols[i];
+        for (unsigned j = 0; symbol->type == STT_FUNC && j < ADDRESSES_PER_FUNCTION; j++)
+            symbols_describe(symbols, symbol->value + symbol->size / ADDRESSES_PER_FUNCTION * j);
+    }
+}
+
+static void write_wrappers(const struct tracing *tracing, const struct inputs *inputs)
+{
+    /* Refused unless a traced function still has such a parameter. */
+    readings_apply(tracing,
+                   &(struct reading_options){(char *[]){"*:pointer", NULL},
+                                             (char *[]){"*:pointer[count]", NULL}, true, 64},
+                   NULL);
+    tracing_redirect(tracing);
+    for (guint i = 0; i < inputs->units->len; i++)
+        g_bytes_unref(object_take_copy(((struct unit *)inputs->units->pdata[i])->object));
+    g_autoptr(GString) wrappers = wrappers_write(tracing);
+    g_autoptr(GString) shims = wrappers_write_shims(tracing);
+}
+
+/* The seeds keep their relocations and start at 0, so each can stand for its own one object. */
+static void trace_everything(struct linked *linked, const char *path)
+{
+    AUTO(link_command) command = link_command_create((char *[]){"cc", (char *)path, NULL}, NULL);
+    AUTO(inputs) inputs = inputs_create(command, path, linked->defined, NULL);
+    linked_index(linked);
+    AUTO(functions)
+    functions = functions_create(inputs, linked, processor_find(&linked->object->header));
+    g_autoptr(GArray) selection =
+        selection_make(functions, (char *[]){"*", NULL}, NULL, NULL, &(struct report){0}, NULL);
+    if (!selection)
+        return;
+    AUTO(tracing)
+    tracing =
+        tracing_create(functions, linked, selection, &(struct declaration_sources){0}, NULL, NULL);
+    write_wrappers(tracing, inputs);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const char *path = scratch_write("program", data, size);
+    AUTO(symbols) symbols = symbols_create(path, NULL);
+    AUTO(elf_catalogue) catalogue = symbols ? elf_catalogue_create(symbols, NULL) : NULL;
+    AUTO(linked) linked = linked_create(path, NULL);
+    if (symbols && linked)
+        describe_functions(symbols, linked->object);
+    if (linked)
+        trace_everything(linked, path);
+    return 0;
+}
