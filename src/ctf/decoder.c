@@ -161,15 +161,6 @@ static bool run_header(struct decoder *decoder)
     return machine_run(machine, program->ops, machine->frames[FRAME_EVENT_HEADER]);
 }
 
-static enum decode_status end_packet(struct decoder *decoder)
-{
-    struct machine *machine = &decoder->machine;
-    if (machine->end == decoder->packet->content_bits)
-        return DECODE_END;
-    error_set(&machine->error, ERROR_INVALID, "more events were expected");
-    return DECODE_DAMAGED;
-}
-
 /* Zeros pass for events of class 0, but a real clock does not jump to a round value and stay. */
 static bool is_zero_fill(const struct decoder *decoder, struct bookmark start)
 {
@@ -180,25 +171,25 @@ static bool is_zero_fill(const struct decoder *decoder, struct bookmark start)
                           decoder->packet_offset + machine->end / 8);
 }
 
-enum decode_status decoder_read_header(struct decoder *decoder)
+bool decoder_read_header(struct decoder *decoder)
 {
     struct machine *machine = &decoder->machine;
     struct bookmark start = machine_mark(machine);
     decoder->event_start = start.position;
     if (machine->position == machine->end)
-        return end_packet(decoder);
+        return error_set(&machine->error, ERROR_INVALID, "more events were expected");
     while (!run_header(decoder)) {
         if (!may_try_again(decoder, start))
-            return DECODE_DAMAGED;
+            return false;
     }
     if (is_zero_fill(decoder, start)) {
         machine->cycles = start.cycles;
-        error_set(&machine->error, ERROR_INVALID, "the rest of the packet is filled with zeros");
-        return DECODE_DAMAGED;
+        return error_set(&machine->error, ERROR_INVALID,
+                         "the rest of the packet is filled with zeros");
     }
     decoder->plan = stream_plan_event(
         decoder->packet->plan, machine->has_class_id ? &machine->class_id : NULL, &machine->error);
-    return decoder->plan ? DECODE_EVENT : DECODE_DAMAGED;
+    return decoder->plan != NULL;
 }
 
 static bool blame_event(struct decoder *decoder)

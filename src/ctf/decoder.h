@@ -5,7 +5,7 @@
  *     struct trace_plan *trace = planner_add(planner, schema, &error);
  *     AUTO(decoder) decoder = decoder_create();
  *     if (decoder_begin_packet(decoder, trace, data, 0, &error))
- *         while (decoder_read_header(decoder) == DECODE_EVENT &&
+ *         while (decoder_expects_events(decoder) && decoder_read_header(decoder) &&
  *                decoder_read_fields(decoder, &pool, &event))
  *             ...
  *
@@ -17,12 +17,6 @@
 
 #include "ctf/machine.h"
 #include "ctf/stream_data.h"
-
-enum decode_status {
-    DECODE_EVENT,
-    DECODE_END,
-    DECODE_DAMAGED, /* The rest of the packet is unreadable. */
-};
 
 struct placed_event {
     struct event event;
@@ -56,8 +50,16 @@ bool decoder_begin_packet(struct decoder *decoder, struct trace_plan *trace,
 /* Takes the packet to end at this position, if it would go on past it. */
 void decoder_cut_packet(struct decoder *decoder, uint64_t end_bits);
 
-/* Any event, in two halves. The pool is cleared. After a failure, decoder_take_error() says why. */
-enum decode_status decoder_read_header(struct decoder *decoder);
+static inline bool decoder_expects_events(const struct decoder *decoder)
+{
+    return decoder->machine.position < decoder->packet->content_bits;
+}
+
+/*
+ * Any event, in two halves. The pool is cleared. After a failure the rest of the packet is
+ * unreadable, and decoder_take_error() says why.
+ */
+bool decoder_read_header(struct decoder *decoder);
 bool decoder_read_fields(struct decoder *decoder, struct value_pool *pool,
                          struct placed_event *placed);
 GError *decoder_take_error(struct decoder *decoder);

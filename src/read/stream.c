@@ -323,6 +323,13 @@ static bool claim(struct stream *stream, const struct packet *packet)
     return stream->owns_stretch;
 }
 
+/* A batch keeps the bytes of its events in memory, and whatever lies between them. */
+static void charge_batch(const struct stream *stream, uint64_t size_bits)
+{
+    if (stream->store->newest_batch)
+        stream->store->newest_batch->size_bits += size_bits;
+}
+
 /* Returns false if it has set the head instead of reaching events. */
 static bool open_packet(struct stream *stream)
 {
@@ -339,6 +346,7 @@ static bool open_packet(struct stream *stream)
     }
 
     struct packet *packet = stream->decoder->packet;
+    const struct machine *machine = &stream->decoder->machine;
     place_packet(stream, packet);
     if (packet->has_other_uuid && !stream->has_other_uuid && !has_failed(stream))
         report_add(stream->report, REPORT_WARNING,
@@ -348,13 +356,16 @@ static bool open_packet(struct stream *stream)
     stream->has_other_uuid |= packet->has_other_uuid;
     mend_discarded(packet, stream->previous);
     bool is_ours = claim(stream, packet);
+    size_t size = stream->next_offset - stream->decoder->packet_offset;
     if (is_ours)
-        progress_add(stream->progress, stream->next_offset - stream->decoder->packet_offset);
+        progress_add(stream->progress, size);
     bool has_loss = is_ours && find_loss(stream, packet);
     stream->follows_damage = false;
     g_clear_pointer(&stream->previous, packet_release);
     stream->previous = g_rc_box_acquire(packet);
     stream->in_packet = is_ours && !is_before_seek(stream, packet);
+    if (stream->in_packet)
+        charge_batch(stream, 8 * (uint64_t)size - (machine->end - machine->position));
     stream->head = HEAD_LOSS;
     return !has_loss;
 }
@@ -374,18 +385,15 @@ static bool close_packet(struct stream *stream)
     return false;
 }
 
-/* Returns false if it has given up the packet. */
+/* Fails as the decoder does. */
 static bool check_time(struct stream *stream)
 {
     struct decoder *decoder = stream->decoder;
     uint64_t cycles = decoder->machine.cycles;
-    if (cycles > stream->latest_cycles) {
-        error_set(&decoder->machine.error, ERROR_INVALID,
-                  "an event's time, %" PRIu64 ", is long after the packet's end, %" PRIu64, cycles,
-                  decoder->packet->end_cycles);
-        stream_abandon_packet(stream);
-        return false;
-    }
+    if (cycles > stream->latest_cycles)
+        return error_set(&decoder->machine.error, ERROR_INVALID,
+                         "an event's time, %" PRIu64 ", is long after the packet's end, %" PRIu64,
+                         cycles, decoder->packet->end_cycles);
     if (cycles < stream->last_cycles && !stream->has_gone_backwards && !has_failed(stream)) {
         report_add(stream->report, REPORT_WARNING,
                    "%s: byte %" PRIu64 ": time goes backwards, so events are out of order",
@@ -406,19 +414,17 @@ static size_t add_ordinary_events(struct stream *stream, size_t count)
 
 /*
  * Only a burst's first event may be out of the ordinary, so that each message comes in its turn.
- * Returns how many events it has. With none, either the packet is over or the head is set.
+ * Returns how many events it has. With none, it has set the head.
  */
-static size_t read_events(struct stream *stream, bool *is_packet_over)
+static size_t read_events(struct stream *stream)
 {
     size_t count = add_ordinary_events(stream, 0);
     if (count > 0)
         return count;
-    enum decode_status status = decoder_read_header(stream->decoder);
-    *is_packet_over = status == DECODE_END;
-    if (status == DECODE_DAMAGED)
+    if (!decoder_read_header(stream->decoder) || !check_time(stream)) {
         stream_abandon_packet(stream);
-    if (status != DECODE_EVENT || !check_time(stream))
         return 0;
+    }
     if (decoder_read_fields(stream->decoder, &stream->burst->values, stream->events))
         return add_ordinary_events(stream, 1);
     stream->head = HEAD_BROKEN_EVENT;
@@ -426,33 +432,31 @@ static size_t read_events(struct stream *stream, bool *is_packet_over)
     return 0;
 }
 
-/* Returns false if the packet is over, and otherwise sets the head. */
-static bool read_in_packet(struct stream *stream)
+static void find_head(struct stream *stream)
 {
     struct decoder *decoder = stream->decoder;
+    while (!stream->in_packet || !decoder_expects_events(decoder)) {
+        if (!close_packet(stream) || !open_packet(stream))
+            return;
+    }
     uint64_t start = decoder->machine.position;
-    bool is_packet_over = false;
-    size_t count = read_events(stream, &is_packet_over);
+    stream->burst = burst_take(stream->store);
+    size_t count = read_events(stream);
     if (count == 0)
-        return !is_packet_over;
+        return;
     stream->head = HEAD_EVENT;
     stream->last += count - 1;
     stream->time_ns = stream->last->event.time_ns;
     stream->last_cycles = stream->last->event.cycles;
     stream->burst->packet = g_rc_box_acquire(decoder->packet);
     stream->burst->storage = g_bytes_ref(decoder->window.storage);
-    if (stream->store->newest_batch)
-        stream->store->newest_batch->size_bits += decoder->machine.position - start;
-    return true;
+    charge_batch(stream, decoder->machine.position - start);
 }
 
 void stream_read_burst(struct stream *stream)
 {
     end_burst(stream);
-    stream->burst = burst_take(stream->store);
-    while (!(stream->in_packet && read_in_packet(stream)) && close_packet(stream) &&
-           open_packet(stream)) {
-    }
+    find_head(stream);
     if (has_failed(stream)) {
         stream->head = HEAD_FAILURE;
         stream->last = stream->at;

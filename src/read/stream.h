@@ -26,8 +26,7 @@ enum stream_head {
 };
 
 struct stream {
-    /* The rest of the burst, from the head to `last`. They are equal unless the head is an event.
-     */
+    /* The rest of the burst. They are equal unless the head is an event. */
     const struct placed_event *at;
     const struct placed_event *last;
     int64_t time_ns; /* Of the head, or of the last event. */

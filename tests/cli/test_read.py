@@ -139,7 +139,10 @@ def test_what_is_no_trace_is_refused(tmp_path):
 
 
 def peak_kilobytes(*arguments):
-    with subprocess.Popen([CONTRAIL, *arguments], stdout=subprocess.DEVNULL) as process:
+    # The sanitizer would hold back what has been freed.
+    options = {"ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":quarantine_size_mb=1"}
+    with subprocess.Popen([CONTRAIL, *arguments], stdout=subprocess.DEVNULL,
+                          env=os.environ | options) as process:
         status = f"/proc/{process.pid}/status"
         peak = 0
         while process.poll() is None:
@@ -147,6 +150,22 @@ def peak_kilobytes(*arguments):
                 peak = max([peak] + [int(line.split()[1]) for line in lines if "VmHWM" in line])
     assert process.returncode == 0
     return peak
+
+
+def test_padding_does_not_stay_in_memory(tmp_path):
+    peaks = [peak_kilobytes("print", write_trace(tmp_path, stream=[
+        packet([tick(n, n)], 0, n, size=32768) for n in range(count)])) for count in (100, 2000)]
+    assert peaks[1] - peaks[0] < 20_000
+
+
+def test_streams_merge_across_centuries(tmp_path):
+    """The merge's keys hold only so much time."""
+    times = [n * 2**55 + n % 7 for n in range(200)]
+    write_trace(tmp_path, **{
+        f"stream{cpu}": [packet([tick(times[n], n)], cpu, n // 20) for n in range(cpu, 200, 20)]
+        for cpu in range(20)})
+    assert re.findall(r"n = (\d+)", contrail("print", tmp_path).stdout) == [
+        str(n) for n in range(200)]
 
 
 def test_one_huge_packet_does_not_stay_in_memory(tmp_path):

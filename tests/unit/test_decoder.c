@@ -65,28 +65,27 @@ static void begin(struct fixture *fixture, const void *bytes, size_t size)
     begin_data(fixture, stream_data_from_block(g_bytes_new_take(block, size)));
 }
 
-static enum decode_status decode(struct fixture *fixture, struct event *event, GError **error)
+/* Returns false at the end of the packet, and on damage. */
+static bool decode(struct fixture *fixture, struct event *event, GError **error)
 {
     struct decoder *decoder = fixture->decoder;
-    struct placed_event placed = {0};
-    enum decode_status status = DECODE_EVENT;
+    struct placed_event placed = {.event.packet = decoder->packet};
     value_pool_clear(&fixture->pool);
-    if (!decoder_read_ordinary(decoder, &fixture->pool, (struct range){0, UINT64_MAX}, &placed,
-                               1)) {
-        status = decoder_read_header(decoder);
-        if (status == DECODE_EVENT && !decoder_read_fields(decoder, &fixture->pool, &placed))
-            status = DECODE_DAMAGED;
-    }
-    if (status == DECODE_DAMAGED)
+    bool is_read =
+        decoder_expects_events(decoder) &&
+        (decoder_read_ordinary(decoder, &fixture->pool, (struct range){0, UINT64_MAX}, &placed,
+                               1) ||
+         (decoder_read_header(decoder) && decoder_read_fields(decoder, &fixture->pool, &placed)));
+    if (decoder->machine.error)
         g_propagate_error(error, decoder_take_error(decoder));
     *event = placed.event;
-    return status;
+    return is_read;
 }
 
 static struct event next(struct fixture *fixture)
 {
     struct event event;
-    assert_int_equal(decode(fixture, &event, NULL), DECODE_EVENT);
+    assert_true(decode(fixture, &event, NULL));
     return event;
 }
 
@@ -104,7 +103,7 @@ static void narrow_time_stamps_wrap_across_packets(void **state)
     assert_int_equal(event.time_ns, 250000000);
     begin(*state, "\0\x02\0\x08", 5);
     assert_int_equal(next(*state).cycles, 258);
-    assert_int_equal(decode(*state, &event, NULL), DECODE_END);
+    assert_false(decoder_expects_events(((struct fixture *)*state)->decoder));
 }
 
 static void a_length_may_lie_in_the_event_header(void **state)
@@ -119,7 +118,7 @@ static void the_schema_may_grow(void **state)
     struct fixture *fixture = *state;
     struct event event;
     begin(fixture, "\xc8\0\0\x2a", 4);
-    assert_int_equal(decode(fixture, &event, NULL), DECODE_DAMAGED);
+    assert_false(decode(fixture, &event, NULL));
 
     struct schema *schema = fixture->schema;
     struct member member = {.name = "answer", .type = schema_new_integer(schema, 8, false)};
@@ -158,7 +157,7 @@ static char *describe_packet(struct fixture *fixture, size_t size, enum print_fo
     GString *text = g_string_new(NULL);
     g_autoptr(GError) error = NULL;
     fixture->decoder->machine.cycles = 1;
-    for (struct event event; decode(fixture, &event, &error) == DECODE_EVENT;) {
+    for (struct event event; decode(fixture, &event, &error);) {
         assert_true(fixture->decoder->machine.position <= 8 * size);
         g_string_append_printf(text, "%u ", (unsigned)event.cycles);
         print_payload(&event, format, text);
