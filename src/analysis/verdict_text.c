@@ -14,6 +14,23 @@ static const char *const outcome_names[] = {
     [OUTCOME_UNMATCHED] = "ERROR",
 };
 
+/* `contrail link` writes a function whose signature it does not know as a plain event. */
+static void suggest_event(GString *text, const struct figures *figures, const char *pattern)
+{
+    const GPtrArray *events = figures->rows[SUBJECT_EVENT];
+    for (unsigned i = 0; i < events->len; i++) {
+        const struct row *event = events->pdata[i];
+        if (!event_row_is_requested(event) && row_matches(event, pattern)) {
+            g_string_append_printf(
+                text,
+                "; '%s' is an event with no exit, which a rule on 'event %s' can count ('contrail "
+                "link --list' says why a function has none)",
+                event->name, event->name);
+            return;
+        }
+    }
+}
+
 static char *describe_mismatch(const struct figures *figures, const struct rule *rule)
 {
     const GPtrArray *rows = figures->rows[rule->gauge.subject];
@@ -32,6 +49,8 @@ static char *describe_mismatch(const struct figures *figures, const struct rule 
     if (rule->gauge.subject == SUBJECT_FUNCTION && rows->len > 0 &&
         !*((const struct row *)rows->pdata[0])->name)
         g_string_append(text, "; -e ELF gives them names");
+    if (rule->gauge.subject == SUBJECT_FUNCTION)
+        suggest_event(text, figures, rule->pattern);
     return g_string_free(text, false);
 }
 

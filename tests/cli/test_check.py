@@ -160,6 +160,11 @@ def test_a_rule_that_matches_nothing_is_an_error(check, rule):
     assert "ERROR         rules:2" in text and "1 passed" in text
 
 
+def test_a_function_rule_that_names_an_event_says_so(check):
+    assert "'ping' is an event with no exit" in check("function pi* calls <= 1", ERROR)
+    assert "no exit" not in check("function nothing calls <= 1", ERROR)
+
+
 @pytest.mark.parametrize("rules", [
     "THREAD\tHIGH\tResponse_Max\t<=\t729 US", "threads HIGH response_max<=729µs # why\r\n\r\n",
     "\ufeff# heading\r\nthread HIGH response_max ≤ 729\u00a0μs\r\n",
