@@ -26,6 +26,12 @@ enum lane_set {
     ALL_LANES = THREAD_LANES | SYSTEM_LANES,
 };
 
+struct lane_facts {
+    uint64_t size;
+    enum lane_set set;
+    bool is_held; /* In full. */
+};
+
 struct window {
     int64_t begin_ns;
     int64_t end_ns;
@@ -36,7 +42,7 @@ struct digest {
     const struct view *view;
     struct packer *packer;
     struct text_buffer json; /* Its first character has been packed already. */
-    bool *has_lane;          /* In full. */
+    struct lane_facts *lanes;
     bool *has_page;
     GArray *windows; /* Those that are held in full. */
 };
@@ -60,16 +66,16 @@ static bool keep(struct digest *digest)
     return fits;
 }
 
-static uint64_t lane_size(const struct digest *digest, unsigned index)
+/* The lanes of a report can run to tens of thousands, and it goes through them many times. */
+static struct lane_facts *list_lanes(const GPtrArray *lanes)
 {
-    const struct lane *lane = digest->view->chart->lanes->pdata[index];
-    return track_span_count(&lane->track);
-}
-
-static bool is_among(const struct digest *digest, unsigned index, enum lane_set set)
-{
-    const struct lane *lane = digest->view->chart->lanes->pdata[index];
-    return set & (lane->kind < LANE_CPU ? THREAD_LANES : SYSTEM_LANES);
+    struct lane_facts *facts = g_new(struct lane_facts, lanes->len);
+    for (unsigned i = 0; i < lanes->len; i++) {
+        const struct lane *lane = lanes->pdata[i];
+        facts[i] = (struct lane_facts){track_span_count(&lane->track),
+                                       lane->kind < LANE_CPU ? THREAD_LANES : SYSTEM_LANES, false};
+    }
+    return facts;
 }
 
 /* With no lane counted for more than `limit`. */
@@ -77,7 +83,7 @@ static uint64_t count_spans(const struct digest *digest, enum lane_set set, uint
 {
     uint64_t count = 0;
     for (unsigned i = 0; i < digest->view->chart->lanes->len; i++)
-        count += is_among(digest, i, set) ? MIN(lane_size(digest, i), limit) : 0;
+        count += digest->lanes[i].set & set ? MIN(digest->lanes[i].size, limit) : 0;
     return count;
 }
 
@@ -93,14 +99,14 @@ static bool add_lanes(struct digest *digest, enum lane_set set, uint64_t cells)
     const struct view *view = digest->view;
     bool has_all = true;
     for (unsigned i = 0; i < view->chart->lanes->len; i++) {
-        if (digest->has_lane[i] || !is_among(digest, i, set))
+        if (digest->lanes[i].is_held || !(digest->lanes[i].set & set))
             continue;
         struct track_query query = divide(0, chart_end_ns(view->chart), cells);
-        if (lane_size(digest, i) <= cells)
+        if (digest->lanes[i].size <= cells)
             query.cell_bits = EVERY_SPAN;
         bool is_exact = view_add_piece(view, i, query, &digest->json);
         bool fits = keep(digest);
-        digest->has_lane[i] = fits && is_exact;
+        digest->lanes[i].is_held = fits && is_exact;
         has_all &= fits;
     }
     return has_all;
@@ -130,7 +136,7 @@ static bool add_pages(struct digest *digest, uint64_t first, uint64_t end)
 static bool add_pieces(struct digest *digest, struct track_query query)
 {
     for (unsigned i = 0; i < digest->view->chart->lanes->len; i++) {
-        if (digest->has_lane[i])
+        if (digest->lanes[i].is_held)
             continue;
         view_add_piece(digest->view, i, query, &digest->json);
         if (!keep(digest))
@@ -323,12 +329,13 @@ GString *digest_create(const struct view *view, bool *is_complete, GError **erro
     g_autoptr(GString) bare_page = page_create("");
     AUTO(packer) packer = packer_create(MAX_DIGEST_SIZE - bare_page->len - COVERAGE_ROOM);
     g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct window));
-    g_autofree bool *has_lane = g_new0(bool, view->chart->lanes->len);
+    chart_catch_up(view->chart);
+    g_autofree struct lane_facts *lanes = list_lanes(view->chart->lanes);
     g_autofree bool *has_page = g_new0(bool, event_log_page_count(view->log));
     struct digest digest = {
         .view = view,
         .packer = packer,
-        .has_lane = has_lane,
+        .lanes = lanes,
         .has_page = has_page,
         .windows = windows,
     };
