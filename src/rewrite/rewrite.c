@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "ctf/directory_writer.h"
+#include "read/survey.h"
 #include "rewrite/slice.h"
 #include "schema/metadata.h"
 
@@ -92,26 +93,16 @@ static bool copy_trace(const struct rewriting *rewriting, const struct trace_dir
     return text && output_directory_set_metadata(rewriting->output, 1, name, text, error);
 }
 
-static bool needs_no_values(void *context G_GNUC_UNUSED,
-                            const struct event_plan *plan G_GNUC_UNUSED)
+static bool is_sound(struct reader *reader, const struct rewriting *rewriting,
+                     const struct report *report, struct slice_totals *totals)
 {
-    return false;
-}
-
-/* Reads to the end, or to the first flaw. */
-static bool is_sound(struct reader *reader, const struct report *report,
-                     struct slice_totals *totals)
-{
-    struct event event;
-    enum read_status status;
-    while ((status = reader_next(reader, &event, NULL)) < READ_END && report->damage_count == 0) {
-        if (status == READ_EVENT && event.packet->has_other_uuid)
-            return false;
-        totals->events += status == READ_EVENT;
-        if (status == READ_LOSS)
-            slice_totals_add_loss(totals, reader_loss(reader));
-    }
-    return status == READ_END && report->damage_count == 0;
+    AUTO(survey) survey = survey_create(reader, rewriting->filter, NULL);
+    if (!survey || survey->has_other_uuid || report->damage_count > 0)
+        return false;
+    *totals = (struct slice_totals){.events = survey->total.events,
+                                    .lost_events = survey->total.lost_events,
+                                    .lost_packets = survey->total.lost_packets};
+    return true;
 }
 
 static bool has_time_stamp(const struct type *type)
@@ -178,13 +169,15 @@ bool rewrite(const struct rewriting *rewriting, GError **error)
     struct report silent = {0};
     const char *const inputs[] = {root, NULL};
     struct reader_options options = rewriting->reader_options;
-    options.needs_values = needs_no_values;
+    options.needs_values = survey_needs_values;
     AUTO(reader) reader = reader_create(inputs, &options, &silent, error);
     if (!reader)
         return false;
     struct slice_totals totals = {0};
-    if (!is_sound(reader, &silent, &totals) || (totals.events > 0 && rewriting->version != CTF_2 &&
-                                                needs_time_stamps(reader_directories(reader))))
+    if (!is_sound(reader, rewriting, &silent, &totals))
+        return encode_again(rewriting, root, error);
+    if (totals.events > 0 && rewriting->version != CTF_2 &&
+        needs_time_stamps(reader_directories(reader)))
         return encode_again(rewriting, root, error);
     if (!copy_traces(rewriting, reader_directories(reader), root, error))
         return false;
