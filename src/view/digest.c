@@ -28,6 +28,7 @@ enum lane_set {
 
 struct lane_facts {
     uint64_t size;
+    struct span extent;
     enum lane_set set;
     bool is_held; /* In full. */
 };
@@ -72,7 +73,7 @@ static struct lane_facts *list_lanes(const GPtrArray *lanes)
     struct lane_facts *facts = g_new(struct lane_facts, lanes->len);
     for (unsigned i = 0; i < lanes->len; i++) {
         const struct lane *lane = lanes->pdata[i];
-        facts[i] = (struct lane_facts){track_span_count(&lane->track),
+        facts[i] = (struct lane_facts){track_span_count(&lane->track), track_extent(&lane->track),
                                        lane->kind < LANE_CPU ? THREAD_LANES : SYSTEM_LANES, false};
     }
     return facts;
@@ -133,10 +134,13 @@ static bool add_pages(struct digest *digest, uint64_t first, uint64_t end)
     return true;
 }
 
+/* Before a lane begins and after it ends, the overview is empty too, and so will do. */
 static bool add_pieces(struct digest *digest, struct track_query query)
 {
     for (unsigned i = 0; i < digest->view->chart->lanes->len; i++) {
-        if (digest->lanes[i].is_held)
+        const struct lane_facts *lane = &digest->lanes[i];
+        if (lane->is_held || lane->extent.begin_ns > query.end_ns ||
+            lane->extent.end_ns < query.begin_ns)
             continue;
         view_add_piece(digest->view, i, query, &digest->json);
         if (!keep(digest))

@@ -48,6 +48,15 @@ uint64_t track_span_count(const struct track *track)
     return level_size(track, 0) * TRACK_FANOUT + track->pending_count;
 }
 
+struct span track_extent(const struct track *track)
+{
+    int64_t begin_ns = level_size(track, 0) > 0   ? level_at(track, 0, 0)->begin_ns
+                       : track->pending_count > 0 ? track->pending[0].begin_ns
+                                                  : INT64_MAX;
+    return (struct span){begin_ns, track->measure == MEASURE_SAMPLES ? INT64_MAX : track->end_ns,
+                         0};
+}
+
 static struct summary summarise_samples(const struct span *spans, size_t count)
 {
     int64_t lowest = INT64_MAX;

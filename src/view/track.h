@@ -86,6 +86,9 @@ void track_append(struct track *track, const struct span *span);
 
 uint64_t track_span_count(const struct track *track);
 
+/* A query that does not touch this span finds nothing. */
+struct span track_extent(const struct track *track);
+
 /*
  * Fills `clusters` with what touches the query's times. Samples also get the one before, which
  * still holds at the beginning.
