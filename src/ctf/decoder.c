@@ -102,7 +102,7 @@ static bool read_packet_start(struct machine *machine, struct trace_plan *trace)
     machine->has_class_id = false;
     struct value *header = value_pool_take(&packet->pool, trace->header.slot_count);
     machine->frames[FRAME_PACKET] = header;
-    if (!machine_run(machine, trace->header.ops, header))
+    if (!machine_run(machine, &trace->header.first, header))
         return false;
     packet->plan = trace_plan_stream(trace, machine->has_class_id ? &machine->class_id : NULL,
                                      &machine->error);
@@ -112,7 +112,7 @@ static bool read_packet_start(struct machine *machine, struct trace_plan *trace)
     struct value *frame = value_pool_take(&packet->pool, packet->plan->context.slot_count);
     memcpy(frame, header, trace->header.slot_count * sizeof *frame);
     packet->values = machine->frames[FRAME_PACKET] = frame;
-    if (!machine_run(machine, packet->plan->context.ops, frame))
+    if (!machine_run(machine, &packet->plan->context.first, frame))
         return false;
     packet->begin_cycles = machine->cycles;
     packet->cpu = packet->plan->cpu ? MAX(frame[packet->plan->cpu->slot].i, -1) : CPU_UNKNOWN;
@@ -158,7 +158,7 @@ static bool run_header(struct decoder *decoder)
     machine->element_room = MAX_ELEMENT_VALUES;
     machine->has_class_id = false;
     machine->frames[FRAME_EVENT_HEADER] = value_pool_take(machine->pool, program->slot_count);
-    return machine_run(machine, program->ops, machine->frames[FRAME_EVENT_HEADER]);
+    return machine_run(machine, &program->first, machine->frames[FRAME_EVENT_HEADER]);
 }
 
 /* Zeros pass for events of class 0, but a real clock does not jump to a round value and stay. */
@@ -208,7 +208,7 @@ static bool run_fields(struct decoder *decoder, struct value_pool *pool, struct 
     machine->frames[FRAME_EVENT] = frame;
     machine->pool = pool;
     machine->element_room = MAX_ELEMENT_VALUES;
-    return machine_run(machine, decoder->plan->program.ops, frame);
+    return machine_run(machine, &decoder->plan->program.first, frame);
 }
 
 bool decoder_read_fields(struct decoder *decoder, struct value_pool *pool,

@@ -108,7 +108,7 @@ __attribute__((always_inline)) static inline bool machine_run_inline(struct mach
                                                                      struct value *frame,
                                                                      uint64_t *at, bool is_plain)
 {
-    for (uint64_t position = *at;; op++) {
+    for (uint64_t position = *at;; op = op->next) {
         uint64_t start = align_position(position, op->alignment_mask);
         position = start + op->run_bits;
         if (G_UNLIKELY(position > machine->reach))

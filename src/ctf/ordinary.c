@@ -51,7 +51,7 @@ G_GNUC_NO_INLINE static uint64_t run_fields(struct machine *machine, const struc
     machine->position = position;
     machine->cycles = event->cycles;
     machine->frames[FRAME_EVENT] = (struct value *)event->values;
-    if (machine_run(machine, event->plan->program.ops, machine->frames[FRAME_EVENT]) &&
+    if (machine_run(machine, &event->plan->program.first, machine->frames[FRAME_EVENT]) &&
         machine->cycles == event->cycles)
         return machine->position;
     machine_go_back(machine, before);
@@ -84,7 +84,7 @@ read_events(struct machine *machine, uint64_t latest_cycles, struct placed_event
         placed->event.cycles = now;
         if (G_UNLIKELY(!plan->program.is_plain))
             next = run_fields(machine, &placed->event, next);
-        else if (!machine_run_inline(machine, plan->program.ops, frame, &next, true))
+        else if (!machine_run_inline(machine, &plan->program.first, frame, &next, true))
             break;
         if (G_UNLIKELY(next <= position))
             break;

@@ -71,7 +71,10 @@ static const struct op *finish_block(struct compiler *compiler)
 {
     emit(compiler, (struct op){.code = OP_END});
     g_array_unref(compiler->block->loads);
-    return keep(compiler, g_array_free(compiler->block->ops, false));
+    struct op *ops = keep(compiler, g_array_free(compiler->block->ops, false));
+    for (struct op *op = ops; op->code != OP_END; op++)
+        op->next = op + 1;
+    return ops;
 }
 
 /* Within a run, padding is known in advance only up to the alignment of the run's start. */
@@ -363,7 +366,7 @@ bool program_compile(struct program *program, const struct program_request *requ
         compiler.scope = scope;
         compiled = compile_field(&compiler, root, request->types[scope]);
     }
-    program->ops = finish_block(&compiler);
+    program->first = *finish_block(&compiler);
     program->slot_count = compiler.next_slot;
     return compiled;
 }

@@ -53,6 +53,7 @@ struct op {
     uint64_t run_bits;
     const struct load *loads;
     const struct load *loads_end;
+    const struct op *next;
     bool has_big_endian_load;
     const struct field *field;
     struct reference reference;
@@ -60,11 +61,11 @@ struct op {
 };
 
 struct program {
-    const struct op *ops;
     uint32_t slot_count;
     bool is_plain; /* It has only strings, and little-endian numbers of whole bytes. */
     bool reads_event_header;
     bool needs_values; /* It has roles or references, so it cannot merely step over its fields. */
+    struct op first;   /* In place, because where the next event begins waits on each load. */
 };
 
 struct program_request {

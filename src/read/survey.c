@@ -8,6 +8,7 @@ struct class_count {
     const struct event_plan *plan;
     const struct field *doubt; /* The duration of an UNRELIABLE_TIME event. */
     uint64_t count;
+    bool is_plain; /* It is known, and only needs counting. */
 };
 
 /* Events of one stream and CPU, with the losses among them. */
@@ -70,6 +71,7 @@ static struct class_count *add_class(struct counts *counts, const struct event_p
     const struct field *doubt = is_doubt(plan) ? event_plan_find(plan, "duration_ns") : NULL;
     class->plan = plan;
     class->doubt = doubt && doubt->type->kind == TYPE_INTEGER ? doubt : NULL;
+    class->is_plain = !class->doubt;
     return class;
 }
 
@@ -122,8 +124,17 @@ static inline void count_span(struct counts *counts, const struct event *first,
 
 static void count_burst(struct counts *counts, const struct placed_event *events, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        count_class(counts, &events[i].event);
+    GArray known = *counts->classes; /* A copy stays in registers. */
+    for (const struct placed_event *placed = events; placed < events + count; placed++) {
+        unsigned index = placed->event.plan->index;
+        if (G_LIKELY(index < known.len &&
+                     g_array_index(&known, struct class_count, index).is_plain)) {
+            g_array_index(&known, struct class_count, index).count++;
+        } else {
+            count_class(counts, &placed->event);
+            known = *counts->classes;
+        }
+    }
     if (count > 0)
         count_span(counts, &events->event, &events[count - 1].event, count);
 }
