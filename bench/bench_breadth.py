@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import os
 import shutil
 import socket
@@ -29,6 +30,7 @@ ROUNDS = {"tiny": 5, "usual": 3, "large": 1}
 COMMANDS = ["convert", "print", "info", "stats", "check", "view", "report", "export", "library"]
 RULES = "thread * switch_ins >= 0\ncpu * load <= 100%\n"
 INCONCLUSIVE = 3  # What `check` says of a trace with gaps.
+TOO_MUCH = "too many threads and functions for a report"
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,9 @@ SHAPES: dict[str, Maker] = {
     "200 boots": shaped(boots=200),
     "Calls 1,000 deep": shaped(call_depth=1000),
 }
-WITH_FIXED_COST = ["10,000 threads", "3,000 stream files", "200 boots"]
+# These have a cost for each file or boot. All the shapes at the large size would take minutes.
+LARGE_SHAPES = {name: SHAPES[name] for name in ("3,000 stream files", "200 boots")}
+INPUTS = {"tiny": KINDS, "usual": KINDS | SHAPES, "large": KINDS | LARGE_SHAPES}
 
 
 @contextmanager
@@ -149,7 +153,7 @@ def served(path: Path) -> Iterator[str]:
 
 @dataclass
 class Cost:
-    seconds: float
+    seconds: float  # Not a number if the command refuses the input.
     megabytes: float
 
 
@@ -192,6 +196,8 @@ class Runner:
         done = subprocess.run(["/usr/bin/time", "-qf", "%M", "-o", self.peak, *words, source],
                               stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
         seconds = time.perf_counter() - start
+        if TOO_MUCH in done.stderr:
+            return Cost(math.nan, math.nan)
         if done.returncode != 0 and (command, done.returncode) != ("check", INCONCLUSIVE):
             raise RuntimeError(f"{command} {source}: {done.stderr}")
         return Cost(seconds, int(self.peak.read_text()) * 1024 / 1e6)
@@ -218,6 +224,8 @@ class Runner:
 
 def print_costs(size: str, commands: list[str], rows: list[Row]) -> None:
     def cell(row: Row, cost: Cost) -> str:
+        if math.isnan(cost.seconds):
+            return "refused"
         if size == "tiny":
             return f"{cost.seconds * 1e3:.1f}"
         return f"{cost.seconds * 1e9 / row.events:.0f} ({cost.megabytes:.0f})"
@@ -232,11 +240,12 @@ def print_split(commands: list[str], usual: list[Row], large: list[Row]) -> None
     def cells(short: Row, long: Row) -> Iterator[str]:
         for first, second in zip(short.costs, long.costs):
             each = (second.seconds - first.seconds) / (long.events - short.events)
-            yield f"{(first.seconds - each * short.events) * 1e3:.0f} + {each * 1e9:.0f}"
+            fixed = first.seconds - each * short.events
+            yield "-" if math.isnan(each) else f"{fixed * 1e3:.0f} + {each * 1e9:.0f}"
 
     measure.print_table("Fixed ms + ns for each further event", ["Input", *commands],
-                        [[short.name, *cells(short, long)] for short, long in zip(usual, large)
-                         if short.name in WITH_FIXED_COST])
+                        [[short.name, *cells(short, long)] for short in usual for long in large
+                         if short.name == long.name and short.name in LARGE_SHAPES])
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -257,7 +266,7 @@ def main() -> None:
         tables: dict[str, list[Row]] = {}
         for size in arguments.sizes:
             rows = tables[size] = []
-            for name, make in (KINDS if size == "tiny" else KINDS | SHAPES).items():
+            for name, make in INPUTS[size].items():
                 if not any(word.lower() in name.lower() for word in arguments.inputs):
                     continue
                 path = make(inputs, SIZES[size])
