@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +24,8 @@ MACHINES = {
 
 # Counting instructions, QEMU runs the CPUs in turn until the next timer. This is one every 10 us.
 SHORT_TURNS = "-netdev hubport,id=hub,hubid=0 -object filter-buffer,id=turn,netdev=hub,interval=10"
+
+RUN_TIMEOUT_S = 120
 
 
 @dataclass
@@ -98,7 +101,11 @@ class Board:
     def run(self, program, **options):
         """Returns the path of the console's log."""
         console = program.with_suffix(".log")
-        run(*self.emulator(program, console, **options), status=None, timeout=600)
+        try:
+            run(*self.emulator(program, console, **options), status=None, timeout=RUN_TIMEOUT_S)
+        except subprocess.TimeoutExpired:
+            pytest.fail(f"{program.name} has not ended after {RUN_TIMEOUT_S} s: see {console}",
+                        pytrace=False)
         return console
 
 

@@ -14,6 +14,18 @@
 
 static rtems_mutex mutex = RTEMS_MUTEX_INITIALIZER("Contrail");
 static const struct output *output;
+static bool has_task; /* It outlives its output by up to a turn. */
+
+/*
+ * A caller's waits for a slow output would make more events than it sends, so the hidden task
+ * flushes for it. To wait for the end of a turn on a mutex lends the task the caller's priority.
+ */
+static struct {
+    rtems_mutex *turn; /* NULL if there is no hidden task. */
+    bool is_wanted;
+    bool is_sent;
+    uint32_t count;
+} hidden_flush;
 
 const char *contrail_rtems_output_name(void)
 {
@@ -21,20 +33,48 @@ const char *contrail_rtems_output_name(void)
     return current ? current->name : NULL;
 }
 
+static bool take_turn(void)
+{
+    if (hidden_flush.is_wanted) {
+        hidden_flush.is_wanted = false;
+        hidden_flush.is_sent = output->flush(false);
+        hidden_flush.count++;
+        return true;
+    }
+    return output->take_turn();
+}
+
+/* There are two, so that the task is never without one. */
+static void pass_turn(bool goes_on)
+{
+    static rtems_mutex turns[] = {RTEMS_MUTEX_INITIALIZER("Contrail flush"),
+                                  RTEMS_MUTEX_INITIALIZER("Contrail flush")};
+    rtems_mutex *last = hidden_flush.turn;
+    hidden_flush.turn = goes_on ? &turns[last == &turns[0]] : NULL;
+    if (goes_on)
+        rtems_mutex_lock(hidden_flush.turn);
+    if (last)
+        rtems_mutex_unlock(last);
+}
+
 static void drain(rtems_task_argument unused)
 {
     (void)unused;
     rtems_interval pause = MAX(rtems_clock_get_ticks_per_second() / DRAINS_PER_SECOND, 1);
     rtems_mutex_lock(&mutex);
+    bool is_hidden = contrail_rtems_hidden_thread == _Thread_Get_executing();
     while (output) {
-        bool has_more = output->take_turn();
+        bool has_more = take_turn();
+        pass_turn(is_hidden);
         rtems_mutex_unlock(&mutex);
         rtems_task_wake_after(has_more ? RTEMS_YIELD_PROCESSOR : pause);
         rtems_mutex_lock(&mutex);
     }
-    rtems_mutex_unlock(&mutex);
+    pass_turn(false);
+    has_task = false;
     /* The trace has ended, and another thread may get this one's control block. */
     contrail_rtems_hidden_thread = NULL;
+    rtems_mutex_unlock(&mutex);
     rtems_task_exit();
 }
 
@@ -90,7 +130,7 @@ static void finish_at_exit(void)
 static rtems_status_code start_output(const struct output *chosen, const void *settings,
                                       rtems_task_priority priority)
 {
-    if (output || contrail_rtems_has_finished)
+    if (has_task || contrail_rtems_has_finished)
         return RTEMS_RESOURCE_IN_USE;
     if (!contrail_event_by_id(1))
         return RTEMS_NOT_CONFIGURED;
@@ -105,6 +145,7 @@ static rtems_status_code start_output(const struct output *chosen, const void *s
     if (chosen->is_slow && priority == CONTRAIL_RTEMS_LOWEST_PRIORITY)
         hide(task);
     CONTRAIL_STORE(output, chosen, RELAXED);
+    has_task = true;
     atexit(finish_at_exit);
     return rtems_task_start(task, drain, 0);
 }
@@ -151,31 +192,60 @@ static bool flush(bool is_last)
     return is_sent;
 }
 
-static bool flush_locked(bool is_last)
+/* Returns false if there is no hidden task, or if it ends first. It lets go of the mutex meanwhile.
+ */
+static bool wait_for_hidden_flush(void)
 {
-    rtems_mutex_lock(&mutex);
-    bool is_sent = flush(is_last);
-    rtems_mutex_unlock(&mutex);
-    return is_sent;
+    uint32_t count = hidden_flush.count;
+    while (hidden_flush.turn && hidden_flush.count == count) {
+        hidden_flush.is_wanted = true;
+        rtems_mutex *turn = hidden_flush.turn;
+        rtems_mutex_unlock(&mutex);
+        rtems_mutex_lock(turn);
+        rtems_mutex_unlock(turn);
+        rtems_mutex_lock(&mutex);
+    }
+    return hidden_flush.count != count;
 }
 
 bool contrail_rtems_flush(void)
 {
-    return flush_locked(false);
+    rtems_mutex_lock(&mutex);
+    bool is_sent = wait_for_hidden_flush() ? hidden_flush.is_sent : flush(false);
+    rtems_mutex_unlock(&mutex);
+    return is_sent;
 }
 
 bool contrail_rtems_finish(void)
 {
-    return flush_locked(true);
+    rtems_mutex_lock(&mutex);
+    bool is_sent = flush(true);
+    rtems_mutex_unlock(&mutex);
+    return is_sent;
+}
+
+/* Packets leave oldest first. Newer ones must not keep us, for they may outrun the link. */
+static bool drain_until_now(struct contrail_stream *stream)
+{
+    uint64_t now_cycles = contrail_clock_cycles();
+    contrail_stream_flush(stream);
+    /* A sink that has failed takes nothing, so only this ends the loop then. */
+    size_t bound = 2 * rtems_scheduler_get_processor_maximum() * (size_t)CONTRAIL_RTEMS_RING_SIZE;
+    for (size_t offered = 0; offered < bound;) {
+        bool is_newer = stream->chunk.header.begin_cycles > now_cycles;
+        struct contrail_budget step = {.bytes = is_newer ? 1 : CONTRAIL_RTEMS_PACKET_SIZE};
+        if ((is_newer && contrail_stream_is_between_frames(stream)) ||
+            !contrail_stream_drain(stream, step))
+            return true;
+        offered += step.bytes;
+    }
+    return false;
 }
 
 bool contrail_rtems_drain_all(struct contrail_stream *stream, bool is_last)
 {
-    if (is_last)
-        contrail_stream_finish(stream);
-    else
-        contrail_stream_flush(stream);
-    /* Twice what the rings hold: an application that outruns the link must not keep us for ever. */
-    size_t bound = 2 * rtems_scheduler_get_processor_maximum() * (size_t)CONTRAIL_RTEMS_RING_SIZE;
-    return !contrail_stream_drain(stream, (struct contrail_budget){.bytes = is_last ? 0 : bound});
+    if (!is_last)
+        return drain_until_now(stream);
+    contrail_stream_finish(stream);
+    return !contrail_stream_drain(stream, (struct contrail_budget){0});
 }

@@ -6,6 +6,8 @@
 
 #include <contrail/files.h>
 
+#include <rtems/termiostypes.h>
+
 /* So that the control channel and callers of flush get their turn under any load. */
 #define OUTPUT_TURN ((struct contrail_budget){.bytes = 4 * CONTRAIL_RTEMS_PACKET_SIZE})
 
@@ -28,8 +30,7 @@ const char *contrail_rtems_output_name(void);
 /* Returns whether all that had been recorded has left. */
 bool contrail_rtems_drain_all(struct contrail_stream *stream, bool is_last);
 
-/* ---- output_stream.c: frames over a descriptor, which must block on writes but not on reads ----
- */
+/* ---- output_stream.c: frames one way, the control channel the other ---- */
 
 enum stream_kind {
     STREAM_CONSOLE,
@@ -37,10 +38,15 @@ enum stream_kind {
     STREAM_CONNECTION,
 };
 
-void contrail_rtems_stream_begin(int descriptor, enum stream_kind kind);
+void contrail_rtems_stream_begin(struct contrail_sink *sink, enum stream_kind kind);
 void contrail_rtems_stream_receive(const void *bytes, size_t size);
 bool contrail_rtems_stream_take_turn(void);
 bool contrail_rtems_stream_flush(bool is_last);
-bool contrail_rtems_stream_has_failed(void);
+
+/* ---- console.c ---- */
+
+/* A sink for lines of text, which go between the application's. The terminal may be NULL. */
+struct contrail_sink *contrail_rtems_share_console(struct contrail_file_sink *console,
+                                                   rtems_termios_tty *its_terminal);
 
 #endif

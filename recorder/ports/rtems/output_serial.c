@@ -4,16 +4,15 @@
 #include <rtems/bspIo.h>
 #include <rtems/libio_.h>
 #include <rtems/sysinit.h>
-#include <rtems/termiostypes.h>
 
 #include <fcntl.h>
 #include <string.h>
 #include <termios.h>
 #include <unistd.h>
 
-static int descriptor;
+static struct contrail_file_sink file;
 static bool is_console;
-static void *terminal;
+static rtems_termios_tty *terminal; /* NULL for a console without termios. */
 
 WRAP(rtems_termios_dequeue_characters);
 
@@ -26,11 +25,8 @@ int __wrap_rtems_termios_dequeue_characters(void *caller, int count)
 }
 
 /* The speed stays as the BSP or the application has set it. */
-static bool make_raw(void)
+static bool make_raw(int descriptor, struct termios modes)
 {
-    struct termios modes;
-    if (tcgetattr(descriptor, &modes) != 0)
-        return false;
     cfmakeraw(&modes);
     modes.c_iflag &= ~(tcflag_t)IXOFF;
     modes.c_cc[VMIN] = 0;
@@ -41,15 +37,21 @@ static bool make_raw(void)
 static bool open_device(const void *device)
 {
     is_console = strcmp(device, "/dev/console") == 0;
-    descriptor = open(device, O_RDWR);
+    int descriptor = open(device, O_RDWR);
     if (descriptor < 0)
         return false;
-    if (!is_console && !make_raw()) {
+    struct termios modes;
+    bool is_terminal = tcgetattr(descriptor, &modes) == 0;
+    if (!is_console && !(is_terminal && make_raw(descriptor, modes))) {
         close(descriptor);
         return false;
     }
-    terminal = rtems_libio_iop(descriptor)->data1;
-    contrail_rtems_stream_begin(descriptor, is_console ? STREAM_CONSOLE : STREAM_SERIAL);
+    terminal = is_terminal ? rtems_libio_iop(descriptor)->data1 : NULL;
+    contrail_file_sink_init(&file, descriptor);
+    if (is_console)
+        contrail_rtems_stream_begin(contrail_rtems_share_console(&file, terminal), STREAM_CONSOLE);
+    else
+        contrail_rtems_stream_begin(&file.sink, STREAM_SERIAL);
     return true;
 }
 
@@ -57,10 +59,12 @@ static bool open_device(const void *device)
 static void receive(void)
 {
     uint8_t bytes[64];
-    ssize_t size;
-    for (int i = 0; i < CONTRAIL_REQUEST_SIZE && (size = read(descriptor, bytes, sizeof bytes)) > 0;
-         i++)
+    for (int i = 0; i < CONTRAIL_REQUEST_SIZE; i++) {
+        ssize_t size = read(file.descriptor, bytes, sizeof bytes);
+        if (size <= 0)
+            return;
         contrail_rtems_stream_receive(bytes, (size_t)size);
+    }
 }
 
 static bool take_turn(void)
@@ -68,13 +72,13 @@ static bool take_turn(void)
     /* The console's input is the application's. */
     if (!is_console)
         receive();
-    return contrail_rtems_stream_take_turn();
+    return contrail_rtems_stream_take_turn() && !file.error;
 }
 
 static void close_device(void)
 {
-    tcdrain(descriptor);
-    close(descriptor);
+    tcdrain(file.descriptor);
+    close(file.descriptor);
 }
 
 rtems_status_code contrail_rtems_stream_serial(const char *device, rtems_task_priority priority)

@@ -3,16 +3,14 @@
 
 #include <contrail/maps.h>
 
-static struct contrail_file_sink file;
 static struct contrail_stream stream;
 static struct contrail_control control;
 
-void contrail_rtems_stream_begin(int descriptor, enum stream_kind kind)
+void contrail_rtems_stream_begin(struct contrail_sink *sink, enum stream_kind kind)
 {
     static uint8_t buffer[CONTRAIL_RTEMS_PACKET_SIZE];
-    contrail_file_sink_init(&file, descriptor);
     contrail_stream_init(&stream, &(struct contrail_stream_config){
-                                      .sink = &file.sink,
+                                      .sink = sink,
                                       .buffer = buffer,
                                       .buffer_size = sizeof buffer,
                                       .is_packed = true,
@@ -32,19 +30,10 @@ void contrail_rtems_stream_receive(const void *bytes, size_t size)
 
 bool contrail_rtems_stream_take_turn(void)
 {
-    bool has_more = contrail_stream_drain(&stream, OUTPUT_TURN);
-    /* The application's text must not land within a line of ours. */
-    while (stream.config.is_text && !file.error && !contrail_stream_is_between_frames(&stream))
-        has_more = contrail_stream_drain(&stream, (struct contrail_budget){.bytes = 1});
-    return has_more && !file.error;
+    return contrail_stream_drain(&stream, OUTPUT_TURN);
 }
 
 bool contrail_rtems_stream_flush(bool is_last)
 {
     return contrail_rtems_drain_all(&stream, is_last);
-}
-
-bool contrail_rtems_stream_has_failed(void)
-{
-    return file.error != 0;
 }

@@ -18,6 +18,7 @@ struct endpoint {
 
 static int listener;
 static int connection = -1;
+static struct contrail_file_sink file;
 
 static bool open_listener(const void *settings)
 {
@@ -59,7 +60,8 @@ static bool has_host(void)
     fcntl(connection, F_SETFL, 0);
     struct timeval timeout = {.tv_sec = SEND_TIMEOUT_S};
     setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
-    contrail_rtems_stream_begin(connection, STREAM_CONNECTION);
+    contrail_file_sink_init(&file, connection);
+    contrail_rtems_stream_begin(&file.sink, STREAM_CONNECTION);
     return true;
 }
 
@@ -79,9 +81,9 @@ static bool take_turn(void)
         return false;
     bool is_there = receive();
     bool has_more = is_there && contrail_rtems_stream_take_turn();
-    if (!is_there || contrail_rtems_stream_has_failed())
+    if (!is_there || file.error)
         hang_up();
-    return has_more;
+    return has_more && !file.error;
 }
 
 static bool flush(bool is_last)

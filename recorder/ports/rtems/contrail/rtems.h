@@ -23,7 +23,10 @@
 CONTRAIL_EXTERN rtems_status_code contrail_rtems_serve_tcp(const char *address, uint16_t port,
                                                            rtems_task_priority priority);
 
-/* "/dev/console" is shared with the application, as lines of text. Any other device is taken. */
+/*
+ * "/dev/console" is shared with the application, as lines of text: printk() in a preemptible task
+ * then waits for the line that is being sent. Any other device is taken.
+ */
 CONTRAIL_EXTERN rtems_status_code contrail_rtems_stream_serial(const char *device,
                                                                rtems_task_priority priority);
 
