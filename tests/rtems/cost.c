@@ -20,6 +20,20 @@
 
 typedef void measured(rtems_tcb *first, rtems_tcb *second);
 
+#ifdef RTEMS_SMP
+
+void __real__SMP_Othercast_action(void (*action)(void *), void *argument);
+void __wrap__SMP_Othercast_action(void (*action)(void *), void *argument);
+
+/* The RISC-V clock driver gives up if its timer has not moved during this call. */
+void __wrap__SMP_Othercast_action(void (*action)(void *), void *argument)
+{
+    __real__SMP_Othercast_action(action, argument);
+    rtems_counter_delay_ticks(2);
+}
+
+#endif
+
 MEASURED do_nothing(rtems_tcb *first, rtems_tcb *second)
 {
     (void)first;

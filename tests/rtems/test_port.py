@@ -11,8 +11,9 @@ def test_waits_names_and_records(board):
     rtems_port.check_kernel(board.run(board.build("kernel")), board.is_smp)
 
 
-def test_threads_that_migrate_all_the_time(board):
-    log = board.run(board.build("migration"))
+@pytest.mark.parametrize("ns_per_instruction", [4, 8, 16])
+def test_threads_that_migrate_all_the_time(board, ns_per_instruction):
+    log = board.run(board.build("migration"), ns_per_instruction=ns_per_instruction)
     rtems_port.check_migration(log, board.cpu_count)
 
 
@@ -46,7 +47,7 @@ def test_a_directory_on_the_target(board, tmp_path):
 
 def test_instructions(board):
     def count(*options, **settings):
-        program = board.build("cost", *options, **settings)
+        program = board.build("cost", "-Wl,--wrap=_SMP_Othercast_action", *options, **settings)
         [cost] = read_facts(board.run(program, cpu_count=1, ns_per_instruction=1))["cost"]
         return {name: round(time_ns / cost["calls"]) for name, time_ns in cost.items()}
 
@@ -77,3 +78,11 @@ def test_time_stays_right_as_the_counter_wraps(board):
     events = rtems_port.named(read_events(board.run(board.build("silence"), cpu_count=1)), "now")
     offsets = [event.time - event.fields["uptime_ns"] for event in events]
     assert len(offsets) == 3 and max(offsets) - min(offsets) < 50_000
+
+
+def test_a_second_fatal_error_waits_for_the_dump(board):
+    if board.cpu_count == 1:
+        pytest.skip("it takes two CPUs")
+    events = read_events(board.run(board.build("crashes")))
+    assert len(rtems_port.named(events, "sample")) == 1000
+    assert [event.fields["code"] for event in rtems_port.named(events, "fatal_error")] == [1]

@@ -21,6 +21,8 @@ WRAP(_User_extensions_Fatal_visitor);
 
 bool contrail_rtems_has_finished;
 
+RTEMS_INTERRUPT_LOCK_DEFINE(static, first_lock, "Contrail fatal")
+
 /* They would print into the dump, or go on draining the rings under it. */
 static void stop_other_cpus(void)
 {
@@ -32,12 +34,8 @@ static void stop_other_cpus(void)
 #endif
 }
 
-static void on_fatal(Internal_errors_Source source, Internal_errors_t code)
+static void end_trace(Internal_errors_Source source, Internal_errors_t code)
 {
-    /* Once: not for the other extensions, a fault in the dump, or the CPUs that we stop. */
-    static Atomic_Uint has_begun;
-    if (_Atomic_Exchange_uint(&has_begun, 1, ATOMIC_ORDER_RELAXED))
-        return;
     if (source != RTEMS_FATAL_SOURCE_EXIT || code != 0)
         contrail_fatal_error(code, source);
     if (!CONTRAIL_RTEMS_DUMP || contrail_rtems_has_finished)
@@ -45,6 +43,30 @@ static void on_fatal(Internal_errors_Source source, Internal_errors_t code)
     contrail_pause();
     stop_other_cpus();
     contrail_dump(rtems_putc);
+}
+
+/*
+ * Once: not for the other extensions, or for a fault in the dump. Other CPUs wait, because their
+ * extensions would print into the dump or reset the board under it.
+ */
+static void on_fatal(Internal_errors_Source source, Internal_errors_t code)
+{
+    static const Per_CPU_Control *first;
+    static bool has_ended;
+    const Per_CPU_Control *self = _Per_CPU_Get_snapshot();
+    rtems_interrupt_lock_context context;
+    rtems_interrupt_lock_acquire(&first_lock, &context);
+    bool is_first = !first;
+    if (is_first)
+        first = self;
+    rtems_interrupt_lock_release(&first_lock, &context);
+
+    if (is_first)
+        end_trace(source, code);
+    if (first == self)
+        CONTRAIL_STORE(has_ended, true, RELAXED);
+    while (!CONTRAIL_LOAD(has_ended, RELAXED))
+        continue;
 }
 
 void __wrap__User_extensions_Fatal_visitor(Thread_Control *executing, void *argument,

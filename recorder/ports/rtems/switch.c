@@ -9,9 +9,10 @@
 
 WRAP(_CPU_Context_switch);
 
-/* The thread that the trace has on each CPU. NULL before the first, and while it waits for one. */
 static struct {
+    /* The one that the trace has on this CPU. NULL before the first, and while it waits for one. */
     Thread_Control *thread CONTRAIL_OWN_CACHE_LINE;
+    Thread_Control *claimed; /* See claim(). */
 } shown[CONTRAIL_RING_COUNT];
 
 Thread_Control *contrail_rtems_hidden_thread;
@@ -89,37 +90,55 @@ void contrail_rtems_arrive(Thread_Control *executing)
 {
     ISR_Level level;
     _ISR_Local_disable(level);
-    catch_up(executing, _SMP_Get_current_processor());
+    uint32_t cpu = _SMP_Get_current_processor();
+    CONTRAIL_STORE(shown[cpu].claimed, NULL, RELEASE);
+    catch_up(executing, cpu);
     _ISR_Local_enable(level);
 }
 
 /*
- * A heir that has not left its last CPU is waited for, and may be replaced meanwhile. It is
- * recorded when it arrives, so that no thread is ever shown on two CPUs.
+ * Returns false if the heir has not left its last CPU. It is then waited for, and may be replaced
+ * meanwhile, so it is recorded when it arrives. If another CPU has claimed it and is yet to switch,
+ * that one goes first, or the trace would have the heir on both.
  */
-static bool must_wait_for(const Thread_Control *heir)
+static bool claim(Thread_Control *heir, uint32_t cpu)
 {
 #ifdef RTEMS_SMP
-    return _Thread_Is_executing_on_a_processor(heir);
+    bool is_claimed, is_executing;
+    do {
+        ISR_lock_Context context;
+        _Thread_State_acquire(heir, &context);
+        uint32_t last = notes_of(heir)->cpu_and_flags >> NOTES_CPU_SHIFT;
+        /* In this order, because a claim ends while the thread still executes. */
+        is_claimed = last != cpu && CONTRAIL_LOAD(shown[last].claimed, ACQUIRE) == heir;
+        is_executing = _Thread_Is_executing_on_a_processor(heir);
+        bool is_free = !is_claimed && !is_executing;
+        CONTRAIL_STORE(shown[cpu].claimed, is_free ? heir : NULL, RELEASE);
+        if (is_free)
+            record_migration(heir, cpu);
+        _Thread_State_release(heir, &context);
+    } while (is_claimed && !is_executing);
+    return !is_executing;
 #else
     (void)heir;
-    return false;
+    (void)cpu;
+    return true;
 #endif
 }
 
 static __attribute__((noinline)) void leave(Thread_Control *from, Thread_Control *to)
 {
+    uint32_t cpu = _SMP_Get_current_processor();
+    bool is_ours = claim(to, cpu);
     /* A waker records under this lock too, so the state and the order of the two events agree. */
     ISR_lock_Context context;
     _Thread_State_acquire(from, &context);
-    uint32_t cpu = _SMP_Get_current_processor();
     catch_up(from, cpu);
     record_stack(from);
-    if (RTEMS_PREDICT_FALSE(must_wait_for(to))) {
+    if (RTEMS_PREDICT_FALSE(!is_ours)) {
         record_unusual_switch(from, NULL);
         shown[cpu].thread = NULL;
     } else {
-        record_migration(to, cpu);
         if (RTEMS_PREDICT_FALSE(is_hidden(from) || is_hidden(to)))
             record_unusual_switch(from, to);
         else

@@ -1,7 +1,6 @@
 /* Threads' lives, names, priorities and wake-ups. */
 #include "port.h"
 
-#include <rtems/score/schedulerimpl.h>
 #include <rtems/score/userextimpl.h>
 
 WRAP(_Thread_Set_name);
@@ -11,10 +10,11 @@ WRAP(_Thread_Clear_state_locked);
 WRAP(_Thread_Priority_update);
 WRAP(rtems_task_set_scheduler);
 
-/* With inheritance and ceilings. */
+/* With inheritance and ceilings. The node's copy is read whole while another CPU changes it. */
 static int16_t priority_of(const Thread_Control *thread)
 {
-    return contrail_rtems_classic_priority(thread, _Thread_Get_priority(thread));
+    Scheduler_Node *home = _Thread_Scheduler_get_home_node(thread);
+    return contrail_rtems_classic_priority(thread, _Scheduler_Node_get_priority(home));
 }
 
 /* ---- Lives and names ---- */

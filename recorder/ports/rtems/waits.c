@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Locks never give their name slots back, so they get only a share of them. */
-#define KNOWN_LOCK_COUNT (CONTRAIL_RTEMS_NAME_COUNT / 4)
+#define KNOWN_LOCK_COUNT MAX(CONTRAIL_RTEMS_NAME_COUNT / 4, 1)
 #define MAX_PROBES 8
 
 #define MUTEX_STATES (STATES_WAITING_FOR_MUTEX | STATES_WAITING_FOR_RWLOCK)
