@@ -11,6 +11,7 @@ LINE = re.compile(r"\[(\d+):(\d+):(\d+)\.(\d+)\] \S+ (\S+): \{ cpu_id = (\d+) \}
 FIELD = re.compile(r'(?<!: )\b(\w+) = (?:\( )?(?:"([^"]*)"|(-?\w+))')
 
 READY, BLOCKED, LOCKED_OUT, SUSPENDED, DEAD = 0, 1, 2, 4, 64
+NO_THREAD_PRIORITY = 32767
 
 # From the scheduler's choice to the switch. An emulator runs the CPUs in turn, which adds to it.
 SWITCH_LAG_NS = 50_000
@@ -191,13 +192,22 @@ def check_kernel(log, is_edf):
     assert not named(events, "THREAD_SWITCH_IN")
 
 
+def returns(events, thread):
+    """How often it came back to a waiting CPU. RTEMS counts that only if the idle thread ran."""
+    switches = sorted(named(events, "sched_switch"), key=lambda event: event.cpu)
+    return sum(out.cpu == back.cpu and out.fields["next_prio"] == NO_THREAD_PRIORITY and
+               out.fields["prev_tid"] == back.fields["next_tid"] == thread
+               for out, back in zip(switches, switches[1:]))
+
+
 def check_migration(log, cpu_count):
     """Checks the console of tests/rtems/migration.c."""
     events, threads = read_events(log), read_facts(log)["thread"]
     check_scheduling(events)
     assert len(threads) == 6
     for thread in threads:
-        assert len(named(events, "sched_switch", next_tid=thread["id"])) == thread["switch_ins"]
+        surplus = len(named(events, "sched_switch", next_tid=thread["id"])) - thread["switch_ins"]
+        assert 0 <= surplus <= returns(events, thread["id"]), thread
     assert len(named(events, "sched_migrate_task")) >= 100 * (cpu_count - 1)
 
 
