@@ -8,6 +8,7 @@
 enum {
     COVERAGE_ROOM = 50000,
     MAX_FIGURE_ROWS = 3000,
+    MAX_FIGURES_SIZE = 20000000, /* As JSON. Packed, that is under half of a report. */
     THREAD_OVERVIEW_CLUSTERS = 130000,
     SYSTEM_OVERVIEW_CLUSTERS = 70000,
     MAX_OVERVIEW_CELLS = 16384,
@@ -43,6 +44,7 @@ struct digest {
     const struct view *view;
     struct packer *packer;
     struct text_buffer json; /* Its first character has been packed already. */
+    unsigned row_limit;
     struct lane_facts *lanes;
     bool *has_page;
     GArray *windows; /* Those that are held in full. */
@@ -237,12 +239,13 @@ static int compare_longest(const void *left, const void *right)
 }
 
 /* Within a tier, the figures take turns, each with its longest first. */
-static void list_worst(const struct view *view, enum subject subject, unsigned figure,
+static void list_worst(const struct digest *digest, enum subject subject, unsigned figure,
                        uint64_t tier, GArray *windows)
 {
+    const struct view *view = digest->view;
     const GPtrArray *rows = view->figures->rows[subject];
     g_autoptr(GPtrArray) distributions = g_ptr_array_new();
-    for (unsigned i = 0; i < MIN(rows->len, MAX_FIGURE_ROWS); i++) {
+    for (unsigned i = 0; i < MIN(rows->len, digest->row_limit); i++) {
         const struct distribution *distribution =
             figures_distribution(view->figures, rows->pdata[i], figure);
         if (distribution && distribution->count > 0 && find_tier(rows->pdata[i], figure) == tier)
@@ -269,7 +272,7 @@ static void add_worst_cases(struct digest *digest)
         for (unsigned figure = 0; figure < subjects[subject].figure_count; figure++) {
             bool has_worst = subjects[subject].figures[figure].unit == UNIT_DISTRIBUTION;
             for (uint64_t tier = 0; has_worst && tier <= 2; tier++)
-                list_worst(digest->view, subject, figure, tier, windows);
+                list_worst(digest, subject, figure, tier, windows);
         }
     }
     list_violations(digest->view, windows);
@@ -305,13 +308,28 @@ static void add_coverage(struct digest *digest, bool is_complete)
     text_buffer_add(json, "]}");
 }
 
+/* Tables of thousands of explained rows are shortened, or they would leave the timeline no room. */
+static void add_figures(struct digest *digest)
+{
+    struct text_buffer *json = &digest->json;
+    size_t start = text_buffer_size(json);
+    for (digest->row_limit = MAX_FIGURE_ROWS;; json->at = json->start + start) {
+        view_add_figures(digest->view, digest->row_limit, digest->row_limit, json);
+        size_t size = text_buffer_size(json) - start;
+        if (size <= MAX_FIGURES_SIZE || digest->row_limit == 0)
+            return;
+        digest->row_limit =
+            (unsigned)((uint64_t)digest->row_limit * MAX_FIGURES_SIZE / size * 3 / 4);
+    }
+}
+
 /* One array: the outline, the figures, any pieces and pages, and the coverage. */
 static bool fill(struct digest *digest, bool *is_complete, GError **error)
 {
     packer_add(digest->packer, "[", 1);
     text_buffer_add(&digest->json, "[");
     view_add_outline(digest->view, &digest->json);
-    view_add_figures(digest->view, MAX_FIGURE_ROWS, MAX_FIGURE_ROWS, &digest->json);
+    add_figures(digest);
     pack_json(digest);
     if (!packer_has_room(digest->packer, 0) ||
         !add_overview(digest, SYSTEM_LANES, SYSTEM_OVERVIEW_CLUSTERS) ||

@@ -174,6 +174,14 @@ def test_a_report_stays_small(tmp_path, megabytes, cpus, is_complete):
     assert coverage["windows"]
 
 
+def test_long_tables_leave_room_for_the_worst_cases(tmp_path):
+    contrail("report", view_traces.queues().write(tmp_path / "trace"), "-o", tmp_path / "report")
+    _, figures, *_, coverage = answers_in(tmp_path / "report")
+    shown = len(figures["stats"]["threads"])
+    assert 1000 < shown < 2900 and figures["left_out"]["threads"] > 0
+    assert coverage["is_complete"] or len(coverage["windows"]) > 10
+
+
 @pytest.mark.parametrize("is_directory", [False, True])
 def test_a_report_holds_no_directory_of_its_maker(tmp_path, is_directory):
     home, report = tmp_path / "secret", tmp_path / "report.html"

@@ -68,6 +68,19 @@ def herd():
     return script.switch(now, running, SLEEPING, IDLE)
 
 
+def queues():
+    """2,900 threads run in turn, each woken 30 turns before, so each worst case has 30 causes."""
+    threads = [(f"customer {n:0100}", 100 + n, 5) for n in range(2900)]
+    script, running = Script().switch(0, HOG, SLEEPING, IDLE), IDLE
+    for n, thread in enumerate([IDLE] * 30 + threads + [IDLE]):
+        if n < len(threads):
+            script.wake(10 * n + 5, threads[n])
+        if thread != running:
+            script.switch(10 * n + 10, running, READY if running == IDLE else SLEEPING, thread)
+        running = thread
+    return script
+
+
 def gauge(directory):
     """For 10 s a counter is 10, but once it is -5 and once 99. A trigger fires at 8 s."""
     metadata = traces.METADATA + """
