@@ -52,7 +52,9 @@ static bool has_twin_role(const struct type *parent, size_t index)
 static const char *name_at(enum scope scope, const struct type *parent, size_t index)
 {
     const struct member *member = &parent->members[index];
-    if (!member->type->roles || has_twin_role(parent, index))
+    /* Readers know the CPU by this name, whatever else the field is for. */
+    if (!member->type->roles || has_twin_role(parent, index) ||
+        g_strcmp0(member->name, "cpu_id") == 0)
         return member->name;
     return usual_name(scope, parent, member);
 }
