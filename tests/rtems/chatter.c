@@ -4,6 +4,9 @@
 
 #include <rtems/bspIo.h>
 
+#include <termios.h>
+#include <unistd.h>
+
 #define LINE_COUNT 100
 #define SAMPLE_COUNT 2000
 #define FILLER "abcdefghijklmnopqrstuvwxyz-abcdefghijklmnopqrstuvwxyz-abcdefghijklmnopqrstuvwxyz"
@@ -74,6 +77,7 @@ static void prompt(int (*print)(const char *format, ...))
     CHECK(fflush(stdout));
     assert(contrail_rtems_flush());
     print("\n");
+    tcdrain(STDOUT_FILENO); /* Or printk() could overtake it. */
 }
 
 static void print_all(void)
