@@ -120,9 +120,14 @@ static char *list_events(const char *path)
     if (!is_sound || !g_file_get_contents(listing, &bytes, NULL, NULL))
         return NULL;
     /* CTF 2 gets the replacement character itself, for a byte of a name that is not UTF-8. */
-    GString *text = g_string_new(bytes);
-    g_string_replace(text, "\\ufffd", "\ufffd", 0);
-    return g_string_free(text, false);
+    char *to = bytes;
+    for (const char *at = bytes; *at;) {
+        bool is_escape = *at == '\\' && strncmp(at, "\\ufffd", strlen("\\ufffd")) == 0;
+        to = is_escape ? mempcpy(to, "\ufffd", strlen("\ufffd")) : mempcpy(to, &(char){*at}, 1);
+        at += is_escape ? strlen("\\ufffd") : 1;
+    }
+    *to = '\0';
+    return g_steal_pointer(&bytes);
 }
 
 /* Whatever we write is sound, and a trace has the same events in every version. */
