@@ -46,10 +46,15 @@ static void record_stack(Thread_Control *executing)
     contrail_thread_stack(executing->Object.id, (uint32_t)used, (uint32_t)stack->size);
 }
 
+static uint32_t last_cpu_of(Thread_Control *thread)
+{
+    return notes_of(thread)->cpu_and_flags >> NOTES_CPU_SHIFT;
+}
+
 static void record_migration(Thread_Control *thread, uint32_t cpu)
 {
     struct thread_notes *notes = notes_of(thread);
-    if (!CONTRAIL_SMP || RTEMS_PREDICT_TRUE(notes->cpu_and_flags >> NOTES_CPU_SHIFT == cpu))
+    if (!CONTRAIL_SMP || RTEMS_PREDICT_TRUE(last_cpu_of(thread) == cpu))
         return;
     if (notes->stack_mark != 0 && !thread->is_idle && !is_hidden(thread))
         contrail_thread_migrate(thread->Object.id, (uint16_t)cpu);
@@ -96,21 +101,22 @@ void contrail_rtems_arrive(Thread_Control *executing)
     _ISR_Local_enable(level);
 }
 
-/*
- * Returns false if the heir has not left its last CPU. It is then waited for, and may be replaced
- * meanwhile, so it is recorded when it arrives. If another CPU has claimed it and is yet to switch,
- * that one goes first, or the trace would have the heir on both.
- */
-static bool claim(Thread_Control *heir, uint32_t cpu)
-{
 #ifdef RTEMS_SMP
+
+/* How many CPUs are in claim_under_lock(). */
+static Atomic_Uint contender_count CONTRAIL_OWN_CACHE_LINE;
+
+/* A CPU that has claimed the heir and is yet to switch goes first. */
+static __attribute__((noinline)) bool claim_under_lock(Thread_Control *heir, uint32_t cpu)
+{
     bool is_claimed, is_executing;
+    _Atomic_Fetch_add_uint(&contender_count, 1, ATOMIC_ORDER_SEQ_CST);
     do {
         ISR_lock_Context context;
         _Thread_State_acquire(heir, &context);
-        uint32_t last = notes_of(heir)->cpu_and_flags >> NOTES_CPU_SHIFT;
+        uint32_t last = last_cpu_of(heir);
         /* In this order, because a claim ends while the thread still executes. */
-        is_claimed = last != cpu && CONTRAIL_LOAD(shown[last].claimed, ACQUIRE) == heir;
+        is_claimed = last != cpu && CONTRAIL_LOAD(shown[last].claimed, SEQ_CST) == heir;
         is_executing = _Thread_Is_executing_on_a_processor(heir);
         bool is_free = !is_claimed && !is_executing;
         CONTRAIL_STORE(shown[cpu].claimed, is_free ? heir : NULL, RELEASE);
@@ -118,13 +124,28 @@ static bool claim(Thread_Control *heir, uint32_t cpu)
             record_migration(heir, cpu);
         _Thread_State_release(heir, &context);
     } while (is_claimed && !is_executing);
+    _Atomic_Fetch_sub_uint(&contender_count, 1, ATOMIC_ORDER_RELEASE);
     return !is_executing;
-#else
-    (void)heir;
-    (void)cpu;
-    return true;
-#endif
 }
+
+/*
+ * Keeps other CPUs from recording a switch to the heir. Returns false if it has not left its last
+ * CPU: it is then waited for, and may be replaced meanwhile, so it is recorded when it arrives.
+ */
+static bool claim(Thread_Control *heir, uint32_t cpu)
+{
+    /* Both pair with claim_under_lock(): either a contender sees this claim, or we see it. */
+    CONTRAIL_STORE(shown[cpu].claimed, heir, SEQ_CST);
+    bool stays = _Atomic_Load_uint(&contender_count, ATOMIC_ORDER_SEQ_CST) == 0 &&
+                 last_cpu_of(heir) == cpu && !_Thread_Is_executing_on_a_processor(heir);
+    return RTEMS_PREDICT_TRUE(stays) || claim_under_lock(heir, cpu);
+}
+
+#else
+
+#define claim(heir, cpu) true
+
+#endif
 
 static __attribute__((noinline)) void leave(Thread_Control *from, Thread_Control *to)
 {
