@@ -1,18 +1,16 @@
 /* The packet sink that leads to the decoder: it queues an import's blocks until their turn. */
 #include "base/error.h"
+#include "base/spool.h"
 #include "read/feed.h"
 #include "read/import_ahead.h"
 #include "source/link.h"
-
-#include <glib/gstdio.h>
-#include <unistd.h>
 
 /* Blocks beyond this wait on disk. It happens when an input gives one CPU far ahead of another. */
 #define MAX_QUEUED_BYTES ((size_t)16 * 1024 * 1024)
 
 struct queued_block {
     struct packet_block *block; /* NULL if it is in the spool. */
-    off_t spool_offset;
+    uint64_t spool_offset;
     size_t size;
 };
 
@@ -43,8 +41,7 @@ struct import_feed {
     bool has_new_blocks;
 
     size_t queued_bytes;
-    int spool;
-    off_t spool_size;
+    struct spool *spool;
     size_t spooled_count;
 };
 
@@ -57,24 +54,10 @@ static struct packet_block *take_block(G_GNUC_UNUSED struct packet_sink *sink, s
 
 static bool spool_block(struct import_feed *self, struct queued_block *queued, GError **error)
 {
-    if (self->spool < 0) {
-        g_autofree char *path = NULL;
-        self->spool = g_file_open_tmp("contrail-XXXXXX", &path, error);
-        if (self->spool < 0)
-            return false;
-        g_unlink(path);
-    }
     if (self->spooled_count == 0)
-        self->spool_size = 0;
-    for (size_t done = 0; done < queued->size;) {
-        ssize_t written = pwrite(self->spool, queued->block->data + done, queued->size - done,
-                                 self->spool_size + (off_t)done);
-        if (written <= 0)
-            return error_set_errno(error, "cannot hold events back in %s", g_get_tmp_dir());
-        done += (size_t)written;
-    }
-    queued->spool_offset = self->spool_size;
-    self->spool_size += (off_t)queued->size;
+        spool_rewind(self->spool);
+    if (!spool_append(self->spool, queued->block->data, queued->size, &queued->spool_offset, error))
+        return false;
     self->spooled_count++;
     g_clear_pointer(&queued->block, g_free);
     return true;
@@ -93,10 +76,9 @@ static bool supply_block(struct stream *stream, struct stream_part *part)
     } else {
         self->spooled_count--;
         block = take_block(NULL, queued->size);
-        if (pread(self->spool, block->data, queued->size, queued->spool_offset) !=
-            (ssize_t)queued->size) {
-            report_add(self->feed->report, REPORT_DAMAGE, "cannot read back from %s: %s",
-                       g_get_tmp_dir(), g_strerror(errno));
+        g_autoptr(GError) error = NULL;
+        if (!spool_read(self->spool, queued->spool_offset, block->data, queued->size, &error)) {
+            report_add(self->feed->report, REPORT_DAMAGE, "%s", error->message);
             queued->size = 0;
         }
     }
@@ -254,8 +236,7 @@ static void import_feed_destroy(void *data)
     g_clear_pointer(&self->source, source_destroy);
     g_ptr_array_unref(self->traces);
     g_clear_error(&self->sink.error);
-    if (self->spool >= 0)
-        close(self->spool);
+    spool_destroy(self->spool);
     g_free(self);
 }
 
@@ -267,7 +248,7 @@ bool feed_open_import(struct feed *feed, const char *input, const struct reader_
         .sink = {begin_trace, take_block, push_block, mark, end_trace, .wants_marks = true},
         .feed = feed,
         .traces = g_ptr_array_new_with_free_func(imported_trace_destroy),
-        .spool = -1,
+        .spool = spool_create(),
     };
     feed->step = step;
     feed->state = self;

@@ -9,9 +9,9 @@
 #include <stdint.h>
 
 struct backlog {
-    GByteArray *start; /* All of them, unless there is a file. */
+    GByteArray *start; /* All of them, unless there is a spool. */
     uint64_t size;
-    int fd;
+    struct spool *spool;
 };
 
 struct backlog *backlog_create(void);
