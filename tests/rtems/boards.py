@@ -89,8 +89,8 @@ class Board:
         name, machine, _ = MACHINES[self.bsp]
         cpu_count = cpu_count or self.cpu_count
         version = int(re.search(r"version (\d+)", run(tool(name), "--version").stdout)[1])
-        if cpu_count > 1 and self.bsp == "rv64imafdc" and version < 10:
-            pytest.skip("RTEMS does not start on several RISC-V CPUs with -icount before QEMU 10")
+        if cpu_count > 1 and version < 10:
+            pytest.skip("with -icount, one CPU can starve the others before QEMU 10")
         shift = ns_per_instruction.bit_length() - 1
         return [tool(name), *machine.split(), "-smp", str(cpu_count), "-display", "none",
                 "-monitor", "none", "-no-reboot",

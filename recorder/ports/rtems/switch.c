@@ -13,6 +13,7 @@ static struct {
     /* The one that the trace has on this CPU. NULL before the first, and while it waits for one. */
     Thread_Control *thread CONTRAIL_OWN_CACHE_LINE;
     Thread_Control *claimed; /* See claim(). */
+    bool is_waiting;
 } shown[CONTRAIL_RING_COUNT];
 
 Thread_Control *contrail_rtems_hidden_thread;
@@ -88,64 +89,94 @@ static void catch_up(Thread_Control *executing, uint32_t cpu)
         return;
     record_migration(executing, cpu);
     record_unusual_switch(shown[cpu].thread, executing);
-    shown[cpu].thread = executing;
+    CONTRAIL_STORE(shown[cpu].thread, executing, RELAXED);
 }
+
+#ifdef RTEMS_SMP
+
+/*
+ * A switch is recorded before it happens, so the heir must be sure. But a CPU whose heir has not
+ * left another CPU waits inside the kernel's switch, and takes any new heir that it is given there,
+ * even one that a third CPU is switching to. So a CPU either claims its heir or counts as waiting
+ * until it arrives. None begins to wait while a claim is open, and none claims while one waits.
+ */
+
+/* CPUs that wait, or are in contend(). */
+static Atomic_Uint contender_count CONTRAIL_OWN_CACHE_LINE;
+
+static bool has_open_claim(uint32_t cpu)
+{
+    Thread_Control *heir = CONTRAIL_LOAD(shown[cpu].claimed, SEQ_CST);
+    /* In this order, because until the switch is recorded the heir may execute elsewhere. */
+    return heir && (CONTRAIL_LOAD(shown[cpu].thread, ACQUIRE) != heir ||
+                    !_Thread_Is_executing_on_a_processor(heir));
+}
+
+static bool claim_from_last_cpu(Thread_Control *heir, uint32_t cpu)
+{
+    ISR_lock_Context context;
+    _Thread_State_acquire(heir, &context);
+    uint32_t last = last_cpu_of(heir);
+    /* In this order, because a claim is withdrawn while the thread still executes. */
+    bool is_free = (last == cpu || CONTRAIL_LOAD(shown[last].claimed, SEQ_CST) != heir) &&
+                   !_Thread_Is_executing_on_a_processor(heir);
+    if (is_free)
+        record_migration(heir, cpu);
+    _Thread_State_release(heir, &context);
+    return is_free;
+}
+
+static __attribute__((noinline)) bool contend(Thread_Control *heir, uint32_t cpu)
+{
+    /* A thread may be left again before it has begun, and so before it has arrived. */
+    bool is_alone = !shown[cpu].is_waiting &&
+                    _Atomic_Fetch_add_uint(&contender_count, 1, ATOMIC_ORDER_SEQ_CST) == 0;
+    if (is_alone && claim_from_last_cpu(heir, cpu)) {
+        _Atomic_Fetch_sub_uint(&contender_count, 1, ATOMIC_ORDER_RELEASE);
+        return true;
+    }
+    shown[cpu].is_waiting = true;
+    CONTRAIL_STORE(shown[cpu].claimed, NULL, RELEASE);
+    for (uint32_t other = 0; other < _SMP_Get_processor_maximum(); other++)
+        while (has_open_claim(other))
+            continue;
+    return false;
+}
+
+/* Returns false if the CPU has to wait. Whatever thread it gets is then recorded on arrival. */
+static bool claim(Thread_Control *heir, uint32_t cpu)
+{
+    /* Both pair with contend(): either a contender sees this claim, or we see the contender. */
+    CONTRAIL_STORE(shown[cpu].claimed, heir, SEQ_CST);
+    bool stays = _Atomic_Load_uint(&contender_count, ATOMIC_ORDER_SEQ_CST) == 0 &&
+                 last_cpu_of(heir) == cpu && !_Thread_Is_executing_on_a_processor(heir);
+    return RTEMS_PREDICT_TRUE(stays) || contend(heir, cpu);
+}
+
+static void end_contention(uint32_t cpu)
+{
+    CONTRAIL_STORE(shown[cpu].claimed, NULL, RELEASE);
+    if (shown[cpu].is_waiting)
+        _Atomic_Fetch_sub_uint(&contender_count, 1, ATOMIC_ORDER_RELEASE);
+    shown[cpu].is_waiting = false;
+}
+
+#else
+
+#define claim(heir, cpu) true
+#define end_contention(cpu) ((void)0)
+
+#endif
 
 void contrail_rtems_arrive(Thread_Control *executing)
 {
     ISR_Level level;
     _ISR_Local_disable(level);
     uint32_t cpu = _SMP_Get_current_processor();
-    CONTRAIL_STORE(shown[cpu].claimed, NULL, RELEASE);
     catch_up(executing, cpu);
+    end_contention(cpu);
     _ISR_Local_enable(level);
 }
-
-#ifdef RTEMS_SMP
-
-/* How many CPUs are in claim_under_lock(). */
-static Atomic_Uint contender_count CONTRAIL_OWN_CACHE_LINE;
-
-/* A CPU that has claimed the heir and is yet to switch goes first. */
-static __attribute__((noinline)) bool claim_under_lock(Thread_Control *heir, uint32_t cpu)
-{
-    bool is_claimed, is_executing;
-    _Atomic_Fetch_add_uint(&contender_count, 1, ATOMIC_ORDER_SEQ_CST);
-    do {
-        ISR_lock_Context context;
-        _Thread_State_acquire(heir, &context);
-        uint32_t last = last_cpu_of(heir);
-        /* In this order, because a claim ends while the thread still executes. */
-        is_claimed = last != cpu && CONTRAIL_LOAD(shown[last].claimed, SEQ_CST) == heir;
-        is_executing = _Thread_Is_executing_on_a_processor(heir);
-        bool is_free = !is_claimed && !is_executing;
-        CONTRAIL_STORE(shown[cpu].claimed, is_free ? heir : NULL, RELEASE);
-        if (is_free)
-            record_migration(heir, cpu);
-        _Thread_State_release(heir, &context);
-    } while (is_claimed && !is_executing);
-    _Atomic_Fetch_sub_uint(&contender_count, 1, ATOMIC_ORDER_RELEASE);
-    return !is_executing;
-}
-
-/*
- * Keeps other CPUs from recording a switch to the heir. Returns false if it has not left its last
- * CPU: it is then waited for, and may be replaced meanwhile, so it is recorded when it arrives.
- */
-static bool claim(Thread_Control *heir, uint32_t cpu)
-{
-    /* Both pair with claim_under_lock(): either a contender sees this claim, or we see it. */
-    CONTRAIL_STORE(shown[cpu].claimed, heir, SEQ_CST);
-    bool stays = _Atomic_Load_uint(&contender_count, ATOMIC_ORDER_SEQ_CST) == 0 &&
-                 last_cpu_of(heir) == cpu && !_Thread_Is_executing_on_a_processor(heir);
-    return RTEMS_PREDICT_TRUE(stays) || claim_under_lock(heir, cpu);
-}
-
-#else
-
-#define claim(heir, cpu) true
-
-#endif
 
 static __attribute__((noinline)) void leave(Thread_Control *from, Thread_Control *to)
 {
@@ -158,13 +189,13 @@ static __attribute__((noinline)) void leave(Thread_Control *from, Thread_Control
     record_stack(from);
     if (RTEMS_PREDICT_FALSE(!is_ours)) {
         record_unusual_switch(from, NULL);
-        shown[cpu].thread = NULL;
+        CONTRAIL_STORE(shown[cpu].thread, NULL, RELAXED);
     } else {
         if (RTEMS_PREDICT_FALSE(is_hidden(from) || is_hidden(to)))
             record_unusual_switch(from, to);
         else
             contrail_rtems_record_switch(from, to);
-        shown[cpu].thread = to;
+        CONTRAIL_STORE(shown[cpu].thread, to, RELAXED);
     }
     _Thread_State_release(from, &context);
 }
