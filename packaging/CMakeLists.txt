@@ -19,6 +19,19 @@ install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE RENAME copyright DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples
         DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN compile_flags.txt EXCLUDE PATTERN build EXCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/printers/hexdump.c DESTINATION ${CMAKE_INSTALL_DOCDIR}/printers)
+
+# The manual and the examples refer to other files by their place in the sources.
+function(link_beside_manual name target)
+    cmake_path(GET name PARENT_PATH directory)
+    file(RELATIVE_PATH path ${CMAKE_INSTALL_FULL_DOCDIR}/${directory} ${target})
+    file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/links/${directory})
+    file(CREATE_LINK ${path} ${CMAKE_CURRENT_BINARY_DIR}/links/${name} SYMBOLIC)
+endfunction()
+link_beside_manual(recorder ${CMAKE_INSTALL_FULL_DATADIR}/contrail/recorder)
+link_beside_manual(include/contrail ${CMAKE_INSTALL_FULL_INCLUDEDIR}/contrail)
+link_beside_manual(LICENSE ${CMAKE_INSTALL_FULL_DOCDIR}/copyright)
+install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/links/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set(debian ${CMAKE_CURRENT_SOURCE_DIR}/debian)
 set(CPACK_GENERATOR DEB)

@@ -7,6 +7,7 @@ import shutil
 import pytest
 from harness import BUILD, CONTRAIL, ROOT, contrail, run, tool
 from installing import CRASH, SENSORS, check_reads_and_shows, copy_sources, once, record
+from manual_pages import links
 
 pytestmark = once
 
@@ -66,6 +67,16 @@ def build_app(directory, takes_it_in, port, *options):
 
 def test_a_moved_installation_reads_and_shows(prefix, tmp_path):
     check_reads_and_shows(prefix / "bin/contrail", tmp_path)
+
+
+def test_the_installed_manual_and_examples_find_what_they_refer_to(prefix, tmp_path):
+    manual = prefix / "share/doc/contrail"
+    targets = [page.parent / link.partition("#")[0] for page in manual.rglob("*.md")
+               for link in links(page) if not link.startswith("https://")]
+    assert targets and [target for target in targets if not target.exists()] == []
+    tool("arm-none-eabi-gcc")
+    run("make", "-C", manual / "examples/firmware", f"OUTPUT={tmp_path}/firmware.elf")
+    assert (tmp_path / "firmware.elf").is_file()
 
 
 def test_link_takes_the_installed_recorder_even_through_a_symbolic_link(prefix, tmp_path):
