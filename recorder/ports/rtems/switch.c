@@ -107,9 +107,12 @@ static Atomic_Uint contender_count CONTRAIL_OWN_CACHE_LINE;
 static bool has_open_claim(uint32_t cpu)
 {
     Thread_Control *heir = CONTRAIL_LOAD(shown[cpu].claimed, SEQ_CST);
+    /* ARM also takes a new heir when an exclusive store fails. That may be the waiter's thread. */
+    if (!heir || CONTRAIL_LOAD(_Per_CPU_Get_by_index(cpu)->executing, RELAXED) != heir)
+        return false;
     /* In this order, because until the switch is recorded the heir may execute elsewhere. */
-    return heir && (CONTRAIL_LOAD(shown[cpu].thread, ACQUIRE) != heir ||
-                    !_Thread_Is_executing_on_a_processor(heir));
+    return CONTRAIL_LOAD(shown[cpu].thread, ACQUIRE) != heir ||
+           !_Thread_Is_executing_on_a_processor(heir);
 }
 
 static bool claim_from_last_cpu(Thread_Control *heir, uint32_t cpu)
