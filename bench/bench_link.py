@@ -12,6 +12,9 @@ from measure import CONTRAIL, ROOT, Command, peer, print_table, run
 
 CALLS: list[str | Path] = ["-O2", "-g", "-ffunction-sections", *(ROOT / "bench/link").glob("*.c")]
 TRACE: list[str | Path] = [CONTRAIL, "link", "--strict", "-t", "between", "-t", "within"]
+SECOND_THREAD: list[str | Path] = [ROOT / "bench/recorder/host/second_thread.c",
+                                   "-I", ROOT / "recorder/include",
+                                   "-I", ROOT / "recorder/ports/posix"]
 TIMED_CALLS = 2 * 121 * 4000
 BARE_CALLS = 100
 BARE: list[str | Path] = ["-nostdlib", "-ffreestanding", ROOT / "tests/link/start/start.c",
@@ -36,25 +39,31 @@ def call_ns(command: Command, directory: Path, **variables: str) -> list[float]:
     return [min(map(float, column)) for column in zip(*bursts)]
 
 
-def traced_calls(directory: Path) -> None:
-    execute(["gcc", *CALLS, "-o", "plain"], directory)
-    execute([*TRACE, "--", "gcc", *CALLS, "-o", "traced"], directory)
-    plain = call_ns(["./plain"], directory)
-    ours = call_ns(["./traced"], directory, CONTRAIL_OUTPUT="trace")
+def contrail_ns(directory: Path, *extra: str | Path) -> list[float]:
+    execute([*TRACE, "--", "gcc", *CALLS, *extra, "-o", "traced"], directory)
+    times = call_ns(["./traced"], directory, CONTRAIL_OUTPUT="trace")
     info = json.loads(execute([CONTRAIL, "info", "--json", "trace"], directory)[0])
     assert info["lost"] == 0 and info["events"] >= 2 * TIMED_CALLS, info
-    rows = [[name, f"{ours[i] - plain[i]:.1f}"]
-            for i, name in enumerate(["between objects", "within an object, through a shim"])]
-    head = ["Call", "Contrail"]
+    return times
+
+
+def traced_calls(directory: Path) -> None:
+    execute(["gcc", *CALLS, "-o", "plain"], directory)
+    plain = call_ns(["./plain"], directory)
+    columns = {"Contrail": contrail_ns(directory),
+               "With a second thread": contrail_ns(directory, *SECOND_THREAD)}
     if uftrace := peer("uftrace"):
         execute(["gcc", *CALLS, "-pg", "-o", "profiled"], directory)
-        theirs = call_ns([uftrace, "record", "--no-libcall", "--no-event", "-A",
-                          "between|within@arg1/i32,arg2/i32", "-R", "between|within@retval/i32",
-                          "./profiled"], directory)
-        head += ["uftrace", "Ratio"]
-        for row, own, other, base in zip(rows, ours, theirs, plain):
-            row += [f"{other - base:.1f}", f"{(own - base) / (other - base):.2f}"]
-    print_table("Nanoseconds added to a call with two arguments and a result", head, rows)
+        columns["uftrace"] = call_ns([uftrace, "record", "--no-libcall", "--no-event", "-A",
+                                      "between|within@arg1/i32,arg2/i32", "-R",
+                                      "between|within@retval/i32", "./profiled"], directory)
+    rows = []
+    for i, name in enumerate(["between objects", "within an object, through a shim"]):
+        added = [times[i] - plain[i] for times in columns.values()]
+        ratios = [", ".join(f"{own / added[-1]:.2f}" for own in added[:-1])] if uftrace else []
+        rows.append([name, *(f"{ns:.1f}" for ns in added), *ratios])
+    print_table("Nanoseconds added to a call with two arguments and a result",
+                ["Call", *columns, *["Ratios"] * bool(uftrace)], rows)
 
 
 def disabled_calls(directory: Path) -> None:

@@ -114,6 +114,10 @@ def on_the_host(directory: Path) -> Path:
 
     rows = [["Contrail, flight recorder", f"{count_instructions(ours, **flight) - empty:.1f}",
              f"{time_ns(ours, **flight):.1f}", ""]]
+    threaded = build(directory, "threaded", HOST / "contrail.c", HOST / "second_thread.c", *flags)
+    rows.append(["The same, once a second thread has recorded",
+                 f"{count_instructions(threaded, **flight) - empty:.1f}",
+                 f"{time_ns(threaded, **flight):.1f}", ""])
     to_file_ns = time_ns(ours, CONTRAIL_OUTPUT=str(capture))
     info = json.loads(output([CONTRAIL, "info", "--json", capture]))
     assert info["events"] + info["lost"] == BURSTS * BURST_EVENTS

@@ -79,10 +79,18 @@ CONTRAIL_INLINE void contrail_port_leave(contrail_port_key key)
 CONTRAIL_EXTERN struct contrail_ring *contrail_port_enter_slowly(contrail_port_key *key);
 
 CONTRAIL_EXTERN uint64_t contrail_posix_monotonic_ns(void);
+CONTRAIL_EXTERN bool contrail_posix_has_second_ring;
 
 CONTRAIL_INLINE uint64_t contrail_port_counter(void)
 {
 #if defined(__x86_64__)
+    /*
+     * RDTSC may run ahead of the load that saw another thread's work, and stamp an effect before
+     * its cause. A lone thread is spared the fence, which is slow.
+     */
+    __asm__ volatile("{cmpb $0, %0|cmp byte ptr %0, 0}\n\tje 1f\n\tlfence\n1:"
+                     :
+                     : "m"(contrail_posix_has_second_ring));
     return __builtin_ia32_rdtsc();
 #elif defined(__aarch64__)
     uint64_t cycles;

@@ -16,6 +16,7 @@
 
 struct contrail_ring contrail_posix_no_ring;
 __thread struct contrail_posix_thread contrail_posix_thread = {.idle = {NO_RING, NO_RING, NO_RING}};
+bool contrail_posix_has_second_ring;
 
 static bool is_taken[CONTRAIL_RING_COUNT];
 static pthread_key_t exit_key;
@@ -89,6 +90,8 @@ static struct contrail_ring *try_ring(uint32_t index)
         }
         ring->packets = memory + CONTRAIL_SPARE_STACK_SIZE;
     }
+    if (index > 0)
+        CONTRAIL_STORE(contrail_posix_has_second_ring, true, RELAXED);
     show_to_reader(index);
     return ring;
 }
