@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static void dump(struct contrail_field field);
 
@@ -48,7 +49,8 @@ int main(int argc, char **argv)
 {
     struct contrail_reader *reader =
         argc == 2 ? contrail_reader_open(argv[1], show_message, stderr, NULL) : NULL;
-    if (!reader)
+    /* As a daemon does. */
+    if (!reader || chdir("/") != 0)
         return 1;
     struct contrail_error *error = NULL;
     for (const struct contrail_event *event; (event = contrail_reader_next(reader, &error));) {

@@ -40,6 +40,16 @@ static void pass_message(void *context, enum report_level level, const char *tex
         reader->handler(reader->context, level == REPORT_DAMAGE, text);
 }
 
+/* Files are opened as they are needed, and by then the program may have changed directory. */
+static char *anchor_input(const char *input)
+{
+    if (g_path_is_absolute(input) || g_str_equal(input, "-") ||
+        !g_file_test(input, G_FILE_TEST_EXISTS))
+        return g_strdup(input);
+    g_autofree char *directory = g_get_current_dir();
+    return g_build_filename(directory, input, NULL);
+}
+
 struct contrail_reader *contrail_reader_open(const char *input, contrail_message_handler *handler,
                                              void *context, struct contrail_error **error)
 {
@@ -48,8 +58,9 @@ struct contrail_reader *contrail_reader_open(const char *input, contrail_message
     reader->handler = handler;
     reader->context = context;
     struct reader_options options = {.source.connect_timeout_s = SOURCE_DEFAULT_CONNECT_TIMEOUT_S};
+    g_autofree char *path = anchor_input(input);
     reader->reader =
-        reader_create((const char *[]){input, NULL}, &options, &reader->report, &reader->failure);
+        reader_create((const char *[]){path, NULL}, &options, &reader->report, &reader->failure);
     if (reader->reader)
         return reader;
     give_failure(reader, error);

@@ -7,7 +7,7 @@ import struct
 import pytest
 
 from harness import BUILD, ROOT, run, shared, tool
-from traces import METADATA, event, events_of, note, packet, reading, write_trace
+from traces import METADATA, event, events_of, note, packet, reading, tick_packets, write_trace
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +42,11 @@ def test_recording_needs_no_converting():
     capture = shared("captures/rtems6-arm-smp/stream.bin")
     lines = run(BUILD / "library_example", capture).stdout.splitlines()
     assert len(lines) == len(events_of(capture, "--event", "sched_switch")) > 0
+
+
+def test_a_relative_path_outlasts_a_change_of_directory(tmp_path):
+    write_trace(tmp_path / "trace", stream=tick_packets(1000))
+    assert run(BUILD / "library_dump", "trace", cwd=tmp_path).stdout.count("\n") == 10000
 
 
 def test_fields_loss_and_damage(tmp_path):
