@@ -8,6 +8,7 @@ enum {
     FRAMED_PREAMBLE_SIZE = 52, /* Before the class's own fields. */
     EXTENDED_HEADER_SIZE = 11,
     PACKET_SIZE = 64 * 1024, /* Readers seek by packet. */
+    LARGEST_GROWN_PACKET = 256 * 1024 * 1024,
     PAGE_SIZE = 4096,
     SMALLEST_USEFUL_PACKET = 256,
     /* Large writes are cheaper, but many CPUs must not need much memory. */
@@ -328,12 +329,31 @@ void packet_stream_end(struct packet_stream *stream, uint64_t time_ns)
         open_packet_after_loss(stream, MAX(time_ns, stream->cursor.time_ns), 0);
 }
 
+/* Returns false if the packet has to end instead. */
+static bool grow_packet(struct packet_stream *stream, size_t size_bound)
+{
+    if (!stream->framing || !stream->framing->is_whole || stream->cursor.limit == 0 ||
+        stream->writer->sink->wants_whole_pages)
+        return false;
+    size_t used = (size_t)(stream->cursor.at - stream->packet);
+    size_t room = 2 * (used + size_bound);
+    if (room > LARGEST_GROWN_PACKET)
+        return false;
+    size_t capacity = stream->block->size + room + EXTENDED_HEADER_SIZE;
+    stream->block = g_realloc(stream->block, sizeof *stream->block + capacity + PACKET_BLOCK_SLACK);
+    stream->block->capacity = capacity;
+    stream->packet = stream->block->data + stream->block->size;
+    stream->cursor.at = stream->packet + used;
+    stream->cursor.limit = (uintptr_t)stream->packet + room;
+    return true;
+}
+
 uint8_t *packet_stream_begin_any_event(struct packet_stream *stream, uint32_t id, uint64_t time_ns,
                                        size_t size_bound)
 {
     struct packet_cursor *cursor = &stream->cursor;
     g_assert(time_ns >= cursor->time_ns);
-    if ((uintptr_t)cursor->at + size_bound >= cursor->limit) {
+    if ((uintptr_t)cursor->at + size_bound >= cursor->limit && !grow_packet(stream, size_bound)) {
         close_packet(stream);
         if (has_new_loss(stream))
             open_packet_after_loss(stream, time_ns, size_bound);

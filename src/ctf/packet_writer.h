@@ -33,6 +33,7 @@ struct packet_framing {
     unsigned unused_bits; /* In the last byte of the last event. */
     uint64_t sequence;
     uint64_t newly_lost_packets;
+    bool is_whole; /* The open packet grows when it is full, because its end means something. */
 };
 
 struct packet_stream {

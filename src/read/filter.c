@@ -123,15 +123,19 @@ bool filter_is_empty(const struct filter *filter)
            filter->cpus->len == 0 && filter->conditions->len == 0;
 }
 
+static void resolve_window(struct filter *filter, int64_t clock_offset_ns, int64_t start_ns)
+{
+    if (filter->has_begin)
+        filter->begin_ns = typed_time_resolve(&filter->begin, clock_offset_ns, start_ns);
+    if (filter->has_end)
+        filter->end_ns = typed_time_resolve(&filter->end, clock_offset_ns, start_ns);
+}
+
 static void begin_recording(struct filter *filter, const struct event *first)
 {
-    int64_t offset_ns = first->plan->stream->clock_offset_ns;
     filter->recording = first->packet->origin->recording;
     filter->start_ns = first->time_ns;
-    if (filter->has_begin)
-        filter->begin_ns = typed_time_resolve(&filter->begin, offset_ns, first->time_ns);
-    if (filter->has_end)
-        filter->end_ns = typed_time_resolve(&filter->end, offset_ns, first->time_ns);
+    resolve_window(filter, first->plan->stream->clock_offset_ns, first->time_ns);
     filter->ends_before_start |= filter->end_ns < first->time_ns;
     filter->begins_below_zero |=
         filter->has_begin && filter->begin.ns < 0 && filter->begin_ns < first->time_ns;
@@ -198,12 +202,16 @@ bool filter_steer(struct filter *filter, struct reader *reader, const struct eve
     return is_accepted;
 }
 
-bool filter_accepts_loss(const struct filter *filter, const struct loss *loss)
+bool filter_accepts_loss(struct filter *filter, const struct loss *loss)
 {
     if (loss->cpu != CPU_UNKNOWN && !accepts_cpu(filter, loss->cpu))
         return false;
-    return !loss->has_time || loss->is_damage || loss->origin->recording != filter->recording ||
-           (loss->end_ns >= filter->begin_ns && loss->begin_ns <= filter->end_ns);
+    if (!loss->has_time || loss->is_damage)
+        return true;
+    /* The first event comes no earlier than this loss, so no loss that matters is left out. */
+    if (loss->origin->recording != filter->recording)
+        resolve_window(filter, loss->clock_offset_ns, loss->begin_ns);
+    return loss->end_ns >= filter->begin_ns && loss->begin_ns <= filter->end_ns;
 }
 
 int64_t filter_start_ns(const struct filter *filter, int64_t fallback_ns)

@@ -36,7 +36,7 @@ bool filter_steer(struct filter *filter, struct reader *reader, const struct eve
                   bool may_seek);
 
 /* Whether the loss could have hidden an event of the chosen times and CPUs. */
-bool filter_accepts_loss(const struct filter *filter, const struct loss *loss);
+bool filter_accepts_loss(struct filter *filter, const struct loss *loss);
 
 /* The time of the current recording's first event, or `fallback_ns` before there is one. */
 int64_t filter_start_ns(const struct filter *filter, int64_t fallback_ns);

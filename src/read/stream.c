@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
-/* Some LTTng versions stamp a packet's last events slightly after its end. */
-#define SEEK_MARGIN_NS 1000000
+/* Some tracers, old LTTng among them, stamp a packet's last events after its end. */
+#define GRACE_S 1
 #define STRETCH_BITS (8 * 1024 * 1024)
 
 struct stream *stream_create(const struct stream_origin *origin, struct burst_store *store,
@@ -116,21 +116,41 @@ static size_t find_resumption(const struct stream *stream, size_t damaged, size_
     return size;
 }
 
+static bool has_credible_end(const struct packet *packet)
+{
+    return packet->roles & ROLE_PACKET_END_TIMESTAMP && packet->end_cycles != 0 &&
+           packet->end_cycles >= packet->begin_cycles && packet->end_cycles < INT64_MAX;
+}
+
+static int64_t end_time_ns(const struct packet *packet)
+{
+    return stream_plan_time_ns(packet->plan, has_credible_end(packet) ? packet->end_cycles
+                                                                      : packet->begin_cycles);
+}
+
+static bool ends_before(const struct packet *packet, int64_t time_ns)
+{
+    return packet->has_full_time && has_credible_end(packet) && end_time_ns(packet) < time_ns;
+}
+
 static void note_damage(struct stream *stream, size_t offset, const char *cause)
 {
+    const struct packet *previous = stream->previous;
+    /* Such a packet is read only for any event that is stamped late. */
+    bool is_unwanted = stream->in_packet && ends_before(previous, stream->skip_before_ns) &&
+                       stream->time_ns < stream->skip_before_ns;
     size_t size = stream->part.data->size;
     g_autofree char *outcome = stream->next_offset < size
                                    ? g_strdup_printf("going on at byte %zu", stream->next_offset)
                                    : g_strdup_printf("the data ends at byte %zu", size);
-    if (!stream->part.data->failure)
+    if (!stream->part.data->failure && !is_unwanted)
         report_add(stream->report, REPORT_DAMAGE, "%s: byte %zu: %s; %s", stream->part.name, offset,
                    cause, outcome);
 
-    const struct packet *previous = stream->previous;
     stream->loss = (struct loss){
         .origin = &stream->origin,
         .cpu = previous ? previous->cpu : CPU_UNKNOWN,
-        .is_damage = true,
+        .is_damage = !is_unwanted,
         .has_time = previous && previous->plan->class->clock && stream->time_ns != INT64_MIN,
         .clock_offset_ns = previous ? previous->plan->clock_offset_ns : 0,
         .begin_ns = stream->time_ns,
@@ -231,18 +251,6 @@ static void mend_discarded(struct packet *packet, const struct packet *previous)
         packet->discarded.value = previous->discarded.value;
 }
 
-static bool has_credible_end(const struct packet *packet)
-{
-    return packet->roles & ROLE_PACKET_END_TIMESTAMP && packet->end_cycles != 0 &&
-           packet->end_cycles >= packet->begin_cycles && packet->end_cycles < INT64_MAX;
-}
-
-static int64_t end_time_ns(const struct packet *packet)
-{
-    return stream_plan_time_ns(packet->plan, has_credible_end(packet) ? packet->end_cycles
-                                                                      : packet->begin_cycles);
-}
-
 static bool find_loss(struct stream *stream, const struct packet *packet)
 {
     const struct packet *previous = stream->previous;
@@ -295,16 +303,16 @@ static void place_packet(struct stream *stream, struct packet *packet)
     stream->class_id = packet->plan->class->id;
     if (packet->roles & ROLE_STREAM_ID)
         stream->id = packet->stream_id;
-    /* A second's grace, for tracers that are careless about the end of a packet. */
-    stream->latest_cycles =
-        has_credible_end(packet) ? packet->end_cycles + packet->plan->frequency_hz : UINT64_MAX;
+    stream->latest_cycles = has_credible_end(packet)
+                                ? packet->end_cycles + GRACE_S * packet->plan->frequency_hz
+                                : UINT64_MAX;
 }
 
 static bool is_before_seek(const struct stream *stream, const struct packet *packet)
 {
-    return packet->has_full_time && has_credible_end(packet) &&
-           stream->skip_before_ns > INT64_MIN + SEEK_MARGIN_NS &&
-           end_time_ns(packet) < stream->skip_before_ns - SEEK_MARGIN_NS;
+    const int64_t grace_ns = GRACE_S * (int64_t)NS_PER_S;
+    return stream->skip_before_ns > INT64_MIN + grace_ns &&
+           ends_before(packet, stream->skip_before_ns - grace_ns);
 }
 
 /* Every cursor divides the stream alike, at packets whose time does not depend on earlier ones. */
@@ -359,6 +367,8 @@ static bool open_packet(struct stream *stream)
     size_t size = stream->next_offset - stream->decoder->packet_offset;
     if (is_ours)
         progress_add(stream->progress, size);
+    else if (has_credible_end(packet))
+        stream->last_cycles = packet->end_cycles; /* So that a step back is still seen. */
     bool has_loss = is_ours && find_loss(stream, packet);
     stream->follows_damage = false;
     g_clear_pointer(&stream->previous, packet_release);

@@ -32,8 +32,8 @@ struct slice_stream {
     struct slice_class *class;
     uint64_t packet_number; /* Of the source's packet that the context came from. */
     struct bit_buffer context;
-    bool counts_loss; /* That packet does, so the loss may lie anywhere up to its end. */
-    uint64_t loss_cycles;
+    uint64_t source_class_id;
+    uint64_t loss_cycles; /* A loss may lie anywhere up to the end of the packet that counts it. */
     uint64_t shown_loss_cycles; /* The same, within the chosen times. */
 };
 
@@ -82,11 +82,23 @@ static void slice_trace_destroy(void *data)
     g_free(trace);
 }
 
+/* Ends the copy of a packet that counts a loss where that packet ends, however few it has kept. */
+static void end_lossy_packet(struct slice_stream *stream)
+{
+    if (!stream->framing.is_whole)
+        return;
+    stream->framing.is_whole = false;
+    if (stream->packets.cursor.limit != 0)
+        packet_stream_reach(&stream->packets, stream->shown_loss_cycles);
+    stream->packets.cursor.limit = 0;
+}
+
 static void slice_stream_destroy(void *data)
 {
     struct slice_stream *stream = data;
     if (!stream)
         return;
+    end_lossy_packet(stream);
     if (stream->class)
         packet_stream_end(&stream->packets, stream->loss_cycles);
     packet_stream_flush(&stream->packets);
@@ -209,11 +221,13 @@ static void follow_packet(struct slice *slice, struct slice_stream *stream,
         framing->class = stream->class->class;
         framing->stream_id =
             (uint32_t)(packet->roles & ROLE_STREAM_ID ? packet->stream_id : packet->origin->index);
+        stream->source_class_id = packet->plan->class->id;
     }
+    if (packet->plan->class->id != stream->source_class_id && !slice->error)
+        error_set(&slice->error, ERROR_UNSUPPORTED, "%s has packets of several stream classes",
+                  packet->origin->name);
     stream->packet_number = packet->number;
-    if (stream->counts_loss)
-        stream->packets.cursor.limit = 0;
-    stream->counts_loss = false;
+    end_lossy_packet(stream);
     struct bit_buffer *context = &slice->scratch;
     context->size_bits = 0;
     transcribe_values(context, packet->plan->scopes[SCOPE_PACKET_CONTEXT], packet->values);
@@ -305,10 +319,11 @@ static uint64_t end_within_window(const struct slice *slice, const struct loss *
 static void add_loss(struct slice *slice, const struct loss *loss)
 {
     struct slice_stream *stream = find_stream(slice, loss->origin);
+    end_lossy_packet(stream);
     if (loss->packet) {
         follow_packet(slice, stream, loss->packet);
         packet_stream_start(&stream->packets, loss->begin_cycles);
-        stream->counts_loss = true;
+        stream->framing.is_whole = true;
         stream->loss_cycles = MAX(loss->packet->begin_cycles, loss->packet->end_cycles);
         stream->shown_loss_cycles = end_within_window(slice, loss, stream->loss_cycles);
     }

@@ -54,6 +54,14 @@ def test_threads_that_share_a_stream_count_each_packet_once(tmp_path):
     assert info == info_of(tmp_path, "--event", "*")
 
 
+def test_a_step_back_between_two_threads_shares_is_told_of(tmp_path):
+    write_trace(tmp_path, stream=[
+        packet([tick(start * 10**6 + n, n) for n in range(120_000)], 0, sequence)
+        for sequence, start in enumerate([1, 5, 2, 6])])
+    for _ in range(20):
+        assert "time goes backwards" in contrail("info", tmp_path).stderr
+
+
 def test_recording_counts_as_its_conversion_and_its_text_do(tmp_path):
     capture = shared("captures/rtems6-arm-smp/overflow.bin")
     contrail("convert", capture, "-o", tmp_path)

@@ -49,7 +49,7 @@ def test_begin_and_end_include_their_times(ticks, arguments):
     assert ticks_in(events) == list(range(24, 47))
 
 
-def test_begin_does_not_decode_earlier_packets(tmp_path):
+def test_begin_passes_over_damage_in_earlier_packets(tmp_path):
     packets = tick_packets(10)
     packets[3] = packets[3][:52] + b"\xee" * 460
     write_trace(tmp_path, stream=packets)

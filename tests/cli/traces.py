@@ -61,10 +61,10 @@ def reading(time, state, low, high, real):
     return event(time, 2, struct.pack("<BqQd", state, low, high, real))
 
 
-def packet(events, cpu=0, sequence=0, discarded=0, size=PACKET_SIZE):
+def packet(events, cpu=0, sequence=0, discarded=0, size=PACKET_SIZE, end=None):
     body = b"".join(data for _, data in events)
     size = max(size, HEADER.size + len(body))
-    return (HEADER.pack(0xC1FC1FC1, 0, cpu, events[0][0], events[-1][0],
+    return (HEADER.pack(0xC1FC1FC1, 0, cpu, events[0][0], end or events[-1][0],
                         8 * (HEADER.size + len(body)), 8 * size, sequence, discarded, cpu)
             + body).ljust(size, b"\0")
 
