@@ -44,7 +44,6 @@ struct digest {
     const struct view *view;
     struct packer *packer;
     struct text_buffer json; /* Its first character has been packed already. */
-    unsigned row_limit;
     struct lane_facts *lanes;
     bool *has_page;
     GArray *windows; /* Those that are held in full. */
@@ -239,20 +238,19 @@ static int compare_longest(const void *left, const void *right)
 }
 
 /* Within a tier, the figures take turns, each with its longest first. */
-static void list_worst(const struct digest *digest, enum subject subject, unsigned figure,
+static void list_worst(const struct view *view, enum subject subject, unsigned figure,
                        uint64_t tier, GArray *windows)
 {
-    const struct view *view = digest->view;
     const GPtrArray *rows = view->figures->rows[subject];
     g_autoptr(GPtrArray) distributions = g_ptr_array_new();
-    for (unsigned i = 0; i < MIN(rows->len, digest->row_limit); i++) {
+    for (unsigned i = 0; i < rows->len; i++) {
         const struct distribution *distribution =
             figures_distribution(view->figures, rows->pdata[i], figure);
         if (distribution && distribution->count > 0 && find_tier(rows->pdata[i], figure) == tier)
             g_ptr_array_add(distributions, (void *)distribution);
     }
     g_ptr_array_sort(distributions, compare_longest);
-    for (unsigned i = 0; i < distributions->len; i++) {
+    for (unsigned i = 0; i < MIN(distributions->len, MAX_WINDOWS); i++) {
         const struct distribution *distribution = distributions->pdata[i];
         list_window(view, windows, &distribution->worst, (tier + 1) << 32 | i);
     }
@@ -272,7 +270,7 @@ static void add_worst_cases(struct digest *digest)
         for (unsigned figure = 0; figure < subjects[subject].figure_count; figure++) {
             bool has_worst = subjects[subject].figures[figure].unit == UNIT_DISTRIBUTION;
             for (uint64_t tier = 0; has_worst && tier <= 2; tier++)
-                list_worst(digest, subject, figure, tier, windows);
+                list_worst(digest->view, subject, figure, tier, windows);
         }
     }
     list_violations(digest->view, windows);
@@ -313,13 +311,12 @@ static void add_figures(struct digest *digest)
 {
     struct text_buffer *json = &digest->json;
     size_t start = text_buffer_size(json);
-    for (digest->row_limit = MAX_FIGURE_ROWS;; json->at = json->start + start) {
-        view_add_figures(digest->view, digest->row_limit, digest->row_limit, json);
+    for (unsigned row_limit = MAX_FIGURE_ROWS;; json->at = json->start + start) {
+        view_add_figures(digest->view, row_limit, UINT_MAX, json);
         size_t size = text_buffer_size(json) - start;
-        if (size <= MAX_FIGURES_SIZE || digest->row_limit == 0)
+        if (size <= MAX_FIGURES_SIZE || row_limit == 0)
             return;
-        digest->row_limit =
-            (unsigned)((uint64_t)digest->row_limit * MAX_FIGURES_SIZE / size * 3 / 4);
+        row_limit = (unsigned)((uint64_t)row_limit * MAX_FIGURES_SIZE / size * 3 / 4);
     }
 }
 

@@ -26,9 +26,9 @@ struct verdict *view_judge(const struct view *view)
                        : NULL;
 }
 
-static void add_finding(const struct view *view, const struct verdict *verdict,
-                        const struct ruling *ruling, const struct finding *finding,
-                        struct text_buffer *json)
+static void add_finding(const struct view *view, const struct figures *shown,
+                        const struct verdict *verdict, const struct ruling *ruling,
+                        const struct finding *finding, struct text_buffer *json)
 {
     static const char *const outcomes[OUTCOME_COUNT] = {
         [OUTCOME_PASSED] = "passed",
@@ -44,7 +44,7 @@ static void add_finding(const struct view *view, const struct verdict *verdict,
     json_add_text(json, "text", lines->pdata[0]);
     const struct row *row = finding->row;
     unsigned index;
-    if (row && g_ptr_array_find(view->figures->rows[row->subject], row, &index)) {
+    if (row && g_ptr_array_find(shown->rows[row->subject], row, &index)) {
         json_add_text(json, "subject", subjects[row->subject].key);
         json_add_unsigned(json, "row", index);
         json_add_text(json, "figure", gauge_figure(finding->gauge)->key);
@@ -55,15 +55,15 @@ static void add_finding(const struct view *view, const struct verdict *verdict,
 }
 
 /* A rule that passed has one finding, that which came nearest to failing. */
-static void add_verdicts(const struct view *view, struct text_buffer *json)
+static void add_verdicts(const struct view *view, const struct figures *shown,
+                         const struct verdict *verdict, struct text_buffer *json)
 {
-    AUTO(verdict) verdict = view_judge(view);
     json_add_word(json, "verdicts", "[");
     for (unsigned i = 0; verdict && i < verdict->rulings->len; i++) {
         const struct ruling *ruling = &g_array_index(verdict->rulings, struct ruling, i);
         for (unsigned j = 0; j < MIN(ruling->findings->len, FINDINGS_PER_RULE); j++) {
             if (j == 0 || ruling_finding(ruling, j)->outcome != OUTCOME_PASSED)
-                add_finding(view, verdict, ruling, ruling_finding(ruling, j), json);
+                add_finding(view, shown, verdict, ruling, ruling_finding(ruling, j), json);
         }
     }
     text_buffer_add(json, "]");
@@ -82,20 +82,21 @@ void view_add_figures(const struct view *view, unsigned row_limit, unsigned expl
     if (view->is_live)
         figures_settle(view->figures);
     struct figures shown = figures_for_page(view);
-    GPtrArray rows[SUBJECT_COUNT];
+    AUTO(verdict) verdict = view_judge(view);
     json_add_word(json, NULL, "{\"left_out\":{");
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
-        const GPtrArray *all = view->figures->rows[subject];
-        rows[subject] = (GPtrArray){all->pdata, MIN(all->len, row_limit)};
-        shown.rows[subject] = &rows[subject];
-        json_add_unsigned(json, subjects[subject].key, all->len - rows[subject].len);
+        shown.rows[subject] = choose_rows(view->figures, verdict, subject, row_limit);
+        json_add_unsigned(json, subjects[subject].key,
+                          view->figures->rows[subject]->len - shown.rows[subject]->len);
     }
     text_buffer_add(json, "},\"stats\":");
     struct output output = {.fd = OUTPUT_KEEP, .text = *json};
     figures_write_brief_json(&shown, explained_threads, &output);
     *json = output.text;
-    add_verdicts(view, json);
+    add_verdicts(view, &shown, verdict, json);
     text_buffer_add(json, "}");
+    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
+        g_ptr_array_unref(shown.rows[subject]);
 }
 
 bool view_add_thread_figures(const struct view *view, unsigned thread_index,

@@ -5,10 +5,8 @@
 #ifndef CONTRAIL_VIEW_VIEW_H
 #define CONTRAIL_VIEW_VIEW_H
 
-#include "analysis/verdict.h"
 #include "view/event_log.h"
-
-#define FINDINGS_PER_RULE 20
+#include "view/row_choice.h"
 
 /* What the user was told about the input. More may come while the server is answering. */
 struct messages {

@@ -174,6 +174,17 @@ def test_a_report_stays_small(tmp_path, megabytes, cpus, is_complete):
     assert coverage["windows"]
 
 
+def test_a_short_table_keeps_the_worst_and_those_that_break_a_rule(tmp_path):
+    herd = view_traces.herd(5000).write(tmp_path / "herd")
+    (tmp_path / "rules").write_text("thread cow4000 wakeup_latency_max <= 1ms\n")
+    contrail("report", herd, "--rules", tmp_path / "rules", "-o", tmp_path / "report")
+    _, figures, *_ = answers_in(tmp_path / "report")
+    names = [row["name"] for row in figures["stats"]["threads"]]
+    assert len(names) == 3000 and "cow3999" not in names
+    assert {"cow150", "cow4997", "cow4998", "cow4999"} <= set(names)
+    assert [names[verdict["row"]] for verdict in figures["verdicts"]] == ["cow4000"]
+
+
 def test_long_tables_leave_room_for_the_worst_cases(tmp_path):
     contrail("report", view_traces.queues().write(tmp_path / "trace"), "-o", tmp_path / "report")
     _, figures, *_, coverage = answers_in(tmp_path / "report")

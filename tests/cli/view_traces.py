@@ -56,15 +56,15 @@ def crowd():
     return script
 
 
-def herd():
-    """300 threads are woken at once and run in turn. The last, which runs least, waits longest."""
-    threads = [(f"cow{n}", 100 + n, 5) for n in range(300)]
+def herd(count=300):
+    """All threads are woken at once and run in turn. The last, which runs least, waits longest."""
+    threads = [(f"cow{n}", 100 + n, 5) for n in range(count)]
     script, running, now = Script().switch(0, HOG, SLEEPING, IDLE), IDLE, 20
     for thread in threads:
         script.wake(10, thread)
     for n, thread in enumerate(threads):
         script.switch(now, running, SLEEPING if n else READY, thread)
-        running, now = thread, now + (9000 if n == 150 else 400 - n)
+        running, now = thread, now + (9000 if n == 150 else count + 100 - n)
     return script.switch(now, running, SLEEPING, IDLE)
 
 
