@@ -196,7 +196,7 @@ interface Source {
     pieces(lanes: number[], stretch: Stretch, cell: number): Promise<RawPiece[]>;
     page(number: number): Promise<RawPage | undefined>;
     /** The last that begins before the time, or else the first. */
-    pageAt(time: number): Promise<RawPage | undefined>;
+    pageAt(time: number, until?: number): Promise<RawPage | undefined>;
     /** Looks for a moment. With neither answer, there is no further match. */
     match(text: string, first: number, step: number): Promise<{ found?: number; resume?: number }>;
 }

@@ -21,6 +21,7 @@ def test_page(tmp_path):
     view_traces.crowd().write(tmp_path / "crowd")
     view_traces.herd().write(tmp_path / "herd")
     view_traces.gauge(tmp_path / "gauge")
+    (tmp_path / "crash.log").symlink_to(ROOT / "examples/crash.log")
     (tmp_path / "stream.bin").write_bytes(view_traces.long_stream())
 
     result = run(tool("node"), "--test-reporter=spec", ROOT / "web/tests/page.test.js",

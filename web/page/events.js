@@ -34,9 +34,12 @@ export class Events {
         return events.filter(({ number }) => number >= first && number < first + count);
     }
 
-    /** The number of the first event at the time or after it. @param {number} time */
-    async #numberAt(time) {
-        const page = await this.source.pageAt(Math.max(Math.ceil(time), 0));
+    /**
+     * The number of the first event at the time or after it.
+     * @param {number} time @param {number} [until] How far to look in a report with gaps.
+     */
+    async #numberAt(time, until) {
+        const page = await this.source.pageAt(Math.max(Math.ceil(time), 0), until);
         const events = page ? this.trace.eventsOf(page) : [];
         return (
             events.find((event) => event.time >= time)?.number ?? (events.at(-1)?.number ?? -1) + 1
@@ -57,10 +60,10 @@ export class Events {
     }
 
     async #firstInTable() {
-        const { event, from, follows } = this.state.now;
+        const { event, from, follows, end } = this.state.now;
         if (follows) return Math.max(this.trace.outline.events - TABLE_ROWS, 0);
         if (event >= 0 && this.#anchor === from) return Math.max(event - ROWS_BEFORE_CHOSEN, 0);
-        return this.#numberAt(this.#anchor);
+        return this.#numberAt(this.#anchor, end);
     }
 
     /** @param {TraceEvent} event */

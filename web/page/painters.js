@@ -244,18 +244,24 @@ export function labelMisses(scene, lanes, { top, height }) {
     });
 }
 
-/** @type {Painter} */
+/**
+ * A fatal error lies at the very end, so near the right edge a flag flies to the left.
+ * @type {Painter}
+ */
 function paintAlerts(scene, lanes, { top, height }) {
-    paintMarks(scene, lanes, (x, item, room) => {
+    let takenUntil = 0;
+    paintMarks(scene, lanes, (at, item, room) => {
+        const x = Math.min(at, scene.width - 1);
+        const name = scene.trace.className(item.value);
+        const needed = scene.context.measureText(name).width + 16;
+        const fliesLeft = at + room === scene.width && room < needed;
         scene.bar(item, { top, height }, colours.ink);
-        scene.polygon(colours.ink, x, top, x + 9, top + 4, x, top + 8);
-        scene.text(
-            scene.trace.className(item.value),
-            x + 12,
-            top + height / 2,
-            room - 16,
-            colours.ink,
-        );
+        scene.context.fillRect(x, top, 1, height);
+        scene.polygon(colours.ink, x, top, x + (fliesLeft ? -9 : 9), top + 4, x, top + 8);
+        const y = top + height / 2;
+        if (!fliesLeft) scene.text(name, x + 12, y, room - 16, colours.ink);
+        else if (x - needed > takenUntil) scene.text(name, x + 4 - needed, y, needed, colours.ink);
+        takenUntil = x + Math.min(needed, room);
     });
 }
 

@@ -65,6 +65,20 @@ function matcher(outline, pages) {
     };
 }
 
+/**
+ * Where the time itself has been left out, this gives the next page that begins by `until`.
+ * @param {RawPage[]} pages In order.
+ * @returns {Source["pageAt"]}
+ */
+function pageFinder(pages) {
+    return async (time, until = time) => {
+        const before = pages.findLast(({ events }) => events[0][0] < time);
+        const next = pages.find(({ events }) => events[0][0] >= time && events[0][0] <= until);
+        const reaches = before && before.events.reduce((sum, [step]) => sum + step, 0) >= time;
+        return reaches ? before : (next ?? before ?? pages[0]);
+    };
+}
+
 /** @param {string} answers @returns {Promise<Source>} */
 async function openReport(answers) {
     const [outline, figures, ...parts] = await unpack(answers);
@@ -79,7 +93,7 @@ async function openReport(answers) {
         thread: async () => ({}),
         pieces: async () => [],
         page: async (number) => pages.find(({ page }) => page === number),
-        pageAt: async (time) => pages.findLast(({ events }) => events[0][0] < time) ?? pages[0],
+        pageAt: pageFinder(pages),
         match: matcher(outline, pages),
     };
 }

@@ -305,6 +305,26 @@ pageTest(
     },
 );
 
+pageTest(
+    "a large report lists the events of detail that is in view",
+    "hour.html",
+    async (viewer) => {
+        await viewer.openTab("Events");
+        await viewer.show(1100_000 * MS, 1101_000 * MS, "&tab=events");
+        assert.match(await viewer.text("#content"), /holds no events here/);
+        await viewer.show(1100_000 * MS, 1201_000 * MS, "&tab=events");
+        const [first] = await viewer.column(1);
+        assert.ok(parseFloat(first) > 1101 && parseFloat(first) < 1201, first);
+    },
+);
+
+pageTest("flags a fatal error at the very end", [path("crash.log")], async (viewer, page) => {
+    const { end, width } = await viewer.view();
+    const pixel = width / (await page.locator("#timeline").boundingBox()).width;
+    assert.ok((await viewer.brightnessAt("Alerts", end - 5 * pixel, 7)) < 128);
+    assert.ok((await viewer.brightnessAt("Alerts", width / 2, 7)) > 200);
+});
+
 test("a live trace scrolls, pauses, stalls and goes on", async (context) => {
     const stream = readFileSync(path("stream.bin"));
     const { input, url } = serve(context, "-");
