@@ -133,11 +133,18 @@ static bool ends_before(const struct packet *packet, int64_t time_ns)
     return packet->has_full_time && has_credible_end(packet) && end_time_ns(packet) < time_ns;
 }
 
+static bool is_cut_short(const struct stream *stream)
+{
+    const struct decoder *decoder = stream->decoder;
+    return decoder->packet->size_bits / 8 != stream->next_offset - decoder->packet_offset;
+}
+
 static void note_damage(struct stream *stream, size_t offset, const char *cause)
 {
     const struct packet *previous = stream->previous;
-    /* Such a packet is read only for any event that is stamped late. */
-    bool is_unwanted = stream->in_packet && ends_before(previous, stream->skip_before_ns) &&
+    /* Such a packet is read only for any event that is stamped late. A cut may have taken more. */
+    bool is_unwanted = stream->in_packet && !is_cut_short(stream) &&
+                       ends_before(previous, stream->skip_before_ns) &&
                        stream->time_ns < stream->skip_before_ns;
     size_t size = stream->part.data->size;
     g_autofree char *outcome = stream->next_offset < size
@@ -373,7 +380,7 @@ static bool open_packet(struct stream *stream)
     stream->follows_damage = false;
     g_clear_pointer(&stream->previous, packet_release);
     stream->previous = g_rc_box_acquire(packet);
-    stream->in_packet = is_ours && !is_before_seek(stream, packet);
+    stream->in_packet = is_ours && (!is_before_seek(stream, packet) || is_cut_short(stream));
     if (stream->in_packet)
         charge_batch(stream, 8 * (uint64_t)size - (machine->end - machine->position));
     stream->head = HEAD_LOSS;
@@ -386,9 +393,9 @@ static bool close_packet(struct stream *stream)
     if (!stream->in_packet)
         return true;
     stream->in_packet = false;
-    uint64_t size = stream->decoder->packet->size_bits / 8;
-    if (size == stream->next_offset - stream->decoder->packet_offset)
+    if (!is_cut_short(stream))
         return true;
+    uint64_t size = stream->decoder->packet->size_bits / 8;
     g_autofree char *cause =
         g_strdup_printf("the packet is cut short of the %" PRIu64 " bytes that it states", size);
     note_damage(stream, stream->decoder->packet_offset, cause);

@@ -33,8 +33,8 @@ struct slice_stream {
     uint64_t packet_number; /* Of the source's packet that the context came from. */
     struct bit_buffer context;
     uint64_t source_class_id;
-    uint64_t loss_cycles; /* A loss may lie anywhere up to the end of the packet that counts it. */
-    uint64_t shown_loss_cycles; /* The same, within the chosen times. */
+    struct loss loss;     /* The latest that a packet counted. That packet is gone. */
+    uint64_t loss_cycles; /* A loss may lie anywhere up to the end of that packet. */
 };
 
 struct slice {
@@ -82,23 +82,11 @@ static void slice_trace_destroy(void *data)
     g_free(trace);
 }
 
-/* Ends the copy of a packet that counts a loss where that packet ends, however few it has kept. */
-static void end_lossy_packet(struct slice_stream *stream)
-{
-    if (!stream->framing.is_whole)
-        return;
-    stream->framing.is_whole = false;
-    if (stream->packets.cursor.limit != 0)
-        packet_stream_reach(&stream->packets, stream->shown_loss_cycles);
-    stream->packets.cursor.limit = 0;
-}
-
 static void slice_stream_destroy(void *data)
 {
     struct slice_stream *stream = data;
     if (!stream)
         return;
-    end_lossy_packet(stream);
     if (stream->class)
         packet_stream_end(&stream->packets, stream->loss_cycles);
     packet_stream_flush(&stream->packets);
@@ -211,6 +199,32 @@ static struct slice_class *find_class(struct slice *slice, struct slice_trace *t
     return found;
 }
 
+/* Within the chosen times, which are not known until the first event. */
+static uint64_t shown_loss_cycles(const struct slice *slice, const struct slice_stream *stream)
+{
+    const struct loss *loss = &stream->loss;
+    int64_t begin_ns;
+    int64_t end_ns;
+    filter_window(slice->filter, &begin_ns, &end_ns);
+    if (!loss->has_time || loss->end_ns <= end_ns || loss->begin_ns > end_ns)
+        return stream->loss_cycles;
+    unsigned __int128 length = (uint64_t)end_ns - (uint64_t)loss->begin_ns;
+    uint64_t frequency_hz = stream->class->class->clock->frequency_hz;
+    return (uint64_t)MIN(stream->loss_cycles,
+                         loss->begin_cycles + length * frequency_hz / NS_PER_S);
+}
+
+/* Ends the copy of a packet that counts a loss where that packet ends, however few it has kept. */
+static void end_lossy_packet(const struct slice *slice, struct slice_stream *stream)
+{
+    if (!stream->framing.is_whole)
+        return;
+    stream->framing.is_whole = false;
+    if (stream->packets.cursor.limit != 0)
+        packet_stream_reach(&stream->packets, shown_loss_cycles(slice, stream));
+    stream->packets.cursor.limit = 0;
+}
+
 /* A new packet is needed only where the context differs. */
 static void follow_packet(struct slice *slice, struct slice_stream *stream,
                           const struct packet *packet)
@@ -227,7 +241,7 @@ static void follow_packet(struct slice *slice, struct slice_stream *stream,
         error_set(&slice->error, ERROR_UNSUPPORTED, "%s has packets of several stream classes",
                   packet->origin->name);
     stream->packet_number = packet->number;
-    end_lossy_packet(stream);
+    end_lossy_packet(slice, stream);
     struct bit_buffer *context = &slice->scratch;
     context->size_bits = 0;
     transcribe_values(context, packet->plan->scopes[SCOPE_PACKET_CONTEXT], packet->values);
@@ -302,30 +316,17 @@ static void add_event(struct slice *slice, const struct event *event)
     slice->totals.events++;
 }
 
-static uint64_t end_within_window(const struct slice *slice, const struct loss *loss,
-                                  uint64_t cycles)
-{
-    int64_t begin_ns;
-    int64_t end_ns;
-    filter_window(slice->filter, &begin_ns, &end_ns);
-    if (!loss->has_time || loss->end_ns <= end_ns || loss->begin_ns > end_ns)
-        return cycles;
-    unsigned __int128 length = (uint64_t)end_ns - (uint64_t)loss->begin_ns;
-    return (uint64_t)MIN(cycles,
-                         loss->begin_cycles + length * loss->packet->plan->frequency_hz / NS_PER_S);
-}
-
 /* Damage held an unknown number of events, which is what a lost packet means. */
 static void add_loss(struct slice *slice, const struct loss *loss)
 {
     struct slice_stream *stream = find_stream(slice, loss->origin);
-    end_lossy_packet(stream);
+    end_lossy_packet(slice, stream);
     if (loss->packet) {
         follow_packet(slice, stream, loss->packet);
         packet_stream_start(&stream->packets, loss->begin_cycles);
         stream->framing.is_whole = true;
         stream->loss_cycles = MAX(loss->packet->begin_cycles, loss->packet->end_cycles);
-        stream->shown_loss_cycles = end_within_window(slice, loss, stream->loss_cycles);
+        stream->loss = *loss;
     }
     packet_stream_add_loss(&stream->packets, loss->events);
     stream->framing.newly_lost_packets += loss->packets + loss->is_damage;
@@ -365,7 +366,7 @@ static void add_loss_event(struct slice *slice, struct slice_stream *stream)
     uint64_t count = packets->newly_lost;
     size_t context_size = (context_bits + 7) / 8;
     uint64_t cycles =
-        class->class->clock ? MAX(stream->shown_loss_cycles, packets->cursor.time_ns) : 0;
+        class->class->clock ? MAX(shown_loss_cycles(slice, stream), packets->cursor.time_ns) : 0;
     uint8_t *at = packet_stream_begin_event(packets, (uint32_t) class->loss_event->id, cycles,
                                             context_size + sizeof count);
     memset(at, 0, context_size);
@@ -377,10 +378,13 @@ static void add_loss_event(struct slice *slice, struct slice_stream *stream)
 
 static void end_recording(struct slice *slice)
 {
-    for (guint i = 0; i < slice->streams->len && !filter_is_empty(slice->filter); i++) {
+    for (guint i = 0; i < slice->streams->len; i++) {
         struct slice_stream *stream = slice->streams->pdata[i];
-        if (stream && stream->packets.newly_lost > 0)
+        if (!stream)
+            continue;
+        if (stream->packets.newly_lost > 0 && !filter_is_empty(slice->filter))
             add_loss_event(slice, stream);
+        end_lossy_packet(slice, stream);
     }
     g_ptr_array_set_size(slice->streams, 0);
     g_hash_table_remove_all(slice->traces);

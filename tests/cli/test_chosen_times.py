@@ -45,6 +45,22 @@ def test_a_loss_before_the_first_event_is_left_out_like_any_other(tmp_path, begi
         assert json.loads(contrail("info", "--json", *arguments).stdout)["lost"] == lost
 
 
+def test_the_end_of_a_slice_counts_from_the_first_event_and_not_from_a_loss(tmp_path):
+    lossy = bytearray(packet([tick(800 * MS, 1)], 0, 0, 7, end=1200 * MS))
+    lossy[16:24] = (100 * MS).to_bytes(8, "little")
+    trace = write_trace(tmp_path / "trace", stream=[lossy])
+    contrail("convert", trace, "--end", "+500ms", "-o", tmp_path / "slice")
+    assert losses(tmp_path / "slice") == losses(trace) == [(7, 100, 1200)]
+
+
+@pytest.mark.parametrize("begin", ["+500ms", "+3s"])
+def test_begin_does_not_hide_that_a_stream_was_cut_off_earlier(tmp_path, begin):
+    whole = [packet([tick(n * 50 * MS, n)], 0, n) for n in range(80)]
+    cut = [packet([tick(n * 50 * MS, n)], 1, n) for n in range(3)]
+    write_trace(tmp_path, whole=whole, cut=[b"".join(cut)[:-100]])
+    assert "cut short" in contrail("print", tmp_path, "--begin", begin, status=3).stderr
+
+
 def test_begin_finds_an_event_that_is_stamped_after_its_packets_end(tmp_path):
     write_trace(tmp_path, stream=[
         packet([tick(0, 0)]), packet([tick(100 * MS, 1), tick(700 * MS, 2)], 0, 1, end=200 * MS),
