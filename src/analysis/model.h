@@ -305,6 +305,8 @@ struct observer {
     void (*thread_switch)(struct observer *, const struct thread_switch *);
     void (*handler_run)(struct observer *, const struct handler_run *);
     void (*call)(struct observer *, const struct call *);
+    /* One that began on a CPU that is not shown. It may be among the callers of one that is. */
+    void (*hidden_call)(struct observer *, const struct call *);
     void (*wakeup)(struct observer *, const struct wakeup *);
     void (*latency)(struct observer *, const struct latency *);
     void (*job)(struct observer *, const struct job *);

@@ -122,8 +122,10 @@ static inline void pop_frame(struct tracker *tracker, struct thread *thread, enu
     };
     if (thread->depth > 0)
         thread->frames[thread->depth - 1].callees_ns += elapsed_ns;
-    if (frame->cpu->is_shown)
+    if (G_LIKELY(frame->cpu->is_shown))
         NOTIFY(tracker, call, &call);
+    else
+        NOTIFY(tracker, hidden_call, &call);
 }
 
 void calls_abandon(struct tracker *tracker, struct thread *thread)

@@ -66,7 +66,8 @@ static bool export_folded(struct tracker *tracker, struct reading *reading,
 
 /* A live input may never end, so each pause in it is a time to write, and to notice a failure. */
 static bool export_perfetto(struct tracker *tracker, struct reading *reading,
-                            const struct destination *destination, GError **error)
+                            const struct destination *destination, struct report *report,
+                            GError **error)
 {
     AUTO(perfetto)
     perfetto = perfetto_create(tracker, reading->filter_options.time_base, destination->fd);
@@ -76,6 +77,9 @@ static bool export_perfetto(struct tracker *tracker, struct reading *reading,
         if (status != READ_FAILED && !perfetto_flush(perfetto))
             return errno == EPIPE || destination_fail(destination, error);
     } while (status == READ_IDLE);
+    if (status == READ_END && perfetto_is_empty(perfetto))
+        report_add(report, REPORT_WARNING, "there is nothing to export: no event has a time%s",
+                   filter_is_empty(reading->filter) ? "" : " in the chosen span");
     return status == READ_END;
 }
 
@@ -94,7 +98,7 @@ enum exit_status command_export(char **argv)
     AUTO(tracker) tracker = tracker_create(reading.filter, reading.load_map);
     bool is_written = flags.is_folded
                           ? export_folded(tracker, &reading, &destination, &report, &error)
-                          : export_perfetto(tracker, &reading, &destination, &error);
+                          : export_perfetto(tracker, &reading, &destination, &report, &error);
     if (!is_written || !destination_commit(&destination, &error))
         return cli_fail(error);
     filter_conclude(reading.filter, &report);

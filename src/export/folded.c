@@ -42,6 +42,17 @@ static inline struct node *find_child(struct folded *folded, const struct node *
     return child;
 }
 
+static void cut_path(GPtrArray *path, const struct call *call)
+{
+    if (path && path->len > call->depth + 1)
+        g_ptr_array_set_size(path, (int)call->depth + 1);
+}
+
+static void on_hidden_call(struct observer *observer, const struct call *call)
+{
+    cut_path(*array_place(((struct folded *)observer)->paths, call->thread->index), call);
+}
+
 static void on_call(struct observer *observer, const struct call *call)
 {
     struct folded *folded = (struct folded *)observer;
@@ -51,8 +62,7 @@ static void on_call(struct observer *observer, const struct call *call)
     if (G_UNLIKELY(!*place))
         g_ptr_array_add(*place = g_ptr_array_new(), add_node(folded, NULL, NULL, call->thread));
     GPtrArray *path = *place;
-    if (path->len > call->depth + 1)
-        g_ptr_array_set_size(path, (int)call->depth + 1);
+    cut_path(path, call);
     while (path->len <= call->depth)
         g_ptr_array_add(path, find_child(folded, path->pdata[path->len - 1],
                                          call->callers[path->len - 1].function));
@@ -71,6 +81,7 @@ struct folded *folded_create(struct tracker *tracker)
 {
     struct folded *folded = g_new0(struct folded, 1);
     folded->observer.call = on_call;
+    folded->observer.hidden_call = on_hidden_call;
     folded->nodes = g_ptr_array_new_with_free_func(g_free);
     folded->paths = g_ptr_array_new_with_free_func(path_destroy);
     tracker_add_observer(tracker, &folded->observer);

@@ -53,7 +53,7 @@ struct perfetto *perfetto_create(struct tracker *tracker, enum time_base base, i
 void perfetto_destroy(struct perfetto *perfetto)
 {
     handover_deinit(&perfetto->handover);
-    g_ptr_array_unref(perfetto->cpus);
+    sched_deinit(perfetto);
     tracks_deinit(perfetto);
     g_free(perfetto);
 }
@@ -64,6 +64,11 @@ bool perfetto_flush(struct perfetto *perfetto)
     handover_flush(&perfetto->handover);
     errno = perfetto->write_errno;
     return errno == 0;
+}
+
+bool perfetto_is_empty(const struct perfetto *perfetto)
+{
+    return perfetto->free_ns == 0;
 }
 
 bool perfetto_needs_values(void *context, const struct event_plan *plan)

@@ -11,6 +11,9 @@ DEFINE_AUTO(perfetto)
 /* Writes all that has happened so far. If this or any earlier write failed, errno says why. */
 bool perfetto_flush(struct perfetto *perfetto);
 
+/* Whether no recording has ended yet. */
+bool perfetto_is_empty(const struct perfetto *perfetto);
+
 /* For the reader's options. */
 bool perfetto_needs_values(void *context, const struct event_plan *plan);
 

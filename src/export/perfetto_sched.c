@@ -1,4 +1,3 @@
-#include "analysis/id_table.h"
 #include "export/perfetto_writing.h"
 #include "print/digits.h"
 
@@ -135,9 +134,30 @@ static inline char *put_thread(char *at, unsigned field, const struct thread *th
                : put_number(at, field + 2, (uint32_t)thread->priority);
 }
 
+/* Perfetto takes a tid for a new thread only once the old one has been freed. */
+static void hand_over_tid(struct perfetto *perfetto, struct cpu_export *cpu, int64_t time_ns,
+                          const struct thread *thread)
+{
+    const struct thread *holder = id_table_find(&perfetto->holders, tid_of(thread));
+    id_table_set(&perfetto->holders, tid_of(thread), (void *)thread);
+    if (!holder)
+        return;
+    struct draft draft = begin_event(perfetto, cpu, time_ns, EVENT_FREE);
+    end_event(perfetto, cpu, draft, put_thread(draft.body, FIRST_THREAD, holder));
+}
+
+static inline void introduce(struct perfetto *perfetto, struct cpu_export *cpu, int64_t time_ns,
+                             const struct thread *thread)
+{
+    if (tid_of(thread) != 0 &&
+        G_UNLIKELY(id_table_find(&perfetto->holders, tid_of(thread)) != thread))
+        hand_over_tid(perfetto, cpu, time_ns, thread);
+}
+
 static inline void write_switch(struct perfetto *perfetto, struct cpu_export *cpu, int64_t time_ns,
                                 enum linux_state state, const struct thread *next)
 {
+    introduce(perfetto, cpu, time_ns, next);
     struct draft draft = begin_event(perfetto, cpu, time_ns, EVENT_SWITCH);
     char *at = put_thread(draft.body, FIRST_THREAD, cpu->thread);
     at = put_short_number(at, SWITCH_PREV_STATE, state);
@@ -158,14 +178,6 @@ void sched_agree_with_tracker(struct perfetto *perfetto)
     }
 }
 
-/* After this, Perfetto takes the tid for a new thread. */
-static void write_free(struct perfetto *perfetto, struct cpu_export *cpu, int64_t time_ns,
-                       const struct thread *thread)
-{
-    struct draft draft = begin_event(perfetto, cpu, time_ns, EVENT_FREE);
-    end_event(perfetto, cpu, draft, put_thread(draft.body, FIRST_THREAD, thread));
-}
-
 static inline enum linux_state state_after(const struct thread_switch *change)
 {
     static const uint8_t states[] = {
@@ -182,8 +194,6 @@ static void on_switch(struct observer *observer, const struct thread_switch *cha
     struct perfetto *perfetto = (struct perfetto *)observer;
     struct cpu_export *cpu = find_cpu(perfetto, change->cpu);
     const struct thread *next = change->time_ns < change->cpu->clear_ns ? NULL : change->next;
-    if (G_UNLIKELY(next && next->life > 1) && !next->cpu)
-        write_free(perfetto, cpu, change->time_ns, next);
     write_switch(perfetto, cpu, change->time_ns,
                  cpu->thread == change->previous ? state_after(change) : LINUX_STOPPED, next);
 }
@@ -206,6 +216,7 @@ static void on_wakeup(struct observer *observer, const struct wakeup *wakeup)
     if (!target->is_shown)
         return;
     struct cpu_export *cpu = find_cpu(perfetto, wakeup->cpu);
+    introduce(perfetto, cpu, wakeup->time_ns, wakeup->thread);
     struct draft draft = begin_event(perfetto, cpu, wakeup->time_ns, EVENT_WAKING);
     char *at = put_thread(draft.body, FIRST_THREAD, wakeup->thread);
     end_event(perfetto, cpu, draft,
@@ -250,4 +261,10 @@ void sched_init(struct perfetto *perfetto)
     perfetto->observer.state = on_state;
     perfetto->observer.wakeup = on_wakeup;
     perfetto->observer.handler_run = on_handler_run;
+}
+
+void sched_deinit(struct perfetto *perfetto)
+{
+    g_ptr_array_unref(perfetto->cpus);
+    id_table_clear(&perfetto->holders);
 }

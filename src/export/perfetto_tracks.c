@@ -1,4 +1,3 @@
-#include "analysis/id_table.h"
 #include "export/perfetto_writing.h"
 
 #include <inttypes.h>
@@ -23,6 +22,7 @@ enum {
     TRACK_COUNTER = 8,
     THREAD_PID = 1,
     THREAD_TID = 2,
+    THREAD_NAME = 5,
 
     EVENT_ANNOTATION = 4,
     EVENT_TYPE = 9,
@@ -50,7 +50,7 @@ enum track_kind {
     THREAD_TRACK = 1,
     CPU_TRACK,
     COUNTER_TRACK,
-    GAP_TRACK,
+    GAP_TRACK, /* And one more for each further kind of gap, since those may overlap. */
     TRACK_KIND_END = 8
 };
 
@@ -105,24 +105,28 @@ static void describe_named_track(struct perfetto *perfetto, uint64_t uuid, const
     end_packet(perfetto, packet, end_long(track, at));
 }
 
-/* Perfetto binds a track to the first thread of its tid, so later lives get tracks by name. */
+/* Perfetto binds a track to the first thread of its tid, so later lives and boots get named ones.
+ */
 static void describe_thread(struct perfetto *perfetto, const struct thread *thread)
 {
     uint64_t uuid = uuid_of(THREAD_TRACK, thread->index);
-    if (thread->id <= 0 || thread->life > 1 ||
-        !g_hash_table_add(perfetto->known_tids, GUINT_TO_POINTER(thread->id))) {
+    if (thread->id <= 0 || thread->life > 1 || !perfetto_is_empty(perfetto)) {
         g_autofree char *name =
             thread->id < 0 ? g_strdup_printf("CPU %" PRId64 " calls", MAX(thread->cpu->id, 0))
                            : g_strdup_printf("%s %" PRId64, thread->name, thread->id);
         describe_named_track(perfetto, uuid, name);
         return;
     }
-    char *packet = begin_packet(perfetto, 0);
-    char *track = begin_short(packet, PACKET_TRACK_DESCRIPTOR);
-    char *ids = begin_short(put_number(track, TRACK_UUID, uuid), TRACK_THREAD);
+    size_t length = MIN(thread->name_length, MAX_TEXT_LENGTH);
+    char *packet = begin_packet(perfetto, length);
+    char *track = begin_long(packet, PACKET_TRACK_DESCRIPTOR);
+    char *ids = begin_long(put_number(track, TRACK_UUID, uuid), TRACK_THREAD);
     char *at = put_number(ids, THREAD_PID, (uint32_t)thread->id);
     at = put_number(at, THREAD_TID, (uint32_t)thread->id);
-    end_packet(perfetto, packet, end_short(track, end_short(ids, at)));
+    /* This name would outrank those of the switches, which follow a renaming. */
+    if (length > 0 && !id_table_find(&perfetto->holders, (uint32_t)thread->id))
+        at = put_string(at, THREAD_NAME, thread->name, length);
+    end_packet(perfetto, packet, end_long(track, end_long(ids, at)));
 }
 
 static inline struct thread_export *find_thread(struct perfetto *perfetto,
@@ -234,11 +238,18 @@ static void on_call(struct observer *observer, const struct call *call)
     if (own->begun_depth == call->depth)
         write_event(perfetto, call->begin_ns, SLICE_BEGIN, track, EVENT_NAME_ID,
                     function_name_id(perfetto, call->function));
-    /* Besides its own, these are the ends of callees on CPUs that are not shown. */
-    do
-        write_event(perfetto, call->end_ns, SLICE_END, track, 0, 0);
-    while (own->begun_depth > call->depth && --own->begun_depth > call->depth);
+    write_event(perfetto, call->end_ns, SLICE_END, track, 0, 0);
+    own->begun_depth = call->depth;
     handover_drain(&perfetto->handover);
+}
+
+/* It has a slice only if it made a call that is shown. */
+static void on_hidden_call(struct observer *observer, const struct call *call)
+{
+    const GArray *threads = ((struct perfetto *)observer)->threads;
+    if (call->thread->index < threads->len &&
+        g_array_index(threads, struct thread_export, call->thread->index).begun_depth > call->depth)
+        on_call(observer, call);
 }
 
 static unsigned value_field_for(const struct type *type)
@@ -351,7 +362,7 @@ static void on_gap(struct observer *observer, const struct gap *gap)
                         : gap->kind == GAP_DAMAGE ? "damage"
                         : gap->lost_events > 0    ? loss
                                                   : "events lost";
-    uint64_t track = find_cpu_track(perfetto, GAP_TRACK, gap->cpu, "gaps");
+    uint64_t track = find_cpu_track(perfetto, GAP_TRACK + gap->kind, gap->cpu, "gaps");
     sched_agree_with_tracker(perfetto);
     write_labelled(perfetto, gap->begin_ns, SLICE_BEGIN, track, label);
     write_event(perfetto, gap->end_ns, SLICE_END, track, 0, 0);
@@ -363,8 +374,8 @@ void tracks_init(struct perfetto *perfetto)
     perfetto->named_functions = g_byte_array_new();
     perfetto->classes = g_ptr_array_new_with_free_func(g_free);
     perfetto->described_tracks = g_byte_array_new();
-    perfetto->known_tids = g_hash_table_new(NULL, NULL);
     perfetto->observer.call = on_call;
+    perfetto->observer.hidden_call = on_hidden_call;
     perfetto->observer.notable_event = on_notable_event;
     perfetto->observer.counter = on_counter;
     perfetto->observer.gap = on_gap;
@@ -378,5 +389,4 @@ void tracks_deinit(struct perfetto *perfetto)
     g_byte_array_unref(perfetto->named_functions);
     g_ptr_array_unref(perfetto->classes);
     g_byte_array_unref(perfetto->described_tracks);
-    g_hash_table_unref(perfetto->known_tids);
 }

@@ -2,6 +2,7 @@
 #ifndef CONTRAIL_EXPORT_PERFETTO_WRITING_H
 #define CONTRAIL_EXPORT_PERFETTO_WRITING_H
 
+#include "analysis/id_table.h"
 #include "export/handover.h"
 #include "export/perfetto.h"
 #include "export/protobuf.h"
@@ -32,7 +33,7 @@ struct perfetto {
     GByteArray *described_tracks; /* By uuid. */
 
     uint64_t annotation_count;
-    GHashTable *known_tids;
+    struct id_table holders; /* By tid: the thread that the scheduling events last meant by it. */
 };
 
 static inline uint64_t stamp(const struct perfetto *perfetto, int64_t time_ns)
@@ -42,6 +43,7 @@ static inline uint64_t stamp(const struct perfetto *perfetto, int64_t time_ns)
 
 /* perfetto_sched.c: switches, wake-ups and interrupts, as Linux's ftrace would have them. */
 void sched_init(struct perfetto *perfetto);
+void sched_deinit(struct perfetto *perfetto);
 /* At a gap and at either end, what runs changes with no switch. */
 void sched_agree_with_tracker(struct perfetto *perfetto);
 void sched_flush(struct perfetto *perfetto);

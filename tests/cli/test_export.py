@@ -9,7 +9,7 @@ import pytest
 import traces
 import view_traces
 from harness import ROOT, contrail, run, shared, tool
-from schedules import READY, US, Script, stats
+from schedules import DEAD, READY, SLEEPING, US, Script, stats
 from view_traces import CONTROL, HOSTILE, IDLE, LOGGER
 
 REPEATED = {"packet", "event", "event_names", "debug_annotation_names", "debug_annotations"}
@@ -71,10 +71,11 @@ class Export:
         """As (track, depth, name, begin, end), in microseconds."""
         stacks, found = defaultdict(list), []
         for time, track, name, event in self.track_events("BEGIN", "END"):
+            stack = stacks[event["track_uuid"]]
             if event["type"] == "BEGIN":
-                stacks[track].append((name, time // US))
+                stack.append((name, time // US))
             else:
-                found.append((track, len(stacks[track]) - 1, *stacks[track].pop(), time // US))
+                found.append((track, len(stack) - 1, *stack.pop(), time // US))
         assert not any(stacks.values())
         return found
 
@@ -139,6 +140,53 @@ def test_calls_at_one_instant_keep_their_nesting(tmp_path):
         (11, 1, "none", 5, 5), (11, 1, "inner", 5, 9), (11, 0, "outer", 5, 9)]
 
 
+def test_a_tid_is_freed_before_its_next_thread_is_woken(tmp_path):
+    old, new = ("old", 20, 1), ("new", 20, 1)
+    script = Script().switch(0, IDLE, READY, old).switch(100, old, DEAD, CONTROL)
+    script.add(110, 0, "sched_process_free", "old", 20).add(200, 0, "sched_process_fork", "new", 20)
+    script.wake(210, new).switch(300, CONTROL, SLEEPING, new).switch(350, new, SLEEPING, IDLE)
+    export = Export(tmp_path, script.write(tmp_path / "trace"))
+    assert [(kind, event[kind]["comm"]) for bundle in export.parts("ftrace_events")
+            for event in bundle["event"] for kind in ("sched_process_free", "sched_waking")
+            if kind in event] == [("sched_process_free", "old"), ("sched_waking", "new")]
+
+
+def test_each_boot_has_threads_of_its_own(tmp_path):
+    (tmp_path / "log").write_bytes((ROOT / "examples/flight.log").read_bytes() * 2)
+    export = Export(tmp_path, tmp_path / "log")
+    freed = [task["comm"] for _, _, task in export.ftrace("sched_process_free")]
+    assert freed.count("ACS") == 1 and freed.count("JOB0") == 2
+
+
+def test_a_caller_from_a_hidden_cpu_ends_when_it_returns(tmp_path):
+    script = Script().switch(0, IDLE, READY, CONTROL).switch(0, LOGGER, SLEEPING, IDLE, cpu=1)
+    script.call(10, CONTROL, "first").switch(20, CONTROL, READY, IDLE)
+    script.switch(21, IDLE, READY, CONTROL, cpu=1).call(30, CONTROL, "a", cpu=1)
+    script.leave(40, CONTROL, "a", cpu=1).leave(50, CONTROL, "first", cpu=1)
+    script.call(100, CONTROL, "second", cpu=1).call(110, CONTROL, "b", cpu=1)
+    script.leave(120, CONTROL, "b", cpu=1).leave(130, CONTROL, "second", cpu=1)
+    trace = script.write(tmp_path / "trace")
+    assert Export(tmp_path, trace, "--cpu=1").slices() == [
+        (11, 1, "a", 30, 40), (11, 0, "first", 10, 50),
+        (11, 1, "b", 110, 120), (11, 0, "second", 100, 130)]
+    assert contrail("export", trace, "--cpu=1", "--format=folded").stdout.splitlines() == [
+        "control;first;a 10000", "control;second 20000", "control;second;b 10000"]
+
+
+def test_a_thread_with_no_switch_has_its_name(tmp_path):
+    trace = shared("ctf/1.8/valid/tracecompass-glxgears-cyg-profile")
+    tracks = Export(tmp_path, trace, "--end=+10ms").parts("track_descriptor")
+    assert [track["thread"] for track in tracks if "thread" in track] == [
+        {"pid": 16073, "tid": 16073, "thread_name": "glxgears"}]
+
+
+def test_gaps_that_overlap_keep_their_own_ends(tmp_path):
+    script = Script().switch(0, IDLE, READY, CONTROL).add(100, 0, "UNRELIABLE_TIME", 500 * US)
+    script.add(200, 0, "ping", 0).add(900, 0, "ping", 0).add(1000, 0, "ping", 0).lose(200, 900)
+    assert [found[2:] for found in Export(tmp_path, script.write(tmp_path / "trace")).slices()] == [
+        ("doubtful time", 100, 600), ("1 event lost", 200, 900)]
+
+
 @pytest.mark.parametrize("path, options", [
     ("tests/fixtures/rtems-port/flight-arm-smp.log", []),
     ("tests/fixtures/rtems-port/flight-arm-smp.log", ["--begin=+101ms", "--end=+0.27s"]),
@@ -179,3 +227,5 @@ def test_says_what_is_wrong(tmp_path):
     gauge = view_traces.gauge(tmp_path / "gauge")
     assert "no stacks" in contrail("export", gauge, "--format=folded").stderr
     assert "perfetto or folded" in contrail("export", gauge, "--format=json", status=2).stderr
+    assert "nothing to export" in contrail("export", gauge, "--begin=+1000s", "-o",
+                                           tmp_path / "empty").stderr
