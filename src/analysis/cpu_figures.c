@@ -146,6 +146,10 @@ static void on_call(struct observer *observer, const struct call *call)
     measure(figures, row, FUNCTION_SELF, sample_with(sample, call->self_ns));
     if (call->execution_ns != UNKNOWN_NS)
         measure(figures, row, FUNCTION_EXECUTION, sample_with(sample, call->execution_ns));
+    else if (call->extent != UNMEASURED)
+        row->unfollowed_ns = MAX(row->unfollowed_ns, sample.ns);
+    if (G_UNLIKELY(call->lacks_return))
+        row->untimed_ns = MAX(row->untimed_ns, sample.ns);
 }
 
 static void settle_cpu(struct row *row)

@@ -20,6 +20,7 @@ void distribution_destroy(struct distribution *distribution)
 {
     if (distribution->unfinished)
         g_clear_pointer(&distribution->unfinished->causes, g_array_unref);
+    g_clear_pointer(&distribution->cut_short, distribution_destroy);
     g_clear_pointer(&distribution->worst.causes, g_array_unref);
     g_free(distribution->unfinished);
     small_array_free(distribution->buckets, distribution->first_values);
@@ -79,10 +80,15 @@ static struct percentile bucket_range(const struct distribution *distribution, u
     return (struct percentile){low_ns + (high_ns - low_ns) / 2, low_ns, high_ns};
 }
 
+static uint64_t rank_of(uint64_t count, unsigned per_mille)
+{
+    return MAX((count * per_mille + 999) / 1000, 1);
+}
+
 struct percentile distribution_percentile(const struct distribution *distribution,
                                           unsigned per_mille)
 {
-    uint64_t rank = MAX((distribution->count * per_mille + 999) / 1000, 1);
+    uint64_t rank = rank_of(distribution->count, per_mille);
     if (distribution->bucket_count == 0 || rank == distribution->count) {
         int64_t ns = rank == distribution->count ? distribution->max_ns
                                                  : (int64_t)distribution->buckets[rank - 1];
@@ -92,6 +98,35 @@ struct percentile distribution_percentile(const struct distribution *distributio
     for (uint64_t seen = distribution->buckets[0]; seen < rank;)
         seen += distribution->buckets[++at];
     return bucket_range(distribution, at);
+}
+
+/* How many values may be no longer than this. */
+static uint64_t count_up_to(const struct distribution *distribution, int64_t ns)
+{
+    if (ns >= distribution->max_ns)
+        return distribution->count;
+    uint64_t count = 0;
+    for (uint64_t i = 0; distribution->bucket_count == 0 && i < distribution->count; i++)
+        count += (int64_t)distribution->buckets[i] <= ns;
+    for (uint32_t at = 0; at < distribution->bucket_count; at++)
+        count += bucket_range(distribution, at).low_ns <= ns ? distribution->buckets[at] : 0;
+    return MIN(count, distribution->count - 1);
+}
+
+int64_t distribution_least_percentile_ns(const struct distribution *distribution,
+                                         unsigned per_mille)
+{
+    const struct distribution *cut_short = distribution->cut_short;
+    uint64_t rank = rank_of(distribution->count + cut_short->count, per_mille);
+    int64_t low_ns = 0;
+    for (int64_t high_ns = MAX(distribution->max_ns, cut_short->max_ns); low_ns < high_ns;) {
+        int64_t middle_ns = low_ns + (high_ns - low_ns) / 2;
+        if (count_up_to(distribution, middle_ns) + count_up_to(cut_short, middle_ns) >= rank)
+            high_ns = middle_ns;
+        else
+            low_ns = middle_ns + 1;
+    }
+    return low_ns;
 }
 
 struct histogram distribution_histogram(const struct distribution *distribution)

@@ -41,6 +41,7 @@ struct distribution {
     /* The longest that was cut short, if it was longer than `max_ns` then. */
     int64_t unfinished_ns;
     struct instance *unfinished;
+    struct distribution *cut_short; /* Of all that were, or NULL. */
 };
 
 struct percentile {
@@ -63,6 +64,10 @@ int64_t distribution_mean_ns(const struct distribution *distribution);
 struct percentile distribution_percentile(const struct distribution *distribution,
                                           unsigned per_mille);
 struct histogram distribution_histogram(const struct distribution *distribution);
+
+/* The least that a percentile can be with those that were cut short. There must be one. */
+int64_t distribution_least_percentile_ns(const struct distribution *distribution,
+                                         unsigned per_mille);
 
 static inline bool distribution_has_unfinished(const struct distribution *distribution)
 {

@@ -120,6 +120,19 @@ static unsigned find_opening(const GArray *openings, const struct thread *thread
     return at;
 }
 
+static void open_interval(const struct figures *figures, struct row *row,
+                          const struct occurrence *occurrence)
+{
+    GArray *openings = ((struct request *)row->details)->openings;
+    if (occurrence->time_ns < tracker_clear_ns(figures->tracker) ||
+        find_opening(openings, occurrence->thread) < openings->len)
+        return;
+    if (openings->len == MAX_OPEN_INTERVALS)
+        row->untimed_ns = INT64_MAX;
+    else
+        g_array_append_val(openings, ((struct opening){occurrence->time_ns, occurrence->thread}));
+}
+
 /* The second event answers its own thread's first event, or else the oldest. */
 static void close_interval(struct figures *figures, struct row *row,
                            const struct occurrence *occurrence)
@@ -166,11 +179,8 @@ static void on_any_event(struct observer *observer, const struct occurrence *occ
             continue;
         if (!openings)
             count_event(events->figures, row, occurrence);
-        else if (occurrence->time_ns >= tracker_clear_ns(events->figures->tracker) &&
-                 openings->len < MAX_OPEN_INTERVALS &&
-                 find_opening(openings, occurrence->thread) == openings->len)
-            g_array_append_val(openings,
-                               ((struct opening){occurrence->time_ns, occurrence->thread}));
+        else
+            open_interval(events->figures, row, occurrence);
     }
 }
 
@@ -179,11 +189,13 @@ static void cut_intervals(struct event_figures *events, int64_t time_ns)
     for (unsigned i = 0; i < events->requested->len; i++) {
         struct row *row = events->requested->pdata[i];
         GArray *openings = ((struct request *)row->details)->openings;
-        if (!openings || openings->len == 0)
+        if (!openings)
             continue;
-        struct opening oldest = g_array_index(openings, struct opening, 0);
-        measure(events->figures, row, SERIES_LENGTH,
-                sample_between(UNFINISHED, oldest.time_ns, time_ns, oldest.thread));
+        for (unsigned j = 0; j < openings->len; j++) {
+            struct opening opening = g_array_index(openings, struct opening, j);
+            measure(events->figures, row, SERIES_LENGTH,
+                    sample_between(UNFINISHED, opening.time_ns, time_ns, opening.thread));
+        }
         g_array_set_size(openings, 0);
     }
 }

@@ -49,6 +49,16 @@ void instance_set(struct figures *figures, const struct row *row, unsigned figur
         history_explain_later(figures->history, instance);
 }
 
+static void store_cut_short(struct distribution *distribution, int64_t ns)
+{
+    if (!distribution->cut_short)
+        distribution->cut_short = distribution_create();
+    struct distribution *cut_short = distribution->cut_short;
+    distribution_store(cut_short, ns);
+    cut_short->min_ns = MIN(cut_short->min_ns, ns);
+    cut_short->max_ns = MAX(cut_short->max_ns, ns);
+}
+
 void measure_extreme(struct figures *figures, struct row *row, unsigned figure,
                      struct sample sample)
 {
@@ -56,6 +66,7 @@ void measure_extreme(struct figures *figures, struct row *row, unsigned figure,
         row->cells[figure].distribution = distribution_create();
     struct distribution *distribution = row->cells[figure].distribution;
     if (sample.extent == UNFINISHED) {
+        store_cut_short(distribution, sample.ns);
         if (sample.ns <= MAX(distribution->max_ns, distribution->unfinished_ns))
             return;
         if (!distribution->unfinished)

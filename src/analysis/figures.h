@@ -61,6 +61,9 @@ struct row {
         const struct thread *thread; /* For an inversion, the one that waited. */
         const struct function *function;
     };
+    /* The most that an instance took whose end is unknown, and a call whose execution is. */
+    int64_t untimed_ns;
+    int64_t unfollowed_ns;
     int64_t weight; /* Orders the rows. */
     void *details;  /* The observer's own. */
     union cell cells[];
@@ -116,6 +119,9 @@ const char *figures_why_unknown(const struct figures *figures, enum subject subj
 
 /* By how much the job missed its deadline, or 0. */
 int64_t figures_lateness_ns(const struct figures *figures, const struct job *job);
+
+/* Of the thread's own recording, within the chosen times. */
+int64_t thread_row_duration_ns(const struct figures *figures, const struct row *row);
 
 /* The longest first. */
 const struct blocked_time *thread_row_waits(const struct row *row, unsigned *count);

@@ -102,6 +102,7 @@ struct release {
     int64_t start_ns;
     int64_t period_ns; /* 0 after a mere wake-up. */
     bool has_started;
+    bool is_guess; /* The wait may have been for a lock, so the job may have begun earlier. */
 };
 
 /* One life of a thread id. */
@@ -132,7 +133,8 @@ struct thread {
     int32_t switch_priority; /* At its last switch, so before any boost since then. */
     bool was_woken;
     bool is_inverted;
-    bool is_new; /* Seen from its creation, with no gap since. */
+    bool awaits_owner_priority; /* Until that is known, the inversion is only possible. */
+    bool is_new;                /* Seen from its creation, with no gap since. */
     bool is_freed;
     bool is_watched;
     struct wait next_wait;
@@ -207,6 +209,7 @@ struct call {
     const struct frame *callers; /* `depth` of them, the outermost first. */
     unsigned depth;
     enum extent extent;
+    bool lacks_return; /* It is unmeasured only because a caller returned in its place. */
     int64_t begin_ns;
     int64_t end_ns;
     int64_t self_ns;      /* Less the calls inside it. */
@@ -234,6 +237,7 @@ struct job {
     enum extent extent;
     struct release release;
     int64_t end_ns;
+    bool is_starved; /* It is next to run, and has not. */
 };
 
 /* A wait for a lock that a less urgent thread held. */

@@ -189,13 +189,16 @@ static void on_job(struct observer *observer, const struct job *job)
     judge_job(figures, row, job);
     if (release->period_ns > 0 && !details->is_periodic)
         become_periodic(figures, row);
-    if (release->period_ns == 0 && details->is_periodic)
+    if (release->is_guess || (release->period_ns == 0 && details->is_periodic))
         return;
     measure_spacing(figures, row, THREAD_PERIOD, &details->last_release, release->time_ns,
                     tracker_clear_ns(figures->tracker), job->thread);
     if (release->has_started)
         measure(figures, row, THREAD_START_DELAY,
                 sample_between(MEASURED, release->time_ns, release->start_ns, job->thread));
+    else if (job->is_starved)
+        measure(figures, row, THREAD_START_DELAY,
+                sample_between(UNFINISHED, release->time_ns, job->end_ns, job->thread));
 }
 
 static void on_period_miss(struct observer *observer, const struct thread *thread, int64_t time_ns)
@@ -261,14 +264,22 @@ static int compare_waits(const void *left, const void *right, G_GNUC_UNUSED void
     return (left_ns < right_ns) - (left_ns > right_ns);
 }
 
+int64_t thread_row_duration_ns(const struct figures *figures, const struct row *row)
+{
+    const struct recording_span *span = find_recording(figures, row->thread->recording);
+    return span ? span->end_ns - span->begin_ns : 0;
+}
+
 static void settle_thread(const struct figures *figures, struct row *row)
 {
     const struct thread_details *details = row->details;
     union cell *cells = row->cells;
     row_identify(row, (uint64_t)row->thread->id, g_strdup(row->thread->name));
-    cells[THREAD_LOAD].number = share_of(cells[THREAD_CPU_TIME].number, figures->duration_ns);
+    cells[THREAD_LOAD].number =
+        share_of(cells[THREAD_CPU_TIME].number, thread_row_duration_ns(figures, row));
     const struct distribution *delay = cells[THREAD_START_DELAY].distribution;
-    cells[THREAD_JITTER].number = delay ? delay->max_ns - delay->min_ns : NO_VALUE;
+    cells[THREAD_JITTER].number =
+        delay && delay->count > 0 ? delay->max_ns - delay->min_ns : NO_VALUE;
     /* The target reports the same misses, and also those whose job a gap has hidden. */
     int64_t misses = MAX(details->late_jobs, details->reported_misses);
     bool has_deadline = cells[THREAD_DEADLINE].number != NO_VALUE || misses > 0;

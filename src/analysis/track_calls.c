@@ -115,6 +115,8 @@ static inline void pop_frame(struct tracker *tracker, struct thread *thread, enu
         .callers = thread->frames,
         .depth = thread->depth,
         .extent = frame->is_measurable ? extent_from(tracker, frame->begin_ns, extent) : UNMEASURED,
+        .lacks_return = extent == UNMEASURED && frame->is_measurable &&
+                        extent_from(tracker, frame->begin_ns, MEASURED) == MEASURED,
         .begin_ns = frame->begin_ns,
         .end_ns = tracker->now_ns,
         .self_ns = elapsed_ns - frame->callees_ns,

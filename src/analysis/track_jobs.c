@@ -10,8 +10,14 @@ void jobs_end(struct tracker *tracker, struct thread *thread, unsigned count, en
         return;
     for (unsigned i = 0; i < count && is_shown(thread->cpu); i++) {
         const struct release *release = &thread->releases[i];
-        struct job job = {thread, extent_from(tracker, release->time_ns, extent), *release,
-                          tracker->now_ns};
+        struct job job = {
+            .thread = thread,
+            .extent =
+                extent_from(tracker, release->time_ns, release->is_guess ? UNFINISHED : extent),
+            .release = *release,
+            .end_ns = tracker->now_ns,
+            .is_starved = i == 0 && !release->has_started && thread->activity == ACTIVITY_READY,
+        };
         NOTIFY(tracker, job, &job);
     }
     thread->release_count -= count;
@@ -27,7 +33,7 @@ void jobs_release(struct tracker *tracker, struct thread *thread, int64_t period
         thread->releases = g_renew(struct release, thread->releases, thread->release_count + 1);
     bool starts_now = thread->activity == ACTIVITY_RUNNING && thread->release_count == 0;
     thread->releases[thread->release_count++] =
-        (struct release){tracker->now_ns, tracker->now_ns, period_ns, starts_now};
+        (struct release){tracker->now_ns, tracker->now_ns, period_ns, starts_now, false};
     thread_watch(tracker, thread);
 }
 
@@ -99,12 +105,19 @@ void track_lock_wait(struct tracker *tracker)
     thread_watch(tracker, thread);
 }
 
+static bool has_less_urgent_owner(const struct thread *waiter)
+{
+    const struct thread *owner = waiter->wait.owner;
+    return MAX(owner->priority, owner->switch_priority) > waiter->priority;
+}
+
 void lock_wait_begin(struct tracker *tracker, struct thread *thread)
 {
     const struct thread *owner = thread->wait.owner;
     if (!owner || thread->priority == PRIORITY_UNKNOWN)
         return;
-    thread->is_inverted = MAX(owner->priority, owner->switch_priority) > thread->priority;
+    thread->awaits_owner_priority = owner->priority == PRIORITY_UNKNOWN;
+    thread->is_inverted = thread->awaits_owner_priority || has_less_urgent_owner(thread);
     thread->inverted_ns = tracker->now_ns;
     thread->owner_ready_ns = ready_ns(tracker, owner);
 }
@@ -114,6 +127,8 @@ void lock_wait_end(struct tracker *tracker, struct thread *thread, enum extent e
     if (!thread->is_inverted)
         return;
     thread->is_inverted = false;
+    if (thread->awaits_owner_priority && !has_less_urgent_owner(thread))
+        return;
     struct inversion inversion = {
         .waiter = thread,
         .wait = &thread->wait,

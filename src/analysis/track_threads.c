@@ -235,7 +235,12 @@ static inline void switch_out(struct tracker *tracker, struct thread *thread,
 {
     take_priority(tracker, thread, PART_OTHER_PRIORITY);
     thread->switch_priority = thread->priority;
-    if (G_UNLIKELY(thread->activity != ACTIVITY_RUNNING)) {
+    if (G_UNLIKELY(thread->activity == ACTIVITY_UNKNOWN)) {
+        /* It has run since before all that is known of it, so its calls and jobs stand. */
+        if (thread->release_count > 0)
+            thread->releases->has_started = true;
+        thread->is_new = false;
+    } else if (G_UNLIKELY(thread->activity != ACTIVITY_RUNNING)) {
         if (thread->activity == ACTIVITY_ENDED)
             return;
         thread_forget(tracker, thread); /* It ran unseen. */
@@ -359,16 +364,18 @@ void track_wake(struct tracker *tracker)
     if (is_in_gap(tracker))
         return;
 
+    bool is_release = thread->activity != ACTIVITY_BLOCKED || !thread->wait.is_for_lock;
     /* After a gap, nobody knows whether the wait was for a lock, in the middle of a job. */
-    bool is_release = thread->activity == ACTIVITY_BLOCKED
-                          ? !thread->wait.is_for_lock
-                          : !tracker->meaning->is_converted || thread->is_new;
+    bool is_guess =
+        thread->activity != ACTIVITY_BLOCKED && tracker->meaning->is_converted && !thread->is_new;
     lock_wait_end(tracker, thread, MEASURED);
     set_activity(tracker, thread, ACTIVITY_READY);
     thread->was_woken = true;
     thread->woken_ns = tracker->now_ns;
-    if (is_release && thread->release_count == 0)
-        jobs_release(tracker, thread, 0);
+    if (!is_release || thread->release_count > 0)
+        return;
+    jobs_release(tracker, thread, 0);
+    thread->releases->is_guess = is_guess;
 }
 
 void track_fork(struct tracker *tracker)

@@ -59,12 +59,16 @@ static int64_t add_unmeasured(const struct judge *judge, const struct finding *f
     if (row->subject == SUBJECT_CPU && figure == CPU_PEAK_LOAD)
         return add_share(finding->value, unmeasured_ns(figures, row),
                          figures->options.load_window_ns);
+    if (row->subject == SUBJECT_FUNCTION && figure == FUNCTION_EXECUTION &&
+        finding->gauge.statistic == STATISTIC_MAX)
+        return MAX(finding->value, row->unfollowed_ns);
     if (row->subject != SUBJECT_THREAD || (figure != THREAD_CPU_TIME && figure != THREAD_LOAD))
         return finding->value;
     bool may_have_a_cpu = judge->has_switchless_cpu && row->cells[THREAD_SWITCH_INS].number == 0;
     int64_t ns = may_have_a_cpu ? figures->duration_ns : judge->unmeasured_ns;
-    return figure == THREAD_LOAD ? add_share(finding->value, ns, figures->duration_ns)
-                                 : finding->value + ns;
+    return figure == THREAD_LOAD
+               ? add_share(finding->value, ns, thread_row_duration_ns(figures, row))
+               : finding->value + ns;
 }
 
 static struct bounds bound(const struct judge *judge, const struct finding *finding)
@@ -82,6 +86,12 @@ static struct bounds bound(const struct judge *judge, const struct finding *find
         bounds = (struct bounds){percentile.low_ns, percentile.high_ns,
                                  "the limit lies within the percentile's error"};
     }
+    if (gauge.statistic == STATISTIC_MAX && row->untimed_ns > bounds.high)
+        bounds =
+            (struct bounds){bounds.low, row->untimed_ns,
+                            row->subject == SUBJECT_FUNCTION
+                                ? "a call has no return, as after longjmp(), and may be longer"
+                                : "too many threads were inside the interval to time them all"};
     if (!has_gap(judge, row))
         return bounds;
     enum drift drift = gauge.statistic ? statistic->drift : gauge_figure(gauge)->drift;
@@ -143,16 +153,16 @@ static void locate(const struct figures *figures, struct finding *finding, bool 
     }
 }
 
-/* The least that a statistic would be if the unfinished instance ended now, or NO_VALUE. */
+/* The least that a statistic would be if the unfinished instances ended now. */
 static int64_t with_unfinished(const struct distribution *distribution, enum statistic statistic)
 {
-    uint64_t count = distribution->count + 1;
-    unsigned __int128 total_ns = distribution->total_ns + (uint64_t)distribution->unfinished_ns;
+    const struct distribution *cut_short = distribution->cut_short;
+    uint64_t count = distribution->count + cut_short->count;
+    unsigned __int128 total_ns = distribution->total_ns + cut_short->total_ns;
     if (statistic == STATISTIC_TOTAL || statistic == STATISTIC_MEAN)
         return (int64_t)MIN(total_ns / (statistic == STATISTIC_MEAN ? count : 1), INT64_MAX);
-    bool ranks_last = statistic == STATISTIC_MAX || count == 1 ||
-                      count * statistics[statistic].per_mille > (count - 1) * 1000;
-    return ranks_last ? distribution->unfinished_ns : NO_VALUE;
+    return distribution_least_percentile_ns(
+        distribution, statistic == STATISTIC_MAX ? 1000 : statistics[statistic].per_mille);
 }
 
 /* What never finished took at least as long as it had taken. */
@@ -160,14 +170,16 @@ static void count_unfinished(const struct figures *figures, const struct rule *r
                              struct finding *finding)
 {
     struct gauge gauge = finding->gauge;
-    if (gauge.statistic == STATISTIC_NONE || gauge.statistic == STATISTIC_COUNT)
+    bool is_jitter = rule_is_about(rule, SUBJECT_THREAD, THREAD_JITTER);
+    if ((gauge.statistic == STATISTIC_NONE && !is_jitter) || gauge.statistic == STATISTIC_COUNT)
         return;
     const struct distribution *distribution =
-        figures_distribution(figures, finding->row, gauge.figure);
-    if (!distribution || !distribution_has_unfinished(distribution))
+        figures_distribution(figures, finding->row, (unsigned)find_witness(gauge));
+    if (!distribution || !distribution->cut_short)
         return;
-    int64_t least = with_unfinished(distribution, gauge.statistic);
-    if (least > rule->high) {
+    int64_t least = is_jitter ? distribution->cut_short->max_ns - distribution->min_ns
+                              : with_unfinished(distribution, gauge.statistic);
+    if (least > MAX(rule->high, finding->value)) {
         finding->value = least;
         finding->is_unfinished = true;
     }
@@ -261,8 +273,9 @@ static GHashTable *find_threads_that_may_miss(const struct rules *rules,
         bool allows_some = rule_is_about(rule, SUBJECT_THREAD, THREAD_MISSES) && rule->high > 0 &&
                            rule->high < INT64_MAX;
         for (unsigned j = 0; allows_some && j < threads->len; j++) {
-            if (applies_to(rule, threads->pdata[j]))
-                g_hash_table_add(rows, threads->pdata[j]);
+            struct row *row = threads->pdata[j];
+            if (row->cells[THREAD_MISSES].number != NO_VALUE && applies_to(rule, row))
+                g_hash_table_add(rows, row);
         }
     }
     return rows;

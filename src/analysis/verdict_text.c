@@ -60,9 +60,9 @@ static char *describe_reading(const struct figures *figures, const struct findin
     g_autofree char *gauge = gauge_name(finding->gauge);
     g_autofree char *value = describe_exactly(finding->value, gauge_unit(finding->gauge));
     enum statistic statistic = finding->gauge.statistic;
-    const char *unfinished = statistic == STATISTIC_MEAN || statistic == STATISTIC_TOTAL
-                                 ? "with an unfinished one at least "
-                                 : "unfinished after ";
+    const char *unfinished = statistic == STATISTIC_MAX || statistic == STATISTIC_MIN
+                                 ? "unfinished after "
+                                 : "with the unfinished at least ";
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s %s: %s is %s%s", subjects[finding->row->subject].name, row, gauge,
                     finding->is_unfinished ? unfinished : "",

@@ -70,7 +70,7 @@ def herd(count=300):
 
 def queues():
     """2,900 threads run in turn, each woken 30 turns before, so each worst case has 30 causes."""
-    threads = [(f"customer {n:0150}", 100 + n, 5) for n in range(2900)]
+    threads = [(f"customer {n:060}", 100 + n, 5) for n in range(2900)]
     script, running = Script().switch(0, HOG, SLEEPING, IDLE), IDLE
     for n, thread in enumerate([IDLE] * 30 + threads + [IDLE]):
         if n < len(threads):
