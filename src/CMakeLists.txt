@@ -16,7 +16,7 @@ endif()
 # The syntax of the maps is the recorder's, because targets read it too.
 file(GLOB syntax_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/recorder/maps/syntax/*.c)
 add_library(contrail_core STATIC ${core_sources} ${syntax_sources})
-include(view/embed.cmake)
+include(output/view/embed.cmake)
 target_sources(contrail_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/web_files.c)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(contrail_core PRIVATE -mprfchw) # A no-op on the CPUs that lack it.

@@ -1,4 +1,4 @@
-// What src/view/ answers. Times are nanoseconds on the timeline, which starts at 0.
+// What src/output/view/ answers. Times are nanoseconds on the timeline, which starts at 0.
 
 type LaneKind =
     | "states"
@@ -14,7 +14,7 @@ type LaneKind =
     | "handler"
     | "counter";
 
-/** src/view/chart.h says what the owner, the part and the values of each kind are. */
+/** src/output/view/chart.h says what the owner, the part and the values of each kind are. */
 interface Lane {
     kind: LaneKind;
     owner: number;

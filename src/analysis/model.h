@@ -9,7 +9,7 @@
 #ifndef CONTRAIL_ANALYSIS_MODEL_H
 #define CONTRAIL_ANALYSIS_MODEL_H
 
-#include "ctf/event.h"
+#include "ctf/decode/event.h"
 
 #define UNKNOWN_NS (-1)
 #define PRIORITY_UNKNOWN INT32_MIN

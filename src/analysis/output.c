@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "print/escape.h"
+#include "output/print/escape.h"
 
 #define DRAIN_SIZE (64 * 1024)
 

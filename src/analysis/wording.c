@@ -1,6 +1,6 @@
 #include "analysis/wording.h"
 
-#include "print/time_text.h"
+#include "output/print/time_text.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
-#include "ctf/directory_writer.h"
+#include "ctf/directory/directory_writer.h"
 #include "import/import.h"
 #include "import/rtems/event_names.h"
 #include "rewrite/rewrite.h"

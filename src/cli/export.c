@@ -2,8 +2,8 @@
 #include "cli/commands.h"
 #include "cli/destination.h"
 #include "cli/reading.h"
-#include "export/folded.h"
-#include "export/perfetto.h"
+#include "output/export/folded.h"
+#include "output/export/perfetto.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "print/info.h"
+#include "output/print/info.h"
 
 #include "base/error.h"
 #include "base/file.h"

@@ -1,8 +1,8 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
-#include "print/hints.h"
-#include "print/listing.h"
+#include "output/print/hints.h"
+#include "output/print/listing.h"
 
 #include <unistd.h>
 

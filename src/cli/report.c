@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/destination.h"
 #include "cli/viewing.h"
-#include "view/digest.h"
+#include "output/view/digest.h"
 
 #include <errno.h>
 

@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/viewing.h"
-#include "view/server.h"
+#include "output/view/server.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "cli/viewing.h"
 
 #include "base/error.h"
-#include "print/hints.h"
+#include "output/print/hints.h"
 #include "source/link.h"
 
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #define CONTRAIL_CLI_VIEWING_H
 
 #include "cli/analysing.h"
-#include "view/view.h"
+#include "output/view/view.h"
 
 /* Starts zeroed. */
 struct viewing {

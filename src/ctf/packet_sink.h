@@ -5,7 +5,7 @@
 #ifndef CONTRAIL_CTF_PACKET_SINK_H
 #define CONTRAIL_CTF_PACKET_SINK_H
 
-#include "schema/schema.h"
+#include "ctf/schema/schema.h"
 
 #include <stddef.h>
 

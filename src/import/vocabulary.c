@@ -1,6 +1,6 @@
 #include "import/vocabulary.h"
 
-#include "ctf/clock.h"
+#include "ctf/decode/clock.h"
 
 enum field_type {
     TEXT = 1,

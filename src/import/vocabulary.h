@@ -6,7 +6,7 @@
 #ifndef CONTRAIL_IMPORT_VOCABULARY_H
 #define CONTRAIL_IMPORT_VOCABULARY_H
 
-#include "ctf/packet_writer.h"
+#include "ctf/encode/packet_writer.h"
 #include "import/context.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "read/condition.h"
 
 #include "base/error.h"
-#include "ctf/bits.h"
+#include "ctf/decode/bits.h"
 
 #include <fnmatch.h>
 #include <math.h>

@@ -3,7 +3,7 @@
 #define CONTRAIL_READ_CONDITION_H
 
 #include "base/report.h"
-#include "ctf/event.h"
+#include "ctf/decode/event.h"
 
 struct condition *condition_create(const char *text, GError **error);
 void condition_destroy(struct condition *condition);

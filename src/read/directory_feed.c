@@ -1,7 +1,7 @@
 /* Finds the traces below some directories, and joins rotated files into streams. */
 #include "base/error.h"
+#include "ctf/metadata.h"
 #include "read/feed.h"
-#include "schema/metadata.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 #ifndef CONTRAIL_READ_LOSS_H
 #define CONTRAIL_READ_LOSS_H
 
-#include "ctf/event.h"
+#include "ctf/decode/event.h"
 
 struct trace_directory {
     const char *path;

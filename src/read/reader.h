@@ -13,7 +13,7 @@
 #define CONTRAIL_READ_READER_H
 
 #include "base/progress.h"
-#include "ctf/event.h"
+#include "ctf/decode/event.h"
 #include "import/import.h"
 #include "read/loss.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/progress.h"
 #include "base/report.h"
-#include "ctf/decoder.h"
+#include "ctf/decode/decoder.h"
 #include "read/burst.h"
 
 #define STREAM_MAX_BURST_LENGTH 128

@@ -1,7 +1,7 @@
 #include "read/time_base.h"
 
 #include "base/error.h"
-#include "ctf/clock.h"
+#include "ctf/decode/clock.h"
 
 #include <time.h>
 

@@ -1,10 +1,10 @@
 #include "rewrite/rewrite.h"
 
 #include "base/error.h"
-#include "ctf/directory_writer.h"
+#include "ctf/directory/directory_writer.h"
+#include "ctf/metadata.h"
 #include "read/survey.h"
 #include "rewrite/slice.h"
-#include "schema/metadata.h"
 
 #include <fcntl.h>
 #include <sys/sendfile.h>

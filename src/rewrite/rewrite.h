@@ -2,7 +2,7 @@
 #ifndef CONTRAIL_REWRITE_REWRITE_H
 #define CONTRAIL_REWRITE_REWRITE_H
 
-#include "ctf/output_directory.h"
+#include "ctf/directory/output_directory.h"
 #include "read/filter.h"
 
 struct rewriting {

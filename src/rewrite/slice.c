@@ -1,8 +1,8 @@
 #include "rewrite/slice.h"
 
 #include "base/error.h"
-#include "ctf/clock.h"
-#include "ctf/packet_writer.h"
+#include "ctf/decode/clock.h"
+#include "ctf/encode/packet_writer.h"
 #include "rewrite/transcribe.h"
 #include "symbols/load_map.h"
 

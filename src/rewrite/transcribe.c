@@ -1,6 +1,6 @@
 #include "rewrite/transcribe.h"
 
-#include "ctf/bits.h"
+#include "ctf/decode/bits.h"
 
 /* A field that is not shown is kept only where its parent cannot do without it. */
 static bool is_left_out(const struct field *parent, const struct field *child)

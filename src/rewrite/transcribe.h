@@ -6,7 +6,7 @@
 #ifndef CONTRAIL_REWRITE_TRANSCRIBE_H
 #define CONTRAIL_REWRITE_TRANSCRIBE_H
 
-#include "ctf/field.h"
+#include "ctf/decode/field.h"
 
 /* Starts zeroed. Free `bytes` with g_free(). */
 struct bit_buffer {

@@ -6,7 +6,7 @@
 #define CONTRAIL_SYMBOLS_LOAD_MAP_H
 
 #include "base/report.h"
-#include "ctf/event.h"
+#include "ctf/decode/event.h"
 #include "symbols/symbols.h"
 
 /* All is borrowed. */

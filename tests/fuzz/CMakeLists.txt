@@ -10,10 +10,10 @@ add_link_options(${sanitizers})
 set(CONTRAIL_HOST ON)
 add_subdirectory(../.. product EXCLUDE_FROM_ALL)
 # Each part of a schema then has an allocation, and red zones, of its own.
-set_source_files_properties(${contrail_SOURCE_DIR}/src/schema/schema.c TARGET_DIRECTORY
+set_source_files_properties(${contrail_SOURCE_DIR}/src/ctf/schema/schema.c TARGET_DIRECTORY
                             contrail_core PROPERTIES COMPILE_DEFINITIONS ARENA_CHUNK_SIZE=0)
 # The paths that threads take through these are a matter of chance, and must not steer a run.
-set(threaded base/worker.c ctf/directory_writer.c export/handover.c read/conveyor.c
+set(threaded base/worker.c ctf/directory/directory_writer.c output/export/handover.c read/conveyor.c
              read/import_ahead.c read/read_ahead.c)
 list(TRANSFORM threaded PREPEND ${contrail_SOURCE_DIR}/src/)
 set_source_files_properties(${threaded} TARGET_DIRECTORY contrail_core

@@ -1,7 +1,7 @@
 /* A format string, as the hint of a payload or of one of its fields. */
 #include "fuzz.h"
 
-#include "schema/tsdl_words.h"
+#include "ctf/schema/tsdl/words.h"
 
 /* Each @ is a place for the format. */
 static const char metadata[] =

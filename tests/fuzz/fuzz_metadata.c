@@ -2,7 +2,7 @@
 #include "fuzz.h"
 #include "mutate.h"
 
-#include "schema/metadata.h"
+#include "ctf/metadata.h"
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {

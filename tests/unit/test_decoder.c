@@ -1,8 +1,8 @@
 /* The packet decoder alone: a schema and bytes in, events out. */
-#include "ctf/decoder.h"
+#include "ctf/decode/decoder.h"
+#include "ctf/metadata.h"
 #include "ctf/packet_sink.h"
-#include "print/print_plan.h"
-#include "schema/metadata.h"
+#include "output/print/print_plan.h"
 
 #include <glib/gstdio.h>
 #include <setjmp.h>

@@ -1,5 +1,5 @@
 /* Our number formatting against the C library's, on seeded random numbers. */
-#include "print/digits.h"
+#include "output/print/digits.h"
 
 #include <inttypes.h>
 #include <math.h>

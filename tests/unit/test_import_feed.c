@@ -1,7 +1,7 @@
 /* The reader behind the packet sink, driven by an importer that this file stands in for. */
 #include "base/bytes.h"
+#include "ctf/metadata.h"
 #include "read/reader.h"
-#include "schema/metadata.h"
 
 #include <setjmp.h>
 

@@ -2,8 +2,8 @@
 #ifndef CONTRAIL_IMPORT_RECORDER_DESCRIPTION_H
 #define CONTRAIL_IMPORT_RECORDER_DESCRIPTION_H
 
+#include "ctf/schema/schema.h"
 #include "import/recorder/wire_read.h"
-#include "schema/schema.h"
 
 /* It points into the bytes that it was read from. */
 struct description {

@@ -1,6 +1,6 @@
 #include "import/recorder/interpreter.h"
 
-#include "ctf/clock.h"
+#include "ctf/decode/clock.h"
 #include "import/realtime_words.h"
 #include "import/recorder/rtems_items.h"
 #include "symbols/symbols.h"

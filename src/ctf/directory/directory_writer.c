@@ -1,0 +1,222 @@
+#include "ctf/directory/directory_writer.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/worker.h"
+#include "ctf/metadata.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    QUEUE_LIMIT = 4 * 1024 * 1024, /* The importer waits for the disk once this much is queued. */
+    LARGE_BLOCK = 32 * 1024,
+};
+
+struct trace {
+    unsigned recording;
+    char *name;
+    const struct schema *schema;
+    uint64_t queued_revision;
+    bool has_directory; /* The writing thread's. */
+};
+
+/* Any of these, in this order. */
+struct job {
+    struct trace *trace;
+    char *metadata;
+    struct packet_block *block;
+    unsigned stream;
+    bool ends_trace;
+    GError *error;
+};
+
+struct directory_writer {
+    struct packet_sink sink;
+    struct output_directory *output;
+    enum ctf_version version;
+    struct worker *worker;
+    GQueue spare_blocks;
+    size_t queued_size;
+    bool has_blocks;
+    bool has_failed; /* The writing thread's. */
+};
+
+/* Opening the file each time costs little next to a block, and needs no descriptor a stream. */
+static bool append_block(const char *directory, unsigned stream, const struct packet_block *block,
+                         GError **error)
+{
+    g_autofree char *path = g_strdup_printf("%s/stream_%u", directory, stream);
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return error_set_errno(error, "cannot write %s", path);
+    off_t size_before = lseek(fd, 0, SEEK_END);
+    /* Only for speed: ext4 then need not reserve room for each page by itself. */
+    if (block->size >= LARGE_BLOCK)
+        fallocate(fd, FALLOC_FL_KEEP_SIZE, size_before, (off_t)block->size);
+    bool is_written = file_write_all(fd, block->data, block->size);
+    if (close(fd) == 0 && is_written)
+        return true;
+    error_set_errno(error, "cannot write %s", path);
+    if (truncate(path, size_before) != 0) /* Half a packet would spoil the whole trace. */
+        g_prefix_error(error, "the last packet is incomplete: ");
+    return false;
+}
+
+static bool do_job(struct output_directory *output, const struct job *job, GError **error)
+{
+    struct trace *trace = job->trace;
+    if (!trace->has_directory &&
+        !output_directory_begin_trace(output, trace->recording, trace->name, error))
+        return false;
+    trace->has_directory = true;
+
+    g_autofree char *path = output_directory_trace_path(output, trace->recording, trace->name);
+    if (job->metadata &&
+        !output_directory_set_metadata(output, trace->recording, trace->name, job->metadata, error))
+        return false;
+    bool is_live = output_directory_capture_fd(output) >= 0;
+    return !job->block || (append_block(path, job->stream, job->block, error) &&
+                           (!is_live || output_directory_publish(output, error)));
+}
+
+static void work(void *data, void *context)
+{
+    struct job *job = data;
+    struct directory_writer *writer = context;
+    if (!writer->has_failed && (job->metadata || job->block))
+        writer->has_failed = !do_job(writer->output, job, &job->error);
+}
+
+static void close_job(struct directory_writer *writer, struct job *job)
+{
+    if (job->error && !writer->sink.error)
+        g_atomic_pointer_set(&writer->sink.error, g_error_copy(job->error));
+    if (job->block) {
+        writer->queued_size -= job->block->capacity;
+        g_queue_push_tail(&writer->spare_blocks, job->block);
+    }
+    if (job->ends_trace) {
+        g_free(job->trace->name);
+        g_free(job->trace);
+    }
+    g_clear_error(&job->error);
+    g_free(job->metadata);
+    g_free(job);
+}
+
+static void close_done_jobs(struct directory_writer *writer)
+{
+    for (struct job *job; (job = worker_take_done(writer->worker));)
+        close_job(writer, job);
+}
+
+static void queue_job(struct directory_writer *writer, struct job job)
+{
+    close_done_jobs(writer);
+    struct trace *trace = job.trace;
+    if (!writer->sink.error && trace->queued_revision != trace->schema->revision) {
+        trace->queued_revision = trace->schema->revision;
+        job.metadata = metadata_format(trace->schema, writer->version, &writer->sink.error);
+    }
+    if (writer->sink.error)
+        g_clear_pointer(&job.block, g_free);
+    writer->has_blocks |= job.block != NULL;
+    if (job.block)
+        writer->queued_size += job.block->capacity;
+    worker_give(writer->worker, g_memdup2(&job, sizeof job));
+}
+
+static void *begin_trace(struct packet_sink *sink, const struct trace_description *description)
+{
+    (void)sink;
+    struct trace *trace = g_new(struct trace, 1);
+    *trace = (struct trace){
+        .recording = description->recording,
+        .name = g_strdup(description->name),
+        .schema = description->schema,
+        .queued_revision = UINT64_MAX,
+    };
+    return trace;
+}
+
+/* Blocks are reused, because fresh memory costs a page fault every few hundred events. */
+static struct packet_block *take_block(struct packet_sink *sink, size_t capacity)
+{
+    struct directory_writer *writer = (struct directory_writer *)sink;
+    close_done_jobs(writer);
+    while (writer->queued_size > QUEUE_LIMIT)
+        close_job(writer, worker_take_back(writer->worker, 0));
+    struct packet_block *block;
+    while ((block = g_queue_pop_head(&writer->spare_blocks)) && block->capacity != capacity)
+        g_free(block);
+    if (!block)
+        block = g_malloc(sizeof *block + capacity + PACKET_BLOCK_SLACK);
+    block->size = 0;
+    block->capacity = capacity;
+    return block;
+}
+
+static void push_block(struct packet_sink *sink, void *trace, unsigned stream,
+                       struct packet_block *block)
+{
+    queue_job((struct directory_writer *)sink,
+              (struct job){.trace = trace, .block = block, .stream = stream});
+}
+
+static void mark(struct packet_sink *sink, uint64_t time_ns)
+{
+    (void)time_ns;
+    close_done_jobs((struct directory_writer *)sink);
+}
+
+static void end_trace(struct packet_sink *sink, void *trace)
+{
+    queue_job((struct directory_writer *)sink, (struct job){.trace = trace, .ends_trace = true});
+}
+
+struct directory_writer *directory_writer_create(struct output_directory *output,
+                                                 enum ctf_version version)
+{
+    struct directory_writer *writer = g_new(struct directory_writer, 1);
+    *writer = (struct directory_writer){
+        .sink = {.begin_trace = begin_trace,
+                 .take_block = take_block,
+                 .push_block = push_block,
+                 .mark = mark,
+                 .end_trace = end_trace,
+                 .wants_whole_pages = output_directory_capture_fd(output) >= 0},
+        .output = output,
+        .version = version,
+    };
+    writer->worker = worker_create(work, writer);
+    return writer;
+}
+
+void directory_writer_destroy(struct directory_writer *writer)
+{
+    directory_writer_finish(writer, NULL);
+    worker_destroy(writer->worker);
+    g_queue_clear_full(&writer->spare_blocks, g_free);
+    g_clear_error(&writer->sink.error);
+    g_free(writer);
+}
+
+struct packet_sink *directory_writer_sink(struct directory_writer *writer)
+{
+    return &writer->sink;
+}
+
+bool directory_writer_finish(struct directory_writer *writer, GError **error)
+{
+    for (struct job *job; (job = worker_take_back(writer->worker, 0));)
+        close_job(writer, job);
+    if (!writer->sink.error && !writer->has_blocks &&
+        output_directory_would_replace(writer->output))
+        error_set(&writer->sink.error, ERROR_INVALID, "the new trace would be empty");
+    if (writer->sink.error)
+        g_propagate_error(error, g_error_copy(writer->sink.error));
+    return !writer->sink.error;
+}

@@ -1,0 +1,431 @@
+#include "output/view/chart.h"
+
+#include "analysis/id_table.h"
+
+/* Between recordings, as a share of the one before. */
+#define RECORDING_MARGIN 50
+
+#define CACHE_LINE_SIZE 64
+
+struct queued_span {
+    struct track *track;
+    struct span span;
+};
+
+enum class_role {
+    ROLE_UNSEEN,
+    ROLE_MARK,
+    ROLE_ALERT,
+    ROLE_DRAWN_OTHERWISE
+};
+
+static struct chart *chart_of(struct observer *observer)
+{
+    return (struct chart *)observer;
+}
+
+static inline int64_t place(const struct chart *chart, int64_t time_ns)
+{
+    return placed_time_ns(&chart->current, time_ns);
+}
+
+static inline size_t table_place(const struct lane_table *table, int owner, unsigned part)
+{
+    return (size_t)(owner - NO_OWNER) << table->part_bits | part;
+}
+
+static void rebuild_table(struct lane_table *table, int owner, unsigned part)
+{
+    struct lane_table old = *table;
+    while (part >> table->part_bits)
+        table->part_bits++;
+    size_t owners = MAX(old.size >> old.part_bits, 2 * (size_t)(owner - NO_OWNER + 1));
+    table->size = owners << table->part_bits;
+    table->lanes = g_new0(struct lane *, table->size);
+    for (size_t i = 0; i < old.size; i++) {
+        if (old.lanes[i])
+            table->lanes[table_place(table, old.lanes[i]->owner, old.lanes[i]->part)] =
+                old.lanes[i];
+    }
+    g_free(old.lanes);
+}
+
+static struct lane *add_lane(struct chart *chart, enum lane_kind kind, int owner, unsigned part)
+{
+    struct lane_table *table = &chart->tables[kind];
+    if (part >> table->part_bits || table_place(table, owner, part) >= table->size)
+        rebuild_table(table, owner, part);
+    /* The other thread writes to it, so it shares no cache line with what this one uses. */
+    struct lane *lane = g_aligned_alloc(1, sizeof *lane, CACHE_LINE_SIZE);
+    enum track_measure measure = kind == LANE_STATES    ? MEASURE_STATES
+                                 : kind == LANE_COUNTER ? MEASURE_SAMPLES
+                                                        : MEASURE_TIME;
+    *lane = (struct lane){{.measure = measure, .store = &chart->store}, kind, owner, part};
+    g_ptr_array_add(chart->lanes, lane);
+    return table->lanes[table_place(table, owner, part)] = lane;
+}
+
+static void lane_destroy(struct lane *lane)
+{
+    track_deinit(&lane->track);
+    g_aligned_free(lane);
+}
+
+static inline struct track *find_track(struct chart *chart, enum lane_kind kind, unsigned owner,
+                                       unsigned part)
+{
+    const struct lane_table *table = &chart->tables[kind];
+    size_t at = table_place(table, (int)owner, part);
+    struct lane *lane = at < table->size && !(part >> table->part_bits) ? table->lanes[at] : NULL;
+    return &(G_LIKELY(lane) ? lane : add_lane(chart, kind, (int)owner, part))->track;
+}
+
+static inline void add_span(struct chart *chart, struct track *track, int64_t begin_ns,
+                            int64_t end_ns, uint64_t value)
+{
+    struct queued_span *queued = (void *)handover_reserve(&chart->queue, sizeof *queued);
+    queued->track = track;
+    queued->span.begin_ns = place(chart, begin_ns);
+    queued->span.end_ns = place(chart, end_ns);
+    queued->span.value = value;
+    chart->queue.newest.at = (char *)(queued + 1);
+    handover_drain(&chart->queue);
+}
+
+static void fill_lanes(void *outgoing, void *context G_GNUC_UNUSED)
+{
+    const struct text_buffer *batch = outgoing;
+    const struct queued_span *queued = (const void *)batch->start;
+    for (size_t i = 0, count = text_buffer_size(batch) / sizeof *queued; i < count; i++)
+        track_append(queued[i].track, &queued[i].span);
+}
+
+static inline void add_mark(struct chart *chart, enum lane_kind kind, unsigned owner,
+                            int64_t time_ns, uint64_t value)
+{
+    add_span(chart, find_track(chart, kind, owner, 0), time_ns, time_ns, value);
+}
+
+int64_t chart_place(const struct chart *chart, unsigned recording, int64_t time_ns)
+{
+    const struct placed_recording *placed = (const void *)chart->recordings->data;
+    for (unsigned i = 0; i < chart->recordings->len; i++, placed++) {
+        if (placed->span.number == recording)
+            return placed_time_ns(placed, time_ns);
+    }
+    return 0;
+}
+
+int64_t chart_end_ns(const struct chart *chart)
+{
+    return place(chart, chart->is_in_recording ? tracker_now_ns(chart->figures->tracker)
+                                               : chart->current.span.end_ns);
+}
+
+static void on_recording_begun(struct observer *observer, const struct recording_span *span)
+{
+    struct chart *chart = chart_of(observer);
+    int64_t at_ns = chart_end_ns(chart);
+    if (chart->recordings->len > 0)
+        at_ns += (at_ns - chart->current.at_ns) / RECORDING_MARGIN + 1;
+    chart->current = (struct placed_recording){*span, at_ns};
+    chart->is_in_recording = true;
+    g_array_append_val(chart->recordings, chart->current);
+}
+
+static void on_recording_ended(struct observer *observer, const struct recording_span *span)
+{
+    struct chart *chart = chart_of(observer);
+    chart->current.span = *span;
+    chart->is_in_recording = false;
+}
+
+static guint hash_wait(const void *key)
+{
+    const struct wait *wait = key;
+    return g_direct_hash(wait->reason) * 31 + g_direct_hash(wait->object) * 7 +
+           g_direct_hash(wait->owner);
+}
+
+static gboolean waits_are_equal(const void *left_key, const void *right_key)
+{
+    const struct wait *left = left_key;
+    const struct wait *right = right_key;
+    return left->reason == right->reason && left->object == right->object &&
+           left->owner == right->owner && left->is_for_lock == right->is_for_lock;
+}
+
+static unsigned find_wait(struct chart *chart, const struct wait *wait)
+{
+    unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(chart->wait_indexes, wait));
+    if (number == 0) {
+        struct wait *copy = g_memdup2(wait, sizeof *wait);
+        g_ptr_array_add(chart->waits, copy);
+        number = chart->waits->len;
+        g_hash_table_insert(chart->wait_indexes, copy, GUINT_TO_POINTER(number));
+    }
+    return number - 1;
+}
+
+static inline uint64_t state_value(struct chart *chart, const struct state *state)
+{
+    uint64_t detail = state->activity == ACTIVITY_BLOCKED ? find_wait(chart, state->wait)
+                      : state->cpu                        ? state->cpu->index
+                                                          : 0;
+    return detail << ACTIVITY_BITS | state->activity;
+}
+
+static inline bool is_shown(const struct cpu *cpu)
+{
+    return !cpu || cpu->is_shown;
+}
+
+static void on_state(struct observer *observer, const struct state *state)
+{
+    struct chart *chart = chart_of(observer);
+    if (state->thread->id != 0 && is_shown(state->cpu))
+        add_span(chart, find_track(chart, LANE_STATES, state->thread->index, 0), state->begin_ns,
+                 state->end_ns, state_value(chart, state));
+}
+
+static inline uint64_t doer(struct chart *chart, const struct thread *thread,
+                            const struct interrupt *interrupt)
+{
+    if (!interrupt)
+        return 2 * (uint64_t)thread->index;
+    *array_place(chart->interrupts, interrupt->index) = (void *)interrupt;
+    return 2 * (uint64_t)interrupt->index + 1;
+}
+
+static inline bool is_busy(const struct thread *thread, const struct interrupt *interrupt)
+{
+    return interrupt || (thread && thread->id != 0);
+}
+
+static void on_slice(struct observer *observer, const struct slice *slice)
+{
+    struct chart *chart = chart_of(observer);
+    if (!slice->cpu->is_shown)
+        return;
+    struct track *track = find_track(chart, LANE_CPU, slice->cpu->index, 0);
+    if (is_busy(slice->thread, slice->interrupt))
+        add_span(chart, track, slice->begin_ns, slice->end_ns,
+                 doer(chart, slice->thread, slice->interrupt));
+}
+
+static void on_handler_run(struct observer *observer, const struct handler_run *run)
+{
+    struct chart *chart = chart_of(observer);
+    *array_place(chart->interrupts, run->interrupt->index) = (void *)run->interrupt;
+    add_span(chart, find_track(chart, LANE_HANDLER, run->interrupt->index, run->cpu->index),
+             run->begin_ns, run->end_ns, run->cpu->index);
+}
+
+static inline uint64_t function_value(struct chart *chart, const struct function *function)
+{
+    *array_place(chart->functions, function->index) = (void *)function;
+    return function->index;
+}
+
+static void on_call(struct observer *observer, const struct call *call)
+{
+    struct chart *chart = chart_of(observer);
+    if (call->thread && call->depth < MAX_DRAWN_CALL_DEPTH)
+        add_span(chart, find_track(chart, LANE_CALLS, call->thread->index, call->depth),
+                 call->begin_ns, call->end_ns, function_value(chart, call->function));
+}
+
+static void on_wakeup(struct observer *observer, const struct wakeup *wakeup)
+{
+    struct chart *chart = chart_of(observer);
+    bool is_known = is_busy(wakeup->waker, wakeup->interrupt);
+    if (is_shown(wakeup->thread->cpu))
+        add_mark(chart, LANE_WAKEUPS, wakeup->thread->index, wakeup->time_ns,
+                 is_known ? doer(chart, wakeup->waker, wakeup->interrupt) + 1 : 0);
+}
+
+static void add_miss(struct chart *chart, const struct thread *thread, int64_t time_ns,
+                     int64_t late_ns)
+{
+    /* A job is judged at its end, after the target has spoken, so each source has its own lane. */
+    add_span(chart, find_track(chart, LANE_MISSES, thread->index, late_ns > 0), time_ns, time_ns,
+             (uint64_t)late_ns);
+}
+
+static void on_job(struct observer *observer, const struct job *job)
+{
+    struct chart *chart = chart_of(observer);
+    int64_t late_ns = figures_lateness_ns(chart->figures, job);
+    if (late_ns > 0)
+        add_miss(chart, job->thread, job->end_ns - late_ns, late_ns);
+}
+
+static void on_period_miss(struct observer *observer, const struct thread *thread, int64_t time_ns)
+{
+    add_miss(chart_of(observer), thread, time_ns, 0);
+}
+
+static void on_inversion(struct observer *observer, const struct inversion *inversion)
+{
+    struct chart *chart = chart_of(observer);
+    add_span(chart, find_track(chart, LANE_INVERSIONS, inversion->waiter->index, 0),
+             inversion->begin_ns, inversion->end_ns, inversion->wait->owner->index);
+}
+
+static void on_counter(struct observer *observer, const struct counter_sample *sample)
+{
+    add_mark(chart_of(observer), LANE_COUNTER, sample->plan->index, sample->time_ns,
+             (uint64_t)sample->value);
+}
+
+static void on_gap(struct observer *observer, const struct gap *gap)
+{
+    struct chart *chart = chart_of(observer);
+    unsigned owner = gap->cpu ? gap->cpu->index : (unsigned)NO_OWNER;
+    add_span(chart, find_track(chart, LANE_GAPS, owner, gap->kind), gap->begin_ns, gap->end_ns,
+             gap->lost_events);
+}
+
+static enum class_role find_role(GByteArray *roles, const struct event_plan *plan)
+{
+    static const char *const alerts[] = {"trigger_fired", "fatal_error", "FATAL_SOURCE", NULL};
+    while (G_UNLIKELY(plan->index >= roles->len))
+        g_byte_array_append(roles, &(uint8_t){ROLE_UNSEEN}, 1);
+    uint8_t *role = &roles->data[plan->index];
+    if (G_LIKELY(*role != ROLE_UNSEEN))
+        return *role;
+    bool is_retold = tracker_retells(plan) || g_str_equal(plan->name, "sched_migrate_task");
+    return *role = g_strv_contains(alerts, plan->name) ? ROLE_ALERT
+                   : is_retold                         ? ROLE_DRAWN_OTHERWISE
+                                                       : ROLE_MARK;
+}
+
+static void on_notable_event(struct observer *observer, const struct occurrence *occurrence)
+{
+    struct chart *chart = chart_of(observer);
+    const struct event_plan *plan = occurrence->event->plan;
+    enum class_role role = find_role(chart->class_roles, plan);
+    if (role == ROLE_DRAWN_OTHERWISE)
+        return;
+    if (role == ROLE_MARK && is_busy(occurrence->thread, NULL))
+        add_mark(chart, LANE_EVENTS, occurrence->thread->index, occurrence->time_ns, plan->index);
+    else
+        add_mark(chart, role == ROLE_ALERT ? LANE_ALERTS : LANE_CPU_EVENTS, occurrence->cpu->index,
+                 occurrence->time_ns, plan->index);
+}
+
+struct chart *chart_create(struct tracker *tracker, const struct figures *figures)
+{
+    struct chart *chart = g_new(struct chart, 1);
+    *chart = (struct chart){
+        .observer = {.recording_begun = on_recording_begun,
+                     .recording_ended = on_recording_ended,
+                     .state = on_state,
+                     .slice = on_slice,
+                     .handler_run = on_handler_run,
+                     .call = on_call,
+                     .wakeup = on_wakeup,
+                     .job = on_job,
+                     .period_miss = on_period_miss,
+                     .inversion = on_inversion,
+                     .counter = on_counter,
+                     .gap = on_gap,
+                     .notable_event = on_notable_event},
+        .figures = figures,
+        .lanes = g_ptr_array_new_with_free_func((GDestroyNotify)lane_destroy),
+        .recordings = g_array_new(false, false, sizeof(struct placed_recording)),
+        .interrupts = g_ptr_array_new(),
+        .functions = g_ptr_array_new(),
+        .waits = g_ptr_array_new_with_free_func(g_free),
+        .wait_indexes = g_hash_table_new(hash_wait, waits_are_equal),
+        .class_roles = g_byte_array_new(),
+    };
+    store_init(&chart->store);
+    handover_init(&chart->queue, fill_lanes, NULL);
+    tracker_add_observer(tracker, &chart->observer);
+    return chart;
+}
+
+void chart_destroy(struct chart *chart)
+{
+    handover_deinit(&chart->queue);
+    store_deinit(&chart->store);
+    g_ptr_array_unref(chart->lanes);
+    g_array_unref(chart->recordings);
+    g_ptr_array_unref(chart->interrupts);
+    g_ptr_array_unref(chart->functions);
+    g_ptr_array_unref(chart->waits);
+    for (enum lane_kind kind = 0; kind < LANE_KIND_COUNT; kind++)
+        g_free(chart->tables[kind].lanes);
+    g_hash_table_unref(chart->wait_indexes);
+    g_byte_array_unref(chart->class_roles);
+    g_free(chart);
+}
+
+bool chart_check(struct chart *chart, GError **error)
+{
+    handover_flush(&chart->queue);
+    return store_check(&chart->store, error);
+}
+
+void chart_catch_up(struct chart *chart)
+{
+    handover_flush(&chart->queue);
+    const GPtrArray *threads = tracker_threads(chart->figures->tracker);
+    for (unsigned i = 0; chart->is_in_recording && i < threads->len; i++) {
+        const struct thread *thread = threads->pdata[i];
+        if (!is_shown(thread->cpu))
+            continue;
+        if (thread->activity == ACTIVITY_RUNNING)
+            find_track(chart, LANE_CPU, thread->cpu->index, 0);
+        if (thread->activity >= ACTIVITY_RUNNING && thread->id != 0)
+            find_track(chart, LANE_STATES, i, 0);
+        if (thread->activity == ACTIVITY_BLOCKED)
+            find_wait(chart, &thread->wait);
+        for (unsigned depth = 0; depth < MIN(thread->depth, MAX_DRAWN_CALL_DEPTH); depth++) {
+            find_track(chart, LANE_CALLS, i, depth);
+            function_value(chart, thread->frames[depth].function);
+        }
+    }
+}
+
+/* Its times are the tracker's, and it has no end. */
+static bool find_open_span(struct chart *chart, const struct lane *lane, struct span *span)
+{
+    const struct tracker *tracker = chart->figures->tracker;
+    if (lane->kind == LANE_CPU) {
+        const struct cpu *cpu = tracker_cpus(tracker)->pdata[lane->owner];
+        const struct interrupt *interrupt = cpu->levels[cpu->depth].interrupt;
+        if (!is_busy(cpu->thread, interrupt))
+            return false;
+        *span = (struct span){cpu->since_ns, 0, doer(chart, cpu->thread, interrupt)};
+        return true;
+    }
+    if (lane->kind != LANE_STATES && lane->kind != LANE_CALLS)
+        return false;
+    const struct thread *thread = tracker_threads(tracker)->pdata[lane->owner];
+    if (lane->kind == LANE_STATES && thread->activity >= ACTIVITY_RUNNING) {
+        struct state state = tracker_current_state(tracker, thread);
+        *span = (struct span){state.begin_ns, 0, state_value(chart, &state)};
+        return true;
+    }
+    if (lane->kind == LANE_CALLS && lane->part < thread->depth) {
+        const struct frame *frame = &thread->frames[lane->part];
+        *span = (struct span){frame->begin_ns, 0, function_value(chart, frame->function)};
+        return true;
+    }
+    return false;
+}
+
+void chart_find(struct chart *chart, const struct lane *lane, struct track_query query,
+                GArray *clusters)
+{
+    handover_flush(&chart->queue);
+    struct span open;
+    if (chart->is_in_recording && find_open_span(chart, lane, &open)) {
+        open.begin_ns = place(chart, open.begin_ns);
+        open.end_ns = chart_end_ns(chart);
+        query.open = &open;
+    }
+    track_find(&lane->track, &query, clusters);
+}

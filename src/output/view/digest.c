@@ -1,0 +1,364 @@
+#include "output/view/digest.h"
+
+#include "base/error.h"
+#include "output/print/json_writer.h"
+#include "output/view/packer.h"
+#include "output/view/page.h"
+
+enum {
+    COVERAGE_ROOM = 50000,
+    MAX_FIGURE_ROWS = 3000,
+    MAX_FIGURES_SIZE = 20000000, /* As JSON. Packed, that is under half of a report. */
+    THREAD_OVERVIEW_CLUSTERS = 130000,
+    SYSTEM_OVERVIEW_CLUSTERS = 70000,
+    MAX_OVERVIEW_CELLS = 16384,
+    MAX_WINDOWS = 200,
+    MAX_WINDOW_PAGES = 64,
+    LONG_WINDOW_CELLS = 2048,
+    /* More than these cannot fit, so no time is spent on trying. */
+    MAX_WHOLE_SPANS = 1500000,
+    MAX_WHOLE_EVENTS = 600000,
+};
+
+/* Each has its own share of the overview, or thousands of threads would blur the CPUs. */
+enum lane_set {
+    THREAD_LANES = 1,
+    SYSTEM_LANES = 2,
+    ALL_LANES = THREAD_LANES | SYSTEM_LANES,
+};
+
+struct lane_facts {
+    uint64_t size;
+    struct span extent;
+    enum lane_set set;
+    bool is_held; /* In full. */
+};
+
+struct window {
+    int64_t begin_ns;
+    int64_t end_ns;
+    uint64_t rank; /* The lowest goes first. */
+};
+
+struct digest {
+    const struct view *view;
+    struct packer *packer;
+    struct text_buffer json; /* Its first character has been packed already. */
+    struct lane_facts *lanes;
+    bool *has_page;
+    GArray *windows; /* Those that are held in full. */
+};
+
+static void pack_json(struct digest *digest)
+{
+    struct text_buffer *json = &digest->json;
+    packer_add(digest->packer, json->start + 1, text_buffer_size(json) - 1);
+    json->start[0] = json->at[-1];
+    json->at = json->start + 1;
+}
+
+/* Packs the latest answer if it is sure to fit, and else drops it. */
+static bool keep(struct digest *digest)
+{
+    struct text_buffer *json = &digest->json;
+    bool fits = packer_has_room(digest->packer, text_buffer_size(json));
+    if (fits)
+        pack_json(digest);
+    json->at = json->start + 1;
+    return fits;
+}
+
+/* The lanes of a report can run to tens of thousands, and it goes through them many times. */
+static struct lane_facts *list_lanes(const GPtrArray *lanes)
+{
+    struct lane_facts *facts = g_new(struct lane_facts, lanes->len);
+    for (unsigned i = 0; i < lanes->len; i++) {
+        const struct lane *lane = lanes->pdata[i];
+        facts[i] = (struct lane_facts){track_span_count(&lane->track), track_extent(&lane->track),
+                                       lane->kind < LANE_CPU ? THREAD_LANES : SYSTEM_LANES, false};
+    }
+    return facts;
+}
+
+/* With no lane counted for more than `limit`. */
+static uint64_t count_spans(const struct digest *digest, enum lane_set set, uint64_t limit)
+{
+    uint64_t count = 0;
+    for (unsigned i = 0; i < digest->view->chart->lanes->len; i++)
+        count += digest->lanes[i].set & set ? MIN(digest->lanes[i].size, limit) : 0;
+    return count;
+}
+
+static struct track_query divide(int64_t begin_ns, int64_t end_ns, uint64_t cells)
+{
+    return (struct track_query){begin_ns, end_ns,
+                                (int)g_bit_storage((uint64_t)(end_ns - begin_ns) / cells), NULL};
+}
+
+/* A lane of no more spans than that is taken as it is. */
+static bool add_lanes(struct digest *digest, enum lane_set set, uint64_t cells)
+{
+    const struct view *view = digest->view;
+    bool has_all = true;
+    for (unsigned i = 0; i < view->chart->lanes->len; i++) {
+        if (digest->lanes[i].is_held || !(digest->lanes[i].set & set))
+            continue;
+        struct track_query query = divide(0, chart_end_ns(view->chart), cells);
+        if (digest->lanes[i].size <= cells)
+            query.cell_bits = EVERY_SPAN;
+        bool is_exact = view_add_piece(view, i, query, &digest->json);
+        bool fits = keep(digest);
+        digest->lanes[i].is_held = fits && is_exact;
+        has_all &= fits;
+    }
+    return has_all;
+}
+
+static bool add_overview(struct digest *digest, enum lane_set set, uint64_t clusters)
+{
+    uint64_t cells = MAX_OVERVIEW_CELLS;
+    while (cells > 1 && count_spans(digest, set, cells) > clusters)
+        cells /= 2;
+    return add_lanes(digest, set, cells);
+}
+
+static bool add_pages(struct digest *digest, uint64_t first, uint64_t end)
+{
+    for (uint64_t number = first; number < end; number++) {
+        if (digest->has_page[number])
+            continue;
+        view_add_page(digest->view, number, &digest->json);
+        if (!keep(digest))
+            return false;
+        digest->has_page[number] = true;
+    }
+    return true;
+}
+
+/* Before a lane begins and after it ends, the overview is empty too, and so will do. */
+static bool add_pieces(struct digest *digest, struct track_query query)
+{
+    for (unsigned i = 0; i < digest->view->chart->lanes->len; i++) {
+        const struct lane_facts *lane = &digest->lanes[i];
+        if (lane->is_held || lane->extent.begin_ns > query.end_ns ||
+            lane->extent.end_ns < query.begin_ns)
+            continue;
+        view_add_piece(digest->view, i, query, &digest->json);
+        if (!keep(digest))
+            return false;
+    }
+    return true;
+}
+
+static bool is_held(const struct digest *digest, struct window window)
+{
+    for (unsigned i = 0; i < digest->windows->len; i++) {
+        const struct window *held = &g_array_index(digest->windows, struct window, i);
+        if (held->begin_ns <= window.begin_ns && held->end_ns >= window.end_ns)
+            return true;
+    }
+    return false;
+}
+
+/* It takes in a page of events on each side. Of one that is too long, only the ends are in full. */
+static bool add_window(struct digest *digest, struct window window)
+{
+    struct event_log *log = digest->view->log;
+    uint64_t first = MAX(event_log_find_page(log, window.begin_ns), 1) - 1;
+    uint64_t end = MIN(event_log_find_page(log, window.end_ns + 1) + 2, event_log_page_count(log));
+    if (is_held(digest, window))
+        return true;
+    if (end - first > MAX_WINDOW_PAGES) {
+        int64_t third_ns = (window.end_ns - window.begin_ns) / 3;
+        int64_t ends_ns[] = {window.begin_ns + third_ns, window.end_ns - third_ns};
+        return third_ns == 0 ||
+               (add_window(digest, (struct window){ends_ns[0], ends_ns[0], 0}) &&
+                add_window(digest, (struct window){ends_ns[1], ends_ns[1], 0}) &&
+                add_pieces(digest, divide(window.begin_ns, window.end_ns, LONG_WINDOW_CELLS)));
+    }
+    window.begin_ns = MIN(window.begin_ns, event_log_page_time_ns(log, first));
+    window.end_ns = MAX(window.end_ns, event_log_page_time_ns(log, end));
+    if (!add_pieces(digest,
+                    (struct track_query){window.begin_ns, window.end_ns, EVERY_SPAN, NULL}) ||
+        !add_pages(digest, first, end))
+        return false;
+    g_array_append_val(digest->windows, window);
+    return true;
+}
+
+/* The page shows an instance with as much again on each side. */
+static void list_window(const struct view *view, GArray *windows, const struct instance *instance,
+                        uint64_t rank)
+{
+    int64_t begin_ns = chart_place(view->chart, instance->recording, instance->begin_ns);
+    int64_t end_ns = chart_place(view->chart, instance->recording, instance->end_ns);
+    struct window window = {MAX(2 * begin_ns - end_ns, 0), 2 * end_ns - begin_ns, rank};
+    g_array_append_val(windows, window);
+}
+
+static void list_violations(const struct view *view, GArray *windows)
+{
+    AUTO(verdict) verdict = view_judge(view);
+    for (unsigned i = 0; verdict && i < verdict->rulings->len; i++) {
+        const struct ruling *ruling = &g_array_index(verdict->rulings, struct ruling, i);
+        for (unsigned j = 0; j < MIN(ruling->findings->len, FINDINGS_PER_RULE); j++) {
+            const struct finding *finding = ruling_finding(ruling, j);
+            struct instance moment = {.begin_ns = finding->time_ns,
+                                      .end_ns = finding->time_ns,
+                                      .recording = finding->recording};
+            if (finding->outcome == OUTCOME_VIOLATED && finding->time_ns != NO_VALUE)
+                list_window(view, windows, finding->instance ? finding->instance : &moment, j);
+        }
+    }
+}
+
+/* 0 for what is wrong in any system, 1 for what users ask about first, and 2 for the rest. */
+static uint64_t find_tier(const struct row *row, unsigned figure)
+{
+    switch (row->subject) {
+    case SUBJECT_INVERSION:
+        return 0;
+    case SUBJECT_THREAD:
+        return figure == THREAD_RESPONSE ? row->cells[THREAD_MISSES].number <= 0
+                                         : 1 + (figure != THREAD_WAKEUP_LATENCY);
+    case SUBJECT_INTERRUPT:
+        return 1 + (figure != INTERRUPT_DURATION);
+    case SUBJECT_FUNCTION:
+        return 1 + (figure == FUNCTION_SELF);
+    default:
+        return 1 + (row->subject == SUBJECT_EVENT);
+    }
+}
+
+static int compare_longest(const void *left, const void *right)
+{
+    int64_t left_ns = (*(const struct distribution *const *)left)->max_ns;
+    int64_t right_ns = (*(const struct distribution *const *)right)->max_ns;
+    return (left_ns < right_ns) - (left_ns > right_ns);
+}
+
+/* Within a tier, the figures take turns, each with its longest first. */
+static void list_worst(const struct view *view, enum subject subject, unsigned figure,
+                       uint64_t tier, GArray *windows)
+{
+    const GPtrArray *rows = view->figures->rows[subject];
+    g_autoptr(GPtrArray) distributions = g_ptr_array_new();
+    for (unsigned i = 0; i < rows->len; i++) {
+        const struct distribution *distribution =
+            figures_distribution(view->figures, rows->pdata[i], figure);
+        if (distribution && distribution->count > 0 && find_tier(rows->pdata[i], figure) == tier)
+            g_ptr_array_add(distributions, (void *)distribution);
+    }
+    g_ptr_array_sort(distributions, compare_longest);
+    for (unsigned i = 0; i < MIN(distributions->len, MAX_WINDOWS); i++) {
+        const struct distribution *distribution = distributions->pdata[i];
+        list_window(view, windows, &distribution->worst, (tier + 1) << 32 | i);
+    }
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    uint64_t left_rank = ((const struct window *)left)->rank;
+    uint64_t right_rank = ((const struct window *)right)->rank;
+    return (left_rank > right_rank) - (left_rank < right_rank);
+}
+
+static void add_worst_cases(struct digest *digest)
+{
+    g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct window));
+    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
+        for (unsigned figure = 0; figure < subjects[subject].figure_count; figure++) {
+            bool has_worst = subjects[subject].figures[figure].unit == UNIT_DISTRIBUTION;
+            for (uint64_t tier = 0; has_worst && tier <= 2; tier++)
+                list_worst(digest->view, subject, figure, tier, windows);
+        }
+    }
+    list_violations(digest->view, windows);
+    g_array_sort(windows, compare_ranks);
+    for (unsigned i = 0; i < MIN(windows->len, MAX_WINDOWS); i++) {
+        if (!add_window(digest, g_array_index(windows, struct window, i)))
+            return;
+    }
+}
+
+static bool add_everything(struct digest *digest)
+{
+    const struct view *view = digest->view;
+    return count_spans(digest, ALL_LANES, UINT64_MAX) <= MAX_WHOLE_SPANS &&
+           add_lanes(digest, ALL_LANES, UINT64_MAX) &&
+           event_log_count(view->log) <= MAX_WHOLE_EVENTS &&
+           add_pages(digest, 0, event_log_page_count(view->log));
+}
+
+static void add_coverage(struct digest *digest, bool is_complete)
+{
+    struct text_buffer *json = &digest->json;
+    json_add_word(json, NULL, "{");
+    json_add_word(json, "is_complete", is_complete ? "true" : "false");
+    json_add_word(json, "windows", "[");
+    for (unsigned i = 0; i < digest->windows->len; i++) {
+        const struct window *window = &g_array_index(digest->windows, struct window, i);
+        json_add_word(json, NULL, "[");
+        json_add_signed(json, NULL, window->begin_ns);
+        json_add_signed(json, NULL, window->end_ns);
+        text_buffer_add(json, "]");
+    }
+    text_buffer_add(json, "]}");
+}
+
+/* Tables of thousands of explained rows are shortened, or they would leave the timeline no room. */
+static void add_figures(struct digest *digest)
+{
+    struct text_buffer *json = &digest->json;
+    size_t start = text_buffer_size(json);
+    for (unsigned row_limit = MAX_FIGURE_ROWS;; json->at = json->start + start) {
+        view_add_figures(digest->view, row_limit, UINT_MAX, json);
+        size_t size = text_buffer_size(json) - start;
+        if (size <= MAX_FIGURES_SIZE || row_limit == 0)
+            return;
+        row_limit = (unsigned)((uint64_t)row_limit * MAX_FIGURES_SIZE / size * 3 / 4);
+    }
+}
+
+/* One array: the outline, the figures, any pieces and pages, and the coverage. */
+static bool fill(struct digest *digest, bool *is_complete, GError **error)
+{
+    packer_add(digest->packer, "[", 1);
+    text_buffer_add(&digest->json, "[");
+    view_add_outline(digest->view, &digest->json);
+    add_figures(digest);
+    pack_json(digest);
+    if (!packer_has_room(digest->packer, 0) ||
+        !add_overview(digest, SYSTEM_LANES, SYSTEM_OVERVIEW_CLUSTERS) ||
+        !add_overview(digest, THREAD_LANES, THREAD_OVERVIEW_CLUSTERS))
+        return error_set(error, ERROR_UNSUPPORTED,
+                         "the trace has too many threads and functions for a report of %d MB; "
+                         "narrow it with --begin and --end, or use 'contrail view'",
+                         MAX_DIGEST_SIZE / 1000000);
+    add_worst_cases(digest);
+    *is_complete = add_everything(digest);
+    add_coverage(digest, *is_complete);
+    text_buffer_add(&digest->json, "]");
+    pack_json(digest);
+    return view_check(digest->view, error);
+}
+
+GString *digest_create(const struct view *view, bool *is_complete, GError **error)
+{
+    g_autoptr(GString) bare_page = page_create("");
+    AUTO(packer) packer = packer_create(MAX_DIGEST_SIZE - bare_page->len - COVERAGE_ROOM);
+    g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct window));
+    chart_catch_up(view->chart);
+    g_autofree struct lane_facts *lanes = list_lanes(view->chart->lanes);
+    g_autofree bool *has_page = g_new0(bool, event_log_page_count(view->log));
+    struct digest digest = {
+        .view = view,
+        .packer = packer,
+        .lanes = lanes,
+        .has_page = has_page,
+        .windows = windows,
+    };
+    bool is_filled = fill(&digest, is_complete, error);
+    g_free(digest.json.start);
+    return is_filled ? page_create(packer_finish(packer)) : NULL;
+}

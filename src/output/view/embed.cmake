@@ -1,0 +1,18 @@
+# For `contrail report`, which zlib would keep waiting four times as long.
+pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate)
+target_link_libraries(contrail_core PRIVATE PkgConfig::DEFLATE)
+
+# Turns the files of web/ into web_files.c. A change to any of them configures again.
+file(GLOB web_paths CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/page/*)
+list(FILTER web_paths INCLUDE REGEX "\\.(html|css|js)$")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${web_paths})
+
+set(entries "")
+foreach(path ${web_paths})
+  cmake_path(GET path FILENAME name)
+  file(READ ${path} hex HEX)
+  string(REGEX REPLACE ".." "0x\\0," bytes "${hex}")
+  string(APPEND entries "{\"${name}\", (const unsigned char[]){${bytes}0}},\n")
+endforeach()
+file(CONFIGURE OUTPUT web_files.c CONTENT
+     "#include \"output/view/page.h\"\nconst struct web_file web_files[] = {\n${entries}{0}};\n")
