@@ -1,6 +1,7 @@
 """Where things are, and how to run them."""
 
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -12,6 +13,9 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("CONTRAIL_BUILD", "build")
 CONTRAIL = BUILD / "contrail"
 SHARED = ROOT.parent / "shared"
+SANITIZERS = re.findall(r"(?m)^CONTRAIL_SANITIZE:\w+=(.+)", (BUILD / "CMakeCache.txt").read_text())
+SANITIZER_FLAGS = [f"-fsanitize={names}" for names in SANITIZERS if names != "OFF"]
+IS_SANITIZED = bool(SANITIZER_FLAGS)
 
 # A sanitizer's default status is 1, which would pass for an ordinary refusal.
 os.environ["ASAN_OPTIONS"] = "exitcode=99"

@@ -5,13 +5,12 @@ import subprocess
 import urllib.request
 
 import pytest
-from harness import BUILD, ROOT, run
+from harness import IS_SANITIZED, ROOT, run
 
 CRASH = ROOT / "examples/crash.log"
 SENSORS = ROOT / "examples/posix/sensors.c"
 
-once = pytest.mark.skipif("CONTRAIL_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text(),
-                          reason="packaging is tested with the optimised build")
+once = pytest.mark.skipif(IS_SANITIZED, reason="packaging is tested with the optimised build")
 
 
 def copy_sources(to):

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import struct
 import tempfile
 from pathlib import Path
 
@@ -85,3 +86,28 @@ class Trace:
 
     def numbers(self):
         return [event["fields"]["value"] for event in self.numbered()]
+
+
+def crc32c(data, crc=0):
+    crc ^= 0xFFFFFFFF
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
+    return crc ^ 0xFFFFFFFF
+
+
+def make_frame(kind, content, sequence, boot=0, version=1):
+    header = b"\xc1\x43\x9e" + struct.pack("<BBxHII", version, kind, len(content), sequence, boot)
+    check = crc32c(header)
+    return header + struct.pack("<I", check) + content + struct.pack("<I", crc32c(content, check))
+
+
+def split_frames(data):
+    """By docs/wire-format.md alone. Gives each frame's type and content."""
+    while data:
+        kind, size = struct.unpack_from("<4xBxH", data)
+        assert data[:24 + size] == make_frame(kind, data[20:20 + size],
+                                              *struct.unpack_from("<II", data, 8))
+        yield kind, data[20:20 + size]
+        data = data[24 + size:]

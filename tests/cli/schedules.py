@@ -322,3 +322,18 @@ class Simulation:
                 if task.steps[0] == "work":
                     task.steps.pop(0)
                 task.executed += 1
+
+
+IDLE = Script.IDLE
+HIGH, MID, LOW = ("HIGH", 1, 10), ("MID", 2, 20), ("LOW", 3, 30)
+
+
+def inversion(work=500):
+    """HIGH is woken at 100, waits for LOW's lock while MID works, and is done 230 later."""
+    return (Script().switch(0, HIGH, SLEEPING, LOW).wake(100, HIGH).switch(110, LOW, READY, HIGH)
+            .wait(150, HIGH, "BUS", LOW).switch(150, HIGH, LOCKED_OUT, LOW)
+            .wake(200, MID).switch(200, LOW, READY, MID)
+            .add(210, 0, "irq_handler_entry", 5, "timer").add(220, 0, "irq_handler_exit", 5)
+            .switch(200 + work, MID, SLEEPING, LOW)
+            .wake(250 + work, HIGH).switch(260 + work, LOW, READY, HIGH)
+            .switch(330 + work, HIGH, SLEEPING, LOW).switch(1000, LOW, SLEEPING, IDLE))

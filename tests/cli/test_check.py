@@ -6,8 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from harness import ROOT, contrail
-from schedules import LOCKED_OUT, READY, SLEEPING, Script, stats
-from test_stats import HIGH, IDLE, LOW, inversion
+from schedules import HIGH, IDLE, LOCKED_OUT, LOW, READY, SLEEPING, Script, inversion, stats
 
 PASSED, ERROR, USAGE, INCONCLUSIVE, VIOLATED = range(5)
 

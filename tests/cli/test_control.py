@@ -13,10 +13,10 @@ import threading
 
 import pytest
 
+from firmware_harness import BOARDS, build as build_firmware, start as start_qemu
 from harness import CONTRAIL, contrail, run, tool, wait_until
 from maps_harness import Play, Server, build, numbers, story
 from recorder_harness import Trace
-from test_recorder_firmware import BOARDS, build as build_firmware, start as start_qemu
 
 
 @contextlib.contextmanager

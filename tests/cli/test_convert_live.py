@@ -1,6 +1,5 @@
 """TCP, serial ports and pipes, on this machine."""
 
-import contextlib
 import json
 import os
 import pty
@@ -9,51 +8,16 @@ import resource
 import signal
 import socket
 import struct
-import subprocess
 import termios
 
 import pytest
 
 from babeltrace import Trace
-from converting import Conversion
-from harness import CONTRAIL, contrail, wait_until
+from converting import Conversion, bound_socket, capturing, converting
+from harness import contrail, wait_until
 from records import WRAP, Run, Target, as_log
 
 RUN = Run(Target(cpus=2), length=20)
-
-
-@contextlib.contextmanager
-def converting(*arguments, **options):
-    with subprocess.Popen([CONTRAIL, "convert", *map(str, arguments)], stderr=subprocess.PIPE,
-                          **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-@contextlib.contextmanager
-def bound_socket(address="127.0.0.1"):
-    try:
-        server = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
-        server.bind((address, 0))
-    except OSError:
-        pytest.skip(f"this machine has no {address}")
-    with server:
-        server.settimeout(30)
-        yield server, server.getsockname()[1]
-
-
-@contextlib.contextmanager
-def capturing(output, data):
-    """A converter that has been sent the data over a connection that is still open."""
-    with bound_socket() as (server, port):
-        server.listen()
-        with converting(f"tcp://127.0.0.1:{port}", "-o", output) as process:
-            with server.accept()[0] as connection:
-                connection.sendall(data)
-                wait_until(lambda: (output / "capture.bin").stat().st_size == len(data))
-                yield process, connection
 
 
 @pytest.fixture(scope="module")

@@ -1,27 +1,25 @@
 """What docs/limits.md says is cut or not measured: at each limit, and just past it."""
 
-import os
 import shutil
 import struct
 
 import pytest
 
-from harness import contrail
+from caps import capped
+from harness import IS_SANITIZED, contrail
 from link_harness import Project, events, verdicts
+from metadata_text import OLD, event
+from perfetto import Export
 from recorder_harness import FIXTURES
 from records import Target, as_log
 from schedules import LOCKED_OUT, READY, SLEEPING, US, Script, causes, row, stats
-from test_export import Export
-from test_limits import capped
-from test_metadata import OLD, event
-from test_view import answers_in
 from traces import write_trace
-from view_server import serve
+from view_server import answers_in, serve
 
 IDLE, MAIN = Script.IDLE, ("main", 1, 10)
 at_and_past = pytest.mark.parametrize("excess", [0, 1], ids=["at", "past"])
-slow = pytest.mark.skipif(not os.environ.get("CONTRAIL_SLOW_TESTS"),
-                          reason="takes seconds; set CONTRAIL_SLOW_TESTS=1")
+slow = pytest.mark.skipif(IS_SANITIZED,
+                          reason="too slow under the sanitizers; the optimised build runs it")
 
 
 def running():

@@ -14,11 +14,11 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT, tool
+from help_text import COMMANDS, examples_of
 from installing import once
 from manual_pages import NEEDS_RTEMS, PAGES, Example, anchors, examples, is_shown, links, prose
 from manual_scratch import CORTEX_M, Scratch
 from recorder_harness import RECORDER, SCRATCH
-from test_help import COMMANDS, examples_of
 
 pytestmark = once
 

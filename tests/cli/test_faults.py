@@ -17,12 +17,11 @@ import time
 import pytest
 
 from babeltrace import Trace
-from converting import files_in
+from converting import bound_socket, capturing, converting, files_in
 from harness import BUILD, CONTRAIL, contrail, run, tool, wait_until
+from posix_harness import environment
 from recorder_harness import FIXTURES
 from records import Run, Target
-from test_convert_live import bound_socket, capturing, converting
-from test_recorder_posix import environment, link_flags, process  # noqa: F401
 
 RUN = Run(Target(cpus=2), length=2)
 FRAMES = (FIXTURES / "version-1/stream.bin").read_bytes()

@@ -5,10 +5,11 @@ import shlex
 from pathlib import Path
 
 import pytest
+
 from harness import BUILD, CONTRAIL, ROOT, contrail, run, tool
+from help_text import COMMANDS, examples_of
 from installing import CRASH, once
 
-COMMANDS = re.findall(r"^  ([a-z]+)  ", contrail("--help").stdout, re.MULTILINE)
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 
 
@@ -19,10 +20,6 @@ def options_in(text):
 def options_of(command):
     return set(re.findall(r"^  (?:-., )?(--[a-z0-9-]+)", contrail(command, "--help").stdout,
                           re.MULTILINE))
-
-
-def examples_of(command):
-    return contrail(command, "--help").stdout.partition("\nExamples:\n")[2].strip().splitlines()
 
 
 def complete(line, directory=ROOT):

@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from harness import BUILD, ROOT, run, shared, tool
+from harness import BUILD, ROOT, SANITIZER_FLAGS, run, shared, tool
 from traces import METADATA, event, events_of, note, packet, reading, tick_packets, write_trace
 
 
@@ -21,9 +21,8 @@ def prefix(tmp_path_factory):
 def test_example_builds_from_the_installation(prefix, tmp_path, compiler):
     search = {"PKG_CONFIG_PATH": str(next(prefix.rglob("contrail.pc")).parent)}
     flags = run("pkg-config", "--cflags", "--libs", "contrail", env=os.environ | search).stdout
-    sanitize = ["-fsanitize=address,undefined"] if BUILD.name == "sanitize" else []
     example = tmp_path / "switches"
-    run(tool(compiler), "-Wall", "-Wextra", "-Werror", *sanitize,
+    run(tool(compiler), "-Wall", "-Wextra", "-Werror", *SANITIZER_FLAGS,
         ROOT / "examples/library/switches.c", *flags.split(), "-o", example)
 
     metadata = METADATA.replace('"note"', '"sched_switch"').replace("string text",

@@ -4,7 +4,6 @@ import contextlib
 import gzip
 import os
 import re
-import resource
 import shutil
 import struct
 import threading
@@ -15,29 +14,17 @@ from typing import Callable
 
 import pytest
 
-from harness import BUILD, CONTRAIL, ROOT, contrail, run
+from caps import CPU_S, MIB, capped
+from harness import CONTRAIL, IS_SANITIZED, ROOT, contrail, run
 from link_harness import Project
-from recorder_harness import FIXTURES
+from metadata_text import BYTE, CTF2, NEW, OLD, event, fragment, structure
+from recorder_harness import FIXTURES, make_frame, split_frames
 from records import Run, Target, as_log
-from test_metadata import BYTE, CTF2, NEW, OLD, event, fragment, structure
-from test_recorder import make_frame, split_frames
 
-MIB = 1 << 20
-IS_SANITIZED = "CONTRAIL_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
-CPU_S = 20 if IS_SANITIZED else 4
 STREAM = Run(Target(), length=1).stream
 LOG = "\n".join(as_log(STREAM)).encode()
 IMAGE = gzip.decompress((FIXTURES / "version-1/image.gz").read_bytes())
 RULE = "cpu * switches >= 0"
-
-
-def capped(*arguments, memory_mib=128, cpu_s=CPU_S, **options):
-    """The sanitizers reserve terabytes, so under them only time is capped."""
-    def cap():
-        resource.setrlimit(resource.RLIMIT_CPU, (cpu_s, cpu_s))
-        if not IS_SANITIZED:
-            resource.setrlimit(resource.RLIMIT_DATA, (memory_mib * MIB,) * 2)
-    return contrail(*arguments, preexec_fn=cap, **options)
 
 
 @dataclass
@@ -50,7 +37,7 @@ class Limit:
     status: int = 1
     step: int = 1
     is_heavy: bool = False  # Under the sanitizers it would take too long.
-    takes_seconds: bool = False  # So it runs only on request.
+    takes_seconds: bool = False  # Even in the optimised build.
 
 
 LIMITS = []
@@ -305,8 +292,6 @@ def read_limit(size):
 def test_limit(case, is_past, tmp_path):
     if (case.is_heavy or case.takes_seconds) and IS_SANITIZED:
         pytest.skip("too slow under the sanitizers; the optimised build runs it")
-    if case.takes_seconds and not os.environ.get("CONTRAIL_SLOW_TESTS"):
-        pytest.skip("takes seconds; set CONTRAIL_SLOW_TESTS=1")
     with contextlib.chdir(tmp_path):
         result = capped(*case.command(case.most + case.step * is_past),
                         memory_mib=case.memory_mib, cpu_s=30 if case.takes_seconds else CPU_S,
@@ -333,8 +318,8 @@ def test_an_endless_file_is_refused(words, tmp_path):
 
 @pytest.mark.parametrize("size_mib", [20, 600])
 def test_a_compressed_image_needs_no_memory_for_its_size(size_mib, tmp_path):
-    if size_mib > 512 and not os.environ.get("CONTRAIL_SLOW_TESTS"):
-        pytest.skip("takes seconds; set CONTRAIL_SLOW_TESTS=1")
+    if size_mib > 512 and IS_SANITIZED:
+        pytest.skip("too slow under the sanitizers; the optimised build runs it")
     blank = zlib.compress(b"\n" + bytes(MIB - 1))
     (tmp_path / "input").write_bytes(blank * (size_mib - 2) + zlib.compress(IMAGE) + blank)
     assert "17 records" in capped("info", tmp_path / "input", cpu_s=30).stdout

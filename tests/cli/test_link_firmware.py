@@ -2,10 +2,10 @@
 
 import pytest
 
+from firmware_harness import BOARDS, FIRMWARE, check_whole_run, emulate
 from harness import CONTRAIL, run, tool
 from link_harness import events, verdicts
 from recorder_harness import Trace
-from test_recorder_firmware import BOARDS, FIRMWARE, check_whole_run, emulate
 
 MACHINES = {"cortex-m": "-mcpu=cortex-m4 -mthumb",
             "riscv": "-march=rv64imac_zicsr -mabi=lp64 -mcmodel=medany"}

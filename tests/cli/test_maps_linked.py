@@ -2,10 +2,10 @@
 
 import pytest
 
+from firmware_harness import FIRMWARE, emulate
 from harness import BUILD, CONTRAIL, contrail, run, tool
 from maps_harness import story
 from recorder_harness import Trace
-from test_recorder_firmware import FIRMWARE, emulate
 
 LIBRARY = """
 #include <unistd.h>

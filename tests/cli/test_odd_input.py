@@ -4,7 +4,7 @@ import pytest
 
 from harness import contrail
 from maps_harness import Play
-from test_metadata import BYTE, CTF2, OLD, event, event2, fragment, show, structure
+from metadata_text import BYTE, CTF2, OLD, event, event2, fragment, show, structure
 from traces import events_of
 
 SIGNED = "integer { size = 8; signed = true; base = %d; }"

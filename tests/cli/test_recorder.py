@@ -10,9 +10,10 @@ import subprocess
 from fractions import Fraction
 
 import pytest
+
 from harness import CONTRAIL, contrail, run, tool
 from recorder_harness import (FIXTURES, SOURCES, Trace, big_endian_puppet, build_on_fake_port,
-                              play, puppet)
+                              crc32c, make_frame, play, puppet, split_frames)
 
 MHZ = 1000000
 STREAM = f"start 256 8 0 {MHZ}"
@@ -381,31 +382,6 @@ def test_version_1_of_the_wire_format_stays_readable(name):
     trace = Trace(FIXTURES / "version-1" / name)
     assert [{key: event[key] for key in expected[0]} for event in trace.events] == expected
     assert trace.lost == 1
-
-
-def crc32c(data, crc=0):
-    crc ^= 0xFFFFFFFF
-    for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
-    return crc ^ 0xFFFFFFFF
-
-
-def make_frame(kind, content, sequence, boot=0, version=1):
-    header = b"\xc1\x43\x9e" + struct.pack("<BBxHII", version, kind, len(content), sequence, boot)
-    check = crc32c(header)
-    return header + struct.pack("<I", check) + content + struct.pack("<I", crc32c(content, check))
-
-
-def split_frames(data):
-    """By docs/wire-format.md alone. Gives each frame's type and content."""
-    while data:
-        kind, size = struct.unpack_from("<4xBxH", data)
-        assert data[:24 + size] == make_frame(kind, data[20:20 + size],
-                                              *struct.unpack_from("<II", data, 8))
-        yield kind, data[20:20 + size]
-        data = data[24 + size:]
 
 
 def test_the_bytes_are_as_specified():

@@ -1,54 +1,24 @@
 """The POSIX port, in real processes that are linked as pkg-config says."""
 
 import json
-import os
 import re
 import signal
 import subprocess
 import time
 
 import pytest
-from harness import BUILD, ROOT, contrail, run, tool, wait_until
-from recorder_harness import CORE, RECORDER, SOURCES, WARNINGS, Trace
 
-POSIX = SOURCES / "posix"
+from harness import BUILD, ROOT, contrail, run, tool, wait_until
+from posix_harness import POSIX, build_process, environment, pkg_config
+from recorder_harness import CORE, RECORDER, Trace
+
 FILES = [*CORE, *RECORDER.glob("maps/**/*.c"),
          *(path for path in RECORDER.glob("ports/posix/*.c") if path.name != "exit.c")]
-
-
-def pkg_config(*options, path=BUILD):
-    return run(tool("pkg-config"), *options, "contrail-recorder",
-               env=dict(os.environ, PKG_CONFIG_PATH=str(path))).stdout.split()
-
-
-@pytest.fixture(scope="module")
-def link_flags():
-    is_sanitized = "CONTRAIL_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
-    return [*pkg_config("--cflags", "--libs"), *["-fsanitize=address,undefined"] * is_sanitized]
-
-
-def build_process(directory, *flags):
-    run(tool("g++"), "-std=c++11", "-pedantic", *WARNINGS, "-c", POSIX / "cxx.cc",
-        *pkg_config("--cflags"), "-o", directory / "cxx.o")
-    run("gcc", "-std=c11", "-O2", *WARNINGS, POSIX / "process.c", directory / "cxx.o", *flags,
-        "-o", directory / "process")
-    return directory / "process"
-
-
-@pytest.fixture(scope="module")
-def process(tmp_path_factory, link_flags):
-    return build_process(tmp_path_factory.mktemp("process"), *link_flags)
 
 
 @pytest.fixture
 def output(tmp_path):
     return tmp_path / "trace"
-
-
-def environment(output, **variables):
-    # AddressSanitizer would take the deadly signals for itself.
-    return dict(os.environ, CONTRAIL_OUTPUT=str(output), **variables,
-                ASAN_OPTIONS="exitcode=99:handle_segv=0:handle_sigfpe=0:use_sigaltstack=0")
 
 
 def record(output, *command, status=0, **variables):

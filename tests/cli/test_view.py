@@ -1,13 +1,10 @@
 """The server of `contrail view`, its index, and the file of `contrail report`."""
 
-import base64
 import bisect
 import json
 import os
 import random
-import re
 import subprocess
-import zlib
 
 import pytest
 
@@ -15,7 +12,7 @@ import traces
 import view_traces
 from harness import BUILD, CONTRAIL, contrail, run, wait_until
 from schedules import stats
-from view_server import serve
+from view_server import answers_in, serve
 
 
 def items(piece):
@@ -152,11 +149,6 @@ def test_says_when_it_cannot_keep_its_index(tmp_path):
     result = contrail("view", simulate(tmp_path / "stream.bin", 2), "--no-open", status=1,
                       env=os.environ | {"TMPDIR": str(tmp_path / "missing")})
     assert "missing" in result.stderr and not result.stdout
-
-
-def answers_in(report):
-    packed, = re.findall(r'id="answers">([^<]*)<', report.read_text())
-    return json.loads(b"".join(zlib.decompress(base64.b64decode(part)) for part in packed.split()))
 
 
 @pytest.mark.parametrize("megabytes, cpus, is_complete",

@@ -1,12 +1,15 @@
 """Runs `contrail view`, and asks it what the page would."""
 
+import base64
 import contextlib
 import functools
 import http.client
 import json
 import os
+import re
 import subprocess
 import urllib.parse
+import zlib
 
 from harness import CONTRAIL
 
@@ -55,3 +58,8 @@ def serve(*arguments, feed=b"", browser="true", status=0):
         process.terminate()
         process.communicate(timeout=60)
     assert process.returncode == status
+
+
+def answers_in(report):
+    packed, = re.findall(r'id="answers">([^<]*)<', report.read_text())
+    return json.loads(b"".join(zlib.decompress(base64.b64decode(part)) for part in packed.split()))

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import random_ctf
 import records
+import tld_files
 import traces
 import view_traces
-import test_link_tld
 from harness import ROOT, contrail, run, tool
+from recorder_harness import crc32c
 from records import Item, Run, Target
-from test_recorder import crc32c
 
 HERE = Path(__file__).resolve().parent
 FIXTURES = ROOT / "tests/fixtures"
@@ -234,8 +234,8 @@ class Seeds:
                 for path in (FIXTURES / "recorder/version-1/stream.bin", self.scratch / "mission")]
 
     def ini(self):
-        tracer = test_link_tld.TRACER.format(generator="printk-generator")
-        return [*paragraphs("ini"), f"{tracer}\f{test_link_tld.MORE}".encode(),
+        tracer = tld_files.TRACER.format(generator="printk-generator")
+        return [*paragraphs("ini"), f"{tracer}\f{tld_files.MORE}".encode(),
                 tracer.encode("utf-16")]
 
     def control_requests(self):
