@@ -11,9 +11,15 @@ build = cmake -S . -B $(1) -DCONTRAIL_WERROR=$(WERROR) $(2) --log-level=NOTICE >
 for_tests = -DCONTRAIL_TESTS=ON -DCONTRAIL_ELFUTILS=ON
 build_fuzzers = cmake -S tests/fuzz -B build/fuzz -DCMAKE_C_COMPILER=clang >/dev/null && \
                 cmake --build build/fuzz -j $(JOBS)
-run_fuzzers = CONTRAIL_BUILD=build/fuzz PYTHONPATH=tests/cli pytest-3 -n $(JOBS) tests/fuzz
+run_tests = CONTRAIL_BUILD=$(1) PYTHONPATH=tests/cli pytest-3 -n $(JOBS) --dist loadfile
+run_fuzzers = $(call run_tests,build/fuzz) --dist load tests/fuzz
+comma = ,
+# These spend their time in compilers, emulators and the browser, or bring sanitizers of their own.
+not_sanitized = docs install link_differential link_firmware maps page recorder_firmware \
+                without_elfutils
 
-.PHONY: all demo test test-rtems fuzz lint bench install package clean
+.PHONY: all demo test test-sanitizers test-threads test-fuzzers test-rtems fuzz lint bench \
+        install package clean
 
 all:
 	@scripts/need build
@@ -27,11 +33,23 @@ test:
 	@scripts/need build optional package test
 	@scripts/web-tools
 	@$(call build,build,$(for_tests))
-	@$(call build,build/sanitize,$(for_tests) -DCONTRAIL_SANITIZE=ON)
 	ctest --test-dir build --output-on-failure -j $(JOBS)
+	$(call run_tests,build)
+
+test-sanitizers:
+	@scripts/need build optional test
+	@$(call build,build/sanitize,$(for_tests) -DCONTRAIL_SANITIZE=address$(comma)undefined)
 	ctest --test-dir build/sanitize --output-on-failure -j $(JOBS)
-	CONTRAIL_BUILD=build pytest-3 -n $(JOBS) --dist loadfile
-	CONTRAIL_BUILD=build/sanitize pytest-3 -n $(JOBS) --dist loadfile
+	$(call run_tests,build/sanitize) $(not_sanitized:%=--ignore=tests/cli/test_%.py)
+
+# ThreadSanitizer of GCC 12 cannot cope with the address randomisation of recent kernels.
+test-threads:
+	@scripts/need build optional test
+	@$(call build,build/threads,$(for_tests) -DCONTRAIL_SANITIZE=thread)
+	setarch -R env $(call run_tests,build/threads) --dist load tests/threads
+
+test-fuzzers:
+	@scripts/need build optional test
 	@$(build_fuzzers)
 	$(run_fuzzers)
 

@@ -8,6 +8,7 @@ foreach(source ${unit_tests})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
+add_subdirectory(threads)
 add_subdirectory(ust)
 
 add_executable(library_dump library_dump.c)

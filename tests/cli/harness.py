@@ -20,6 +20,9 @@ IS_SANITIZED = bool(SANITIZER_FLAGS)
 # A sanitizer's default status is 1, which would pass for an ordinary refusal.
 os.environ["ASAN_OPTIONS"] = "exitcode=99"
 os.environ["UBSAN_OPTIONS"] = "exitcode=99:print_stacktrace=1"
+# GLib is not instrumented, so what it does under its own locks would look like races.
+os.environ["TSAN_OPTIONS"] = "exitcode=99:ignore_noninstrumented_modules=1"
+os.environ["G_SLICE"] = "always-malloc"
 
 
 def run(*command, status=0, stdin=b"", timeout=120, **options):

@@ -13,9 +13,8 @@ add_subdirectory(../.. product EXCLUDE_FROM_ALL)
 set_source_files_properties(${contrail_SOURCE_DIR}/src/ctf/schema/schema.c TARGET_DIRECTORY
                             contrail_core PROPERTIES COMPILE_DEFINITIONS ARENA_CHUNK_SIZE=0)
 # The paths that threads take through these are a matter of chance, and must not steer a run.
-set(threaded base/worker.c ctf/directory/directory_writer.c output/export/handover.c read/conveyor.c
-             read/import_ahead.c read/read_ahead.c)
-list(TRANSFORM threaded PREPEND ${contrail_SOURCE_DIR}/src/)
+file(GLOB_RECURSE threaded ${contrail_SOURCE_DIR}/src/*.c)
+list(FILTER threaded INCLUDE REGEX "/(pipeline|worker|directory_writer|handover|conveyor|.*_ahead)\\.c$")
 set_source_files_properties(${threaded} TARGET_DIRECTORY contrail_core
                             PROPERTIES COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
 

@@ -16,30 +16,29 @@ from seeds import HERE, Seeds
 
 SECONDS = os.environ.get("FUZZ_SECONDS")
 
-# A harness that has lost its way to the code reaches far fewer than `least_edges`.
-# The dictionary is the string literals of the files that `words` matches.
-Fuzzer = namedtuple("Fuzzer", "harness max_size quick_runs least_edges words")
+# The dictionary is the string literals of the files that `words` matches, wherever they are.
+Fuzzer = namedtuple("Fuzzer", "harness max_size quick_runs words")
 FUZZERS = {
-    "rtems_records": Fuzzer("recording", 4096, 600, 5000, ""),
-    "console_log": Fuzzer("recording", 6000, 600, 5000, "src/source/[cdu]*.c"),
-    "tsdl": Fuzzer("metadata", 6000, 2000, 4000, "src/ctf/schema/tsdl/*.c src/ctf/schema/roles.c"),
-    "ctf2": Fuzzer("metadata", 12000, 2000, 2800, "src/ctf/schema/ctf2/*.[ch] src/ctf/schema/roles.c"),
-    "packets": Fuzzer("packets", 12000, 400, 5500, ""),
-    "recorder_frames": Fuzzer("frames", 6500, 400, 4500, "src/import/recorder/*.c"),
-    "ram_image": Fuzzer("image", 2048, 600, 2800, ""),
-    "hex_image": Fuzzer("hex", 3000, 400, 2000, ""),
-    "format_string": Fuzzer("format", 128, 1000, 1600, "src/output/print/f*.c"),
-    "filter": Fuzzer("filter", 200, 1000, 2400,
-                     "src/read/condition.c src/read/time_base.c"),
-    "rules": Fuzzer("rules", 400, 1000, 2600,
-                    "src/analysis/rules.c src/analysis/catalogue.c"),
-    "baseline": Fuzzer("baseline", 8000, 600, 1800, "src/analysis/baseline.c"),
-    "ini": Fuzzer("ini", 1500, 2000, 260, "src/link/ini.c src/link/tld.c"),
-    "control_requests": Fuzzer("requests", 512, 4000, 2600, "recorder/maps/syntax/*.c"),
-    "control_replies": Fuzzer("replies", 1024, 2000, 380, "recorder/maps/syntax/*.c"),
-    "object": Fuzzer("object", 4096, 4000, 150, ""),
-    "executable": Fuzzer("executable", 8192, 1500, 1200, ""),
+    "rtems_records": Fuzzer("recording", 4096, 600, ""),
+    "console_log": Fuzzer("recording", 6000, 600, "source/[cdu]*.c"),
+    "tsdl": Fuzzer("metadata", 6000, 2000, "tsdl/*.c roles.c"),
+    "ctf2": Fuzzer("metadata", 12000, 2000, "ctf2/*.[ch] roles.c"),
+    "packets": Fuzzer("packets", 12000, 400, ""),
+    "recorder_frames": Fuzzer("frames", 6500, 400, "import/recorder/**/*.c"),
+    "ram_image": Fuzzer("image", 2048, 600, ""),
+    "hex_image": Fuzzer("hex", 3000, 400, ""),
+    "format_string": Fuzzer("format", 128, 1000, "print/**/f*.c"),
+    "filter": Fuzzer("filter", 200, 1000, "condition.c time_base.c"),
+    "rules": Fuzzer("rules", 400, 1000, "analysis/**/*.c"),
+    "baseline": Fuzzer("baseline", 8000, 600, "baseline.c"),
+    "ini": Fuzzer("ini", 1500, 2000, "ini.c tld.c"),
+    "control_requests": Fuzzer("requests", 512, 4000, "maps/syntax/*.c"),
+    "control_replies": Fuzzer("replies", 1024, 2000, "maps/syntax/*.c"),
+    "object": Fuzzer("object", 4096, 4000, ""),
+    "executable": Fuzzer("executable", 8192, 1500, ""),
 }
+# A harness that has lost its way to the code reaches no more with its seeds than with nonsense.
+LEAST_GAIN = 1.1
 
 # Inputs are small, so whatever comes near these limits has blown up.
 LIMITS = ["-timeout=10", "-malloc_limit_mb=256", "-rss_limit_mb=1536"]
@@ -57,7 +56,8 @@ ENVIRONMENT = {
 
 def dictionary(patterns):
     words = set()
-    for path in (path for pattern in patterns.split() for path in ROOT.glob(pattern)):
+    for path in (path for pattern in patterns.split() for top in ("src", "recorder")
+                 for path in (ROOT / top).rglob(pattern)):
         text = re.sub(r"#include.*", "", path.read_text())
         words.update(re.findall(r"""'\\?.'|"((?:[^"\\\n]|\\.)*)\"""", text))
     words = {word for word in words if re.fullmatch(r"[ -\[\]-~]{1,48}", word)
@@ -68,6 +68,14 @@ def dictionary(patterns):
 
 def children_cpu_s():
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def edges_of_nonsense(fuzzer, folder):
+    folder.mkdir()
+    (folder / "nonsense").write_bytes(b"\x01" * 64)
+    result = run(BUILD / f"fuzz_{fuzzer.harness}", folder, "-runs=0", "-close_fd_mask=3",
+                 env={**os.environ, **ENVIRONMENT})
+    return int(re.findall(r" cov: (\d+)", result.stderr)[-1])
 
 
 @pytest.mark.parametrize("name", FUZZERS)
@@ -94,4 +102,4 @@ def test_no_input_faults(name, tmp_path):
           f"{time.monotonic() - begin_s:.0f} s, with {children_cpu_s() - cpu_s:.0f} s of CPU")
     if result.returncode != 0:
         pytest.fail(re.sub(r"(?m)^#\d+\t.*\n", "", result.stderr)[-8000:], pytrace=False)
-    assert int(edges[-1]) >= fuzzer.least_edges
+    assert int(edges[-1]) >= LEAST_GAIN * edges_of_nonsense(fuzzer, tmp_path / "nonsense")
