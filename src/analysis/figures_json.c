@@ -1,7 +1,7 @@
 /* Written directly: a tree of json-c objects for thousands of threads outweighs the analysis. */
 #include "analysis/figures_json.h"
 
-#include "output/print/json_writer.h"
+#include "base/json_writer.h"
 
 static const char *const cause_keys[] = {
     [CAUSE_RUNNING] = "running", [CAUSE_INTERRUPT] = "interrupt", [CAUSE_PREEMPTED] = "preempted",

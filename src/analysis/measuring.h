@@ -3,7 +3,7 @@
 #define CONTRAIL_ANALYSIS_MEASURING_H
 
 #include "analysis/figures.h"
-#include "analysis/id_table.h"
+#include "base/id_map.h"
 
 /* Its numbers start at 0, its times with no value, and its `details` zeroed. */
 struct row *row_create(struct figures *figures, enum subject subject, size_t details_size);

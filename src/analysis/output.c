@@ -1,8 +1,8 @@
 #include "analysis/output.h"
 
 #include "base/error.h"
+#include "base/escape.h"
 #include "base/file.h"
-#include "output/print/escape.h"
 
 #define DRAIN_SIZE (64 * 1024)
 

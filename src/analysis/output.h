@@ -2,7 +2,7 @@
 #ifndef CONTRAIL_ANALYSIS_OUTPUT_H
 #define CONTRAIL_ANALYSIS_OUTPUT_H
 
-#include "output/print/text_buffer.h"
+#include "base/text_buffer.h"
 
 #include <stdbool.h>
 

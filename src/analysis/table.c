@@ -1,6 +1,6 @@
 #include "analysis/table.h"
 
-#include "output/print/escape.h"
+#include "base/escape.h"
 
 /* A longer cell pushes the rest of its own row aside, and leaves the others alone. */
 #define MAX_COLUMN_WIDTH 48

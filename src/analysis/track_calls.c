@@ -57,10 +57,10 @@ static inline const struct function *find_function(struct tracker *tracker)
     uint64_t address = part_value(tracker, PART_NUMBER)->u;
     uint64_t process = has_part(tracker, PART_VPID) ? part_value(tracker, PART_VPID)->u : 0;
     uint64_t id = address ^ process << 47; /* No process has code above that bit. */
-    struct function *function = id_table_find(&tracker->functions_by_id, id);
+    struct function *function = id_map_find(&tracker->functions_by_id, id);
     if (G_UNLIKELY(!function || function->layout != tracker->layout)) {
         function = identify_function(tracker, function, address);
-        id_table_set(&tracker->functions_by_id, id, function);
+        id_map_set(&tracker->functions_by_id, id, function);
     }
     return function;
 }

@@ -14,7 +14,7 @@ struct cpu *cpu_create(struct tracker *tracker, int64_t id)
         .levels[0] = {.begin_ns = INT64_MIN, .end_ns = INT64_MAX},
     };
     g_ptr_array_add(tracker->cpus, cpu);
-    id_table_set(&tracker->cpus_by_id, (uint64_t)id, cpu);
+    id_map_set(&tracker->cpus_by_id, (uint64_t)id, cpu);
     return cpu;
 }
 
@@ -83,13 +83,13 @@ static inline struct interrupt *find_interrupt(struct tracker *tracker)
 {
     int64_t number = part_value(tracker, PART_NUMBER)->i;
     uint64_t id = (uint64_t)number << 1 | tracker->meaning->is_soft;
-    struct interrupt *interrupt = id_table_find(&tracker->interrupts_by_id, id);
+    struct interrupt *interrupt = id_map_find(&tracker->interrupts_by_id, id);
     if (G_UNLIKELY(!interrupt)) {
         interrupt = g_new(struct interrupt, 1);
         *interrupt = (struct interrupt){tracker->interrupts->len, number, tracker->meaning->is_soft,
                                         g_strdup("")};
         g_ptr_array_add(tracker->interrupts, interrupt);
-        id_table_set(&tracker->interrupts_by_id, id, interrupt);
+        id_map_set(&tracker->interrupts_by_id, id, interrupt);
     }
     if (!*interrupt->name && has_part(tracker, PART_NAME) &&
         G_UNLIKELY(is_name(part_value(tracker, PART_NAME)))) {

@@ -96,7 +96,7 @@ static void begin_recording(struct tracker *tracker, const struct event *first,
         .clock_offset_ns = first->plan->stream->clock_offset_ns,
     };
     tracker->layout++;
-    id_table_clear(&tracker->threads_by_id);
+    id_map_clear(&tracker->threads_by_id);
     for (unsigned i = 0; i < tracker->cpus->len; i++) {
         struct cpu *cpu = tracker->cpus->pdata[i];
         cpu->clear_ns = INT64_MIN;

@@ -61,7 +61,7 @@ static const struct object *find_object(struct tracker *tracker)
     uint64_t id = part_value(tracker, PART_NUMBER)->u;
     const struct value *name = has_part(tracker, PART_NAME) ? part_value(tracker, PART_NAME) : NULL;
     bool is_named = name && name->length > 0;
-    struct object *object = id_table_find(&tracker->objects_by_id, id);
+    struct object *object = id_map_find(&tracker->objects_by_id, id);
     if (object && is_named && !*object->name) {
         g_free(object->name);
         object->name = part_copy_text(tracker, PART_NAME);
@@ -75,7 +75,7 @@ static const struct object *find_object(struct tracker *tracker)
     object = g_new(struct object, 1);
     *object = (struct object){id, part_copy_text(tracker, PART_NAME), label ? label : "other"};
     g_ptr_array_add(tracker->objects, object);
-    id_table_set(&tracker->objects_by_id, id, object);
+    id_map_set(&tracker->objects_by_id, id, object);
     return object;
 }
 

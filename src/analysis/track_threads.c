@@ -117,7 +117,7 @@ static struct thread *begin_life(struct tracker *tracker, int64_t id, struct thr
         end_life(tracker, earlier);
         thread->life = earlier->life + 1;
     }
-    id_table_set(&tracker->threads_by_id, (uint64_t)id, thread);
+    id_map_set(&tracker->threads_by_id, (uint64_t)id, thread);
     return thread;
 }
 
@@ -155,7 +155,7 @@ struct thread *thread_find(struct tracker *tracker, enum part id_part, enum part
         return id == 0 ? find_idle(tracker, tracker->cpu) : NULL;
     if (id < 0) /* An address, squeezed into the vocabulary's signed 32 bits. */
         id = (uint32_t)id;
-    struct thread *thread = id_table_find(&tracker->threads_by_id, (uint64_t)id);
+    struct thread *thread = id_map_find(&tracker->threads_by_id, (uint64_t)id);
     if (G_UNLIKELY(!thread))
         thread = begin_life(tracker, id, NULL);
     if (G_LIKELY(!is_named_otherwise(tracker, thread, name)))
@@ -385,7 +385,7 @@ void track_fork(struct tracker *tracker)
         return;
     id = id < 0 ? (uint32_t)id : id;
     struct thread *thread =
-        begin_life(tracker, id, id_table_find(&tracker->threads_by_id, (uint64_t)id));
+        begin_life(tracker, id, id_map_find(&tracker->threads_by_id, (uint64_t)id));
     set_name(thread, part_copy_text(tracker, PART_COMM));
     thread->is_new = !is_in_gap(tracker);
     thread_watch(tracker, thread);

@@ -50,11 +50,11 @@ void tracker_destroy(struct tracker *tracker)
     g_ptr_array_unref(tracker->interrupts);
     g_ptr_array_unref(tracker->functions);
     g_ptr_array_unref(tracker->objects);
-    id_table_clear(&tracker->threads_by_id);
-    id_table_clear(&tracker->cpus_by_id);
-    id_table_clear(&tracker->interrupts_by_id);
-    id_table_clear(&tracker->functions_by_id);
-    id_table_clear(&tracker->objects_by_id);
+    id_map_clear(&tracker->threads_by_id);
+    id_map_clear(&tracker->cpus_by_id);
+    id_map_clear(&tracker->interrupts_by_id);
+    id_map_clear(&tracker->functions_by_id);
+    id_map_clear(&tracker->objects_by_id);
     g_free(tracker);
 }
 

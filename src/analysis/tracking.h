@@ -2,9 +2,9 @@
 #ifndef CONTRAIL_ANALYSIS_TRACKING_H
 #define CONTRAIL_ANALYSIS_TRACKING_H
 
-#include "analysis/id_table.h"
 #include "analysis/meaning.h"
 #include "analysis/tracker.h"
+#include "base/id_map.h"
 
 #define MAX_OBSERVERS 8
 
@@ -62,11 +62,11 @@ struct tracker {
     GPtrArray *interrupts;
     GPtrArray *functions;
     GPtrArray *objects;
-    struct id_table threads_by_id;
-    struct id_table cpus_by_id;
-    struct id_table interrupts_by_id;
-    struct id_table functions_by_id;
-    struct id_table objects_by_id;
+    struct id_map threads_by_id;
+    struct id_map cpus_by_id;
+    struct id_map interrupts_by_id;
+    struct id_map functions_by_id;
+    struct id_map objects_by_id;
 
     /* The observers that have each function, up to a NULL. None outside the chosen times. */
     struct observer *listeners[TOPIC_COUNT][MAX_OBSERVERS + 1];
@@ -140,7 +140,7 @@ void track_interrupt_exit(struct tracker *tracker);
 
 static inline struct cpu *cpu_find(struct tracker *tracker, int64_t id)
 {
-    struct cpu *cpu = id_table_find(&tracker->cpus_by_id, (uint64_t)id);
+    struct cpu *cpu = id_map_find(&tracker->cpus_by_id, (uint64_t)id);
     return G_LIKELY(cpu) ? cpu : cpu_create(tracker, id);
 }
 

@@ -2,7 +2,7 @@
 #include "analysis/verdict.h"
 
 #include "analysis/wording.h"
-#include "output/print/escape.h"
+#include "base/escape.h"
 
 #define FINDINGS_SHOWN 10
 #define NAMES_SHOWN 8

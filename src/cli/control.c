@@ -1,7 +1,7 @@
 #include "base/error.h"
+#include "base/escape.h"
 #include "cli/commands.h"
 #include "control/remote.h"
-#include "output/print/escape.h"
 #include "source/link.h"
 
 #include <stdio.h>

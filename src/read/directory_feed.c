@@ -1,7 +1,7 @@
 /* Finds the traces below some directories, and joins rotated files into streams. */
 #include "base/error.h"
 #include "ctf/metadata.h"
-#include "read/feed.h"
+#include "read/boots.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -15,6 +15,7 @@ struct stream_file {
     const char *path;
     struct trace_plan *trace;
     uint64_t begin_cycles;
+    struct found_trace *found;
 };
 
 struct search {
@@ -26,7 +27,8 @@ struct search {
     GHashTable *openings;   /* By that and the number of the file's first packet. */
     GHashTable *recordings; /* By what identifies a time line. */
     GPtrArray *failures;
-    unsigned trace_count;
+    GPtrArray *found_traces;
+    const char *input;
 };
 
 static bool supply_file(struct stream *stream, struct stream_part *part)
@@ -117,11 +119,12 @@ static char *identify_stream(struct search *search, struct decoder *probe, const
     return rival && first->roles & ROLE_PACKET_SEQUENCE ? NULL : g_steal_pointer(&identity);
 }
 
-static void add_file(struct search *search, const char *directory, const char *path,
-                     struct trace_plan *trace, uint64_t *next_stream_id)
+static void add_file(struct search *search, struct found_trace *found, const char *path,
+                     struct trace_plan *trace)
 {
+    const char *directory = found->path;
     struct feed *feed = search->feed;
-    struct stream_file file = {g_string_chunk_insert(feed->names, path), trace, 0};
+    struct stream_file file = {g_string_chunk_insert(feed->names, path), trace, 0, found};
     AUTO(decoder) probe = decoder_create();
     struct stream_part part = {stream_data_open(path, STREAM_DATA_PEEK, NULL), path, trace};
     size_t offset = 0;
@@ -139,11 +142,16 @@ static void add_file(struct search *search, const char *directory, const char *p
         stream->progress = feed->progress;
         stream->supply = supply_file;
         stream->context = list;
-        stream->id = (*next_stream_id)++;
+        stream->id = found->streams->len;
+        stream->cpu = probe->packet ? probe->packet->cpu : CPU_UNKNOWN;
+        g_ptr_array_add(found->streams, stream);
         if (identity)
             g_hash_table_insert(search->streams, g_steal_pointer(&identity), list);
     }
     g_array_append_val(list, file);
+    struct found_trace *first = g_array_index(list, struct stream_file, 0).found;
+    if (first != found)
+        found->earlier_chunk = first;
 }
 
 /* Of a file past the limit, only enough to be refused. */
@@ -184,17 +192,19 @@ static bool add_trace(struct search *search, const char *directory, const char *
     struct trace_plan *trace = load_metadata(search, metadata, error);
     if (!trace)
         return false;
-    search->trace_count++;
-    struct trace_directory *found = feed_add_directory(search->feed, directory, trace->schema);
-    uint64_t next_stream_id = 0;
+    struct trace_directory *listed = feed_add_directory(search->feed, directory, trace->schema);
+    struct found_trace *found = g_new(struct found_trace, 1);
+    *found =
+        (struct found_trace){search->input, listed->path, trace->schema, g_ptr_array_new(), NULL};
+    g_ptr_array_add(search->found_traces, found);
     for (unsigned i = 0; i < entries->len; i++) {
         const char *path = entries->pdata[i];
         struct stat status;
         if (!g_str_equal(path, metadata) && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
             status.st_size > 0) {
-            add_file(search, directory, path, trace, &next_stream_id);
+            add_file(search, found, path, trace);
             search->feed->size_bytes += (uint64_t)status.st_size;
-            g_ptr_array_add(found->stream_paths, g_strdup(path));
+            g_ptr_array_add(listed->stream_paths, g_strdup(path));
         }
     }
     return true;
@@ -273,11 +283,11 @@ static void order_streams(struct search *search)
 /* One bad trace among good ones is damage. With no good one, the input is refused. */
 static bool conclude(struct search *search, const char *first_path, GError **error)
 {
-    if (search->trace_count == 0 && search->failures->len == 0)
+    if (search->found_traces->len == 0 && search->failures->len == 0)
         return error_set(error, ERROR_NOT_A_TRACE,
                          "%s: no CTF trace: there is no file named 'metadata' in it or below it",
                          first_path);
-    if (search->trace_count == 0) {
+    if (search->found_traces->len == 0) {
         g_propagate_error(error, g_ptr_array_steal_index(search->failures, 0));
         return false;
     }
@@ -285,7 +295,14 @@ static bool conclude(struct search *search, const char *first_path, GError **err
         report_add(search->feed->report, REPORT_DAMAGE, "%s; left out",
                    ((GError *)search->failures->pdata[i])->message);
     order_streams(search);
+    boots_assign(search->feed, search->found_traces);
     return true;
+}
+
+static void found_trace_destroy(void *data)
+{
+    g_ptr_array_unref(((struct found_trace *)data)->streams);
+    g_free(data);
 }
 
 bool feed_open_directories(struct feed *feed, const char *const *paths, GError **error)
@@ -297,6 +314,7 @@ bool feed_open_directories(struct feed *feed, const char *const *paths, GError *
     g_autoptr(GHashTable) traces =
         g_hash_table_new_full(hash_metadata, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
+    g_autoptr(GPtrArray) found_traces = g_ptr_array_new_with_free_func(found_trace_destroy);
     struct search search = {
         .feed = feed,
         .lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
@@ -306,11 +324,14 @@ bool feed_open_directories(struct feed *feed, const char *const *paths, GError *
         .openings = openings,
         .recordings = recordings,
         .failures = failures,
+        .found_traces = found_traces,
     };
     feed->state = search.lists;
     feed->destroy_state = (GDestroyNotify)g_ptr_array_unref;
     feed->is_done = true;
-    for (const char *const *path = paths; *path; path++)
+    for (const char *const *path = paths; *path; path++) {
+        search.input = *path;
         search_directory(&search, *path);
+    }
     return conclude(&search, paths[0], error);
 }

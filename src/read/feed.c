@@ -23,6 +23,8 @@ void feed_init(struct feed *feed, const struct reader_options *options, struct r
         .recordings = g_ptr_array_new_with_free_func(recording_destroy),
         .directories = g_ptr_array_new_with_free_func(trace_directory_destroy),
         .origins = g_ptr_array_new(),
+        .boots = g_ptr_array_new_with_free_func(g_free),
+        .boot_counts = g_hash_table_new(NULL, NULL),
         .names = g_string_chunk_new(4096),
     };
 }
@@ -32,6 +34,8 @@ void feed_deinit(struct feed *feed)
     if (feed->state)
         feed->destroy_state(feed->state);
     g_ptr_array_unref(feed->origins);
+    g_ptr_array_unref(feed->boots);
+    g_hash_table_unref(feed->boot_counts);
     g_ptr_array_unref(feed->directories);
     g_ptr_array_unref(feed->recordings);
     burst_store_deinit(&feed->store);
@@ -54,6 +58,18 @@ struct trace_directory *feed_add_directory(struct feed *feed, const char *path,
                                           g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(feed->directories, directory);
     return directory;
+}
+
+const struct boot *feed_add_boot(struct feed *feed, const char *machine, const char *input)
+{
+    char *name = machine ? g_string_chunk_insert_const(feed->names, machine) : NULL;
+    unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(feed->boot_counts, name)) + 1;
+    g_hash_table_insert(feed->boot_counts, name, GUINT_TO_POINTER(number));
+    struct boot *boot = g_new(struct boot, 1);
+    *boot = (struct boot){feed->boots->len, name, number,
+                          g_string_chunk_insert_const(feed->names, input)};
+    g_ptr_array_add(feed->boots, boot);
+    return boot;
 }
 
 struct recording *feed_add_recording(struct feed *feed)
@@ -84,8 +100,8 @@ struct stream *feed_add_stream(struct feed *feed, struct recording *recording, c
 
 static const char *host_name(const struct schema *schema)
 {
-    const struct env_entry *entry = schema_find_env(schema, "hostname");
-    return entry && entry->text ? entry->text : "";
+    const char *name = schema_env_text(schema, "hostname");
+    return name ? name : "";
 }
 
 static int compare_traces(const void *left_stream, const void *right_stream)

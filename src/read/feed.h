@@ -22,6 +22,8 @@ struct feed {
     GPtrArray *schemas;
     GPtrArray *recordings;
     GPtrArray *origins;
+    GPtrArray *boots;
+    GHashTable *boot_counts; /* By the machine's name. */
     GPtrArray *directories;
     GStringChunk *names;
     bool is_live;
@@ -41,6 +43,7 @@ void feed_deinit(struct feed *feed);
 struct trace_plan *feed_add_schema(struct feed *feed, struct schema *schema, GError **error);
 struct trace_directory *feed_add_directory(struct feed *feed, const char *path,
                                            const struct schema *schema);
+const struct boot *feed_add_boot(struct feed *feed, const char *machine, const char *input);
 struct recording *feed_add_recording(struct feed *feed);
 struct stream *feed_add_stream(struct feed *feed, struct recording *recording, const char *name,
                                const char *trace_name, const struct schema *schema);

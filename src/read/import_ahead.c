@@ -1,21 +1,21 @@
 #include "read/import_ahead.h"
 
-#include "read/conveyor.h"
+#include "base/pipeline.h"
 
 enum {
-    TRAY_COUNT = 8,
-    TRAY_BYTES = 1024 * 1024,
+    BATCH_COUNT = 8,
+    BATCH_BYTES = 1024 * 1024,
 };
 
 /* The importer's schema grows on its thread, so the sink gets one that follows it in step. */
-struct trace {
+struct followed_trace {
     struct trace_description description;
     uint64_t sent_revision;
     struct schema *follower;
     void *handle;
 };
 
-enum call_kind {
+enum sink_call_kind {
     CALL_BEGIN,
     CALL_GROW,
     CALL_PUSH,
@@ -24,16 +24,16 @@ enum call_kind {
     CALL_REPORT,
 };
 
-struct call {
-    enum call_kind kind;
-    struct trace *trace;
+struct sink_call {
+    enum sink_call_kind kind;
+    struct followed_trace *trace;
     uint64_t number; /* The stream, the time, or the level of the message. */
     struct schema *snapshot;
     struct packet_block *block;
     char *text;
 };
 
-struct tray {
+struct call_batch {
     GArray *calls;
     size_t size_bytes;
     bool ends_step;
@@ -47,16 +47,16 @@ struct import_ahead {
     struct report recorded_report;
     struct source *source;
     struct import *import;
-    struct conveyor *own_conveyor; /* It may start before the caller has stored this. */
-    struct tray *tray;             /* NULL once nobody listens. */
+    enum import_status status;
+    struct call_batch *batch; /* NULL once nobody listens. */
     GPtrArray *traces;
     GPtrArray *open_traces;
     GError *error;
 
     struct packet_sink *sink;
     struct report *report;
-    struct conveyor *conveyor;
-    struct tray trays[TRAY_COUNT];
+    struct pipeline *pipeline;
+    struct call_batch batches[BATCH_COUNT];
 };
 
 static void extend(GPtrArray *to, const GPtrArray *from)
@@ -90,7 +90,7 @@ static void schema_follow(struct schema *to, const struct schema *from)
 
 static void call_deinit(void *data)
 {
-    struct call *call = data;
+    struct sink_call *call = data;
     g_clear_pointer(&call->snapshot, schema_destroy);
     g_free(call->block);
     g_free(call->text);
@@ -98,7 +98,7 @@ static void call_deinit(void *data)
 
 static void trace_destroy(void *data)
 {
-    struct trace *trace = data;
+    struct followed_trace *trace = data;
     schema_destroy((struct schema *)trace->description.schema);
     schema_destroy(trace->follower);
     g_free(trace);
@@ -106,45 +106,42 @@ static void trace_destroy(void *data)
 
 /* ---- On the importer's thread ---- */
 
-static void record(struct import_ahead *ahead, struct call call)
+static void record(struct import_ahead *ahead, struct sink_call call)
 {
-    if (ahead->tray)
-        g_array_append_val(ahead->tray->calls, call);
+    if (ahead->batch)
+        g_array_append_val(ahead->batch->calls, call);
     else
         call_deinit(&call);
 }
 
-/* It goes first on the tray, since a schema is still being made when its trace begins. */
-static void record_growth(struct import_ahead *ahead, struct trace *trace)
+/* It goes first in the batch, since a schema is still being made when its trace begins. */
+static void record_growth(struct import_ahead *ahead, struct followed_trace *trace)
 {
     const struct schema *schema = trace->description.schema;
-    if (schema->revision == trace->sent_revision || !ahead->tray)
+    if (schema->revision == trace->sent_revision || !ahead->batch)
         return;
     trace->sent_revision = schema->revision;
-    struct call call = {CALL_GROW, trace, .snapshot = schema_create()};
+    struct sink_call call = {CALL_GROW, trace, .snapshot = schema_create()};
     schema_follow(call.snapshot, schema);
-    g_array_prepend_val(ahead->tray->calls, call);
+    g_array_prepend_val(ahead->batch->calls, call);
 }
 
-static void send_tray(struct import_ahead *ahead)
+static void record_all_growth(struct import_ahead *ahead)
 {
     for (unsigned i = 0; i < ahead->open_traces->len; i++)
         record_growth(ahead, ahead->open_traces->pdata[i]);
-    ahead->tray = conveyor_send(ahead->own_conveyor);
-    if (ahead->tray)
-        *ahead->tray = (struct tray){.calls = ahead->tray->calls};
 }
 
 static void *begin_trace(struct packet_sink *sink, const struct trace_description *description)
 {
     struct import_ahead *ahead = (struct import_ahead *)sink;
-    struct trace *trace = g_new(struct trace, 1);
-    *trace = (struct trace){*description, .follower = schema_create()};
+    struct followed_trace *trace = g_new(struct followed_trace, 1);
+    *trace = (struct followed_trace){*description, .follower = schema_create()};
     trace->description.schema = schema_retain(description->schema);
     trace->description.name = schema_copy_text(trace->follower, description->name);
     g_ptr_array_add(ahead->traces, trace);
     g_ptr_array_add(ahead->open_traces, trace);
-    record(ahead, (struct call){CALL_BEGIN, .trace = trace});
+    record(ahead, (struct sink_call){CALL_BEGIN, .trace = trace});
     return trace;
 }
 
@@ -159,14 +156,16 @@ static void push_block(struct packet_sink *sink, void *trace, unsigned stream,
 {
     struct import_ahead *ahead = (struct import_ahead *)sink;
     size_t size = block->size;
-    record(ahead, (struct call){CALL_PUSH, trace, stream, .block = block});
-    if (ahead->tray && (ahead->tray->size_bytes += size) >= TRAY_BYTES)
-        send_tray(ahead);
+    record(ahead, (struct sink_call){CALL_PUSH, trace, stream, .block = block});
+    if (ahead->batch && (ahead->batch->size_bytes += size) >= BATCH_BYTES) {
+        record_all_growth(ahead);
+        ahead->batch = pipeline_next_job(ahead->pipeline);
+    }
 }
 
 static void mark(struct packet_sink *sink, uint64_t time_ns)
 {
-    record((struct import_ahead *)sink, (struct call){CALL_MARK, .number = time_ns});
+    record((struct import_ahead *)sink, (struct sink_call){CALL_MARK, .number = time_ns});
 }
 
 static void end_trace(struct packet_sink *sink, void *trace)
@@ -174,40 +173,39 @@ static void end_trace(struct packet_sink *sink, void *trace)
     struct import_ahead *ahead = (struct import_ahead *)sink;
     record_growth(ahead, trace);
     g_ptr_array_remove(ahead->open_traces, trace);
-    record(ahead, (struct call){CALL_END, .trace = trace});
+    record(ahead, (struct sink_call){CALL_END, .trace = trace});
 }
 
 static void record_message(void *context, enum report_level level, const char *text)
 {
     struct import_ahead *ahead = context;
-    record(ahead, (struct call){CALL_REPORT, .number = level, .text = g_strdup(text)});
+    record(ahead, (struct sink_call){CALL_REPORT, .number = level, .text = g_strdup(text)});
     /* It is for the real report to count the damage, and to tire of showing it. */
     ahead->recorded_report.damage_count = MIN(ahead->recorded_report.damage_count, 1);
 }
 
-static void run_import(struct conveyor *conveyor, void *tray, void *context)
+static void run_step(void *batch, void *context)
 {
     struct import_ahead *ahead = context;
-    ahead->own_conveyor = conveyor;
-    ahead->tray = tray;
-    for (enum import_status status = IMPORT_MORE; status == IMPORT_MORE && ahead->tray;) {
-        status = import_step(ahead->import, &ahead->error);
-        if (!ahead->tray)
-            break;
-        ahead->tray->ends_step = true;
-        ahead->tray->status = status;
-        ahead->tray->offset = source_offset(ahead->source);
-        send_tray(ahead);
-    }
-    ahead->tray = NULL;
+    if (ahead->status != IMPORT_MORE)
+        return;
+    ahead->batch = batch;
+    ahead->status = import_step(ahead->import, &ahead->error);
+    if (!ahead->batch)
+        return;
+    record_all_growth(ahead);
+    ahead->batch->ends_step = true;
+    ahead->batch->status = ahead->status;
+    ahead->batch->offset = source_offset(ahead->source);
+    ahead->batch = NULL;
 }
 
 /* ---- On the caller's ---- */
 
-static void replay(struct import_ahead *ahead, struct call *call)
+static void replay(struct import_ahead *ahead, struct sink_call *call)
 {
     struct packet_sink *sink = ahead->sink;
-    struct trace *trace = call->trace;
+    struct followed_trace *trace = call->trace;
     struct trace_description description;
     switch (call->kind) {
     case CALL_BEGIN:
@@ -236,17 +234,19 @@ static void replay(struct import_ahead *ahead, struct call *call)
 
 enum import_status import_ahead_step(struct import_ahead *ahead, uint64_t *offset, GError **error)
 {
-    struct tray *tray;
+    struct call_batch done;
     do {
-        tray = conveyor_receive(ahead->conveyor);
-        for (unsigned i = 0; i < tray->calls->len; i++)
-            replay(ahead, &g_array_index(tray->calls, struct call, i));
-        g_array_set_size(tray->calls, 0);
-    } while (!tray->ends_step);
-    if (tray->status == IMPORT_FAILED)
+        struct call_batch *batch = pipeline_take_back(ahead->pipeline, 0);
+        for (unsigned i = 0; i < batch->calls->len; i++)
+            replay(ahead, &g_array_index(batch->calls, struct sink_call, i));
+        done = *batch;
+        *batch = (struct call_batch){.calls = g_array_set_size(batch->calls, 0)};
+        pipeline_give(ahead->pipeline, batch);
+    } while (!done.ends_step);
+    if (done.status == IMPORT_FAILED)
         g_propagate_error(error, g_steal_pointer(&ahead->error));
-    *offset = tray->offset;
-    return tray->status;
+    *offset = done.offset;
+    return done.status;
 }
 
 struct import_ahead *import_ahead_create(struct packet_sink *sink, struct report *report)
@@ -258,23 +258,24 @@ struct import_ahead *import_ahead_create(struct packet_sink *sink, struct report
         .recorded_report = {.show = record_message, .context = ahead},
         .traces = g_ptr_array_new_with_free_func(trace_destroy),
         .open_traces = g_ptr_array_new(),
+        .status = IMPORT_MORE,
         .sink = sink,
         .report = report,
     };
-    for (size_t i = 0; i < TRAY_COUNT; i++) {
-        ahead->trays[i].calls = g_array_new(false, false, sizeof(struct call));
-        g_array_set_clear_func(ahead->trays[i].calls, call_deinit);
+    for (size_t i = 0; i < BATCH_COUNT; i++) {
+        ahead->batches[i].calls = g_array_new(false, false, sizeof(struct sink_call));
+        g_array_set_clear_func(ahead->batches[i].calls, call_deinit);
     }
-    ahead->tray = ahead->trays;
+    ahead->batch = ahead->batches;
     return ahead;
 }
 
 void import_ahead_destroy(struct import_ahead *ahead)
 {
-    g_clear_pointer(&ahead->conveyor, conveyor_destroy);
+    g_clear_pointer(&ahead->pipeline, pipeline_destroy);
     g_clear_pointer(&ahead->import, import_destroy);
-    for (size_t i = 0; i < TRAY_COUNT; i++)
-        g_array_unref(ahead->trays[i].calls);
+    for (size_t i = 0; i < BATCH_COUNT; i++)
+        g_array_unref(ahead->batches[i].calls);
     g_ptr_array_unref(ahead->open_traces);
     g_ptr_array_unref(ahead->traces);
     g_clear_error(&ahead->error);
@@ -291,6 +292,7 @@ void import_ahead_start(struct import_ahead *ahead, struct source *source,
 {
     ahead->source = source;
     ahead->import = import_create(source, options, &ahead->recorder, &ahead->recorded_report);
-    ahead->conveyor =
-        conveyor_create(ahead->trays, TRAY_COUNT, sizeof(struct tray), run_import, ahead);
+    ahead->pipeline = pipeline_create(run_step, ahead, BATCH_COUNT / 2);
+    for (size_t i = 0; i < BATCH_COUNT; i++)
+        pipeline_give(ahead->pipeline, &ahead->batches[i]);
 }

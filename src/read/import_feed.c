@@ -23,6 +23,7 @@ struct block_queue {
 
 struct imported_trace {
     struct recording *recording;
+    const struct boot *boot;
     struct trace_plan *plan;
     const char *name;
     GPtrArray *queues; /* By stream. */
@@ -37,6 +38,7 @@ struct import_feed {
     GPtrArray *traces;
     struct recording *recording; /* The latest, and the importer's number for it. */
     unsigned recording_number;
+    const struct boot *boot;
     int64_t mark_ns;
     bool has_new_blocks;
 
@@ -120,6 +122,8 @@ static void add_streams(struct import_feed *self, struct imported_trace *trace, 
         queue->trace = trace->plan;
         queue->stream =
             feed_add_stream(self->feed, trace->recording, name, trace->name, trace->plan->schema);
+        queue->stream->origin.boot = trace->boot;
+        queue->stream->cpu = trace->queues->len;
         queue->stream->supply = supply_block;
         queue->stream->context = queue;
         queue->stream->id = trace->queues->len;
@@ -138,11 +142,14 @@ static void *begin_trace(struct packet_sink *sink, const struct trace_descriptio
             self->recording->is_complete = true;
         self->recording = feed_add_recording(self->feed);
         self->recording_number = description->recording;
+        self->boot = feed_add_boot(self->feed, schema_env_text(description->schema, "hostname"),
+                                   source_name(self->source));
         self->mark_ns = INT64_MIN;
     }
     struct imported_trace *trace = g_new0(struct imported_trace, 1);
     g_ptr_array_add(self->traces, trace);
     trace->recording = self->recording;
+    trace->boot = self->boot;
     trace->name = g_string_chunk_insert_const(self->feed->names, description->name);
     trace->queues = g_ptr_array_new_with_free_func(block_queue_destroy);
     trace->plan = feed_add_schema(self->feed, schema_retain(description->schema), &sink->error);

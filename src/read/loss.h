@@ -2,6 +2,7 @@
 #ifndef CONTRAIL_READ_LOSS_H
 #define CONTRAIL_READ_LOSS_H
 
+#include "base/loss_total.h"
 #include "ctf/decode/event.h"
 
 struct trace_directory {
@@ -10,7 +11,17 @@ struct trace_directory {
     GPtrArray *stream_paths;
 };
 
+enum loss_kind {
+    LOSS_IN_STREAM, /* Discarded events, missing packets, or damage. */
+
+    /* The rest come only to a reader that `wants_edges`, and count nothing. */
+    LOSS_BEFORE_STREAM, /* Its data begins at `end_ns`: with its first packet, or else event. */
+    LOSS_AFTER_STREAM,  /* Its data ends at `begin_ns`: with its last packet, or else event. */
+    LOSS_STEP_BACK,     /* An event at `begin_ns` is followed by one at the earlier `end_ns`. */
+};
+
 struct loss {
+    enum loss_kind kind;
     const struct stream_origin *origin;
     const struct packet *packet; /* The one that counts it, until the next read. NULL for damage. */
     int64_t cpu;                 /* Or CPU_UNKNOWN. */
@@ -30,5 +41,10 @@ struct loss {
     int64_t resume_ns;
     int64_t end_ns;
 };
+
+static inline struct loss_total loss_amount(const struct loss *loss)
+{
+    return (struct loss_total){loss->events, loss->packets, loss->kind == LOSS_IN_STREAM};
+}
 
 #endif

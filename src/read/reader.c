@@ -1,15 +1,16 @@
 #include "read/reader.h"
 
 #include "base/error.h"
+#include "read/edges.h"
 #include "read/feed.h"
-#include "read/merge.h"
+#include "read/stream_merge.h"
 
 /* Decoded events wait in the streams of a recording. This many stay in the cache. */
 #define WAITING_EVENTS 2048
 #define MIN_BURST_LENGTH 16
 
 struct reader {
-    struct merge merge;
+    struct stream_merge merge;
     bool has_taken_head; /* The earliest stream has given all, and reads on at the next call. */
     int64_t limit_ns;    /* The latest time that may be handed out. */
 
@@ -65,7 +66,7 @@ void reader_destroy(struct reader *reader)
 {
     progress_end(reader->feed.progress);
     feed_deinit(&reader->feed);
-    merge_deinit(&reader->merge);
+    stream_merge_deinit(&reader->merge);
     g_free(reader);
 }
 
@@ -79,8 +80,10 @@ GArray *reader_list_first_losses(const struct reader *reader)
     GArray *losses = g_array_new(false, false, sizeof(struct loss));
     for (unsigned i = 0; i < reader->recording->streams->len; i++) {
         const struct stream *stream = reader->recording->streams->pdata[i];
-        if (stream->head == HEAD_LOSS)
+        if (stream->head == HEAD_LOSS && stream->loss.kind <= LOSS_BEFORE_STREAM)
             g_array_append_val(losses, stream->loss);
+        if (reader->options.wants_edges)
+            edges_list_first_losses(stream, losses);
     }
     return losses;
 }
@@ -95,6 +98,11 @@ const GPtrArray *reader_origins(const struct reader *reader)
     return reader->feed.origins;
 }
 
+const GPtrArray *reader_boots(const struct reader *reader)
+{
+    return reader->feed.boots;
+}
+
 const struct feed *reader_directory_feed(const struct reader *reader)
 {
     return !reader->feed.step && reader->begun_count == 0 ? &reader->feed : NULL;
@@ -107,7 +115,7 @@ const GPtrArray *reader_directories(const struct reader *reader)
 
 const struct placed_event *reader_take_burst(struct reader *reader, size_t *count)
 {
-    return merge_take_burst(&reader->merge, count);
+    return stream_merge_take_burst(&reader->merge, count);
 }
 
 /* All at once, so that they lie on few pages. */
@@ -121,11 +129,19 @@ static void prepare_streams(const GPtrArray *streams)
     }
 }
 
+static void read_burst(const struct reader *reader, struct stream *stream)
+{
+    if (reader->options.wants_edges)
+        edges_read_burst(stream, reader->recording->is_complete);
+    else
+        stream_read_burst(stream);
+}
+
 /* Streams that had run dry may have been given more, and new ones may have appeared. */
 static void admit_streams(struct reader *reader)
 {
     const struct recording *recording = reader->recording;
-    merge_end(&reader->merge);
+    stream_merge_end(&reader->merge);
     prepare_streams(recording->streams);
     for (unsigned i = 0; i < recording->streams->len; i++) {
         struct stream *stream = recording->streams->pdata[i];
@@ -134,9 +150,9 @@ static void admit_streams(struct reader *reader)
         if (!stream->decoder || stream->head != HEAD_NONE)
             continue;
         stream->skip_before_ns = reader->skip_before_ns;
-        stream_read_burst(stream);
+        read_burst(reader, stream);
     }
-    merge_begin(&reader->merge, recording->streams);
+    stream_merge_begin(&reader->merge, recording->streams);
     reader->limit_ns =
         recording->is_complete ? INT64_MAX : MAX(recording->horizon_ns, INT64_MIN + 1) - 1;
 }
@@ -152,7 +168,7 @@ static void drop_recording(struct reader *reader)
 {
     reader->is_dropping = true;
     reader->has_taken_head = false;
-    merge_end(&reader->merge);
+    stream_merge_end(&reader->merge);
 }
 
 void reader_end_recording(struct reader *reader)
@@ -168,7 +184,7 @@ void reader_end_recording(struct reader *reader)
 
 static inline bool has_ready_head(const struct reader *reader)
 {
-    return reader->merge.earliest && merge_earliest_ns(&reader->merge) <= reader->limit_ns;
+    return reader->merge.earliest && stream_merge_earliest_ns(&reader->merge) <= reader->limit_ns;
 }
 
 /* Returns READ_EVENT once the winner's head may be handed out. */
@@ -231,10 +247,10 @@ static enum read_status take_other_head(struct reader *reader, struct stream *st
 static void read_on(struct reader *reader)
 {
     struct stream *stream = reader->merge.earliest->stream;
-    stream_read_burst(stream);
+    read_burst(reader, stream);
     if (stream->head == HEAD_NONE && reader->recording->is_complete)
         stream_close(stream);
-    merge_replay(&reader->merge);
+    stream_merge_replay(&reader->merge);
 }
 
 /* For when the merge has stopped. After READ_EVENT, the earliest head is one and may be taken. */
@@ -254,7 +270,8 @@ static enum read_status move_on(struct reader *reader, GError **error)
 static size_t take_events(struct reader *reader, struct event *events, const uint8_t **places,
                           size_t count)
 {
-    size_t taken = merge_take_events(&reader->merge, events, places, count, reader->limit_ns);
+    size_t taken =
+        stream_merge_take_events(&reader->merge, events, places, count, reader->limit_ns);
     if (taken > 0)
         return taken;
     reader->has_taken_head = true;
@@ -267,7 +284,7 @@ static size_t take_events(struct reader *reader, struct event *events, const uin
 enum read_status reader_next(struct reader *reader, struct event *event, GError **error)
 {
     if (G_LIKELY(reader->merge.earliest &&
-                 merge_take_events(&reader->merge, event, NULL, 1, reader->limit_ns)))
+                 stream_merge_take_events(&reader->merge, event, NULL, 1, reader->limit_ns)))
         return READ_EVENT;
     enum read_status status = move_on(reader, error);
     if (status == READ_EVENT)

@@ -24,6 +24,11 @@ struct reader_options {
     plan_needs_values *needs_values; /* Optional, and called with `context`. */
     void *context;
     struct progress *progress; /* Optional. */
+    /*
+     * READ_LOSS also tells where each stream begins, ends and goes back in time. That an imported
+     * stream has ended is known only when its recording has, so that may come after later events.
+     */
+    bool wants_edges;
 };
 
 enum read_status {
@@ -53,10 +58,16 @@ bool reader_is_live(const struct reader *reader);
 /* The `struct stream_origin` of each stream so far, by its index. */
 const GPtrArray *reader_origins(const struct reader *reader);
 
+/* Each `struct boot` so far, by its index. */
+const GPtrArray *reader_boots(const struct reader *reader);
+
 /* Each `struct trace_directory` that was found. Empty for other input. */
 const GPtrArray *reader_directories(const struct reader *reader);
 
-/* After a recording's first event: the losses that other streams begin with, still to come. */
+/*
+ * After a recording's first event: the losses that other streams begin with, still to come. For an
+ * imported stream that has had no packet yet, the edge's `end_ns` is INT64_MAX.
+ */
 GArray *reader_list_first_losses(const struct reader *reader);
 
 /* In this recording, steps over packets that end before the time. Earlier events may still come. */

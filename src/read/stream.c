@@ -16,6 +16,9 @@ struct stream *stream_create(const struct stream_origin *origin, struct burst_st
     stream->decoder = decoder_create();
     stream->head = HEAD_NONE;
     stream->time_ns = INT64_MIN;
+    stream->cpu = CPU_UNKNOWN;
+    stream->begin_ns = INT64_MAX;
+    stream->end_ns = stream->last_event_ns = INT64_MIN;
     stream->origin = *origin;
     stream->report = report;
     stream->skip_before_ns = INT64_MIN;
@@ -165,6 +168,7 @@ static void note_damage(struct stream *stream, size_t offset, const char *cause)
         .end_ns = stream->time_ns,
     };
     stream->head = HEAD_LOSS;
+    stream->end_ns = INT64_MIN;
     stream->in_packet = false;
 }
 
@@ -250,12 +254,25 @@ static uint64_t rise(struct counter now, struct counter before)
     return difference > now.mask / 2 && now.mask > UINT16_MAX ? 0 : difference;
 }
 
-/* LTTng-UST now and then writes 0 in mid-stream, and then goes on from the true count. */
-static void mend_discarded(struct packet *packet, const struct packet *previous)
+/*
+ * LTTng-UST now and then writes 0 in mid-stream, and then goes on from the true count. If it goes
+ * on from a lower one, the count has really begun again.
+ */
+static void mend_discarded(struct stream *stream, struct packet *packet)
 {
-    if (previous && rise(packet->sequence, previous->sequence) > 0 &&
-        rise(packet->discarded, previous->discarded) == 0)
+    const struct packet *previous = stream->previous;
+    stream->counted_discards = previous->discarded.value;
+    bool is_numbered = packet->roles & ROLE_PACKET_SEQUENCE;
+    bool follows = is_numbered ? rise(packet->sequence, previous->sequence) > 0
+                               : packet->begin_cycles >= previous->begin_cycles;
+    bool has_fallen = follows && rise(packet->discarded, previous->discarded) == 0 &&
+                      packet->discarded.value != previous->discarded.value;
+    bool was_reset = stream->has_reset_count;
+    stream->has_reset_count = has_fallen && packet->discarded.value == 0;
+    if (stream->has_reset_count || (has_fallen && is_numbered && !was_reset))
         packet->discarded.value = previous->discarded.value;
+    else if (has_fallen && was_reset)
+        stream->counted_discards = 0;
 }
 
 static bool find_loss(struct stream *stream, const struct packet *packet)
@@ -271,7 +288,7 @@ static bool find_loss(struct stream *stream, const struct packet *packet)
         .end_ns = end_time_ns(packet),
     };
     if (previous) {
-        loss.events = rise(packet->discarded, previous->discarded);
+        loss.events = rise(packet->discarded, (struct counter){.value = stream->counted_discards});
         uint64_t step = rise(packet->sequence, previous->sequence);
         loss.packets = step > 1 && !stream->follows_damage ? step - 1 : 0;
     } else if (packet->sequence.value == 0) {
@@ -307,6 +324,10 @@ static void place_packet(struct stream *stream, struct packet *packet)
     stream->searched_offset = offset + MAX(machine->end / 8, 1);
     packet->origin = &stream->origin;
     packet->number = ++stream->packet_count;
+    stream->cpu = packet->cpu;
+    if (packet->number == 1 && packet->plan->class->clock && packet->roles & ROLE_TIMESTAMP)
+        stream->begin_ns = stream_plan_time_ns(packet->plan, packet->begin_cycles);
+    stream->end_ns = has_credible_end(packet) ? end_time_ns(packet) : INT64_MIN;
     stream->class_id = packet->plan->class->id;
     if (packet->roles & ROLE_STREAM_ID)
         stream->id = packet->stream_id;
@@ -369,7 +390,8 @@ static bool open_packet(struct stream *stream)
                    "another trace's",
                    stream->part.name, stream->decoder->packet_offset);
     stream->has_other_uuid |= packet->has_other_uuid;
-    mend_discarded(packet, stream->previous);
+    if (stream->previous)
+        mend_discarded(stream, packet);
     bool is_ours = claim(stream, packet);
     size_t size = stream->next_offset - stream->decoder->packet_offset;
     if (is_ours)

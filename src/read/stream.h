@@ -25,6 +25,15 @@ enum stream_head {
     HEAD_NONE,    /* The supply has nothing, for now or for good. */
 };
 
+/* A head that waits while an edge is told. */
+struct held_head {
+    bool is_held;
+    enum stream_head head;
+    const struct placed_event *last;
+    int64_t time_ns;
+    struct loss loss;
+};
+
 struct stream {
     /* The rest of the burst. They are equal unless the head is an event. */
     const struct placed_event *at;
@@ -71,6 +80,16 @@ struct stream {
     bool follows_damage;
     bool has_gone_backwards;
     bool has_other_uuid;
+    uint64_t counted_discards; /* What the current packet's count has risen from. */
+    bool has_reset_count;      /* The last packet's count of discarded events fell to 0. */
+
+    int64_t cpu;      /* Of the last packet, or as far as it is known beforehand. */
+    int64_t begin_ns; /* What the first packet states, or INT64_MAX. */
+    int64_t end_ns;   /* What the last states, if no damage has followed, or INT64_MIN. */
+    int64_t last_event_ns;
+    bool has_begun;
+    bool has_ended;
+    struct held_head held;
 };
 
 /* Takes over the origin's name. */

@@ -1,7 +1,7 @@
 #include "read/time_base.h"
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "ctf/decode/clock.h"
 
 #include <time.h>
 

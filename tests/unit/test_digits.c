@@ -1,5 +1,5 @@
 /* Our number formatting against the C library's, on seeded random numbers. */
-#include "output/print/digits.h"
+#include "base/digits.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -13,6 +13,14 @@ struct counter {
     uint64_t mask;
 };
 
+/* One boot of one machine, to which CPUs, threads and addresses belong. */
+struct boot {
+    unsigned index;      /* Counts from 0 within a reader. */
+    const char *machine; /* Its host name, or NULL. */
+    unsigned number;     /* Counts from 1 among the boots with that name, or with none. */
+    const char *input;
+};
+
 /* A stream, as a reader knows it. */
 struct stream_origin {
     unsigned index;     /* Counts from 0 within a reader. */
@@ -20,6 +28,7 @@ struct stream_origin {
     char *name;         /* Its first file, or "kernel/0" for imported input. */
     const char *trace_name;
     const struct schema *schema;
+    const struct boot *boot; /* The boots of one recording may interleave. */
 };
 
 /* Counted with g_rc_box_acquire() and packet_release(). */

@@ -41,7 +41,7 @@ static void *allocate(struct planner *planner, size_t size)
     return allocation;
 }
 
-static GHashTable *new_id_table(struct planner *planner)
+static GHashTable *new_id_map(struct planner *planner)
 {
     GHashTable *table = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_ptr_array_add(planner->tables, table);
@@ -62,7 +62,7 @@ struct trace_plan *planner_add(struct planner *planner, const struct schema *sch
     struct trace_plan *trace = allocate(planner, sizeof *trace);
     trace->schema = schema;
     trace->planner = planner;
-    trace->streams = new_id_table(planner);
+    trace->streams = new_id_map(planner);
     const struct field *scopes[SCOPE_COUNT] = {0};
     if (!compile_scope(planner, &trace->header, SCOPE_PACKET_HEADER, schema->packet_header, 0,
                        scopes, error))
@@ -110,7 +110,7 @@ static struct stream_plan *compile_stream(struct trace_plan *trace, struct strea
     stream->frequency_hz = class->clock ? class->clock->frequency_hz : NS_PER_S;
     stream->clock_offset_ns = class->clock ? clock_offset_ns(class->clock) : 0;
     header_shapes_init(&stream->header_shapes, stream->scopes[SCOPE_EVENT_HEADER]);
-    stream->by_id = new_id_table(planner);
+    stream->by_id = new_id_map(planner);
     learn_event_classes(stream);
     g_hash_table_insert(trace->streams, &class->id, stream);
     return stream;

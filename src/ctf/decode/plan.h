@@ -73,7 +73,7 @@ const struct field *event_plan_find(const struct event_plan *plan, const char *p
 /* Nanoseconds from the clock's origin. */
 static inline int64_t stream_plan_time_ns(const struct stream_plan *stream, uint64_t cycles)
 {
-    uint64_t ns = clock_cycles_to_ns(cycles, stream->frequency_hz);
+    uint64_t ns = cycles_to_ns_as_babeltrace(cycles, stream->frequency_hz);
     return (int64_t)((uint64_t)stream->clock_offset_ns + ns);
 }
 

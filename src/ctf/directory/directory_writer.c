@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/worker.h"
+#include "base/pipeline.h"
 #include "ctf/metadata.h"
 
 #include <errno.h>
@@ -37,7 +37,7 @@ struct directory_writer {
     struct packet_sink sink;
     struct output_directory *output;
     enum ctf_version version;
-    struct worker *worker;
+    struct pipeline *pipeline;
     GQueue spare_blocks;
     size_t queued_size;
     bool has_blocks;
@@ -109,7 +109,7 @@ static void close_job(struct directory_writer *writer, struct job *job)
 
 static void close_done_jobs(struct directory_writer *writer)
 {
-    for (struct job *job; (job = worker_take_done(writer->worker));)
+    for (struct job *job; (job = pipeline_take_done(writer->pipeline));)
         close_job(writer, job);
 }
 
@@ -126,7 +126,7 @@ static void queue_job(struct directory_writer *writer, struct job job)
     writer->has_blocks |= job.block != NULL;
     if (job.block)
         writer->queued_size += job.block->capacity;
-    worker_give(writer->worker, g_memdup2(&job, sizeof job));
+    pipeline_give(writer->pipeline, g_memdup2(&job, sizeof job));
 }
 
 static void *begin_trace(struct packet_sink *sink, const struct trace_description *description)
@@ -148,7 +148,7 @@ static struct packet_block *take_block(struct packet_sink *sink, size_t capacity
     struct directory_writer *writer = (struct directory_writer *)sink;
     close_done_jobs(writer);
     while (writer->queued_size > QUEUE_LIMIT)
-        close_job(writer, worker_take_back(writer->worker, 0));
+        close_job(writer, pipeline_take_back(writer->pipeline, 0));
     struct packet_block *block;
     while ((block = g_queue_pop_head(&writer->spare_blocks)) && block->capacity != capacity)
         g_free(block);
@@ -191,14 +191,14 @@ struct directory_writer *directory_writer_create(struct output_directory *output
         .output = output,
         .version = version,
     };
-    writer->worker = worker_create(work, writer);
+    writer->pipeline = pipeline_create(work, writer, 1);
     return writer;
 }
 
 void directory_writer_destroy(struct directory_writer *writer)
 {
     directory_writer_finish(writer, NULL);
-    worker_destroy(writer->worker);
+    pipeline_destroy(writer->pipeline);
     g_queue_clear_full(&writer->spare_blocks, g_free);
     g_clear_error(&writer->sink.error);
     g_free(writer);
@@ -211,7 +211,7 @@ struct packet_sink *directory_writer_sink(struct directory_writer *writer)
 
 bool directory_writer_finish(struct directory_writer *writer, GError **error)
 {
-    for (struct job *job; (job = worker_take_back(writer->worker, 0));)
+    for (struct job *job; (job = pipeline_take_back(writer->pipeline, 0));)
         close_job(writer, job);
     if (!writer->sink.error && !writer->has_blocks &&
         output_directory_would_replace(writer->output))

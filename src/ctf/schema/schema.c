@@ -143,6 +143,12 @@ const struct env_entry *schema_find_env(const struct schema *schema, const char 
     return NULL;
 }
 
+const char *schema_env_text(const struct schema *schema, const char *name)
+{
+    const struct env_entry *entry = schema_find_env(schema, name);
+    return entry ? entry->text : NULL;
+}
+
 struct type *schema_new_integer(struct schema *schema, uint32_t size_bits, bool is_signed)
 {
     struct type type = {

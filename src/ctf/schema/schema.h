@@ -230,6 +230,8 @@ struct event_class *schema_add_event_class(struct schema *schema, struct stream_
 
 /* Returns NULL if there is no such entry. */
 const struct env_entry *schema_find_env(const struct schema *schema, const char *name);
+/* NULL if there is no such entry, or if it is a number. */
+const char *schema_env_text(const struct schema *schema, const char *name);
 
 /* Byte-aligned, little-endian types for importers, which may adjust the result. */
 struct type *schema_new_integer(struct schema *schema, uint32_t size_bits, bool is_signed);

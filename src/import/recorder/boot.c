@@ -41,7 +41,7 @@ struct waiting_ring {
     size_t index;
 };
 
-struct boot {
+struct boot_import {
     struct import_context *context;
     const char *name;
     uint32_t id;
@@ -77,11 +77,11 @@ static void unref_description(void *bytes)
         g_bytes_unref(bytes);
 }
 
-struct boot *boot_create(struct import_context *context, const char *name, uint32_t id,
-                         bool big_endian, struct forecast *forecast)
+struct boot_import *boot_import_create(struct import_context *context, const char *name,
+                                       uint32_t id, bool big_endian, struct forecast *forecast)
 {
-    struct boot *boot = g_new(struct boot, 1);
-    *boot = (struct boot){
+    struct boot_import *boot = g_new(struct boot_import, 1);
+    *boot = (struct boot_import){
         .context = context,
         .name = name,
         .id = id,
@@ -95,12 +95,12 @@ struct boot *boot_create(struct import_context *context, const char *name, uint3
     return boot;
 }
 
-static struct ring *ring_at(const struct boot *boot, size_t index)
+static struct ring *ring_at(const struct boot_import *boot, size_t index)
 {
     return &g_array_index(boot->rings, struct ring, index);
 }
 
-void boot_destroy(struct boot *boot)
+void boot_import_destroy(struct boot_import *boot)
 {
     g_clear_pointer(&boot->interpreter, interpreter_destroy);
     for (guint i = 0; i < boot->rings->len; i++)
@@ -112,7 +112,8 @@ void boot_destroy(struct boot *boot)
     g_free(boot);
 }
 
-bool boot_add_identity(struct boot *boot, const struct contrail_identity *identity, GError **error)
+bool boot_add_identity(struct boot_import *boot, const struct contrail_identity *identity,
+                       GError **error)
 {
     if (boot->has_identity)
         return true;
@@ -128,7 +129,7 @@ bool boot_add_identity(struct boot *boot, const struct contrail_identity *identi
     return true;
 }
 
-void boot_add_description(struct boot *boot, uint16_t id, const uint8_t *bytes, size_t size)
+void boot_add_description(struct boot_import *boot, uint16_t id, const uint8_t *bytes, size_t size)
 {
     if (id >= boot->descriptions->len)
         g_ptr_array_set_size(boot->descriptions, id + 1);
@@ -136,7 +137,7 @@ void boot_add_description(struct boot *boot, uint16_t id, const uint8_t *bytes, 
         boot->descriptions->pdata[id] = g_bytes_new(bytes, size);
 }
 
-void boot_add_name(struct boot *boot, const struct contrail_name *name)
+void boot_add_name(struct boot_import *boot, const struct contrail_name *name)
 {
     if (boot->interpreter)
         interpreter_add_name(boot->interpreter, name);
@@ -144,7 +145,7 @@ void boot_add_name(struct boot *boot, const struct contrail_name *name)
         g_array_append_vals(boot->names, name, 1);
 }
 
-void boot_end_announcements(struct boot *boot)
+void boot_end_announcements(struct boot_import *boot)
 {
     /* Without the identity, which goes first, we have heard only part of them. */
     boot->is_announced |= boot->has_identity;
@@ -152,12 +153,12 @@ void boot_end_announcements(struct boot *boot)
 
 /* ---- The heap of rings ---- */
 
-static inline struct waiting_ring *waiting_heap(const struct boot *boot)
+static inline struct waiting_ring *waiting_heap(const struct boot_import *boot)
 {
     return (struct waiting_ring *)(void *)boot->waiting->data;
 }
 
-static void add_waiting(struct boot *boot, struct waiting_ring ring)
+static void add_waiting(struct boot_import *boot, struct waiting_ring ring)
 {
     size_t at = boot->waiting->len;
     g_array_append_val(boot->waiting, ring);
@@ -174,7 +175,7 @@ static inline size_t earlier_child(const struct waiting_ring *heap, size_t size,
     return child + (heap[MIN(child + 1, size - 1)].cycles < heap[child].cycles);
 }
 
-static inline void replace_first_waiting(struct boot *boot, struct waiting_ring ring)
+static inline void replace_first_waiting(struct boot_import *boot, struct waiting_ring ring)
 {
     struct waiting_ring *heap = waiting_heap(boot);
     size_t size = boot->waiting->len;
@@ -189,7 +190,7 @@ static inline void replace_first_waiting(struct boot *boot, struct waiting_ring 
     heap[at] = ring;
 }
 
-static void remove_first_waiting(struct boot *boot)
+static void remove_first_waiting(struct boot_import *boot)
 {
     struct waiting_ring last = waiting_heap(boot)[boot->waiting->len - 1];
     g_array_set_size(boot->waiting, boot->waiting->len - 1);
@@ -199,20 +200,20 @@ static void remove_first_waiting(struct boot *boot)
 
 /* ---- Translating ---- */
 
-static inline uint64_t next_cycles(const struct boot *boot, const struct held_packet *packet)
+static inline uint64_t next_cycles(const struct boot_import *boot, const struct held_packet *packet)
 {
     struct contrail_record record = wire_read_record(packet->run.at, boot->is_big_endian);
     return contrail_record_cycles(packet->header.begin_cycles, record.cycles);
 }
 
-static void drop_first_packet(struct boot *boot, struct ring *ring)
+static void drop_first_packet(struct boot_import *boot, struct ring *ring)
 {
     g_autofree struct held_packet *packet = g_queue_pop_head(&ring->packets);
     boot->held_bytes -= packet->size;
     boot->unflushed_bytes += packet->size;
 }
 
-static void begin_packet(struct boot *boot, struct ring *ring, struct held_packet *packet)
+static void begin_packet(struct boot_import *boot, struct ring *ring, struct held_packet *packet)
 {
     interpreter_begin_packet(boot->interpreter, &packet->run, &packet->header, packet->lost);
     boot->begun_ring_count += !ring->has_begun;
@@ -220,7 +221,7 @@ static void begin_packet(struct boot *boot, struct ring *ring, struct held_packe
 }
 
 /* Translates the earliest ring until another is earlier. Returns false if it must wait. */
-static bool translate_earliest(struct boot *boot, uint64_t until_cycles, bool may_wait)
+static bool translate_earliest(struct boot_import *boot, uint64_t until_cycles, bool may_wait)
 {
     const struct waiting_ring *heap = waiting_heap(boot);
     size_t index = heap->index;
@@ -248,7 +249,7 @@ static bool translate_earliest(struct boot *boot, uint64_t until_cycles, bool ma
     return has_gone_on;
 }
 
-static void create_interpreter(struct boot *boot)
+static void create_interpreter(struct boot_import *boot)
 {
     boot->interpreter = interpreter_create(boot->context, &boot->identity, boot->is_big_endian,
                                            &boot->clock, boot->descriptions, boot->id);
@@ -257,7 +258,7 @@ static void create_interpreter(struct boot *boot)
                              &g_array_index(boot->names, struct contrail_name, i));
 }
 
-static uint64_t safe_cycles(const struct boot *boot)
+static uint64_t safe_cycles(const struct boot_import *boot)
 {
     if (boot->identity.ring_count == 1)
         return UINT64_MAX;
@@ -266,7 +267,7 @@ static uint64_t safe_cycles(const struct boot *boot)
     return boot->horizon_cycles - MIN(boot->horizon_cycles, patience);
 }
 
-static size_t flush_bytes(const struct boot *boot)
+static size_t flush_bytes(const struct boot_import *boot)
 {
     /* Readers must know from the start of a CPU whose ring has wrapped, and so begins late. */
     if (!boot->has_flushed && boot->begun_ring_count < boot->identity.ring_count &&
@@ -277,7 +278,7 @@ static size_t flush_bytes(const struct boot *boot)
 }
 
 /* Goes on until a packet is finished, which may change what is safe. Returns false to wait. */
-static bool translate_until(struct boot *boot, uint64_t until_cycles, bool may_wait)
+static bool translate_until(struct boot_import *boot, uint64_t until_cycles, bool may_wait)
 {
     for (size_t held_bytes = boot->held_bytes; boot->held_bytes == held_bytes;) {
         if (waiting_heap(boot)->cycles > until_cycles)
@@ -290,7 +291,7 @@ static bool translate_until(struct boot *boot, uint64_t until_cycles, bool may_w
     return true;
 }
 
-static void translate(struct boot *boot, bool is_last)
+static void translate(struct boot_import *boot, bool is_last)
 {
     while (boot->has_identity && boot->waiting->len > 0) {
         bool must_go_on = is_last || boot->held_bytes > HELD_LIMIT;
@@ -303,7 +304,7 @@ static void translate(struct boot *boot, bool is_last)
 }
 
 /* Whether a loss may lie between the ring's last event and its next. */
-static bool may_be_losing(const struct boot *boot, size_t index)
+static bool may_be_losing(const struct boot_import *boot, size_t index)
 {
     const struct ring *ring = index < boot->rings->len ? ring_at(boot, index) : &(struct ring){0};
     bool waits = boot->context->options->waits_for_losses && !source_is_live(boot->context->source);
@@ -315,7 +316,7 @@ static bool may_be_losing(const struct boot *boot, size_t index)
 }
 
 /* A loss is written with the event after it, but readers must meet it where it begins. */
-static uint64_t earliest_loss_time(const struct boot *boot)
+static uint64_t earliest_loss_time(const struct boot_import *boot)
 {
     uint64_t time = UINT64_MAX;
     for (size_t i = 0; i < boot->identity.ring_count; i++) {
@@ -325,7 +326,7 @@ static uint64_t earliest_loss_time(const struct boot *boot)
     return time;
 }
 
-void boot_flush(struct boot *boot)
+void boot_flush(struct boot_import *boot)
 {
     boot->stalled_bytes += boot->unflushed_bytes;
     boot->unflushed_bytes = 0;
@@ -341,14 +342,14 @@ void boot_flush(struct boot *boot)
     interpreter_flush(boot->interpreter, limit);
 }
 
-void boot_add_mark(struct boot *boot, uint64_t cycles)
+void boot_add_mark(struct boot_import *boot, uint64_t cycles)
 {
     boot->horizon_cycles = MAX(boot->horizon_cycles, cycles);
     translate(boot, false);
 }
 
 /* The target may resume and dump again, and those packets must wait for one another too. */
-void boot_add_end(struct boot *boot)
+void boot_add_end(struct boot_import *boot)
 {
     uint64_t horizon_cycles = boot->horizon_cycles;
     boot_add_mark(boot, UINT64_MAX);
@@ -357,7 +358,7 @@ void boot_add_end(struct boot *boot)
 
 /* ---- Taking packets in ---- */
 
-bool boot_is_contradicted_by(const struct boot *boot, const struct wire_packet *packet)
+bool boot_is_contradicted_by(const struct boot_import *boot, const struct wire_packet *packet)
 {
     const struct contrail_packet *header = &packet->header;
     if (header->ring >= boot->rings->len || header->event_count == 0)
@@ -368,7 +369,7 @@ bool boot_is_contradicted_by(const struct boot *boot, const struct wire_packet *
 }
 
 /* Returns how many of the packet's records have come before: a dump may repeat a stream's last. */
-static uint64_t count_losses(struct boot *boot, struct ring *ring,
+static uint64_t count_losses(struct boot_import *boot, struct ring *ring,
                              const struct contrail_packet *header)
 {
     uint64_t on_target = header->events_lost - MIN(header->events_lost, ring->events_lost);
@@ -383,7 +384,7 @@ static uint64_t count_losses(struct boot *boot, struct ring *ring,
     return repeated;
 }
 
-static void note_clock(struct boot *boot, const struct contrail_clock *clock)
+static void note_clock(struct boot_import *boot, const struct contrail_clock *clock)
 {
     if (boot->clock.frequency_hz == 0)
         boot->clock = *clock;
@@ -393,7 +394,7 @@ static void note_clock(struct boot *boot, const struct contrail_clock *clock)
     boot->has_late_date = boot->interpreter != NULL;
 }
 
-static void hold(struct boot *boot, struct ring *ring, const struct wire_packet *packet,
+static void hold(struct boot_import *boot, struct ring *ring, const struct wire_packet *packet,
                  uint64_t repeated)
 {
     size_t size = sizeof(struct held_packet) + packet->size + PACKET_BLOCK_SLACK;
@@ -423,7 +424,7 @@ static void hold(struct boot *boot, struct ring *ring, const struct wire_packet 
         add_waiting(boot, (struct waiting_ring){next_cycles(boot, held), packet->header.ring});
 }
 
-bool boot_add_packet(struct boot *boot, const struct wire_packet *packet)
+bool boot_add_packet(struct boot_import *boot, const struct wire_packet *packet)
 {
     const struct contrail_packet *header = &packet->header;
     if (header->ring >= RING_LIMIT || header->clock.frequency_hz == 0 ||
@@ -447,7 +448,7 @@ bool boot_add_packet(struct boot *boot, const struct wire_packet *packet)
 
 /* ---- The end ---- */
 
-static void report_count(const struct boot *boot, enum report_level level, uint64_t count,
+static void report_count(const struct boot_import *boot, enum report_level level, uint64_t count,
                          const char *what)
 {
     if (count > 0)
@@ -455,7 +456,7 @@ static void report_count(const struct boot *boot, enum report_level level, uint6
                    count == 1 ? "" : "s", what);
 }
 
-static void report(const struct boot *boot, const char *kind)
+static void report(const struct boot_import *boot, const char *kind)
 {
     const struct interpreter *interpreter = boot->interpreter;
     bool is_process = boot->identity.flags & CONTRAIL_RINGS_ARE_THREADS;
@@ -490,7 +491,7 @@ static void report(const struct boot *boot, const char *kind)
                    boot->name, boot->clock.unix_offset_ns);
 }
 
-void boot_finish(struct boot *boot, const char *kind)
+void boot_finish(struct boot_import *boot, const char *kind)
 {
     if (!boot->has_identity) {
         if (boot->rings->len > 0)

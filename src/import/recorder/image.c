@@ -12,7 +12,7 @@ struct image {
     struct contrail_anchor anchor;
     struct memory memory;
     struct forecast *forecast;
-    struct boot *boot;
+    struct boot_import *boot;
     GArray *packets; /* Of struct wire_packet. */
 };
 
@@ -187,7 +187,7 @@ static bool check_anchor(const struct image *image, GError **error)
 
 static void image_destroy(struct image *image)
 {
-    boot_destroy(image->boot);
+    boot_import_destroy(image->boot);
     forecast_destroy(image->forecast);
     g_array_unref(image->memory.segments);
     g_array_unref(image->packets);
@@ -234,7 +234,7 @@ static struct image *image_create(struct import_context *context, const char *na
         .packets = g_array_new(false, false, sizeof(struct wire_packet)),
     };
     const struct contrail_identity *identity = &image->anchor.identity;
-    image->boot = boot_create(context, name, image->anchor.crc, big_endian, image->forecast);
+    image->boot = boot_import_create(context, name, image->anchor.crc, big_endian, image->forecast);
     image->memory.pointer_size = identity->pointer_size;
     context->is_recognised = true;
 

@@ -39,7 +39,7 @@ static const uint8_t *find_description(const struct memory *memory,
 
 /* With no boot it only checks that they are all there, and are the target's. */
 static bool describe_linked(const struct memory *memory, const struct memory *descriptions,
-                            const struct contrail_identity *identity, struct boot *boot)
+                            const struct contrail_identity *identity, struct boot_import *boot)
 {
     uint32_t crc = 0;
     for (uint16_t i = 0; i < identity->event_count; i++) {
@@ -68,7 +68,7 @@ bool memory_elf_may_match(const struct import_context *context,
     return !elf || identity->build_id_size == 0 || has_build_id(elf, identity);
 }
 
-bool memory_describe_linked(struct memory *memory, struct boot *boot,
+bool memory_describe_linked(struct memory *memory, struct boot_import *boot,
                             const struct contrail_identity *identity,
                             const struct import_context *context, const char *name, GError **error)
 {
@@ -101,7 +101,7 @@ bool memory_describe_linked(struct memory *memory, struct boot *boot,
 }
 
 /* A table is the next table, the events, their count and their first id. */
-void memory_describe_registered(const struct memory *memory, struct boot *boot,
+void memory_describe_registered(const struct memory *memory, struct boot_import *boot,
                                 uint64_t tables_address)
 {
     size_t width = memory->pointer_size;

@@ -23,12 +23,12 @@ bool memory_elf_may_match(const struct import_context *context,
  * Gives the boot the descriptions of the linked events. What `memory` lacks is added to it from the
  * ELF file of the options. Fails if that is needed and is missing or wrong.
  */
-bool memory_describe_linked(struct memory *memory, struct boot *boot,
+bool memory_describe_linked(struct memory *memory, struct boot_import *boot,
                             const struct contrail_identity *identity,
                             const struct import_context *context, const char *name, GError **error);
 
 /* The same for the events that were registered later, as far as they are there. */
-void memory_describe_registered(const struct memory *memory, struct boot *boot,
+void memory_describe_registered(const struct memory *memory, struct boot_import *boot,
                                 uint64_t tables_address);
 
 #endif

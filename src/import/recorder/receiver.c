@@ -17,7 +17,7 @@ void receiver_init(struct receiver *receiver, struct import_context *context, co
 
 void receiver_deinit(struct receiver *receiver)
 {
-    g_clear_pointer(&receiver->boot, boot_destroy);
+    g_clear_pointer(&receiver->boot, boot_import_destroy);
     forecast_destroy(receiver->forecast);
     g_byte_array_unref(receiver->unpacked);
 }
@@ -26,7 +26,7 @@ static void end_boot(struct receiver *receiver)
 {
     if (receiver->boot)
         boot_finish(receiver->boot, receiver->kind);
-    g_clear_pointer(&receiver->boot, boot_destroy);
+    g_clear_pointer(&receiver->boot, boot_import_destroy);
 }
 
 static void begin_boot(struct receiver *receiver, const struct frame *frame)
@@ -36,8 +36,8 @@ static void begin_boot(struct receiver *receiver, const struct frame *frame)
                    "%s: the target restarted before offset %" PRIu64, receiver->name,
                    frame->offset);
     end_boot(receiver);
-    receiver->boot = boot_create(receiver->context, receiver->name, frame->boot,
-                                 frame->is_big_endian, receiver->forecast);
+    receiver->boot = boot_import_create(receiver->context, receiver->name, frame->boot,
+                                        frame->is_big_endian, receiver->forecast);
     receiver->boot_id = frame->boot;
     receiver->is_big_endian = frame->is_big_endian;
     receiver->has_identity = false;

@@ -9,8 +9,8 @@
 struct receiver {
     struct import_context *context;
     const char *name;
-    const char *kind;  /* Of the input, for the summary. */
-    struct boot *boot; /* NULL until the first frame. */
+    const char *kind;         /* Of the input, for the summary. */
+    struct boot_import *boot; /* NULL until the first frame. */
     struct forecast *forecast;
     uint32_t boot_id;
     bool is_big_endian;

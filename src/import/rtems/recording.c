@@ -1,6 +1,6 @@
 #include "import/rtems/recording.h"
 
-#include "base/worker.h"
+#include "base/pipeline.h"
 #include "import/rtems/ring_repair.h"
 #include "import/rtems/translator.h"
 
@@ -23,7 +23,7 @@ struct recording {
     uint64_t left_count; /* Placed items that the last batch could not take. */
     struct feed *feed;
     struct translator *translator; /* From the first event that has its time. */
-    struct worker *worker;         /* Runs the translator, once there is enough to do. */
+    struct pipeline *pipeline;     /* Runs the translator, once there is enough to do. */
 };
 
 static struct translator *create_translator(struct recording *recording)
@@ -55,7 +55,7 @@ static void translate_batch(void *batch, void *context)
 static void take_back_batches(struct recording *recording, unsigned left_count)
 {
     for (struct batch *batch;
-         recording->worker && (batch = worker_take_back(recording->worker, left_count));)
+         recording->pipeline && (batch = pipeline_take_back(recording->pipeline, left_count));)
         feed_release(recording->feed, batch);
 }
 
@@ -71,16 +71,16 @@ static void stop_sink(struct recording *recording)
 static void translate(struct recording *recording, bool may_lag)
 {
     bool wants_marks = recording->context->sink->wants_marks;
-    if (may_lag && !wants_marks && !recording->worker)
-        recording->worker = worker_create(translate_batch, recording);
+    if (may_lag && !wants_marks && !recording->pipeline)
+        recording->pipeline = pipeline_create(translate_batch, recording, 1);
     do {
         take_back_batches(recording, LENT_BATCH_LIMIT - 1);
         struct batch *batch = feed_gather(recording->feed, recording->complete_ns);
         recording->fed_ns = batch_complete_ns(batch);
         if (recording->timeline_error)
             stop_sink(recording);
-        if (recording->worker) {
-            worker_give(recording->worker, batch);
+        if (recording->pipeline) {
+            pipeline_give(recording->pipeline, batch);
         } else {
             translate_batch(batch, recording);
             feed_release(recording->feed, batch);
@@ -121,7 +121,7 @@ struct recording *recording_create(struct import_context *context, const char *n
 void recording_destroy(struct recording *recording)
 {
     take_back_batches(recording, 0);
-    g_clear_pointer(&recording->worker, worker_destroy);
+    g_clear_pointer(&recording->pipeline, pipeline_destroy);
     g_clear_pointer(&recording->translator, translator_destroy);
     feed_destroy(recording->feed);
     g_clear_error(&recording->timeline_error);

@@ -1,8 +1,8 @@
 #include "output/export/folded.h"
 
-#include "analysis/id_table.h"
-#include "output/print/digits.h"
-#include "output/print/escape.h"
+#include "base/digits.h"
+#include "base/escape.h"
+#include "base/id_map.h"
 
 #include <inttypes.h>
 
@@ -18,7 +18,7 @@ struct node {
 struct folded {
     struct observer observer;
     GPtrArray *nodes;
-    struct id_table children;
+    struct id_map children;
     GPtrArray *paths; /* By thread: its own node, then those of the open calls found so far. */
 };
 
@@ -34,10 +34,10 @@ static inline struct node *find_child(struct folded *folded, const struct node *
                                       const struct function *function)
 {
     uint64_t id = (uint64_t)(parent->index * 0x9e3779b1U) << 32 | function->index;
-    struct node *child = id_table_find(&folded->children, id);
+    struct node *child = id_map_find(&folded->children, id);
     if (G_UNLIKELY(!child)) {
         child = add_node(folded, parent, function, parent->thread);
-        id_table_set(&folded->children, id, child);
+        id_map_set(&folded->children, id, child);
     }
     return child;
 }
@@ -92,7 +92,7 @@ void folded_destroy(struct folded *folded)
 {
     g_ptr_array_unref(folded->nodes);
     g_ptr_array_unref(folded->paths);
-    id_table_clear(&folded->children);
+    id_map_clear(&folded->children);
     g_free(folded);
 }
 

@@ -43,7 +43,7 @@ struct perfetto *perfetto_create(struct tracker *tracker, enum time_base base, i
         .fd = fd,
         .base = base,
     };
-    handover_init(&perfetto->handover, write_outgoing, perfetto);
+    double_buffer_init(&perfetto->buffer, write_outgoing, perfetto);
     sched_init(perfetto);
     tracks_init(perfetto);
     tracker_add_observer(tracker, &perfetto->observer);
@@ -52,7 +52,7 @@ struct perfetto *perfetto_create(struct tracker *tracker, enum time_base base, i
 
 void perfetto_destroy(struct perfetto *perfetto)
 {
-    handover_deinit(&perfetto->handover);
+    double_buffer_deinit(&perfetto->buffer);
     sched_deinit(perfetto);
     tracks_deinit(perfetto);
     g_free(perfetto);
@@ -61,7 +61,7 @@ void perfetto_destroy(struct perfetto *perfetto)
 bool perfetto_flush(struct perfetto *perfetto)
 {
     sched_flush(perfetto);
-    handover_flush(&perfetto->handover);
+    double_buffer_flush(&perfetto->buffer);
     errno = perfetto->write_errno;
     return errno == 0;
 }

@@ -1,5 +1,5 @@
+#include "base/digits.h"
 #include "output/export/perfetto_writing.h"
-#include "output/print/digits.h"
 
 enum {
     PACKET_FTRACE_EVENTS = 1,
@@ -67,14 +67,14 @@ static inline struct cpu_export *find_cpu(struct perfetto *perfetto, const struc
 
 static void write_bundle(struct perfetto *perfetto, struct cpu_export *cpu)
 {
-    struct text_buffer *text = &perfetto->handover.newest;
+    struct text_buffer *text = &perfetto->buffer.newest;
     size_t size = text_buffer_size(&cpu->events);
     char *packet = begin_long(text_buffer_reserve(text, PACKET_ROOM + size), TRACE_PACKET);
     char *bundle = begin_long(packet, PACKET_FTRACE_EVENTS);
     char *end = mempcpy(put_number(bundle, BUNDLE_CPU, cpu->id), cpu->events.start, size);
     text->at = end_long(packet, end_long(bundle, end));
     cpu->events.at = cpu->events.start;
-    handover_drain(&perfetto->handover);
+    double_buffer_drain(&perfetto->buffer);
 }
 
 void sched_flush(struct perfetto *perfetto)
@@ -138,8 +138,8 @@ static inline char *put_thread(char *at, unsigned field, const struct thread *th
 static void hand_over_tid(struct perfetto *perfetto, struct cpu_export *cpu, int64_t time_ns,
                           const struct thread *thread)
 {
-    const struct thread *holder = id_table_find(&perfetto->holders, tid_of(thread));
-    id_table_set(&perfetto->holders, tid_of(thread), (void *)thread);
+    const struct thread *holder = id_map_find(&perfetto->holders, tid_of(thread));
+    id_map_set(&perfetto->holders, tid_of(thread), (void *)thread);
     if (!holder)
         return;
     struct draft draft = begin_event(perfetto, cpu, time_ns, EVENT_FREE);
@@ -150,7 +150,7 @@ static inline void introduce(struct perfetto *perfetto, struct cpu_export *cpu, 
                              const struct thread *thread)
 {
     if (tid_of(thread) != 0 &&
-        G_UNLIKELY(id_table_find(&perfetto->holders, tid_of(thread)) != thread))
+        G_UNLIKELY(id_map_find(&perfetto->holders, tid_of(thread)) != thread))
         hand_over_tid(perfetto, cpu, time_ns, thread);
 }
 
@@ -266,5 +266,5 @@ void sched_init(struct perfetto *perfetto)
 void sched_deinit(struct perfetto *perfetto)
 {
     g_ptr_array_unref(perfetto->cpus);
-    id_table_clear(&perfetto->holders);
+    id_map_clear(&perfetto->holders);
 }

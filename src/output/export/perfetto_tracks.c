@@ -85,13 +85,14 @@ static inline uint64_t uuid_of(enum track_kind kind, unsigned index)
 /* Returns where the packet's body goes. */
 static char *begin_packet(struct perfetto *perfetto, size_t text_size)
 {
-    return begin_long(handover_reserve(&perfetto->handover, PACKET_ROOM + text_size), TRACE_PACKET);
+    return begin_long(double_buffer_reserve(&perfetto->buffer, PACKET_ROOM + text_size),
+                      TRACE_PACKET);
 }
 
 static void end_packet(struct perfetto *perfetto, char *packet, char *at)
 {
-    perfetto->handover.newest.at = end_long(packet, put_short_number(at, PACKET_SEQUENCE, 1));
-    handover_drain(&perfetto->handover);
+    perfetto->buffer.newest.at = end_long(packet, put_short_number(at, PACKET_SEQUENCE, 1));
+    double_buffer_drain(&perfetto->buffer);
 }
 
 static void describe_named_track(struct perfetto *perfetto, uint64_t uuid, const char *name)
@@ -124,7 +125,7 @@ static void describe_thread(struct perfetto *perfetto, const struct thread *thre
     char *at = put_number(ids, THREAD_PID, (uint32_t)thread->id);
     at = put_number(at, THREAD_TID, (uint32_t)thread->id);
     /* This name would outrank those of the switches, which follow a renaming. */
-    if (length > 0 && !id_table_find(&perfetto->holders, (uint32_t)thread->id))
+    if (length > 0 && !id_map_find(&perfetto->holders, (uint32_t)thread->id))
         at = put_string(at, THREAD_NAME, thread->name, length);
     end_packet(perfetto, packet, end_long(track, end_long(ids, at)));
 }
@@ -205,10 +206,10 @@ static inline char *put_type_and_track(char *at, enum event_type type, uint64_t 
 static inline void write_event(struct perfetto *perfetto, int64_t time_ns, enum event_type type,
                                uint64_t track, unsigned field, uint64_t number)
 {
-    char *packet = begin_short(handover_reserve(&perfetto->handover, PACKET_ROOM), TRACE_PACKET);
+    char *packet = begin_short(double_buffer_reserve(&perfetto->buffer, PACKET_ROOM), TRACE_PACKET);
     char *event = begin_short(put_stamp(perfetto, packet, time_ns), PACKET_TRACK_EVENT);
     char *at = put_type_and_track(event, type, track);
-    perfetto->handover.newest.at =
+    perfetto->buffer.newest.at =
         end_short(packet, end_short(event, field ? put_number(at, field, number) : at));
 }
 
@@ -240,7 +241,7 @@ static void on_call(struct observer *observer, const struct call *call)
                     function_name_id(perfetto, call->function));
     write_event(perfetto, call->end_ns, SLICE_END, track, 0, 0);
     own->begun_depth = call->depth;
-    handover_drain(&perfetto->handover);
+    double_buffer_drain(&perfetto->buffer);
 }
 
 /* It has a slice only if it made a call that is shown. */
@@ -329,7 +330,7 @@ static void on_notable_event(struct observer *observer, const struct occurrence 
 
     /* Most have one number or two, and their lengths need only a byte. */
     bool is_short = room <= 2 * ANNOTATION_ROOM;
-    char *at = handover_reserve(&perfetto->handover, PACKET_ROOM + room);
+    char *at = double_buffer_reserve(&perfetto->buffer, PACKET_ROOM + room);
     char *packet = (is_short ? begin_short : begin_long)(at, TRACE_PACKET);
     at = put_stamp(perfetto, packet, occurrence->time_ns);
     char *body = (is_short ? begin_short : begin_long)(at, PACKET_TRACK_EVENT);
@@ -337,9 +338,9 @@ static void on_notable_event(struct observer *observer, const struct occurrence 
                           class_name_id(event->plan));
     for (unsigned i = 0; i < class->count; i++)
         at = put_annotation(at, &class->annotations[i], event->values);
-    perfetto->handover.newest.at =
+    perfetto->buffer.newest.at =
         is_short ? end_short(packet, end_short(body, at)) : end_long(packet, end_long(body, at));
-    handover_drain(&perfetto->handover);
+    double_buffer_drain(&perfetto->buffer);
 }
 
 static void on_counter(struct observer *observer, const struct counter_sample *sample)
@@ -350,7 +351,7 @@ static void on_counter(struct observer *observer, const struct counter_sample *s
         describe_named_track(perfetto, track, sample->plan->name);
     write_event(perfetto, sample->time_ns, COUNTER, track, EVENT_COUNTER_VALUE,
                 (uint64_t)sample->value);
-    handover_drain(&perfetto->handover);
+    double_buffer_drain(&perfetto->buffer);
 }
 
 static void on_gap(struct observer *observer, const struct gap *gap)

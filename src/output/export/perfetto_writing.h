@@ -2,8 +2,8 @@
 #ifndef CONTRAIL_OUTPUT_EXPORT_PERFETTO_WRITING_H
 #define CONTRAIL_OUTPUT_EXPORT_PERFETTO_WRITING_H
 
-#include "analysis/id_table.h"
-#include "output/export/handover.h"
+#include "base/double_buffer.h"
+#include "base/id_map.h"
 #include "output/export/perfetto.h"
 #include "output/export/protobuf.h"
 
@@ -17,7 +17,7 @@ enum {
 struct perfetto {
     struct observer observer;
     const struct tracker *tracker;
-    struct handover handover;
+    struct double_buffer buffer;
     int fd;
     int write_errno;
     enum time_base base;
@@ -33,7 +33,7 @@ struct perfetto {
     GByteArray *described_tracks; /* By uuid. */
 
     uint64_t annotation_count;
-    struct id_table holders; /* By tid: the thread that the scheduling events last meant by it. */
+    struct id_map holders; /* By tid: the thread that the scheduling events last meant by it. */
 };
 
 static inline uint64_t stamp(const struct perfetto *perfetto, int64_t time_ns)

@@ -1,7 +1,7 @@
 #include "output/print/format_spec.h"
 
-#include "output/print/digits.h"
-#include "output/print/escape.h"
+#include "base/digits.h"
+#include "base/escape.h"
 
 struct cursor {
     const char *at;

@@ -2,8 +2,8 @@
 #ifndef CONTRAIL_OUTPUT_PRINT_FORMAT_SPEC_H
 #define CONTRAIL_OUTPUT_PRINT_FORMAT_SPEC_H
 
-#include "output/print/digits.h"
-#include "output/print/text_buffer.h"
+#include "base/digits.h"
+#include "base/text_buffer.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "output/print/info.h"
 
-#include "output/print/escape.h"
+#include "base/escape.h"
 #include "output/print/time_text.h"
 
 #include <inttypes.h>

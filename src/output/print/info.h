@@ -2,7 +2,7 @@
 #ifndef CONTRAIL_OUTPUT_PRINT_INFO_H
 #define CONTRAIL_OUTPUT_PRINT_INFO_H
 
-#include "output/print/text_buffer.h"
+#include "base/text_buffer.h"
 #include "read/survey.h"
 
 struct info {

@@ -3,7 +3,7 @@
 #define CONTRAIL_OUTPUT_PRINT_ORDERED_OUTPUT_H
 
 #include "base/auto.h"
-#include "output/print/text_buffer.h"
+#include "base/text_buffer.h"
 
 #include <stdint.h>
 

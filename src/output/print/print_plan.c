@@ -1,5 +1,5 @@
+#include "base/digits.h"
 #include "ctf/decode/bits.h"
-#include "output/print/digits.h"
 #include "output/print/print_step.h"
 
 struct print_plan *print_plan_create(const struct print_style *style,

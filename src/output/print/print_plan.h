@@ -2,8 +2,8 @@
 #ifndef CONTRAIL_OUTPUT_PRINT_PRINT_PLAN_H
 #define CONTRAIL_OUTPUT_PRINT_PRINT_PLAN_H
 
+#include "base/escape.h"
 #include "ctf/decode/event.h"
-#include "output/print/escape.h"
 
 enum print_format {
     FORMAT_TEXT,

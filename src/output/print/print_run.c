@@ -1,4 +1,4 @@
-#include "output/print/digits.h"
+#include "base/digits.h"
 #include "output/print/print_step.h"
 
 #include <math.h>

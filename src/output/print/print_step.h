@@ -2,7 +2,7 @@
 #ifndef CONTRAIL_OUTPUT_PRINT_PRINT_STEP_H
 #define CONTRAIL_OUTPUT_PRINT_PRINT_STEP_H
 
-#include "output/print/digits.h"
+#include "base/digits.h"
 #include "output/print/print_plan.h"
 
 enum step_kind {

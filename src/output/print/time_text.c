@@ -1,6 +1,6 @@
 #include "output/print/time_text.h"
 
-#include "ctf/decode/clock.h"
+#include "base/clock.h"
 
 #include <time.h>
 

@@ -2,7 +2,7 @@
 #ifndef CONTRAIL_OUTPUT_PRINT_TIME_TEXT_H
 #define CONTRAIL_OUTPUT_PRINT_TIME_TEXT_H
 
-#include "output/print/digits.h"
+#include "base/digits.h"
 
 #include <glib.h>
 

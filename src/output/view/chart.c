@@ -1,6 +1,6 @@
 #include "output/view/chart.h"
 
-#include "analysis/id_table.h"
+#include "base/id_map.h"
 
 /* Between recordings, as a share of the one before. */
 #define RECORDING_MARGIN 50
@@ -83,13 +83,13 @@ static inline struct track *find_track(struct chart *chart, enum lane_kind kind,
 static inline void add_span(struct chart *chart, struct track *track, int64_t begin_ns,
                             int64_t end_ns, uint64_t value)
 {
-    struct queued_span *queued = (void *)handover_reserve(&chart->queue, sizeof *queued);
+    struct queued_span *queued = (void *)double_buffer_reserve(&chart->queue, sizeof *queued);
     queued->track = track;
     queued->span.begin_ns = place(chart, begin_ns);
     queued->span.end_ns = place(chart, end_ns);
     queued->span.value = value;
     chart->queue.newest.at = (char *)(queued + 1);
-    handover_drain(&chart->queue);
+    double_buffer_drain(&chart->queue);
 }
 
 static void fill_lanes(void *outgoing, void *context G_GNUC_UNUSED)
@@ -341,14 +341,14 @@ struct chart *chart_create(struct tracker *tracker, const struct figures *figure
         .class_roles = g_byte_array_new(),
     };
     store_init(&chart->store);
-    handover_init(&chart->queue, fill_lanes, NULL);
+    double_buffer_init(&chart->queue, fill_lanes, NULL);
     tracker_add_observer(tracker, &chart->observer);
     return chart;
 }
 
 void chart_destroy(struct chart *chart)
 {
-    handover_deinit(&chart->queue);
+    double_buffer_deinit(&chart->queue);
     store_deinit(&chart->store);
     g_ptr_array_unref(chart->lanes);
     g_array_unref(chart->recordings);
@@ -364,13 +364,13 @@ void chart_destroy(struct chart *chart)
 
 bool chart_check(struct chart *chart, GError **error)
 {
-    handover_flush(&chart->queue);
+    double_buffer_flush(&chart->queue);
     return store_check(&chart->store, error);
 }
 
 void chart_catch_up(struct chart *chart)
 {
-    handover_flush(&chart->queue);
+    double_buffer_flush(&chart->queue);
     const GPtrArray *threads = tracker_threads(chart->figures->tracker);
     for (unsigned i = 0; chart->is_in_recording && i < threads->len; i++) {
         const struct thread *thread = threads->pdata[i];
@@ -420,7 +420,7 @@ static bool find_open_span(struct chart *chart, const struct lane *lane, struct 
 void chart_find(struct chart *chart, const struct lane *lane, struct track_query query,
                 GArray *clusters)
 {
-    handover_flush(&chart->queue);
+    double_buffer_flush(&chart->queue);
     struct span open;
     if (chart->is_in_recording && find_open_span(chart, lane, &open)) {
         open.begin_ns = place(chart, open.begin_ns);

@@ -60,7 +60,7 @@ struct chart {
     GPtrArray *waits;
 
     /* The rest is private. */
-    struct handover queue; /* Spans on their way to the lanes, which another thread fills. */
+    struct double_buffer queue; /* Spans on their way to the lanes, which another thread fills. */
     struct placed_recording current;
     bool is_in_recording;
     struct lane_table {

@@ -1,7 +1,7 @@
 #include "output/view/digest.h"
 
 #include "base/error.h"
-#include "output/print/json_writer.h"
+#include "base/json_writer.h"
 #include "output/view/packer.h"
 #include "output/view/page.h"
 

@@ -1,6 +1,6 @@
 #include "output/view/event_log.h"
 
-#include "analysis/id_table.h"
+#include "base/id_map.h"
 #include "base/varint.h"
 
 #define MAX_HEAD_SIZE (5 * MAX_VARINT_SIZE)
@@ -131,7 +131,7 @@ static inline void keep_values(struct text_buffer *record, const struct kept_cla
 
 static void begin_page(struct event_log *log, int64_t time_ns)
 {
-    handover_drain(&log->store.handover);
+    double_buffer_drain(&log->store.buffer);
     struct page_start start = {store_size(&log->store), time_ns};
     g_array_append_val(log->page_starts, start);
     log->time_ns = time_ns;
@@ -149,9 +149,9 @@ static void on_event(struct observer *observer, const struct occurrence *occurre
     if (G_UNLIKELY(log->count++ % EVENTS_PER_PAGE == 0))
         begin_page(log, time_ns);
 
-    struct text_buffer *record = &log->store.handover.newest;
-    char *at = handover_reserve(&log->store.handover,
-                                MAX_HEAD_SIZE + sizeof(uint64_t) * class->numbers->len);
+    struct text_buffer *record = &log->store.buffer.newest;
+    char *at = double_buffer_reserve(&log->store.buffer,
+                                     MAX_HEAD_SIZE + sizeof(uint64_t) * class->numbers->len);
     at = put_short_varint(at, event->plan->index);
     at = put_short_varint(at, occurrence->cpu->index);
     at = put_short_varint(at, occurrence->thread ? occurrence->thread->index + 1 : 0);

@@ -1,4 +1,4 @@
-#include "output/print/json_writer.h"
+#include "base/json_writer.h"
 #include "output/view/view.h"
 
 #include <inttypes.h>

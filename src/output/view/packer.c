@@ -1,6 +1,6 @@
 #include "output/view/packer.h"
 
-#include "output/export/handover.h"
+#include "base/double_buffer.h"
 
 #include <libdeflate.h>
 
@@ -8,7 +8,7 @@
 #define COMPRESSION_LEVEL 1
 
 struct packer {
-    struct handover handover;
+    struct double_buffer buffer;
     size_t limit;
     size_t most_size; /* Of the result, if none of what is on its way should shrink. */
 
@@ -39,13 +39,13 @@ struct packer *packer_create(size_t limit)
     };
     if (!packer->compressor)
         g_error("out of memory");
-    handover_init(&packer->handover, pack_batch, packer);
+    double_buffer_init(&packer->buffer, pack_batch, packer);
     return packer;
 }
 
 void packer_destroy(struct packer *packer)
 {
-    handover_deinit(&packer->handover);
+    double_buffer_deinit(&packer->buffer);
     libdeflate_free_compressor(packer->compressor);
     g_string_free(packer->result, true);
     g_free(packer);
@@ -53,7 +53,7 @@ void packer_destroy(struct packer *packer)
 
 static void catch_up(struct packer *packer)
 {
-    handover_flush(&packer->handover);
+    double_buffer_flush(&packer->buffer);
     packer->most_size = packer->result->len;
 }
 
@@ -72,8 +72,8 @@ bool packer_has_room(struct packer *packer, size_t size)
 void packer_add(struct packer *packer, const char *text, size_t size)
 {
     packer->most_size += most_encoded_size(size);
-    text_buffer_append(&packer->handover.newest, text, size);
-    handover_drain(&packer->handover);
+    text_buffer_append(&packer->buffer.newest, text, size);
+    double_buffer_drain(&packer->buffer);
 }
 
 const char *packer_finish(struct packer *packer)

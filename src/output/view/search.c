@@ -1,5 +1,5 @@
 /* Finds text in events, whatever the case of its ASCII letters. */
-#include "output/print/json_writer.h"
+#include "base/json_writer.h"
 #include "output/view/view.h"
 
 #define TURN_US 30000

@@ -12,26 +12,26 @@ static void write_outgoing(void *outgoing, void *context)
 void store_init(struct store *store)
 {
     *store = (struct store){.spool = spool_create()};
-    handover_init(&store->handover, write_outgoing, store);
+    double_buffer_init(&store->buffer, write_outgoing, store);
 }
 
 void store_deinit(struct store *store)
 {
-    handover_deinit(&store->handover);
+    double_buffer_deinit(&store->buffer);
     spool_destroy(store->spool);
     g_clear_error(&store->error);
 }
 
 const uint8_t *store_read(struct store *store, uint64_t offset, size_t size)
 {
-    struct handover *handover = &store->handover;
-    if (offset >= handover->sent_size)
-        return (const uint8_t *)handover->newest.start + (offset - handover->sent_size);
+    struct double_buffer *buffer = &store->buffer;
+    if (offset >= buffer->sent_size)
+        return (const uint8_t *)buffer->newest.start + (offset - buffer->sent_size);
     /* Once it has been written, the outgoing batch is free to be read into. */
-    handover_wait(handover);
-    handover->outgoing.at = handover->outgoing.start;
-    char *bytes = text_buffer_reserve(&handover->outgoing, size);
-    g_assert(offset + size <= handover->sent_size);
+    double_buffer_wait(buffer);
+    buffer->outgoing.at = buffer->outgoing.start;
+    char *bytes = text_buffer_reserve(&buffer->outgoing, size);
+    g_assert(offset + size <= buffer->sent_size);
     return !store->error && spool_read(store->spool, offset, bytes, size, &store->error)
                ? (const uint8_t *)bytes
                : NULL;
@@ -39,7 +39,7 @@ const uint8_t *store_read(struct store *store, uint64_t offset, size_t size)
 
 bool store_check(struct store *store, GError **error)
 {
-    handover_wait(&store->handover);
+    double_buffer_wait(&store->buffer);
     if (store->error)
         g_propagate_error(error, g_error_copy(store->error));
     return !store->error;

@@ -2,11 +2,11 @@
 #ifndef CONTRAIL_OUTPUT_VIEW_STORE_H
 #define CONTRAIL_OUTPUT_VIEW_STORE_H
 
+#include "base/double_buffer.h"
 #include "base/spool.h"
-#include "output/export/handover.h"
 
 struct store {
-    struct handover handover; /* Append through this. */
+    struct double_buffer buffer; /* Append through this. */
 
     /* The rest is private. */
     struct spool *spool;
@@ -18,7 +18,7 @@ void store_deinit(struct store *store);
 
 static inline uint64_t store_size(const struct store *store)
 {
-    return store->handover.sent_size + text_buffer_size(&store->handover.newest);
+    return store->buffer.sent_size + text_buffer_size(&store->buffer.newest);
 }
 
 /* The bytes are borrowed until the next call, and have a text buffer's slack. NULL on failure. */

@@ -173,8 +173,8 @@ static void pack_leaf(const struct span *spans, uint8_t *leaf)
 static void send_block(struct track *track)
 {
     const struct block block = {store_size(track->store), text_buffer_size(&track->unsent)};
-    text_buffer_append(&track->store->handover.newest, track->unsent.start, block.size);
-    handover_drain(&track->store->handover);
+    text_buffer_append(&track->store->buffer.newest, track->unsent.start, block.size);
+    double_buffer_drain(&track->store->buffer);
     track->unsent.at = track->unsent.start;
     if (!track->blocks)
         track->blocks = g_array_new(false, false, sizeof block);

@@ -1,7 +1,7 @@
 #include "output/view/view.h"
 
 #include "analysis/figures_json.h"
-#include "output/print/json_writer.h"
+#include "base/json_writer.h"
 
 void view_init(struct view *view, struct tracker *tracker, const struct print_style *style)
 {

@@ -1,6 +1,6 @@
 /* Output under construction. Writers reserve room once and then store with no further checks. */
-#ifndef CONTRAIL_OUTPUT_PRINT_TEXT_BUFFER_H
-#define CONTRAIL_OUTPUT_PRINT_TEXT_BUFFER_H
+#ifndef CONTRAIL_BASE_TEXT_BUFFER_H
+#define CONTRAIL_BASE_TEXT_BUFFER_H
 
 #include <glib.h>
 #include <string.h>

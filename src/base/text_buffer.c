@@ -1,4 +1,4 @@
-#include "output/print/text_buffer.h"
+#include "base/text_buffer.h"
 
 void text_buffer_grow(struct text_buffer *buffer, size_t size)
 {

@@ -1,9 +1,9 @@
 /* Keeps text from a trace as text, wherever it is written. */
-#ifndef CONTRAIL_OUTPUT_PRINT_ESCAPE_H
-#define CONTRAIL_OUTPUT_PRINT_ESCAPE_H
+#ifndef CONTRAIL_BASE_ESCAPE_H
+#define CONTRAIL_BASE_ESCAPE_H
 
 #include "base/bytes.h"
-#include "output/print/text_buffer.h"
+#include "base/text_buffer.h"
 
 enum escape {
     ESCAPE_NOTHING,

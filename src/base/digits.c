@@ -1,4 +1,4 @@
-#include "output/print/digits.h"
+#include "base/digits.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
  * Numbers as text, several digits at a time and with few branches. Each function returns the end of
  * what it wrote, and may scribble on the eight bytes after that.
  */
-#ifndef CONTRAIL_OUTPUT_PRINT_DIGITS_H
-#define CONTRAIL_OUTPUT_PRINT_DIGITS_H
+#ifndef CONTRAIL_BASE_DIGITS_H
+#define CONTRAIL_BASE_DIGITS_H
 
 #include "base/bytes.h"
 

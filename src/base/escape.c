@@ -1,4 +1,4 @@
-#include "output/print/escape.h"
+#include "base/escape.h"
 
 /* A byte becomes at most \u00XX. */
 #define MAX_GROWTH 6

@@ -1,0 +1,19 @@
+/* Finds which traces come from the same boot of the same machine. Private to read/. */
+#ifndef CONTRAIL_READ_BOOTS_H
+#define CONTRAIL_READ_BOOTS_H
+
+#include "read/feed.h"
+
+/* A trace directory, with any rotated chunks that continue it. */
+struct found_trace {
+    const char *input;
+    const char *path;
+    const struct schema *schema;
+    GPtrArray *streams;
+    struct found_trace *earlier_chunk; /* If it is itself such a chunk. */
+};
+
+/* Gives each stream of each `struct found_trace` its boot. */
+void boots_assign(struct feed *feed, const GPtrArray *traces);
+
+#endif
