@@ -10,7 +10,7 @@ struct code_cache *code_cache_create(struct symbols *symbols)
 void code_cache_destroy(struct code_cache *cache)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(cache->slots); i++)
-        g_free(cache->slots[i].text);
+        g_free(cache->slots[i].code.text);
     g_free(cache);
 }
 
@@ -26,20 +26,20 @@ static size_t format_hex(char *text, uint64_t value)
     return 3 + digits;
 }
 
-const struct code_text *code_cache_find(struct code_cache *cache, uint64_t address)
+struct code_text code_cache_find(struct code_cache *cache, uint64_t address)
 {
-    struct code_text *slot = code_cache_slot(cache, address);
-    if (slot->address == address && slot->size > 0)
-        return slot;
+    struct code_slot *slot = code_cache_slot(cache, address);
+    if (slot->address == address && slot->code.size > 0)
+        return slot->code;
     const char *text = cache->symbols ? symbols_describe(cache->symbols, address) : NULL;
     size_t size = text ? strlen(text) + 1 : 0;
-    if (!slot->text || size > MAX(slot->size, CODE_SHORT_SIZE)) {
-        g_free(slot->text);
-        slot->text = g_malloc0(MAX(size, CODE_SHORT_SIZE));
+    if (!slot->code.text || size > MAX(slot->code.size, CODE_SHORT_SIZE)) {
+        g_free(slot->code.text);
+        slot->code.text = g_malloc0(MAX(size, CODE_SHORT_SIZE));
     }
     if (text)
-        memcpy(slot->text, text, size);
-    slot->size = text ? size : format_hex(slot->text, address);
+        memcpy(slot->code.text, text, size);
+    slot->code.size = text ? size : format_hex(slot->code.text, address);
     slot->address = address;
-    return slot;
+    return slot->code;
 }

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "import/recogniser.h"
 #include "import/recorder/directory.h"
-#include "import/vocabulary.h"
 
 /* How long events from a live source may wait in an unfinished packet. */
 enum {
@@ -71,7 +70,7 @@ static bool finish(struct import *import, enum ending ending, GError **error)
                          name);
     if (context->recording_count == 0) {
         report_add(context->report, REPORT_WARNING, "%s: the recording has no events", name);
-        vocabulary_destroy(vocabulary_create(context, &(struct target){.cpu_count = 1}));
+        vocabulary_destroy(import_begin_recording(context, (struct vocab_target){.cpu_count = 1}));
     }
     return true;
 }

@@ -5,6 +5,7 @@
 #include "ctf/encode/packet_writer.h"
 #include "rewrite/transcribe.h"
 #include "symbols/load_map.h"
+#include "vocab/events.h"
 
 #include <inttypes.h>
 
@@ -347,7 +348,7 @@ static struct event_class *declare_loss_event(struct schema *schema, struct stre
 {
     struct member count = {.name = "count", .type = schema_new_integer(schema, 64, false)};
     struct event_class *event =
-        schema_add_event_class(schema, class, class->event_classes->len, LOSS_EVENT_NAME);
+        schema_add_event_class(schema, class, class->event_classes->len, VOCAB_LOSS_NAME);
     event->payload = schema_new_struct(schema, &count, 1);
     return event;
 }

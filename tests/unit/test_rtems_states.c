@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-static void check(uint32_t states, const char *name, enum thread_state state)
+static void check(uint32_t states, const char *name, enum prev_state state)
 {
     const struct wait_reason *reason = &rtems_wait_reasons[rtems_find_wait_reason(states)];
     assert_string_equal(reason->name, name);

@@ -91,12 +91,6 @@ void packet_writer_flush(struct packet_writer *writer);
 /* Notes a loss between the stream's last event and its next. Without a next, it is not written. */
 void packet_stream_add_loss(struct packet_stream *stream, uint64_t count);
 
-/*
- * Trace Compass ignores a packet with no event, and so the loss that it counts. Where no event
- * follows a loss, one of this name is added, with the loss as its `count`.
- */
-#define LOSS_EVENT_NAME "EVENTS_LOST"
-
 /* Counts any loss that no event has followed, in an empty packet. */
 void packet_stream_end(struct packet_stream *stream, uint64_t time_ns);
 

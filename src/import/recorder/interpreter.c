@@ -1,13 +1,10 @@
 #include "import/recorder/interpreter.h"
 
 #include "ctf/decode/clock.h"
-#include "import/realtime_words.h"
 #include "import/recorder/rtems_items.h"
 #include "symbols/symbols.h"
+#include "vocab/own_events.h"
 
-#define COUNTER_URI "contrail:counter"
-
-#define SHORT_FIELDS_SIZE 32
 #define CLAIM_BYTES 512
 /* Fewer events than this may share one tick of a slow counter. */
 #define STUCK_EVENT_COUNT 100
@@ -27,15 +24,11 @@ enum route {
 struct class
 {
     enum route route;
-    uint32_t id;
+    struct verbatim_class output;
     size_t size; /* Of the fields, or PAYLOAD_SIZE_VARIES. */
     const struct type *payload;
     size_t member_count;
     system_handler *handler;
-    const char *name;
-    size_t name_size;
-    size_t address_size; /* A span has no address, so it gets this one after its fields. */
-    uint32_t address;
 };
 
 static bool rings_are_threads(const struct interpreter *interpreter)
@@ -58,9 +51,9 @@ static void begin_traces(struct interpreter *interpreter, const char *system,
         {0},
     };
     g_autofree char *seed = g_strdup_printf("%u %s", boot, build_id);
-    interpreter->vocabulary = vocabulary_create(
+    interpreter->vocabulary = import_begin_recording(
         interpreter->context,
-        &(struct target){
+        (struct vocab_target){
             .cpu_count = rings_are_threads(interpreter) ? 1 : identity->ring_count,
             .word_size = identity->pointer_size,
             .env = env,
@@ -184,34 +177,43 @@ void interpreter_begin_packet(struct interpreter *interpreter, struct record_run
         ring->thread = names_thread(&interpreter->names, header->thread);
 }
 
+static bool is_span(enum contrail_event_kind kind)
+{
+    return kind == CONTRAIL_KIND_SPAN_BEGIN || kind == CONTRAIL_KIND_SPAN_END;
+}
+
 static bool is_call(enum contrail_event_kind kind)
 {
-    return kind == CONTRAIL_KIND_SPAN_BEGIN || kind == CONTRAIL_KIND_SPAN_END ||
-           kind == CONTRAIL_KIND_FUNCTION_ENTRY || kind == CONTRAIL_KIND_FUNCTION_EXIT;
+    return is_span(kind) || kind == CONTRAIL_KIND_FUNCTION_ENTRY ||
+           kind == CONTRAIL_KIND_FUNCTION_EXIT;
+}
+
+static inline enum vocab_trace trace_of(enum route route)
+{
+    return route == ROUTE_THREAD || route == ROUTE_CALL ? VOCAB_UST : VOCAB_KERNEL;
 }
 
 static void add_event_class(struct interpreter *interpreter, struct class *class,
-                            const struct description *description, struct packet_writer *trace)
+                            const struct description *description, enum vocab_trace trace)
 {
     enum contrail_event_kind kind = description->kind;
     g_autofree char *name = g_utf8_make_valid(description->name, -1);
     struct event_class *event;
     if (is_call(kind)) {
         bool is_entry = kind == CONTRAIL_KIND_SPAN_BEGIN || kind == CONTRAIL_KIND_FUNCTION_ENTRY;
-        event = vocabulary_declare_call(interpreter->vocabulary,
-                                        is_entry ? WORD_FUNCTION_ENTRY : WORD_FUNCTION_EXIT);
         if (!description->format[0] && g_str_equal(name, CONTRAIL_ANY_FUNCTION))
             name[0] = '\0'; /* Readers then go by the address. */
-        class->name_size = strlen(name) + 1;
-        class->name = schema_copy_text(trace->schema, name);
-        class->address = contrail_crc(0, name, class->name_size) | 1U << 31;
+        event = verbatim_class_declare_call(&class->output, interpreter->vocabulary,
+                                            is_entry ? VOCAB_FUNCTION_ENTRY : VOCAB_FUNCTION_EXIT,
+                                            name);
+        class->output.address = contrail_crc(0, name, class->output.call_name_size) | 1U << 31;
+        class->output.address_size = is_span(kind) ? sizeof class->output.address : 0;
     } else {
-        event = packet_writer_add_event_class(trace, name);
+        event = verbatim_class_declare(&class->output, interpreter->vocabulary, trace, name);
     }
     event->payload = (struct type *)class->payload;
     event->version = description->version;
-    event->emf_uri = kind == CONTRAIL_KIND_COUNTER ? COUNTER_URI : NULL;
-    class->id = (uint32_t)event->id;
+    event->emf_uri = kind == CONTRAIL_KIND_COUNTER ? VOCAB_COUNTER_URI : NULL;
 }
 
 static enum route declare(struct interpreter *interpreter, struct class *class, GBytes *bytes)
@@ -225,25 +227,22 @@ static enum route declare(struct interpreter *interpreter, struct class *class, 
                        : is_call(description.kind)      ? ROUTE_CALL
                        : rings_are_threads(interpreter) ? ROUTE_THREAD
                                                         : ROUTE_KERNEL;
-    struct packet_writer *trace = route == ROUTE_CALL || route == ROUTE_THREAD
-                                      ? vocabulary_ust(interpreter->vocabulary)
-                                      : interpreter->vocabulary->kernel;
+    struct packet_writer *trace = vocabulary_trace(interpreter->vocabulary, trace_of(route));
 
-    bool is_span =
-        description.kind == CONTRAIL_KIND_SPAN_BEGIN || description.kind == CONTRAIL_KIND_SPAN_END;
+    bool needs_address = is_span(description.kind);
     struct member address = {.name = "addr", .type = schema_new_integer(trace->schema, 32, false)};
     address.type->display_base = 16;
-    class->address_size = is_span ? sizeof class->address : 0;
-    class->payload = description_new_payload(
-        &description, trace->schema, interpreter->identity.pointer_size, is_span ? &address : NULL);
+    class->payload =
+        description_new_payload(&description, trace->schema, interpreter->identity.pointer_size,
+                                needs_address ? &address : NULL);
     if (!class->payload ||
-        trace->stream_class->event_classes->len >= PACKET_EVENT_CLASS_LIMIT - WORD_COUNT)
+        trace->stream_class->event_classes->len >= PACKET_EVENT_CLASS_LIMIT - VOCAB_EVENT_COUNT)
         return ROUTE_NOWHERE;
-    class->member_count = class->payload->member_count - is_span;
+    class->member_count = class->payload->member_count - needs_address;
     class->size =
         payload_size(class->payload, class->member_count, NULL, CONTRAIL_MAX_PACKET_SIZE, false);
     if (route != ROUTE_SYSTEM)
-        add_event_class(interpreter, class, &description, trace);
+        add_event_class(interpreter, class, &description, trace_of(route));
     return route;
 }
 
@@ -260,22 +259,10 @@ static const struct class *find_class(struct interpreter *interpreter, uint16_t 
     return class;
 }
 
-/* Both sides have slack for a copy of fixed size, which needs no call. */
-static inline uint8_t *copy_fields(uint8_t *to, const uint8_t *fields, size_t size)
-{
-    if (G_LIKELY(size <= SHORT_FIELDS_SIZE))
-        memcpy(to, fields, SHORT_FIELDS_SIZE);
-    else
-        memcpy(to, fields, size);
-    return to + size;
-}
-
 static inline struct packet_stream *stream_of(const struct interpreter *interpreter,
                                               enum route route, uint32_t ring)
 {
-    const struct vocabulary *vocabulary = interpreter->vocabulary;
-    bool is_ust = route == ROUTE_THREAD || route == ROUTE_CALL;
-    return &(is_ust ? vocabulary->ust : vocabulary->kernel)->streams[ring];
+    return vocabulary_stream(interpreter->vocabulary, trace_of(route), ring);
 }
 
 /* Blocks are used again, and the core that read one last must first give it up. */
@@ -287,28 +274,11 @@ __attribute__((always_inline)) static inline void claim_ahead(const uint8_t *at)
 static inline void write_event(struct interpreter *interpreter, const struct class *class,
                                const struct system_event *event, size_t size)
 {
-    struct packet_stream *stream = stream_of(interpreter, class->route, event->cpu);
-    claim_ahead(stream->cursor.at);
-    if (class->route == ROUTE_SYSTEM) {
+    claim_ahead(stream_of(interpreter, class->route, event->cpu)->cursor.at);
+    if (class->route == ROUTE_SYSTEM)
         class->handler(interpreter, event);
-        return;
-    }
-    uint8_t *at;
-    if (class->route == ROUTE_KERNEL)
-        at = packet_stream_begin_event(stream, class->id, event->time, size);
     else
-        at = vocabulary_begin_in_thread(stream, class->id, event->time,
-                                        interpreter->rings[event->cpu].thread,
-                                        class->name_size + size + class->address_size);
-    if (class->route == ROUTE_CALL) {
-        memcpy(at, class->name, class->name_size);
-        at = copy_fields(at + class->name_size, event->fields, size);
-        store_le32(at, class->address);
-        at += class->address_size;
-    } else {
-        at = copy_fields(at, event->fields, size);
-    }
-    packet_stream_end_event(stream, at);
+        verbatim_class_write(&class->output, moment_of(interpreter, event), event->fields, size);
 }
 
 static bool fits(const struct interpreter *interpreter, const struct class *class,
@@ -333,7 +303,8 @@ static void doubt_time(struct interpreter *interpreter, unsigned cpu)
 {
     struct ring_output *ring = &interpreter->rings[cpu];
     if (ring->time >= ring->doubted_until)
-        vocabulary_write_unreliable_time(interpreter->vocabulary, cpu, ring->time, 0);
+        VOCAB_WRITE(UNRELIABLE_TIME, interpreter_moment(interpreter, cpu, ring->time),
+                    .duration_ns = 0);
     ring->doubted_until = ring->time + 1;
 }
 
@@ -397,8 +368,7 @@ static bool translate_one(struct interpreter *interpreter, struct record_run *ru
     catch_up(interpreter, class, &event);
     write_event(interpreter, class, &event, record.size - sizeof record);
     if (G_UNLIKELY(follows_loss)) /* Not every record of the scheduler's makes an event. */
-        write_loss((struct moment){interpreter->vocabulary, event.cpu, event.time},
-                   interpreter->rings[event.cpu].thread);
+        vocabulary_write_loss(moment_of(interpreter, &event));
     interpreter->event_count++;
     run->count--;
     return true;
@@ -427,18 +397,16 @@ static inline __attribute__((always_inline)) void translate_plain(struct interpr
         uint32_t elapsed = record.cycles - (uint32_t)rest.begin_cycles;
         uint64_t next_time = scale_time(&rest.scale, elapsed);
         if (record.id >= class_count || classes[record.id].route != route ||
-            classes[record.id].size != size || size > SHORT_FIELDS_SIZE ||
+            classes[record.id].size != size || size > VERBATIM_SHORT_SIZE ||
             record.size > rest.end - rest.at || rest.begin_cycles + elapsed > until_cycles ||
-            next_time < time || classes[record.id].id >= PACKET_EXTENDED_ID ||
-            !packet_cursor_fits(&cursor, next_time,
-                                route == ROUTE_THREAD ? sizeof *thread + size : size))
+            next_time < time || classes[record.id].output.id >= PACKET_EXTENDED_ID ||
+            !packet_cursor_fits(&cursor, next_time, vocab_context_bound(trace_of(route)) + size))
             break;
         time = next_time;
         claim_ahead(cursor.at);
-        uint8_t *at = packet_cursor_begin_compact(&cursor, classes[record.id].id, time);
-        if (route == ROUTE_THREAD)
-            at = vocabulary_store_context(at, thread);
-        cursor.at = copy_fields(at, rest.at + sizeof record, size);
+        verbatim_class_put(&classes[record.id].output, trace_of(route), &cursor,
+                           (struct moment){.time = time, .thread = thread}, rest.at + sizeof record,
+                           size);
         rest.at += CONTRAIL_ALIGN(record.size);
     }
     interpreter->event_count += run->count - rest.count;
@@ -496,8 +464,7 @@ void interpreter_end_ring(struct interpreter *interpreter, uint32_t index, uint6
     vocabulary_add_cpus(interpreter->vocabulary, index + 1);
     bool is_ust = rings_are_threads(interpreter) && interpreter->vocabulary->ust;
     add_loss(interpreter, is_ust ? ROUTE_THREAD : ROUTE_KERNEL, index);
-    write_loss((struct moment){interpreter->vocabulary, index, latest_time(interpreter)},
-               ring->thread);
+    vocabulary_write_loss(interpreter_moment(interpreter, index, latest_time(interpreter)));
 }
 
 bool interpreter_has_stuck_counter(const struct interpreter *interpreter)

@@ -2,6 +2,7 @@
 #ifndef CONTRAIL_IMPORT_RECORDER_INTERPRETER_H
 #define CONTRAIL_IMPORT_RECORDER_INTERPRETER_H
 
+#include "import/context.h"
 #include "import/recorder/description.h"
 #include "import/recorder/names.h"
 
@@ -96,6 +97,18 @@ void interpreter_flush(struct interpreter *interpreter, uint64_t limit);
 /* After the last record. */
 void interpreter_finish(struct interpreter *interpreter);
 bool interpreter_has_stuck_counter(const struct interpreter *interpreter);
+
+static inline struct moment interpreter_moment(const struct interpreter *interpreter, unsigned cpu,
+                                               uint64_t time)
+{
+    return (struct moment){interpreter->vocabulary, cpu, time, interpreter->rings[cpu].thread};
+}
+
+static inline struct moment moment_of(const struct interpreter *interpreter,
+                                      const struct system_event *event)
+{
+    return interpreter_moment(interpreter, event->cpu, event->time);
+}
 
 /* ---- system_events.c ---- */
 

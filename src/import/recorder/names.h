@@ -3,7 +3,7 @@
 #define CONTRAIL_IMPORT_RECORDER_NAMES_H
 
 #include "import/recorder/systems.h"
-#include "import/vocabulary.h"
+#include "vocab/writer.h"
 
 #include <contrail/wire.h>
 

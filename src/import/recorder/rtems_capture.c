@@ -1,6 +1,6 @@
 #include "import/recorder/rtems_items.h"
 
-#include "import/realtime_words.h"
+#include "vocab/own_events.h"
 
 #include <inttypes.h>
 
@@ -86,8 +86,9 @@ static void write_capture_switch(struct capture *capture, struct moment moment,
 {
     struct capture_cpu *cpu = &capture->cpus[moment.cpu];
     cpu->running = thread_of(capture, coming);
-    write_switch(moment, thread_of(capture, cpu->leaving), priority_of(cpu->leaving), 0,
-                 cpu->running, priority_of(coming));
+    VOCAB_WRITE(SWITCH, moment, .prev_thread = thread_of(capture, cpu->leaving),
+                .prev_prio = priority_of(cpu->leaving), .prev_state = THREAD_WAITING_UNKNOWN,
+                .next_thread = cpu->running, .next_prio = priority_of(coming));
     cpu->leaving = NULL;
 }
 
@@ -95,8 +96,8 @@ static void end_half_switch(struct capture *capture, unsigned cpu)
 {
     const struct capture_record *leaving = capture->cpus[cpu].leaving;
     if (leaving)
-        write_capture_switch(capture, (struct moment){capture->vocabulary, cpu, leaving->time_ns},
-                             NULL);
+        write_capture_switch(
+            capture, (struct moment){capture->vocabulary, cpu, leaving->time_ns, NULL}, NULL);
 }
 
 static void write_event(struct capture *capture, const struct capture_record *record,
@@ -109,21 +110,20 @@ static void write_event(struct capture *capture, const struct capture_record *re
     if (event == CREATED_BY)
         cpu->running = thread_of(capture, record);
 
+    struct moment moment = {vocabulary, record->cpu, record->time_ns, cpu->running};
     if (event == SWITCHED_OUT) {
         cpu->leaving = record;
     } else if (event == SWITCHED_IN) {
-        write_capture_switch(capture, (struct moment){vocabulary, record->cpu, record->time_ns},
-                             record);
+        write_capture_switch(capture, moment, record);
     } else if (event == CREATED) {
-        vocabulary_write_fork(vocabulary, record->cpu, record->time_ns, cpu->running,
-                              thread_of(capture, record));
+        vocabulary_write_fork(moment, thread_of(capture, record));
     } else if (event == DELETED) {
-        vocabulary_write_free(vocabulary, record->cpu, record->time_ns, thread_of(capture, record));
+        VOCAB_WRITE(FREE, moment, .thread = thread_of(capture, record));
     } else {
         if (capture->classes[event].size == 0)
-            capture->classes[event] = vocabulary_declare_data(vocabulary, event_names[event]);
-        vocabulary_write_word(vocabulary, record->cpu, record->time_ns, &capture->classes[event],
-                              record->thread);
+            capture->classes[event] =
+                word_class_declare(vocabulary, VOCAB_DATA, event_names[event]);
+        word_class_write(&capture->classes[event], moment, record->thread);
     }
 }
 
@@ -162,12 +162,12 @@ static struct vocabulary *begin_recording(const struct interpreter *interpreter)
     const GArray *records = interpreter->capture_records;
     g_autofree char *identity = g_strdup_printf(
         "%u %" PRIu64, records->len, g_array_index(records, struct capture_record, 0).time_ns);
-    return vocabulary_create(interpreter->context,
-                             &(struct target){.cpu_count = interpreter->identity.ring_count,
-                                              .word_size = sizeof(uint32_t),
-                                              .env = env,
-                                              .identity = identity,
-                                              .wait_reasons = reasons});
+    return import_begin_recording(
+        interpreter->context, (struct vocab_target){.cpu_count = interpreter->identity.ring_count,
+                                                    .word_size = sizeof(uint32_t),
+                                                    .env = env,
+                                                    .identity = identity,
+                                                    .wait_reasons = reasons});
 }
 
 void rtems_capture_write(struct interpreter *interpreter)

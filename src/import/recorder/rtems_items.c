@@ -2,6 +2,7 @@
 
 #include "import/code_cache.h"
 #include "import/rtems/event_names.h"
+#include "vocab/own_events.h"
 
 struct rtems_items {
     struct rtems_events *events;
@@ -34,36 +35,11 @@ static const struct word_class *find_class(struct interpreter *interpreter, unsi
     const char *name =
         chosen && chosen->names[number] ? chosen->names[number] : items->events->names[number];
     if (rtems_meaning(items->events, number) == RTEMS_CODE)
-        *class = (struct word_class){.id = vocabulary_declare_code(interpreter->vocabulary, name),
-                                     .size = 1};
+        *class = (struct word_class){
+            .id = vocabulary_declare(interpreter->vocabulary, VOCAB_CODE, name), .size = 1};
     else
-        *class = vocabulary_declare_data(interpreter->vocabulary, name);
+        *class = word_class_declare(interpreter->vocabulary, VOCAB_DATA, name);
     return class;
-}
-
-static void write_code(struct interpreter *interpreter, const struct system_event *event,
-                       uint32_t id, uint64_t address)
-{
-    const struct code_text *code = code_cache_find(interpreter->rtems_items->codes, address);
-    struct packet_stream *stream = &interpreter->vocabulary->kernel->streams[event->cpu];
-    uint8_t *at = packet_stream_begin_event(stream, id, event->time, code->size);
-    packet_stream_end_event(stream, mempcpy(at, code->text, code->size));
-}
-
-static void write_function(struct interpreter *interpreter, const struct system_event *event,
-                           enum word word, uint64_t address)
-{
-    struct vocabulary *vocabulary = interpreter->vocabulary;
-    const struct code_text *code =
-        vocabulary->has_code ? code_cache_find(interpreter->rtems_items->codes, address) : NULL;
-    uint32_t id = vocabulary_id(vocabulary, word);
-    struct packet_stream *stream = &vocabulary->ust->streams[event->cpu];
-    uint8_t *at =
-        vocabulary_begin_in_thread(stream, id, event->time, interpreter->rings[event->cpu].thread,
-                                   sizeof address + (code ? code->size : 0));
-    store_le64(at, address);
-    at += vocabulary->word_size;
-    packet_stream_end_event(stream, code ? mempcpy(at, code->text, code->size) : at);
 }
 
 void rtems_on_item(struct interpreter *interpreter, const struct system_event *event)
@@ -72,18 +48,22 @@ void rtems_on_item(struct interpreter *interpreter, const struct system_event *e
         interpreter->rtems_items = rtems_items_create(interpreter->context->options);
     uint64_t data = load_u64(event->fields, interpreter->is_big_endian);
     unsigned number = rtems_event_number(load_u16(event->fields + 8, interpreter->is_big_endian));
+    struct code_cache *codes = interpreter->rtems_items->codes;
+    struct moment moment = moment_of(interpreter, event);
     switch (rtems_meaning(interpreter->rtems_items->events, number)) {
     case RTEMS_FUNCTION_ENTRY:
-        write_function(interpreter, event, WORD_FUNCTION_ENTRY, data);
+        VOCAB_WRITE(FUNCTION_ENTRY, moment, .addr = data,
+                    .code = code_cache_find_if_known(codes, data));
         break;
     case RTEMS_FUNCTION_EXIT:
-        write_function(interpreter, event, WORD_FUNCTION_EXIT, data);
+        VOCAB_WRITE(FUNCTION_EXIT, moment, .addr = data,
+                    .code = code_cache_find_if_known(codes, data));
         break;
     case RTEMS_CODE:
-        write_code(interpreter, event, find_class(interpreter, number)->id, data);
+        VOCAB_WRITE_AS(CODE, find_class(interpreter, number)->id, moment,
+                       .code = code_cache_find(codes, data));
         break;
     default:
-        vocabulary_write_word(interpreter->vocabulary, event->cpu, event->time,
-                              find_class(interpreter, number), data);
+        word_class_write(find_class(interpreter, number), moment, data);
     }
 }

@@ -2,7 +2,7 @@
 #ifndef CONTRAIL_IMPORT_RECORDER_RTEMS_STATES_H
 #define CONTRAIL_IMPORT_RECORDER_RTEMS_STATES_H
 
-#include "import/vocabulary.h"
+#include "vocab/writer.h"
 
 extern const struct wait_reason rtems_wait_reasons[];
 

@@ -1,7 +1,6 @@
 /* The events of contrail/scheduler.h. */
 #include "import/recorder/interpreter.h"
 
-#include "import/realtime_words.h"
 #include "import/recorder/rtems_items.h"
 
 #include <inttypes.h>
@@ -36,95 +35,97 @@ static const struct thread_label *thread_at(struct interpreter *interpreter,
     return &named_at(interpreter, event, offset, CONTRAIL_NAME_THREAD)->label;
 }
 
-static struct moment moment_of(const struct interpreter *interpreter,
-                               const struct system_event *event)
-{
-    return (struct moment){interpreter->vocabulary, event->cpu, event->time};
-}
-
 static void on_switch(struct interpreter *interpreter, const struct system_event *event)
 {
     const struct thread_label *to = thread_at(interpreter, event, 4);
-    write_switch(moment_of(interpreter, event), thread_at(interpreter, event, 0),
-                 i16_at(interpreter, event, 12),
-                 interpreter->names.system->find_reason(u32_at(interpreter, event, 8)), to,
-                 i16_at(interpreter, event, 14));
+    const struct system *system = interpreter->names.system;
+    unsigned reason = system->find_reason(u32_at(interpreter, event, 8));
+    VOCAB_WRITE(
+        SWITCH, moment_of(interpreter, event), .prev_thread = thread_at(interpreter, event, 0),
+        .prev_prio = i16_at(interpreter, event, 12), .prev_state = system->reasons[reason].state,
+        .next_thread = to, .next_prio = i16_at(interpreter, event, 14), .prev_reason = reason);
     interpreter->rings[event->cpu].thread = to;
 }
 
 static void on_wake(struct interpreter *interpreter, const struct system_event *event)
 {
-    write_waking(moment_of(interpreter, event), thread_at(interpreter, event, 0),
-                 i16_at(interpreter, event, 4), (uint16_t)i16_at(interpreter, event, 6));
+    VOCAB_WRITE(WAKING, moment_of(interpreter, event), .thread = thread_at(interpreter, event, 0),
+                .prio = i16_at(interpreter, event, 4),
+                .target_cpu = (uint16_t)i16_at(interpreter, event, 6));
 }
 
 static void on_priority(struct interpreter *interpreter, const struct system_event *event)
 {
-    write_priority(moment_of(interpreter, event), thread_at(interpreter, event, 0),
-                   i16_at(interpreter, event, 4));
+    VOCAB_WRITE(PRIORITY, moment_of(interpreter, event), .thread = thread_at(interpreter, event, 0),
+                .newprio = i16_at(interpreter, event, 4));
 }
 
 static void on_migrate(struct interpreter *interpreter, const struct system_event *event)
 {
-    write_migration(moment_of(interpreter, event), thread_at(interpreter, event, 0),
-                    (uint16_t)i16_at(interpreter, event, 4));
+    VOCAB_WRITE(MIGRATION, moment_of(interpreter, event),
+                .thread = thread_at(interpreter, event, 0),
+                .dest_cpu = (uint16_t)i16_at(interpreter, event, 4));
 }
 
 static void on_stack(struct interpreter *interpreter, const struct system_event *event)
 {
-    write_stack_use(moment_of(interpreter, event), thread_at(interpreter, event, 0),
-                    u32_at(interpreter, event, 4), u32_at(interpreter, event, 8));
+    VOCAB_WRITE(STACK_USE, moment_of(interpreter, event),
+                .thread = thread_at(interpreter, event, 0), .used = u32_at(interpreter, event, 4),
+                .size = u32_at(interpreter, event, 8));
 }
 
 static void on_lock_wait(struct interpreter *interpreter, const struct system_event *event)
 {
-    write_lock_wait(
-        moment_of(interpreter, event), thread_at(interpreter, event, 0),
-        u32_at(interpreter, event, 4), &named_at(interpreter, event, 4, CONTRAIL_NAME_LOCK)->label,
-        MIN(u32_at(interpreter, event, 12), CONTRAIL_LOCK_OTHER), thread_at(interpreter, event, 8));
+    VOCAB_WRITE(LOCK_WAIT, moment_of(interpreter, event),
+                .thread = thread_at(interpreter, event, 0), .lock = u32_at(interpreter, event, 4),
+                .lock_name = &named_at(interpreter, event, 4, CONTRAIL_NAME_LOCK)->label,
+                .kind = MIN(u32_at(interpreter, event, 12), CONTRAIL_LOCK_OTHER),
+                .owner_thread = thread_at(interpreter, event, 8));
 }
 
 static void on_release(struct interpreter *interpreter, const struct system_event *event)
 {
-    write_period_release(moment_of(interpreter, event), thread_at(interpreter, event, 8),
-                         u64_at(interpreter, event, 0));
+    VOCAB_WRITE(BARE_RELEASE, moment_of(interpreter, event),
+                .thread = thread_at(interpreter, event, 8),
+                .period_ns = u64_at(interpreter, event, 0));
 }
 
 static void on_miss(struct interpreter *interpreter, const struct system_event *event)
 {
-    write_about_thread(moment_of(interpreter, event), WORD_PERIOD_MISS,
-                       thread_at(interpreter, event, 0));
+    VOCAB_WRITE(PERIOD_MISS, moment_of(interpreter, event),
+                .thread = thread_at(interpreter, event, 0));
 }
 
 static void on_interrupt_entry(struct interpreter *interpreter, const struct system_event *event)
 {
-    write_interrupt_entry(moment_of(interpreter, event), u32_at(interpreter, event, 0),
-                          &named_at(interpreter, event, 0, CONTRAIL_NAME_INTERRUPT)->label);
+    VOCAB_WRITE(IRQ_ENTRY, moment_of(interpreter, event),
+                .irq = (int32_t)u32_at(interpreter, event, 0),
+                .name = &named_at(interpreter, event, 0, CONTRAIL_NAME_INTERRUPT)->label);
 }
 
 static void on_interrupt_exit(struct interpreter *interpreter, const struct system_event *event)
 {
-    write_interrupt_exit(moment_of(interpreter, event), u32_at(interpreter, event, 0));
+    VOCAB_WRITE(IRQ_EXIT, moment_of(interpreter, event),
+                .irq = (int32_t)u32_at(interpreter, event, 0), .ret = IRQ_HANDLED);
 }
 
 static void on_load(struct interpreter *interpreter, const struct system_event *event)
 {
-    write_object_load(moment_of(interpreter, event), interpreter->rings[event->cpu].thread,
-                      u64_at(interpreter, event, 0), u64_at(interpreter, event, 8),
-                      (const char *)event->fields + 16);
+    VOCAB_WRITE(OBJECT_LOAD, moment_of(interpreter, event), .baddr = u64_at(interpreter, event, 0),
+                .memsz = u64_at(interpreter, event, 8), .path = (const char *)event->fields + 16);
 }
 
 static void on_unload(struct interpreter *interpreter, const struct system_event *event)
 {
-    write_object_unload(moment_of(interpreter, event), interpreter->rings[event->cpu].thread,
-                        u64_at(interpreter, event, 0));
+    VOCAB_WRITE(OBJECT_UNLOAD, moment_of(interpreter, event),
+                .baddr = u64_at(interpreter, event, 0));
 }
 
 static void on_fatal_error(struct interpreter *interpreter, const struct system_event *event)
 {
     uint64_t code = u64_at(interpreter, event, 0);
     uint32_t source = u32_at(interpreter, event, 8);
-    write_fatal_error(moment_of(interpreter, event), source, code);
+    VOCAB_WRITE(FATAL_ERROR, moment_of(interpreter, event), .source = source, .code = code);
     if (!interpreter->has_reported_fatal_error)
         report_add(interpreter->context->report, REPORT_WARNING,
                    "the target had a fatal error on CPU %u: source %" PRIu32 ", code 0x%" PRIx64,
@@ -137,8 +138,7 @@ static void on_create(struct interpreter *interpreter, const struct system_event
     struct named *thread = named_at(interpreter, event, 0, CONTRAIL_NAME_THREAD);
     named_set(thread, (const char *)event->fields + 6, event->cycles);
     if (thread->label.tid != TID_IDLE)
-        vocabulary_write_fork(interpreter->vocabulary, event->cpu, event->time,
-                              interpreter->rings[event->cpu].thread, &thread->label);
+        vocabulary_write_fork(moment_of(interpreter, event), &thread->label);
 }
 
 /* A thread that is first heard of by its name was there before. */
@@ -150,9 +150,9 @@ static void name_thread(struct interpreter *interpreter, struct moment moment, s
     if (thread->label.tid == TID_IDLE || interpreter->identity.flags & CONTRAIL_RINGS_ARE_THREADS)
         return;
     if (!was_known)
-        vocabulary_write_state_dump(moment.vocabulary, moment.cpu, moment.time_ns, &thread->label);
+        vocabulary_write_state_dump(moment, &thread->label);
     else if (has_changed)
-        write_about_thread(moment, WORD_RENAME, &thread->label);
+        VOCAB_WRITE(RENAME, moment, .thread = &thread->label);
 }
 
 static void on_name(struct interpreter *interpreter, const struct system_event *event)
@@ -165,7 +165,7 @@ static void on_name(struct interpreter *interpreter, const struct system_event *
 static void on_end(struct interpreter *interpreter, const struct system_event *event)
 {
     struct named *thread = named_at(interpreter, event, 0, CONTRAIL_NAME_THREAD);
-    vocabulary_write_free(interpreter->vocabulary, event->cpu, event->time, &thread->label);
+    VOCAB_WRITE(FREE, moment_of(interpreter, event), .thread = &thread->label);
     thread->is_known = false;
     thread->since_cycles = event->cycles;
 }
@@ -192,7 +192,7 @@ void system_apply_name(struct interpreter *interpreter, const struct contrail_na
     if (name->since_cycles < named->since_cycles)
         return;
     if (name->kind == CONTRAIL_NAME_THREAD)
-        name_thread(interpreter, (struct moment){interpreter->vocabulary, cpu, time}, named, text,
+        name_thread(interpreter, interpreter_moment(interpreter, cpu, time), named, text,
                     name->since_cycles);
     else
         named_set(named, text, name->since_cycles);

@@ -2,7 +2,7 @@
 #ifndef CONTRAIL_IMPORT_RECORDER_SYSTEMS_H
 #define CONTRAIL_IMPORT_RECORDER_SYSTEMS_H
 
-#include "import/vocabulary.h"
+#include "vocab/writer.h"
 
 struct system {
     const char *name;

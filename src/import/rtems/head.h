@@ -2,8 +2,8 @@
 #ifndef CONTRAIL_IMPORT_RTEMS_HEAD_H
 #define CONTRAIL_IMPORT_RTEMS_HEAD_H
 
+#include "import/context.h"
 #include "import/rtems/format.h"
-#include "import/vocabulary.h"
 
 enum {
     RTEMS_CPU_LIMIT = 1024,

@@ -37,17 +37,17 @@ static inline void write_usual_switch(struct translator *translator, struct lane
 {
     const struct word_class *class = &translator->plans[translator->stack_event].class;
     const struct thread_label *previous_label = lane->label;
-    enum thread_state state = state_of_living(lane->running, next);
+    enum prev_state state = state_of_living(lane->running, next);
     lane_note_leaving(lane, lane->running, time_ns);
     lane_set_running(lane, next);
     const struct thread_label *next_label = lane->label;
     translator->merged_count++;
 
-    uint32_t id = translator->vocabulary->ids[WORD_SWITCH];
-    uint8_t *at = packet_cursor_begin_compact(cursor, class->id, (uint64_t)time_ns);
-    cursor->at = word_class_store(class, at, stack);
-    at = packet_cursor_begin_compact(cursor, id, (uint64_t)time_ns);
-    cursor->at = vocabulary_store_switch(at, previous_label, state, next_label);
+    uint32_t id = translator->vocabulary->ids[VOCAB_BARE_SWITCH];
+    struct moment moment = {.vocabulary = translator->vocabulary, .time = (uint64_t)time_ns};
+    word_class_put(class, cursor, moment.time, stack);
+    VOCAB_PUT(BARE_SWITCH, id, cursor, moment, .prev_thread = previous_label, .prev_state = state,
+              .next_thread = next_label);
 }
 
 static inline bool write_usual_call(struct translator *translator, struct lane *lane,
@@ -55,22 +55,20 @@ static inline bool write_usual_call(struct translator *translator, struct lane *
                                     uint64_t address)
 {
     struct packet_stream *stream = lane->call_stream;
-    const struct code_text *code = NULL;
+    struct code_text code = {0};
     if (G_UNLIKELY(!stream ||
                    !packet_cursor_fits(&stream->cursor, (uint64_t)time_ns, QUICK_SIZE_BOUND)))
         return false;
     if (translator->vocabulary->has_code) {
-        code = code_cache_slot(translator->codes, address);
-        if (!code_text_is_short(code, address))
+        const struct code_slot *slot = code_cache_slot(translator->codes, address);
+        if (!code_slot_is_short(slot, address))
             return false;
+        code = slot->code;
     }
-    const struct thread_label *label = lane->label;
-    uint8_t *at = packet_cursor_begin_compact(&stream->cursor, class->id, (uint64_t)time_ns);
-    __builtin_prefetch(at + PREFETCH_BYTES, 1);
-    at = vocabulary_store_context(at, label);
-    store_le64(at, address);
-    at += class->size;
-    packet_stream_end_event(stream, code ? code_text_store_short(code, at) : at);
+    __builtin_prefetch(stream->cursor.at + PREFETCH_BYTES, 1);
+    struct moment moment = {translator->vocabulary, lane->cpu, (uint64_t)time_ns, lane->label};
+    /* An exit has the same layout. */
+    VOCAB_PUT(FUNCTION_ENTRY, class->id, &stream->cursor, moment, .addr = address, .code = code);
     return true;
 }
 
@@ -102,13 +100,12 @@ static bool write_usual_items(struct translator *translator, struct lane *lane, 
         /* Another core wrote the items, and another read this block last. */
         __builtin_prefetch(item + PREFETCH_BYTES / sizeof *item);
         __builtin_prefetch((void *)((uintptr_t)cursor.at + PREFETCH_BYTES), 1);
-        const struct event_plan *plan = &translator->plans[rtems_event_number(item->word)];
+        const struct item_plan *plan = &translator->plans[rtems_event_number(item->word)];
         int64_t time_ns = time_map_apply(&map, item_ticks(item));
         if (G_UNLIKELY(!packet_cursor_fits(&cursor, (uint64_t)time_ns, QUICK_SIZE_BOUND)))
             break;
         if (G_LIKELY(shortcut == SHORTCUT_WORD)) {
-            uint8_t *at = packet_cursor_begin_compact(&cursor, plan->class.id, (uint64_t)time_ns);
-            cursor.at = word_class_store(&plan->class, at, item->data);
+            word_class_put(&plan->class, &cursor, (uint64_t)time_ns, item->data);
         } else if (shortcut == SHORTCUT_SWITCH) {
             if (time_ns > horizon_ns) {
                 lane->stop_ns = time_ns;
@@ -126,11 +123,12 @@ static bool write_usual_items(struct translator *translator, struct lane *lane, 
                 break;
             lane->time_ns = time_ns;
         } else {
-            const struct code_text *code = code_cache_slot(translator->codes, item->data);
-            if (G_UNLIKELY(shortcut != SHORTCUT_CODE || !code_text_is_short(code, item->data)))
+            const struct code_slot *slot = code_cache_slot(translator->codes, item->data);
+            if (G_UNLIKELY(shortcut != SHORTCUT_CODE || !code_slot_is_short(slot, item->data)))
                 break;
-            uint8_t *at = packet_cursor_begin_compact(&cursor, plan->class.id, (uint64_t)time_ns);
-            cursor.at = code_text_store_short(code, at);
+            struct moment moment = {.vocabulary = translator->vocabulary,
+                                    .time = (uint64_t)time_ns};
+            VOCAB_PUT(CODE, plan->class.id, &cursor, moment, .code = slot->code);
         }
     }
     lane->stream->cursor = cursor;
@@ -154,12 +152,11 @@ static bool is_stop(enum rtems_meaning meaning)
            meaning == RTEMS_THREAD_DELETE || meaning == RTEMS_FATAL_SOURCE;
 }
 
-static const struct event_plan *declared_plan(struct translator *translator,
-                                              const struct item *item)
+static const struct item_plan *declared_plan(struct translator *translator, const struct item *item)
 {
     struct vocabulary *vocabulary = translator->vocabulary;
     unsigned number = rtems_event_number(item->word);
-    struct event_plan *plan = &translator->plans[number];
+    struct item_plan *plan = &translator->plans[number];
     if (plan->class.size > 0)
         return plan;
     enum shortcut shortcut = is_stop(plan->meaning) ? SHORTCUT_NONE : SHORTCUT_WORD;
@@ -167,16 +164,17 @@ static const struct event_plan *declared_plan(struct translator *translator,
     if (plan->meaning == RTEMS_FUNCTION_ENTRY || plan->meaning == RTEMS_FUNCTION_EXIT) {
         bool enters = plan->meaning == RTEMS_FUNCTION_ENTRY;
         plan->class.id =
-            vocabulary_id(vocabulary, enters ? WORD_FUNCTION_ENTRY : WORD_FUNCTION_EXIT);
+            vocabulary_id(vocabulary, enters ? VOCAB_FUNCTION_ENTRY : VOCAB_FUNCTION_EXIT);
         shortcut = SHORTCUT_FUNCTION;
     } else if (plan->meaning == RTEMS_CODE) {
-        plan->class.id = vocabulary_declare_code(vocabulary, event_name(translator, number));
+        plan->class.id = vocabulary_declare(vocabulary, VOCAB_CODE, event_name(translator, number));
         shortcut = SHORTCUT_CODE;
     } else if (plan->meaning == RTEMS_INTERRUPT_ENTRY || plan->meaning == RTEMS_INTERRUPT_EXIT) {
         bool enters = plan->meaning == RTEMS_INTERRUPT_ENTRY;
-        plan->class = vocabulary_declare_irq(vocabulary, enters ? WORD_IRQ_ENTRY : WORD_IRQ_EXIT);
+        plan->class =
+            word_class_declare(vocabulary, enters ? VOCAB_IRQ_ENTRY : VOCAB_IRQ_EXIT, NULL);
     } else {
-        plan->class = vocabulary_declare_data(vocabulary, event_name(translator, number));
+        plan->class = word_class_declare(vocabulary, VOCAB_DATA, event_name(translator, number));
     }
     if (plan->class.id < PACKET_EXTENDED_ID && shortcut != SHORTCUT_NONE)
         plan->shortcut = shortcut;
@@ -185,29 +183,22 @@ static const struct event_plan *declared_plan(struct translator *translator,
 
 void lane_write_plain(struct translator *translator, struct lane *lane, const struct item *item)
 {
-    vocabulary_write_word(translator->vocabulary, lane->cpu, (uint64_t)lane->time_ns,
-                          &declared_plan(translator, item)->class, item->data);
+    word_class_write(&declared_plan(translator, item)->class, lane_moment(translator, lane),
+                     item->data);
 }
 
 static void write_code(struct translator *translator, struct lane *lane, const struct item *item)
 {
-    const struct code_text *code = code_cache_find(translator->codes, item->data);
-    uint8_t *at = packet_stream_begin_event(lane->stream, declared_plan(translator, item)->class.id,
-                                            (uint64_t)lane->time_ns, code->size);
-    packet_stream_end_event(lane->stream, mempcpy(at, code->text, code->size));
+    VOCAB_WRITE_AS(CODE, declared_plan(translator, item)->class.id, lane_moment(translator, lane),
+                   .code = code_cache_find(translator->codes, item->data));
 }
 
 static void write_call(struct translator *translator, struct lane *lane, const struct item *item)
 {
-    const struct word_class *class = &declared_plan(translator, item)->class;
-    const struct code_text *code =
-        translator->vocabulary->has_code ? code_cache_find(translator->codes, item->data) : NULL;
-    lane->call_stream = &translator->vocabulary->ust->streams[lane->cpu];
-    uint8_t *at = vocabulary_begin_in_thread(lane->call_stream, class->id, (uint64_t)lane->time_ns,
-                                             lane->label, class->size + (code ? code->size : 0));
-    store_le64(at, item->data);
-    at += class->size;
-    packet_stream_end_event(lane->call_stream, code ? mempcpy(at, code->text, code->size) : at);
+    uint32_t id = declared_plan(translator, item)->class.id;
+    lane->call_stream = vocabulary_stream(translator->vocabulary, VOCAB_UST, lane->cpu);
+    VOCAB_WRITE_AS(FUNCTION_ENTRY, id, lane_moment(translator, lane), .addr = item->data,
+                   .code = code_cache_find_if_known(translator->codes, item->data));
 }
 
 void lane_add_loss(struct translator *translator, struct lane *lane, uint64_t count)
@@ -232,8 +223,8 @@ static void begin_stretch(struct translator *translator, struct lane *lane)
         translator->threads->gap_end_ns = MAX(translator->threads->gap_end_ns, lane->time_ns);
     }
     if (start->is_doubtful) {
-        vocabulary_write_unreliable_time(translator->vocabulary, lane->cpu, (uint64_t)lane->time_ns,
-                                         (uint64_t)start->doubt_ns);
+        VOCAB_WRITE(UNRELIABLE_TIME, lane_moment(translator, lane),
+                    .duration_ns = (uint64_t)start->doubt_ns);
         if (summary->doubt_count++ == 0 || lane->time_ns < summary->first_doubt_ns)
             summary->first_doubt_ns = lane->time_ns;
         summary->event_count++;

@@ -9,6 +9,7 @@
 #include "import/code_cache.h"
 #include "import/rtems/threads.h"
 #include "import/rtems/translator.h"
+#include "vocab/own_events.h"
 
 /* A migrating thread can start on its new CPU this long before it is seen to leave the old. */
 enum {
@@ -24,7 +25,7 @@ enum shortcut {
     SHORTCUT_CODE,
 };
 
-struct event_plan {
+struct item_plan {
     struct word_class class; /* Its size is 0 until the class is declared. */
     enum shortcut shortcut;
     enum rtems_meaning meaning;
@@ -45,7 +46,7 @@ struct lane {
 };
 
 struct translator {
-    struct event_plan plans[RTEMS_EVENT_COUNT];
+    struct item_plan plans[RTEMS_EVENT_COUNT];
     struct lane *lanes;
     unsigned cpu_count;
     struct feed *feed;
@@ -79,6 +80,12 @@ void lane_write_plain(struct translator *translator, struct lane *lane, const st
 
 void lane_add_loss(struct translator *translator, struct lane *lane, uint64_t count);
 
+static inline struct moment lane_moment(const struct translator *translator,
+                                        const struct lane *lane)
+{
+    return (struct moment){translator->vocabulary, lane->cpu, (uint64_t)lane->time_ns, lane->label};
+}
+
 static inline const struct thread_label *lane_label(const struct lane *lane,
                                                     const struct thread *thread)
 {
@@ -101,8 +108,8 @@ static inline void lane_note_leaving(const struct lane *lane, struct thread *thr
 }
 
 /* Stock RTEMS does not say why a thread stopped, but a ready one never gives way to idle. */
-static inline enum thread_state state_of_living(const struct thread *previous,
-                                                const struct thread *next)
+static inline enum prev_state state_of_living(const struct thread *previous,
+                                              const struct thread *next)
 {
     return next->is_idle > previous->is_idle ? THREAD_BLOCKED : THREAD_WAITING_UNKNOWN;
 }

@@ -33,7 +33,7 @@ static struct translator *create_translator(struct recording *recording)
     rtems_head_fill_env(head, env);
     g_autofree char *identity = g_strdup_printf("%s %" PRIu64, rtems_head_text(head, RTEMS_BSP),
                                                 timeline_fingerprint(recording->timeline));
-    const struct target target = {
+    const struct vocab_target target = {
         .cpu_count = head->format.cpu_count,
         .word_size = (unsigned)head->format.item_size - 4,
         .env = env,
@@ -41,7 +41,7 @@ static struct translator *create_translator(struct recording *recording)
     };
     return translator_create(recording->timeline, recording->feed, head,
                              recording->context->options,
-                             vocabulary_create(recording->context, &target));
+                             import_begin_recording(recording->context, target));
 }
 
 static void translate_batch(void *batch, void *context)

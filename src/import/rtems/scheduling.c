@@ -128,16 +128,14 @@ static void write_switch(struct translator *translator, struct lane *lane, struc
         threads_doubt_name(threads, next, lane->time_ns,
                            lane_is_at(translator, lane, RTEMS_THREAD_BEGIN));
 
-    enum thread_state state = THREAD_WAITING_UNKNOWN;
+    enum prev_state state = THREAD_WAITING_UNKNOWN;
     if (previous) {
         state = previous->is_dead ? THREAD_DEAD : state_of_living(previous, next);
         lane_note_leaving(lane, previous, lane->time_ns);
     }
-    uint8_t *at = packet_stream_begin_event(lane->stream, translator->vocabulary->ids[WORD_SWITCH],
-                                            (uint64_t)lane->time_ns, 2 * sizeof next->label);
-    at = vocabulary_store_switch(at, previous ? lane_label(lane, previous) : &translator->unknown,
-                                 state, lane_label(lane, next));
-    packet_stream_end_event(lane->stream, at);
+    VOCAB_WRITE(BARE_SWITCH, lane_moment(translator, lane),
+                .prev_thread = previous ? lane_label(lane, previous) : &translator->unknown,
+                .prev_state = state, .next_thread = lane_label(lane, next));
     lane_set_running(lane, next);
 }
 
@@ -202,9 +200,7 @@ static void take_fatal_error(struct translator *translator, struct lane *lane,
 static void take_life_event(struct translator *translator, struct lane *lane,
                             const struct item *item)
 {
-    struct vocabulary *vocabulary = translator->vocabulary;
     struct thread *thread = threads_find(translator->threads, (uint32_t)item->data);
-    uint64_t time_ns = (uint64_t)lane->time_ns;
     enum rtems_meaning meaning = lane_meaning(translator, item);
     char name[THREAD_NAME_SIZE];
     take_name(translator, lane, name);
@@ -222,7 +218,7 @@ static void take_life_event(struct translator *translator, struct lane *lane,
         lane_write_plain(translator, lane, item);
     } else if (meaning == RTEMS_THREAD_CREATE) {
         threads_note_creation(translator->threads, thread, name, lane->time_ns);
-        vocabulary_write_fork(vocabulary, lane->cpu, time_ns, lane->label, &thread->label);
+        vocabulary_write_fork(lane_moment(translator, lane), &thread->label);
     } else if (meaning == RTEMS_THREAD_DELETE) {
         thread->is_dead = true;
         /* Its last switch may be yet to be seen. */
@@ -231,11 +227,11 @@ static void take_life_event(struct translator *translator, struct lane *lane,
         thread->is_dead = false;
         if (threads_may_have_missed(translator->threads, thread))
             threads_doubt_name(translator->threads, thread, lane->time_ns, false);
-        vocabulary_write_free(vocabulary, lane->cpu, (uint64_t)lane->time_ns, &thread->label);
+        VOCAB_WRITE(FREE, lane_moment(translator, lane), .thread = &thread->label);
         threads_note_deletion(thread);
     } else { /* An application can announce a name with THREAD_ID. */
         thread_label_set(&thread->label, thread->label.tid, name);
-        vocabulary_write_state_dump(vocabulary, lane->cpu, time_ns, &thread->label);
+        vocabulary_write_state_dump(lane_moment(translator, lane), &thread->label);
     }
 }
 

@@ -62,8 +62,7 @@ static void write_listed_threads(struct translator *translator)
         if (thread->is_idle || (!thread->is_named && thread->creations_to_listed > 0))
             continue;
         earliest->time_ns = translator->summary.first_ns;
-        vocabulary_write_state_dump(translator->vocabulary, earliest->cpu,
-                                    (uint64_t)earliest->time_ns, &thread->label);
+        vocabulary_write_state_dump(lane_moment(translator, earliest), &thread->label);
         translator->summary.event_count++;
     }
 }

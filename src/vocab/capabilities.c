@@ -1,0 +1,83 @@
+#include "vocab/capabilities.h"
+
+static bool env_says(const struct schema *schema, const char *name, const char *text)
+{
+    const struct env_entry *entry = schema_find_env(schema, name);
+    return entry && entry->text && g_str_has_prefix(entry->text, text);
+}
+
+static int64_t env_count(const struct schema *schema, const char *name)
+{
+    const struct env_entry *entry = schema_find_env(schema, name);
+    return entry && !entry->text ? MAX(entry->number, 0) : 0;
+}
+
+void capabilities_init(struct capabilities *capabilities, const struct schema *schema)
+{
+    bool is_imported = env_says(schema, "converter", "contrail");
+    bool is_rtems_port =
+        env_says(schema, "source", "contrail-recorder") && env_says(schema, "system", "rtems");
+    const struct env_entry *lacking_events = schema_find_env(schema, "slice_lacks_events");
+    *capabilities = (struct capabilities){
+        .cpu_count = is_imported ? (unsigned)MIN(env_count(schema, "cpu_count"), UINT16_MAX) : 0,
+        .time_resolution_ns = env_count(schema, "time_resolution_ns"),
+        .interrupts = env_says(schema, "interrupts", "all")       ? INTERRUPTS_ALL
+                      : env_says(schema, "interrupts", "no tick") ? INTERRUPTS_NO_TICK
+                      : env_says(schema, "interrupts", "none")    ? INTERRUPTS_NONE
+                                                                  : INTERRUPTS_UNDECLARED,
+        .has_thread_states = !env_says(schema, "thread_states", "inferred"),
+        .has_priorities = !env_says(schema, "priorities", "unknown"),
+        .has_high_water_marks = !is_rtems_port || env_says(schema, "stack_marks", "high-water"),
+        .has_all_lock_waits = env_says(schema, "lock_waits", "all"),
+        .has_all_periods = env_says(schema, "periods", "all"),
+        .has_all_period_waits = env_says(schema, "period_waits", "all"),
+        .marks_end = env_says(schema, "end_mark", "event"),
+        .streams_are_threads = is_imported && schema_find_env(schema, "process"),
+        .has_exact_losses = is_imported,
+        .announces_renames = is_imported,
+        .wakes_only_waiters = is_imported,
+        .marks_lock_waits = is_imported,
+        .application_prefix = schema_find_env(schema, "record_version") ? "USER_" : NULL,
+        .period_wait_reason = is_rtems_port ? "WAITING_FOR_PERIOD" : NULL,
+        .lacks_start = env_count(schema, "slice_lacks_start") > 0,
+        .lacks_cpus = env_count(schema, "slice_lacks_cpus") > 0,
+        .lacking_events = lacking_events ? lacking_events->text : NULL,
+    };
+}
+
+#define NO_INTERRUPTS "the trace has no interrupts, so they count as the threads' own time; "
+#define ONLY_SWITCHES                                                                              \
+    "stock RTEMS records no thread states, wake-ups, periods or locks; link with "                 \
+    "'contrail link --rtems', or time your own events with --interval"
+
+static const struct {
+    const char *usual;
+    const char *for_stock_rtems; /* If it differs. */
+} advice[] = {
+    [LACK_SWITCHES] = {"the trace has no thread switches; record sched_switch, or call "
+                       "contrail_thread_switch(); a function's elapsed time needs neither",
+                       NULL},
+    [LACK_WAKEUPS] = {"the trace has no wake-ups; record sched_waking, or call "
+                      "contrail_thread_wake()",
+                      ONLY_SWITCHES},
+    [LACK_LOCKS] = {"the trace has no wait for a lock; Contrail's recorder has "
+                    "contrail_lock_wait()",
+                    ONLY_SWITCHES},
+    [LACK_PERIODS] = {"the trace has no periods; Contrail's recorder has contrail_period_release()",
+                      ONLY_SWITCHES},
+    [LACK_INTERRUPTS] = {NO_INTERRUPTS "record irq_handler_*, or call contrail_interrupt_entry()",
+                         NO_INTERRUPTS "define CONFIGURE_RECORD_INTERRUPTS_ENABLED (RTEMS 6)"},
+    [LACK_STACK_USE] = {"the trace has no stack use; Contrail's recorder has "
+                        "contrail_thread_stack()",
+                        "stock RTEMS records only the free stack at switches, and on SMP that "
+                        "of the wrong thread; link with 'contrail link --rtems'"},
+};
+
+const char *capabilities_advice(const struct capabilities *capabilities, enum lack lack)
+{
+    if (lack == LACK_INTERRUPTS && capabilities->interrupts == INTERRUPTS_NONE)
+        return NO_INTERRUPTS "the target has no hook through which to see them";
+    bool is_stock_rtems = !capabilities->has_thread_states;
+    return is_stock_rtems && advice[lack].for_stock_rtems ? advice[lack].for_stock_rtems
+                                                          : advice[lack].usual;
+}
