@@ -5,7 +5,7 @@
  * Usage: make_records FORMAT VERSION CPUS MEGABYTES [ADDRESS...] > FILE
  * FORMAT is le32, le64, be32 or be64. The addresses are those of functions, in hex.
  */
-#include "import/rtems/format.h"
+#include "import/rtems/frame/format.h"
 
 #include <stdio.h>
 #include <stdlib.h>

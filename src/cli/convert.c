@@ -4,7 +4,7 @@
 #include "cli/reading.h"
 #include "ctf/directory/directory_writer.h"
 #include "import/import.h"
-#include "import/rtems/event_names.h"
+#include "import/rtems/frame/event_names.h"
 #include "rewrite/rewrite.h"
 #include "source/link.h"
 

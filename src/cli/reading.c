@@ -1,7 +1,7 @@
 #include "cli/reading.h"
 
 #include "base/error.h"
-#include "import/rtems/event_names.h"
+#include "import/rtems/frame/event_names.h"
 #include "symbols/symbols.h"
 
 #include <unistd.h>

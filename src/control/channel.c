@@ -2,7 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "import/recorder/frames.h"
+#include "import/recorder/wire/frames.h"
 #include "source/link.h"
 #include "source/relay.h"
 

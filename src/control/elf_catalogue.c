@@ -1,8 +1,8 @@
 #include "control/elf_catalogue.h"
 
 #include "base/error.h"
-#include "import/recorder/description.h"
-#include "import/recorder/memory.h"
+#include "import/recorder/order/memory.h"
+#include "import/recorder/wire/description.h"
 
 #include <gelf.h>
 

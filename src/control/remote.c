@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "control/elf_catalogue.h"
 #include "control/numbering.h"
-#include "import/recorder/wire_read.h"
+#include "import/recorder/wire/wire_read.h"
 
 /* With it, a batch is checked for its names alone, whatever earlier batches would have changed. */
 #define CHECK_PREFIX "reset;"

@@ -1,7 +1,7 @@
 /* The INI files of rtems-tld and rtems-record-lttng. After a form feed comes more.ini. */
 #include "fuzz.h"
 
-#include "import/rtems/event_names.h"
+#include "import/rtems/frame/event_names.h"
 #include "link/tld.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,4 +1,4 @@
-#include "import/recorder/rtems_states.h"
+#include "import/recorder/translate/rtems_states.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

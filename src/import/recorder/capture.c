@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "import/recorder/image.h"
-#include "import/recorder/receiver.h"
+#include "import/recorder/order/receiver.h"
 #include "source/backlog.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "import/recorder/directory.h"
 
 #include "base/error.h"
-#include "import/recorder/receiver.h"
+#include "import/recorder/order/receiver.h"
 
 #include <stdio.h>
 

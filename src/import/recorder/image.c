@@ -1,7 +1,7 @@
 #include "import/recorder/image.h"
 
 #include "base/error.h"
-#include "import/recorder/memory.h"
+#include "import/recorder/order/memory.h"
 #include "source/hex_image.h"
 
 #include <inttypes.h>

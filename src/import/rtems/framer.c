@@ -1,6 +1,6 @@
 #include "import/rtems/framer.h"
 
-#include "import/rtems/damage.h"
+#include "import/rtems/frame/damage.h"
 #include "import/rtems/recording.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 #include "import/rtems/recording.h"
 
 #include "base/pipeline.h"
-#include "import/rtems/ring_repair.h"
-#include "import/rtems/translator.h"
+#include "import/rtems/time/ring_repair.h"
+#include "import/rtems/translate/translator.h"
 
 #include <inttypes.h>
 

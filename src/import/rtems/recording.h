@@ -5,7 +5,7 @@
 #ifndef CONTRAIL_IMPORT_RTEMS_RECORDING_H
 #define CONTRAIL_IMPORT_RTEMS_RECORDING_H
 
-#include "import/rtems/head.h"
+#include "import/rtems/frame/head.h"
 
 /* Borrows all its arguments. */
 struct recording *recording_create(struct import_context *context, const char *name,

@@ -1,0 +1,97 @@
+#include "import/recorder/order/forecast.h"
+
+#include "import/recorder/order/boot.h"
+#include "import/recorder/wire/frames.h"
+
+#include <stdio.h>
+
+enum {
+    BLOCK_SIZE = 128 * 1024
+};
+
+struct ring_forecast {
+    uint64_t events_lost;
+    uint64_t events_sent;
+    bool has_loss;
+    uint64_t loss_cycles; /* Of the latest packet that follows one, in any boot. */
+};
+
+struct forecast {
+    bool is_blind;
+    char *path; /* Until it has been read. */
+    GByteArray *unpacked;
+    GArray *rings;
+};
+
+struct forecast *forecast_create(void)
+{
+    struct forecast *forecast = g_new(struct forecast, 1);
+    *forecast = (struct forecast){.unpacked = g_byte_array_new(),
+                                  .rings = g_array_new(false, true, sizeof(struct ring_forecast))};
+    return forecast;
+}
+
+struct forecast *forecast_create_for_frames(const char *path)
+{
+    struct forecast *forecast = forecast_create();
+    forecast->is_blind = true;
+    forecast->path = g_strdup(path);
+    return forecast;
+}
+
+void forecast_destroy(struct forecast *forecast)
+{
+    g_free(forecast->path);
+    g_byte_array_unref(forecast->unpacked);
+    g_array_unref(forecast->rings);
+    g_free(forecast);
+}
+
+void forecast_add_packet(struct forecast *forecast, const struct contrail_packet *header)
+{
+    if (header->ring >= RING_LIMIT)
+        return;
+    if (header->ring >= forecast->rings->len)
+        g_array_set_size(forecast->rings, header->ring + 1);
+    struct ring_forecast *ring =
+        &g_array_index(forecast->rings, struct ring_forecast, header->ring);
+    if (header->events_lost != ring->events_lost || header->events_before != ring->events_sent) {
+        ring->has_loss = true;
+        ring->loss_cycles = MAX(ring->loss_cycles, header->begin_cycles);
+    }
+    ring->events_lost = header->events_lost;
+    ring->events_sent = header->events_before + header->event_count;
+}
+
+static bool take_frame(void *context, const struct frame *frame, G_GNUC_UNUSED GError **error)
+{
+    struct forecast *forecast = context;
+    struct wire_packet packet;
+    if (frame_read_packet(frame, forecast->unpacked, &packet))
+        forecast_add_packet(forecast, &packet.header);
+    return true;
+}
+
+void forecast_read_file(struct forecast *forecast)
+{
+    g_autofree char *path = g_steal_pointer(&forecast->path);
+    FILE *file = path ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return;
+    AUTO(frame_finder) finder = frame_finder_create(take_frame, forecast);
+    g_autofree uint8_t *block = g_malloc(BLOCK_SIZE);
+    for (size_t size;
+         !feof(file) && !ferror(file) && (size = fread(block, 1, BLOCK_SIZE, file)) > 0;)
+        frame_finder_write(finder, block, size, NULL);
+    frame_finder_finish(finder, NULL);
+    forecast->is_blind = ferror(file);
+    fclose(file);
+}
+
+bool forecast_expects_loss(const struct forecast *forecast, size_t ring, uint64_t cycles)
+{
+    if (forecast->is_blind || ring >= forecast->rings->len)
+        return forecast->is_blind;
+    const struct ring_forecast *known = &g_array_index(forecast->rings, struct ring_forecast, ring);
+    return known->has_loss && known->loss_cycles >= cycles;
+}

@@ -1,0 +1,170 @@
+#include "import/recorder/order/receiver.h"
+
+#include "base/error.h"
+#include "import/recorder/order/memory.h"
+
+#include <inttypes.h>
+
+void receiver_init(struct receiver *receiver, struct import_context *context, const char *name,
+                   struct forecast *forecast)
+{
+    *receiver = (struct receiver){.context = context,
+                                  .name = name,
+                                  .kind = "stream",
+                                  .forecast = forecast,
+                                  .unpacked = g_byte_array_new()};
+}
+
+void receiver_deinit(struct receiver *receiver)
+{
+    g_clear_pointer(&receiver->boot, boot_import_destroy);
+    forecast_destroy(receiver->forecast);
+    g_byte_array_unref(receiver->unpacked);
+}
+
+static void end_boot(struct receiver *receiver)
+{
+    if (receiver->boot)
+        boot_finish(receiver->boot, receiver->kind);
+    g_clear_pointer(&receiver->boot, boot_import_destroy);
+}
+
+static void begin_boot(struct receiver *receiver, const struct frame *frame)
+{
+    if (receiver->boot)
+        report_add(receiver->context->report, REPORT_WARNING,
+                   "%s: the target restarted before offset %" PRIu64, receiver->name,
+                   frame->offset);
+    end_boot(receiver);
+    receiver->boot = boot_import_create(receiver->context, receiver->name, frame->boot,
+                                        frame->is_big_endian, receiver->forecast);
+    receiver->boot_id = frame->boot;
+    receiver->is_big_endian = frame->is_big_endian;
+    receiver->has_identity = false;
+}
+
+static void report_frame(const struct receiver *receiver, uint64_t offset, const char *what)
+{
+    report_add(receiver->context->report, REPORT_DAMAGE, "%s: the frame at offset %" PRIu64 " %s",
+               receiver->name, offset, what);
+}
+
+static void report_cut(struct receiver *receiver)
+{
+    if (receiver->cut_offset)
+        report_frame(receiver, receiver->cut_offset - 1, "is cut short");
+    receiver->cut_offset = 0;
+}
+
+static void follow_sequence(struct receiver *receiver, const struct frame *frame)
+{
+    int32_t missing = (int32_t)(frame->sequence - receiver->next_sequence);
+    if (!receiver->boot || frame->boot != receiver->boot_id || missing < 0 ||
+        frame->is_big_endian != receiver->is_big_endian)
+        begin_boot(receiver, frame);
+    else if (missing > 0)
+        report_add(receiver->context->report, REPORT_DAMAGE,
+                   "%s: %" PRId32 " frame%s missing before offset %" PRIu64, receiver->name,
+                   missing, missing == 1 ? " is" : "s are", frame->offset);
+    receiver->next_sequence = frame->sequence + 1;
+}
+
+static bool take_identity(struct receiver *receiver, const struct frame *frame, GError **error)
+{
+    struct contrail_identity identity = wire_read_identity(frame->content, frame->is_big_endian);
+    if (receiver->has_identity)
+        return true;
+    receiver->has_identity = true;
+    if (!boot_add_identity(receiver->boot, &identity, error))
+        return false;
+    if (!(identity.flags & CONTRAIL_DESCRIBED_IN_ELF)) {
+        if (!memory_elf_may_match(receiver->context, &identity))
+            report_add(receiver->context->report, REPORT_WARNING,
+                       "%s: the ELF file is not the one that the target ran: its build id differs",
+                       receiver->name);
+        return true;
+    }
+    g_autoptr(GArray) segments = g_array_new(false, false, sizeof(struct segment));
+    struct memory memory = {segments, frame->is_big_endian, identity.pointer_size};
+    return memory_describe_linked(&memory, receiver->boot, &identity, receiver->context,
+                                  receiver->name, error);
+}
+
+static bool take_packet(struct receiver *receiver, const struct frame *frame)
+{
+    struct wire_packet packet;
+    if (!frame_read_packet(frame, receiver->unpacked, &packet))
+        return false;
+    if (boot_is_contradicted_by(receiver->boot, &packet))
+        begin_boot(receiver, frame);
+    return boot_add_packet(receiver->boot, &packet);
+}
+
+/* Returns false if the content is not well formed. It may be longer than we know it. */
+static bool take_content(struct receiver *receiver, const struct frame *frame)
+{
+    bool big_endian = frame->is_big_endian;
+    switch (frame->type) {
+    case CONTRAIL_FRAME_IDENTITY: /* One of the right size does not come here. */
+        return false;
+    case CONTRAIL_FRAME_DESCRIPTION:
+        if (frame->size < sizeof(uint32_t) || load_u32(frame->content, big_endian) > UINT16_MAX)
+            return false;
+        boot_add_description(receiver->boot, (uint16_t)load_u32(frame->content, big_endian),
+                             frame->content + sizeof(uint32_t), frame->size - sizeof(uint32_t));
+        return true;
+    case CONTRAIL_FRAME_NAME: {
+        if (frame->size < sizeof(struct contrail_name))
+            return false;
+        struct contrail_name name = wire_read_name(frame->content, big_endian);
+        boot_add_name(receiver->boot, &name);
+        return true;
+    }
+    case CONTRAIL_FRAME_ANNOUNCED:
+        boot_end_announcements(receiver->boot);
+        return true;
+    case CONTRAIL_FRAME_PACKET:
+    case CONTRAIL_FRAME_PACKED:
+        return take_packet(receiver, frame);
+    case CONTRAIL_FRAME_MARK:
+        if (frame->size < sizeof(uint64_t))
+            return false;
+        boot_add_mark(receiver->boot, load_u64(frame->content, big_endian));
+        return true;
+    case CONTRAIL_FRAME_END:
+        boot_add_end(receiver->boot);
+        return true;
+    default:
+        return true;
+    }
+}
+
+bool receiver_take_frame(void *context, const struct frame *frame, GError **error)
+{
+    struct receiver *receiver = context;
+    receiver->context->is_recognised = true;
+    if (frame->version != CONTRAIL_WIRE_VERSION)
+        return error_set(error, ERROR_UNSUPPORTED,
+                         "%s: the frame at offset %" PRIu64 " is of version %u, and this Contrail "
+                         "reads up to %d",
+                         receiver->name, frame->offset, frame->version, CONTRAIL_WIRE_VERSION);
+    report_cut(receiver);
+    follow_sequence(receiver, frame);
+    if (frame->is_cut)
+        receiver->cut_offset = frame->offset + 1;
+    else if (!frame->is_intact)
+        report_frame(receiver, frame->offset, "is damaged");
+    else if (frame->type == CONTRAIL_FRAME_IDENTITY &&
+             frame->size >= sizeof(struct contrail_identity))
+        return take_identity(receiver, frame, error);
+    else if (!take_content(receiver, frame))
+        report_frame(receiver, frame->offset, "is intact but makes no sense");
+    return true;
+}
+
+void receiver_finish(struct receiver *receiver, bool was_stopped)
+{
+    if (!was_stopped)
+        report_cut(receiver);
+    end_boot(receiver);
+}

@@ -1,0 +1,490 @@
+#include "import/recorder/translate/interpreter.h"
+
+#include "ctf/decode/clock.h"
+#include "import/recorder/translate/rtems_items.h"
+#include "symbols/symbols.h"
+#include "vocab/own_events.h"
+
+#define CLAIM_BYTES 512
+/* Fewer events than this may share one tick of a slow counter. */
+#define STUCK_EVENT_COUNT 100
+
+typedef unsigned __int128 uint128;
+
+enum route {
+    ROUTE_UNDECLARED,
+    ROUTE_KERNEL,
+    ROUTE_THREAD, /* To ust/, with the thread as context. */
+    ROUTE_CALL,   /* The same, with the name of the function or span. */
+    ROUTE_SYSTEM,
+    ROUTE_NOWHERE,
+};
+
+/* A record's fields are copied as they lie, so all that differs is what goes around them. */
+struct class
+{
+    enum route route;
+    struct verbatim_class output;
+    size_t size; /* Of the fields, or PAYLOAD_SIZE_VARIES. */
+    const struct type *payload;
+    size_t member_count;
+    system_handler *handler;
+};
+
+static bool rings_are_threads(const struct interpreter *interpreter)
+{
+    return interpreter->identity.flags & CONTRAIL_RINGS_ARE_THREADS;
+}
+
+static void begin_traces(struct interpreter *interpreter, const char *system,
+                         const struct contrail_clock *clock, uint32_t boot)
+{
+    const struct contrail_identity *identity = &interpreter->identity;
+    g_autofree char *build_id =
+        symbols_format_build_id(identity->build_id, identity->build_id_size);
+    const struct env_entry env[] = {
+        {.name = "source", .text = "contrail-recorder"},
+        {.name = "system", .text = system[0] ? system : "bare metal"},
+        {.name = "build_id", .text = build_id},
+        {.name = "counter_hz", .number = (int64_t)clock->frequency_hz},
+        {.name = rings_are_threads(interpreter) ? "process" : NULL, .number = identity->process},
+        {0},
+    };
+    g_autofree char *seed = g_strdup_printf("%u %s", boot, build_id);
+    interpreter->vocabulary = import_begin_recording(
+        interpreter->context,
+        (struct vocab_target){
+            .cpu_count = rings_are_threads(interpreter) ? 1 : identity->ring_count,
+            .word_size = identity->pointer_size,
+            .env = env,
+            .identity = seed,
+            .wait_reasons = interpreter->names.system->reasons,
+            .unix_offset_ns = clock->unix_offset_ns,
+            .cycles_per_s = interpreter->cycles_per_s,
+        });
+}
+
+struct interpreter *interpreter_create(struct import_context *context,
+                                       const struct contrail_identity *identity, bool big_endian,
+                                       const struct contrail_clock *clock, GPtrArray *descriptions,
+                                       uint32_t boot)
+{
+    struct interpreter *interpreter = g_new(struct interpreter, 1);
+    *interpreter = (struct interpreter){
+        .context = context,
+        .identity = *identity,
+        .is_big_endian = big_endian,
+        .cycles_per_s = context->options->keeps_cycles ? clock->frequency_hz : 0,
+        .coming_names = g_sequence_new(g_free),
+        .next_name_cycles = UINT64_MAX,
+        .first_time = UINT64_MAX,
+        .descriptions = descriptions,
+        .classes = g_array_new(false, true, sizeof(struct class)),
+        .rings = g_new0(struct ring_output, identity->ring_count),
+    };
+    g_autofree char *system = g_utf8_make_valid(
+        identity->system, (gssize)strnlen(identity->system, sizeof identity->system));
+    names_init(&interpreter->names, system_find(system));
+    for (size_t i = 0; i < identity->ring_count; i++)
+        interpreter->rings[i].thread = names_thread(&interpreter->names, CONTRAIL_NO_THREAD);
+    begin_traces(interpreter, system, clock, boot);
+    return interpreter;
+}
+
+void interpreter_destroy(struct interpreter *interpreter)
+{
+    vocabulary_destroy(interpreter->vocabulary);
+    if (interpreter->capture_records)
+        rtems_capture_write(interpreter);
+    g_clear_pointer(&interpreter->capture_records, g_array_unref);
+    g_clear_pointer(&interpreter->rtems_items, rtems_items_destroy);
+    names_deinit(&interpreter->names);
+    g_sequence_free(interpreter->coming_names);
+    g_array_unref(interpreter->classes);
+    g_free(interpreter->rings);
+    g_free(interpreter);
+}
+
+static gint compare_names(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
+{
+    uint64_t left = ((const struct contrail_name *)a)->since_cycles;
+    uint64_t right = ((const struct contrail_name *)b)->since_cycles;
+    return (left > right) - (left < right);
+}
+
+void interpreter_add_name(struct interpreter *interpreter, const struct contrail_name *name)
+{
+    struct contrail_name *copy = g_memdup2(name, sizeof *name);
+    /* A process names its threads as they end, too. No event will say what they were before. */
+    if (rings_are_threads(interpreter) &&
+        !names_find(&interpreter->names, CONTRAIL_NAME_THREAD, name->id)->is_known)
+        system_apply_name(interpreter, name, 0, 0);
+    g_sequence_insert_sorted(interpreter->coming_names, copy, compare_names, NULL);
+    interpreter->next_name_cycles = MIN(interpreter->next_name_cycles, copy->since_cycles);
+}
+
+/* An event of the same instant goes first, since it says more. */
+static void apply_names(struct interpreter *interpreter, unsigned cpu, uint64_t cycles,
+                        uint64_t time)
+{
+    interpreter->next_name_cycles = UINT64_MAX;
+    while (!g_sequence_is_empty(interpreter->coming_names)) {
+        GSequenceIter *first = g_sequence_get_begin_iter(interpreter->coming_names);
+        const struct contrail_name *name = g_sequence_get(first);
+        if (name->since_cycles >= cycles) {
+            interpreter->next_name_cycles = name->since_cycles;
+            return;
+        }
+        system_apply_name(interpreter, name, cpu, time);
+        g_sequence_remove(first);
+    }
+}
+
+/* Rounded up, so that a whole number of nanoseconds does not come out one short. */
+static uint64_t to_fraction(uint64_t numerator, uint64_t denominator)
+{
+    return (uint64_t)((((uint128)numerator << 64) + denominator - 1) / denominator);
+}
+
+static struct time_scale scale_to_ns(const struct contrail_packet *header)
+{
+    uint64_t hz = header->clock.frequency_hz;
+    uint128 scaled = (uint128)header->begin_cycles * NS_PER_S;
+    int64_t base = (int64_t)((uint64_t)(scaled / hz) + (uint64_t)header->clock.offset_ns);
+    return (struct time_scale){.base = (uint64_t)MAX(base, 0),
+                               .base_fraction = to_fraction((uint64_t)(scaled % hz), hz),
+                               .step = NS_PER_S / hz,
+                               .step_fraction = to_fraction(NS_PER_S % hz, hz)};
+}
+
+static inline uint64_t scale_time(const struct time_scale *scale, uint32_t cycles)
+{
+    uint128 fraction = (uint128)cycles * scale->step_fraction + scale->base_fraction;
+    return scale->base + cycles * scale->step + (uint64_t)(fraction >> 64);
+}
+
+void interpreter_begin_packet(struct interpreter *interpreter, struct record_run *run,
+                              const struct contrail_packet *header, uint64_t lost)
+{
+    run->scale = interpreter->cycles_per_s
+                     ? (struct time_scale){.base = header->begin_cycles, .step = 1}
+                     : scale_to_ns(header);
+    interpreter->first_time = MIN(interpreter->first_time, run->scale.base);
+    vocabulary_add_cpus(interpreter->vocabulary, header->ring + 1);
+    struct ring_output *ring = &interpreter->rings[header->ring];
+    ring->new_loss += lost;
+    if (lost > 0 || header->thread != CONTRAIL_NO_THREAD)
+        ring->thread = names_thread(&interpreter->names, header->thread);
+}
+
+static bool is_span(enum contrail_event_kind kind)
+{
+    return kind == CONTRAIL_KIND_SPAN_BEGIN || kind == CONTRAIL_KIND_SPAN_END;
+}
+
+static bool is_call(enum contrail_event_kind kind)
+{
+    return is_span(kind) || kind == CONTRAIL_KIND_FUNCTION_ENTRY ||
+           kind == CONTRAIL_KIND_FUNCTION_EXIT;
+}
+
+static inline enum vocab_trace trace_of(enum route route)
+{
+    return route == ROUTE_THREAD || route == ROUTE_CALL ? VOCAB_UST : VOCAB_KERNEL;
+}
+
+static void add_event_class(struct interpreter *interpreter, struct class *class,
+                            const struct description *description, enum vocab_trace trace)
+{
+    enum contrail_event_kind kind = description->kind;
+    g_autofree char *name = g_utf8_make_valid(description->name, -1);
+    struct event_class *event;
+    if (is_call(kind)) {
+        bool is_entry = kind == CONTRAIL_KIND_SPAN_BEGIN || kind == CONTRAIL_KIND_FUNCTION_ENTRY;
+        if (!description->format[0] && g_str_equal(name, CONTRAIL_ANY_FUNCTION))
+            name[0] = '\0'; /* Readers then go by the address. */
+        event = verbatim_class_declare_call(&class->output, interpreter->vocabulary,
+                                            is_entry ? VOCAB_FUNCTION_ENTRY : VOCAB_FUNCTION_EXIT,
+                                            name);
+        class->output.address = contrail_crc(0, name, class->output.call_name_size) | 1U << 31;
+        class->output.address_size = is_span(kind) ? sizeof class->output.address : 0;
+    } else {
+        event = verbatim_class_declare(&class->output, interpreter->vocabulary, trace, name);
+    }
+    event->payload = (struct type *)class->payload;
+    event->version = description->version;
+    event->emf_uri = kind == CONTRAIL_KIND_COUNTER ? VOCAB_COUNTER_URI : NULL;
+}
+
+static enum route declare(struct interpreter *interpreter, struct class *class, GBytes *bytes)
+{
+    struct description description;
+    if (!description_read(&description, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
+                          interpreter->is_big_endian))
+        return ROUTE_NOWHERE;
+    class->handler = system_handler_find(&description);
+    enum route route = class->handler                   ? ROUTE_SYSTEM
+                       : is_call(description.kind)      ? ROUTE_CALL
+                       : rings_are_threads(interpreter) ? ROUTE_THREAD
+                                                        : ROUTE_KERNEL;
+    struct packet_writer *trace = vocabulary_trace(interpreter->vocabulary, trace_of(route));
+
+    bool needs_address = is_span(description.kind);
+    struct member address = {.name = "addr", .type = schema_new_integer(trace->schema, 32, false)};
+    address.type->display_base = 16;
+    class->payload =
+        description_new_payload(&description, trace->schema, interpreter->identity.pointer_size,
+                                needs_address ? &address : NULL);
+    if (!class->payload ||
+        trace->stream_class->event_classes->len >= PACKET_EVENT_CLASS_LIMIT - VOCAB_EVENT_COUNT)
+        return ROUTE_NOWHERE;
+    class->member_count = class->payload->member_count - needs_address;
+    class->size =
+        payload_size(class->payload, class->member_count, NULL, CONTRAIL_MAX_PACKET_SIZE, false);
+    if (route != ROUTE_SYSTEM)
+        add_event_class(interpreter, class, &description, trace_of(route));
+    return route;
+}
+
+/* Returns NULL if the description has not come. */
+static const struct class *find_class(struct interpreter *interpreter, uint16_t id)
+{
+    if (id >= interpreter->descriptions->len || !interpreter->descriptions->pdata[id])
+        return NULL;
+    if (id >= interpreter->classes->len)
+        g_array_set_size(interpreter->classes, id + 1U);
+    struct class *class = &g_array_index(interpreter->classes, struct class, id);
+    if (class->route == ROUTE_UNDECLARED)
+        class->route = declare(interpreter, class, interpreter->descriptions->pdata[id]);
+    return class;
+}
+
+static inline struct packet_stream *stream_of(const struct interpreter *interpreter,
+                                              enum route route, uint32_t ring)
+{
+    return vocabulary_stream(interpreter->vocabulary, trace_of(route), ring);
+}
+
+/* Blocks are used again, and the core that read one last must first give it up. */
+__attribute__((always_inline)) static inline void claim_ahead(const uint8_t *at)
+{
+    __builtin_prefetch((const void *)((uintptr_t)at + CLAIM_BYTES), 1);
+}
+
+static inline void write_event(struct interpreter *interpreter, const struct class *class,
+                               const struct system_event *event, size_t size)
+{
+    claim_ahead(stream_of(interpreter, class->route, event->cpu)->cursor.at);
+    if (class->route == ROUTE_SYSTEM)
+        class->handler(interpreter, event);
+    else
+        verbatim_class_write(&class->output, moment_of(interpreter, event), event->fields, size);
+}
+
+static bool fits(const struct interpreter *interpreter, const struct class *class,
+                 const uint8_t *fields, size_t size)
+{
+    return class && class->route != ROUTE_NOWHERE &&
+           size == (class->size != PAYLOAD_SIZE_VARIES
+                        ? class->size
+                        : payload_size(class->payload, class->member_count, fields, size,
+                                       interpreter->is_big_endian));
+}
+
+static void drop(struct interpreter *interpreter, struct record_run *run, uint32_t count)
+{
+    interpreter->unreadable_count += count;
+    interpreter->rings[run->ring].new_loss += count;
+    run->count -= count;
+}
+
+/* The events at the ring's present time were not really at one instant. */
+static void doubt_time(struct interpreter *interpreter, unsigned cpu)
+{
+    struct ring_output *ring = &interpreter->rings[cpu];
+    if (ring->time >= ring->doubted_until)
+        VOCAB_WRITE(UNRELIABLE_TIME, interpreter_moment(interpreter, cpu, ring->time),
+                    .duration_ns = 0);
+    ring->doubted_until = ring->time + 1;
+}
+
+/* It goes with the next event, but not to the start of a stream: that stands for a ring's start. */
+static void add_loss(struct interpreter *interpreter, enum route route, uint32_t index)
+{
+    struct ring_output *ring = &interpreter->rings[index];
+    struct packet_stream *stream = stream_of(interpreter, route, index);
+    struct packet_stream *kernel = stream_of(interpreter, ROUTE_KERNEL, index);
+    struct packet_stream *other = stream == kernel && interpreter->vocabulary->ust
+                                      ? stream_of(interpreter, ROUTE_THREAD, index)
+                                      : kernel;
+    if (!packet_stream_has_begun(stream) && packet_stream_has_begun(other))
+        stream = other;
+    /* The ring's last event may be in the other stream. */
+    if (packet_stream_has_begun(stream))
+        packet_stream_reach(stream, ring->time);
+    packet_stream_add_loss(stream, ring->new_loss);
+    ring->new_loss = 0;
+}
+
+/* Brings the time, the losses and the names up to an event. */
+static void catch_up(struct interpreter *interpreter, const struct class *class,
+                     struct system_event *event)
+{
+    struct ring_output *ring = &interpreter->rings[event->cpu];
+    if (G_UNLIKELY(event->time < ring->time)) {
+        if (ring->time - event->time > 1) { /* A change of clock may round the other way. */
+            interpreter->out_of_order_count++;
+            doubt_time(interpreter, event->cpu);
+        }
+        event->time = ring->time;
+    }
+    if (G_UNLIKELY(ring->new_loss > 0))
+        add_loss(interpreter, class->route, event->cpu);
+    ring->time = event->time;
+    if (interpreter->next_name_cycles < event->cycles)
+        apply_names(interpreter, event->cpu, event->cycles, event->time);
+}
+
+/* Any record. Returns false if it must wait for its description. */
+static bool translate_one(struct interpreter *interpreter, struct record_run *run, bool may_wait)
+{
+    struct contrail_record record = wire_read_record(run->at, interpreter->is_big_endian);
+    if (record.size < sizeof record || record.size > run->end - run->at) {
+        drop(interpreter, run, run->count);
+        return true;
+    }
+    const struct class *class = find_class(interpreter, record.id);
+    if (!class && may_wait)
+        return false;
+    uint32_t elapsed = record.cycles - (uint32_t)run->begin_cycles;
+    struct system_event event = {run->ring, scale_time(&run->scale, elapsed),
+                                 run->begin_cycles + elapsed, run->at + sizeof record};
+    run->at += CONTRAIL_ALIGN(record.size);
+    if (!fits(interpreter, class, event.fields, record.size - sizeof record)) {
+        drop(interpreter, run, 1);
+        return true;
+    }
+    bool follows_loss = interpreter->rings[run->ring].new_loss > 0;
+    catch_up(interpreter, class, &event);
+    write_event(interpreter, class, &event, record.size - sizeof record);
+    if (G_UNLIKELY(follows_loss)) /* Not every record of the scheduler's makes an event. */
+        vocabulary_write_loss(moment_of(interpreter, &event));
+    interpreter->event_count++;
+    run->count--;
+    return true;
+}
+
+/*
+ * The bulk of most traces: the application's own small events, one after another into one packet.
+ * All that the loop needs is in registers. It stops at anything else.
+ */
+static inline __attribute__((always_inline)) void translate_plain(struct interpreter *interpreter,
+                                                                  struct record_run *run,
+                                                                  uint64_t until_cycles,
+                                                                  enum route route, bool big_endian)
+{
+    struct ring_output *ring = &interpreter->rings[run->ring];
+    struct packet_stream *stream = stream_of(interpreter, route, run->ring);
+    const struct class *classes = (const struct class *)(void *)interpreter->classes->data;
+    const size_t class_count = interpreter->classes->len;
+    const struct thread_label *thread = ring->thread;
+    struct packet_cursor cursor = stream->cursor;
+    struct record_run rest = *run;
+    uint64_t time = ring->time;
+    for (; rest.count > 0; rest.count--) {
+        struct contrail_record record = wire_read_record(rest.at, big_endian);
+        size_t size = (size_t)record.size - sizeof record;
+        uint32_t elapsed = record.cycles - (uint32_t)rest.begin_cycles;
+        uint64_t next_time = scale_time(&rest.scale, elapsed);
+        if (record.id >= class_count || classes[record.id].route != route ||
+            classes[record.id].size != size || size > VERBATIM_SHORT_SIZE ||
+            record.size > rest.end - rest.at || rest.begin_cycles + elapsed > until_cycles ||
+            next_time < time || classes[record.id].output.id >= PACKET_EXTENDED_ID ||
+            !packet_cursor_fits(&cursor, next_time, vocab_context_bound(trace_of(route)) + size))
+            break;
+        time = next_time;
+        claim_ahead(cursor.at);
+        verbatim_class_put(&classes[record.id].output, trace_of(route), &cursor,
+                           (struct moment){.time = time, .thread = thread}, rest.at + sizeof record,
+                           size);
+        rest.at += CONTRAIL_ALIGN(record.size);
+    }
+    interpreter->event_count += run->count - rest.count;
+    stream->cursor = cursor;
+    ring->time = time;
+    run->at = rest.at;
+    run->count = rest.count;
+}
+
+static void translate_plain_run(struct interpreter *interpreter, struct record_run *run,
+                                uint64_t until_cycles)
+{
+    until_cycles = MIN(until_cycles, interpreter->next_name_cycles);
+    if (rings_are_threads(interpreter))
+        translate_plain(interpreter, run, until_cycles, ROUTE_THREAD, interpreter->is_big_endian);
+    else
+        translate_plain(interpreter, run, until_cycles, ROUTE_KERNEL, interpreter->is_big_endian);
+}
+
+bool interpreter_run(struct interpreter *interpreter, struct record_run *run, uint64_t until_cycles,
+                     bool may_wait)
+{
+    for (bool was_plain = false; run->count > 0;) {
+        struct contrail_record record = wire_read_record(run->at, interpreter->is_big_endian);
+        if (contrail_record_cycles(run->begin_cycles, record.cycles) > until_cycles)
+            break;
+        if (!translate_one(interpreter, run, may_wait))
+            return false;
+        /* Two in a row make it worth setting the loop up. */
+        enum route route = record.id < interpreter->classes->len
+                               ? g_array_index(interpreter->classes, struct class, record.id).route
+                               : ROUTE_NOWHERE;
+        bool is_plain = route == ROUTE_KERNEL || route == ROUTE_THREAD;
+        if (is_plain && was_plain && interpreter->rings[run->ring].new_loss == 0)
+            translate_plain_run(interpreter, run, until_cycles);
+        was_plain = is_plain;
+    }
+    return true;
+}
+
+static uint64_t latest_time(const struct interpreter *interpreter)
+{
+    uint64_t time = 0;
+    for (size_t i = 0; i < interpreter->vocabulary->kernel->stream_count; i++)
+        time = MAX(time, interpreter->rings[i].time);
+    return time;
+}
+
+void interpreter_end_ring(struct interpreter *interpreter, uint32_t index, uint64_t lost)
+{
+    struct ring_output *ring = &interpreter->rings[index];
+    ring->new_loss += lost;
+    if (ring->new_loss == 0)
+        return;
+    vocabulary_add_cpus(interpreter->vocabulary, index + 1);
+    bool is_ust = rings_are_threads(interpreter) && interpreter->vocabulary->ust;
+    add_loss(interpreter, is_ust ? ROUTE_THREAD : ROUTE_KERNEL, index);
+    vocabulary_write_loss(interpreter_moment(interpreter, index, latest_time(interpreter)));
+}
+
+bool interpreter_has_stuck_counter(const struct interpreter *interpreter)
+{
+    return interpreter->event_count >= STUCK_EVENT_COUNT &&
+           latest_time(interpreter) == interpreter->first_time;
+}
+
+void interpreter_finish(struct interpreter *interpreter)
+{
+    if (!interpreter_has_stuck_counter(interpreter))
+        return;
+    interpreter->rings[0].time = interpreter->first_time;
+    doubt_time(interpreter, 0);
+}
+
+void interpreter_flush(struct interpreter *interpreter, uint64_t limit)
+{
+    uint64_t time = MIN(latest_time(interpreter), limit);
+    if (interpreter->cycles_per_s)
+        time = (uint64_t)((uint128)time * NS_PER_S / interpreter->cycles_per_s);
+    vocabulary_flush(interpreter->vocabulary, time);
+}

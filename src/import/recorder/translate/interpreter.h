@@ -1,0 +1,122 @@
+/* Turns one boot's records, given in time order, into the scheduling vocabulary. */
+#ifndef CONTRAIL_IMPORT_RECORDER_TRANSLATE_INTERPRETER_H
+#define CONTRAIL_IMPORT_RECORDER_TRANSLATE_INTERPRETER_H
+
+#include "import/context.h"
+#include "import/recorder/translate/names.h"
+#include "import/recorder/wire/description.h"
+
+struct interpreter;
+
+/* One record of the scheduler's. Its fields have been checked against its description. */
+struct system_event {
+    unsigned cpu;
+    uint64_t time;
+    uint64_t cycles;
+    const uint8_t *fields;
+};
+
+typedef void system_handler(struct interpreter *interpreter, const struct system_event *event);
+
+/* Cycles to the trace's time, exactly and with no division for each event. */
+struct time_scale {
+    uint64_t base;
+    uint64_t base_fraction; /* Fractions are of 2^64. */
+    uint64_t step;
+    uint64_t step_fraction;
+};
+
+struct ring_output {
+    const struct thread_label *thread;
+    uint64_t time;          /* Of the last event. */
+    uint64_t new_loss;      /* Since then. */
+    uint64_t doubted_until; /* Times before this are marked as unreliable already. */
+};
+
+struct interpreter {
+    struct import_context *context;
+    struct contrail_identity identity;
+    bool is_big_endian;
+    struct vocabulary *vocabulary;
+    uint64_t cycles_per_s; /* If the trace's time is in cycles. Otherwise 0, and it is in ns. */
+    struct names names;
+    GSequence *coming_names; /* From the target's table, until their time has come. */
+    uint64_t next_name_cycles;
+    GPtrArray *descriptions; /* Borrowed. By id: GBytes, or NULL. */
+    GArray *classes;         /* By id. */
+    struct ring_output *rings;
+    struct rtems_items *rtems_items; /* These two are NULL until the target sends any. */
+    GArray *capture_records;
+
+    bool has_reported_fatal_error;
+    uint64_t event_count;
+    uint64_t first_time;
+    uint64_t unreadable_count;   /* Records that fit no description. */
+    uint64_t out_of_order_count; /* Records that were moved to the time of the one before. */
+};
+
+/* The records of a packet that have not been translated. */
+struct record_run {
+    const uint8_t *at;
+    const uint8_t *end; /* PACKET_BLOCK_SLACK bytes past it can be read. */
+    uint32_t count;
+    uint32_t ring;
+    uint64_t begin_cycles;
+    struct time_scale scale;
+};
+
+/* Begins the recording's traces. `clock` says when the target started, if it knows. */
+struct interpreter *interpreter_create(struct import_context *context,
+                                       const struct contrail_identity *identity, bool big_endian,
+                                       const struct contrail_clock *clock, GPtrArray *descriptions,
+                                       uint32_t boot);
+void interpreter_destroy(struct interpreter *interpreter);
+
+void interpreter_add_name(struct interpreter *interpreter, const struct contrail_name *name);
+
+/* Before a packet's first record. `lost` events came between it and the ring's last. */
+void interpreter_begin_packet(struct interpreter *interpreter, struct record_run *run,
+                              const struct contrail_packet *header, uint64_t lost);
+
+/*
+ * Translates the run's records up to `until_cycles`. If it may wait, it stops at one whose
+ * description has not come, and returns false.
+ */
+bool interpreter_run(struct interpreter *interpreter, struct record_run *run, uint64_t until_cycles,
+                     bool may_wait);
+
+/* A loss that no event follows. */
+void interpreter_end_ring(struct interpreter *interpreter, uint32_t index, uint64_t lost);
+
+/*
+ * Passes on all that has been translated, and promises that nothing follows that is earlier than
+ * both it and the limit, which is in the trace's time.
+ */
+void interpreter_flush(struct interpreter *interpreter, uint64_t limit);
+
+/* After the last record. */
+void interpreter_finish(struct interpreter *interpreter);
+bool interpreter_has_stuck_counter(const struct interpreter *interpreter);
+
+static inline struct moment interpreter_moment(const struct interpreter *interpreter, unsigned cpu,
+                                               uint64_t time)
+{
+    return (struct moment){interpreter->vocabulary, cpu, time, interpreter->rings[cpu].thread};
+}
+
+static inline struct moment moment_of(const struct interpreter *interpreter,
+                                      const struct system_event *event)
+{
+    return interpreter_moment(interpreter, event->cpu, event->time);
+}
+
+/* ---- system_events.c ---- */
+
+/* Returns NULL for an event that is not one of the scheduler's as we know them. */
+system_handler *system_handler_find(const struct description *description);
+
+/* A name from the target's table, whose time has come. */
+void system_apply_name(struct interpreter *interpreter, const struct contrail_name *name,
+                       unsigned cpu, uint64_t time);
+
+#endif

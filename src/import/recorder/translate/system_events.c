@@ -1,0 +1,236 @@
+/* The events of contrail/scheduler.h. */
+#include "import/recorder/translate/interpreter.h"
+
+#include "import/recorder/translate/rtems_items.h"
+
+#include <inttypes.h>
+
+static uint32_t u32_at(const struct interpreter *interpreter, const struct system_event *event,
+                       size_t offset)
+{
+    return load_u32(event->fields + offset, interpreter->is_big_endian);
+}
+
+static uint64_t u64_at(const struct interpreter *interpreter, const struct system_event *event,
+                       size_t offset)
+{
+    return load_u64(event->fields + offset, interpreter->is_big_endian);
+}
+
+static int16_t i16_at(const struct interpreter *interpreter, const struct system_event *event,
+                      size_t offset)
+{
+    return (int16_t)load_u16(event->fields + offset, interpreter->is_big_endian);
+}
+
+static struct named *named_at(struct interpreter *interpreter, const struct system_event *event,
+                              size_t offset, enum contrail_name_kind kind)
+{
+    return names_find(&interpreter->names, kind, u32_at(interpreter, event, offset));
+}
+
+static const struct thread_label *thread_at(struct interpreter *interpreter,
+                                            const struct system_event *event, size_t offset)
+{
+    return &named_at(interpreter, event, offset, CONTRAIL_NAME_THREAD)->label;
+}
+
+static void on_switch(struct interpreter *interpreter, const struct system_event *event)
+{
+    const struct thread_label *to = thread_at(interpreter, event, 4);
+    const struct system *system = interpreter->names.system;
+    unsigned reason = system->find_reason(u32_at(interpreter, event, 8));
+    VOCAB_WRITE(
+        SWITCH, moment_of(interpreter, event), .prev_thread = thread_at(interpreter, event, 0),
+        .prev_prio = i16_at(interpreter, event, 12), .prev_state = system->reasons[reason].state,
+        .next_thread = to, .next_prio = i16_at(interpreter, event, 14), .prev_reason = reason);
+    interpreter->rings[event->cpu].thread = to;
+}
+
+static void on_wake(struct interpreter *interpreter, const struct system_event *event)
+{
+    VOCAB_WRITE(WAKING, moment_of(interpreter, event), .thread = thread_at(interpreter, event, 0),
+                .prio = i16_at(interpreter, event, 4),
+                .target_cpu = (uint16_t)i16_at(interpreter, event, 6));
+}
+
+static void on_priority(struct interpreter *interpreter, const struct system_event *event)
+{
+    VOCAB_WRITE(PRIORITY, moment_of(interpreter, event), .thread = thread_at(interpreter, event, 0),
+                .newprio = i16_at(interpreter, event, 4));
+}
+
+static void on_migrate(struct interpreter *interpreter, const struct system_event *event)
+{
+    VOCAB_WRITE(MIGRATION, moment_of(interpreter, event),
+                .thread = thread_at(interpreter, event, 0),
+                .dest_cpu = (uint16_t)i16_at(interpreter, event, 4));
+}
+
+static void on_stack(struct interpreter *interpreter, const struct system_event *event)
+{
+    VOCAB_WRITE(STACK_USE, moment_of(interpreter, event),
+                .thread = thread_at(interpreter, event, 0), .used = u32_at(interpreter, event, 4),
+                .size = u32_at(interpreter, event, 8));
+}
+
+static void on_lock_wait(struct interpreter *interpreter, const struct system_event *event)
+{
+    VOCAB_WRITE(LOCK_WAIT, moment_of(interpreter, event),
+                .thread = thread_at(interpreter, event, 0), .lock = u32_at(interpreter, event, 4),
+                .lock_name = &named_at(interpreter, event, 4, CONTRAIL_NAME_LOCK)->label,
+                .kind = MIN(u32_at(interpreter, event, 12), CONTRAIL_LOCK_OTHER),
+                .owner_thread = thread_at(interpreter, event, 8));
+}
+
+static void on_release(struct interpreter *interpreter, const struct system_event *event)
+{
+    VOCAB_WRITE(BARE_RELEASE, moment_of(interpreter, event),
+                .thread = thread_at(interpreter, event, 8),
+                .period_ns = u64_at(interpreter, event, 0));
+}
+
+static void on_miss(struct interpreter *interpreter, const struct system_event *event)
+{
+    VOCAB_WRITE(PERIOD_MISS, moment_of(interpreter, event),
+                .thread = thread_at(interpreter, event, 0));
+}
+
+static void on_interrupt_entry(struct interpreter *interpreter, const struct system_event *event)
+{
+    VOCAB_WRITE(IRQ_ENTRY, moment_of(interpreter, event),
+                .irq = (int32_t)u32_at(interpreter, event, 0),
+                .name = &named_at(interpreter, event, 0, CONTRAIL_NAME_INTERRUPT)->label);
+}
+
+static void on_interrupt_exit(struct interpreter *interpreter, const struct system_event *event)
+{
+    VOCAB_WRITE(IRQ_EXIT, moment_of(interpreter, event),
+                .irq = (int32_t)u32_at(interpreter, event, 0), .ret = IRQ_HANDLED);
+}
+
+static void on_load(struct interpreter *interpreter, const struct system_event *event)
+{
+    VOCAB_WRITE(OBJECT_LOAD, moment_of(interpreter, event), .baddr = u64_at(interpreter, event, 0),
+                .memsz = u64_at(interpreter, event, 8), .path = (const char *)event->fields + 16);
+}
+
+static void on_unload(struct interpreter *interpreter, const struct system_event *event)
+{
+    VOCAB_WRITE(OBJECT_UNLOAD, moment_of(interpreter, event),
+                .baddr = u64_at(interpreter, event, 0));
+}
+
+static void on_fatal_error(struct interpreter *interpreter, const struct system_event *event)
+{
+    uint64_t code = u64_at(interpreter, event, 0);
+    uint32_t source = u32_at(interpreter, event, 8);
+    VOCAB_WRITE(FATAL_ERROR, moment_of(interpreter, event), .source = source, .code = code);
+    if (!interpreter->has_reported_fatal_error)
+        report_add(interpreter->context->report, REPORT_WARNING,
+                   "the target had a fatal error on CPU %u: source %" PRIu32 ", code 0x%" PRIx64,
+                   event->cpu, source, code);
+    interpreter->has_reported_fatal_error = true;
+}
+
+static void on_create(struct interpreter *interpreter, const struct system_event *event)
+{
+    struct named *thread = named_at(interpreter, event, 0, CONTRAIL_NAME_THREAD);
+    named_set(thread, (const char *)event->fields + 6, event->cycles);
+    if (thread->label.tid != TID_IDLE)
+        vocabulary_write_fork(moment_of(interpreter, event), &thread->label);
+}
+
+/* A thread that is first heard of by its name was there before. */
+static void name_thread(struct interpreter *interpreter, struct moment moment, struct named *thread,
+                        const char *text, uint64_t cycles)
+{
+    bool was_known = thread->is_known;
+    bool has_changed = named_set(thread, text, cycles);
+    if (thread->label.tid == TID_IDLE || interpreter->identity.flags & CONTRAIL_RINGS_ARE_THREADS)
+        return;
+    if (!was_known)
+        vocabulary_write_state_dump(moment, &thread->label);
+    else if (has_changed)
+        VOCAB_WRITE(RENAME, moment, .thread = &thread->label);
+}
+
+static void on_name(struct interpreter *interpreter, const struct system_event *event)
+{
+    name_thread(interpreter, moment_of(interpreter, event),
+                named_at(interpreter, event, 0, CONTRAIL_NAME_THREAD),
+                (const char *)event->fields + 6, event->cycles);
+}
+
+static void on_end(struct interpreter *interpreter, const struct system_event *event)
+{
+    struct named *thread = named_at(interpreter, event, 0, CONTRAIL_NAME_THREAD);
+    VOCAB_WRITE(FREE, moment_of(interpreter, event), .thread = &thread->label);
+    thread->is_known = false;
+    thread->since_cycles = event->cycles;
+}
+
+static void on_lock_name(struct interpreter *interpreter, const struct system_event *event)
+{
+    named_set(named_at(interpreter, event, 0, CONTRAIL_NAME_LOCK), (const char *)event->fields + 4,
+              event->cycles);
+}
+
+static void on_interrupt_name(struct interpreter *interpreter, const struct system_event *event)
+{
+    named_set(named_at(interpreter, event, 0, CONTRAIL_NAME_INTERRUPT),
+              (const char *)event->fields + 4, event->cycles);
+}
+
+void system_apply_name(struct interpreter *interpreter, const struct contrail_name *name,
+                       unsigned cpu, uint64_t time)
+{
+    bool has_ended = name->kind == CONTRAIL_NAME_ENDED_THREAD;
+    struct named *named =
+        names_find(&interpreter->names, has_ended ? CONTRAIL_NAME_THREAD : name->kind, name->id);
+    g_autofree char *text = g_strndup(name->text, sizeof name->text);
+    if (name->since_cycles < named->since_cycles)
+        return;
+    if (name->kind == CONTRAIL_NAME_THREAD)
+        name_thread(interpreter, interpreter_moment(interpreter, cpu, time), named, text,
+                    name->since_cycles);
+    else
+        named_set(named, text, name->since_cycles);
+}
+
+system_handler *system_handler_find(const struct description *description)
+{
+    static const struct {
+        const char *name;
+        const char *codes;
+        system_handler *handler;
+    } known[] = {
+        {"thread_switch", "IIIhh", on_switch},
+        {"thread_wake", "IhH", on_wake},
+        {"thread_priority", "Ih", on_priority},
+        {"thread_migrate", "IH", on_migrate},
+        {"thread_stack", "III", on_stack},
+        {"thread_create", "Ihs", on_create},
+        {"thread_name", "Ihs", on_name},
+        {"thread_end", "I", on_end},
+        {"lock_wait", "IIII", on_lock_wait},
+        {"lock_name", "Is", on_lock_name},
+        {"period_release", "QI", on_release},
+        {"period_miss", "I", on_miss},
+        {"interrupt_entry", "I", on_interrupt_entry},
+        {"interrupt_exit", "I", on_interrupt_exit},
+        {"interrupt_name", "Is", on_interrupt_name},
+        {"object_load", "QQs", on_load},
+        {"object_unload", "Q", on_unload},
+        {"fatal_error", "QI", on_fatal_error},
+        {"rtems_record", "QH", rtems_on_item},
+        {"rtems_capture", "QIIIs", rtems_on_capture_record},
+    };
+    if (description->kind != CONTRAIL_KIND_SYSTEM || description->version != 0)
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (strcmp(description->name, known[i].name) == 0 &&
+            description_has_codes(description, known[i].codes))
+            return known[i].handler;
+    return NULL;
+}

@@ -1,0 +1,152 @@
+#include "import/rtems/translate/feed.h"
+
+enum {
+    CROWD_ITEMS = 768 * 1024
+};
+
+struct queue {
+    GArray *spans;
+    guint taken_count;
+    uint64_t used_index; /* The items before it are done with. */
+    uint64_t end_index;
+};
+
+struct feed {
+    struct timeline *timeline;
+    unsigned cpu_count;
+    struct queue *queues;
+    uint64_t waiting_count;
+};
+
+struct delivery {
+    unsigned cpu;
+    struct span span;
+};
+
+struct batch {
+    GArray *deliveries;
+    int64_t complete_ns;
+    uint64_t used_indexes[]; /* Of each CPU, once the batch is closed. */
+};
+
+struct feed *feed_create(struct timeline *timeline, unsigned cpu_count)
+{
+    struct feed *feed = g_new(struct feed, 1);
+    *feed = (struct feed){
+        .timeline = timeline, .cpu_count = cpu_count, .queues = g_new0(struct queue, cpu_count)};
+    for (unsigned cpu = 0; cpu < cpu_count; cpu++)
+        feed->queues[cpu].spans = g_array_new(false, false, sizeof(struct span));
+    return feed;
+}
+
+void feed_destroy(struct feed *feed)
+{
+    for (unsigned cpu = 0; cpu < feed->cpu_count; cpu++)
+        g_array_unref(feed->queues[cpu].spans);
+    g_free(feed->queues);
+    g_free(feed);
+}
+
+static unsigned find_earliest(const int64_t *times_ns, unsigned count)
+{
+    unsigned earliest = 0;
+    for (unsigned cpu = 1; cpu < count; cpu++) {
+        if (times_ns[cpu] < times_ns[earliest])
+            earliest = cpu;
+    }
+    return earliest;
+}
+
+/* Returns how many items it added: about a page, unless the time line has fewer. */
+static uint64_t gather_some(struct timeline *timeline, struct batch *batch, unsigned cpu,
+                            int64_t *next_ns)
+{
+    uint64_t count = 0;
+    while (*next_ns < batch->complete_ns && count < ITEM_PAGE_LENGTH) {
+        struct delivery delivery = {cpu, timeline_take(timeline, cpu)};
+        g_array_append_val(batch->deliveries, delivery);
+        count += (uint64_t)(delivery.span.end - delivery.span.at);
+        *next_ns = timeline_next_time(timeline, cpu);
+    }
+    return count;
+}
+
+struct batch *feed_gather(struct feed *feed, int64_t complete_ns)
+{
+    struct batch *batch = g_malloc(sizeof *batch + feed->cpu_count * sizeof *batch->used_indexes);
+    batch->deliveries = g_array_new(false, false, sizeof(struct delivery));
+    batch->complete_ns = complete_ns;
+    g_autofree int64_t *next_ns = g_new0(int64_t, feed->cpu_count);
+    for (unsigned cpu = 0; cpu < feed->cpu_count; cpu++)
+        next_ns[cpu] = timeline_next_time(feed->timeline, cpu);
+
+    /* The earliest go first, so that a long backlog comes out of the spool a batch at a time. */
+    uint64_t limit = 2 * FEED_BATCH_ITEMS + (uint64_t)feed->cpu_count * ITEM_PAGE_LENGTH;
+    for (uint64_t count = 0;;) {
+        unsigned cpu = find_earliest(next_ns, feed->cpu_count);
+        if (next_ns[cpu] >= complete_ns || count > limit) {
+            batch->complete_ns = MIN(next_ns[cpu], complete_ns);
+            return batch;
+        }
+        count += gather_some(feed->timeline, batch, cpu, &next_ns[cpu]);
+    }
+}
+
+void feed_release(struct feed *feed, struct batch *batch)
+{
+    for (unsigned cpu = 0; cpu < feed->cpu_count; cpu++)
+        timeline_release(feed->timeline, cpu, batch->used_indexes[cpu]);
+    g_array_unref(batch->deliveries);
+    g_free(batch);
+}
+
+int64_t batch_complete_ns(const struct batch *batch)
+{
+    return batch->complete_ns;
+}
+
+void feed_open(struct feed *feed, const struct batch *batch)
+{
+    for (guint i = 0; i < batch->deliveries->len; i++) {
+        const struct delivery *delivery = &g_array_index(batch->deliveries, struct delivery, i);
+        struct queue *queue = &feed->queues[delivery->cpu];
+        g_array_append_val(queue->spans, delivery->span);
+        queue->end_index = delivery->span.end_index;
+    }
+}
+
+void feed_close(struct feed *feed, struct batch *batch)
+{
+    feed->waiting_count = 0;
+    for (unsigned cpu = 0; cpu < feed->cpu_count; cpu++) {
+        struct queue *queue = &feed->queues[cpu];
+        g_array_remove_range(queue->spans, 0, queue->taken_count);
+        queue->taken_count = 0;
+        batch->used_indexes[cpu] = queue->used_index;
+        feed->waiting_count += queue->end_index - queue->used_index;
+    }
+}
+
+bool feed_is_crowded(const struct feed *feed)
+{
+    return feed->waiting_count > CROWD_ITEMS;
+}
+
+bool feed_take(struct feed *feed, unsigned cpu, struct span *span)
+{
+    struct queue *queue = &feed->queues[cpu];
+    const struct span *next = feed_peek(feed, cpu, 0);
+    queue->used_index = span->end_index;
+    if (!next)
+        return false;
+    *span = *next;
+    queue->taken_count++;
+    return true;
+}
+
+const struct span *feed_peek(const struct feed *feed, unsigned cpu, size_t skipped)
+{
+    const struct queue *queue = &feed->queues[cpu];
+    size_t index = queue->taken_count + skipped;
+    return index < queue->spans->len ? &g_array_index(queue->spans, struct span, index) : NULL;
+}

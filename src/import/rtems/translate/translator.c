@@ -1,0 +1,118 @@
+#include "import/rtems/translate/lanes.h"
+
+struct translator *translator_create(struct timeline *timeline, struct feed *feed,
+                                     const struct rtems_head *head,
+                                     const struct import_options *options,
+                                     struct vocabulary *vocabulary)
+{
+    struct translator *translator = g_new0(struct translator, 1);
+    translator->cpu_count = head->format.cpu_count;
+    translator->feed = feed;
+    translator->vocabulary = vocabulary;
+    translator->threads = threads_create(head, timeline);
+    translator->codes = code_cache_create(options->symbols);
+    translator->head = head;
+    translator->event_names = options->event_names;
+    translator->summary.first_ns = TIMELINE_END;
+    thread_label_set(&translator->unknown, TID_UNKNOWN, "");
+    for (unsigned number = 0; number < RTEMS_EVENT_COUNT; number++)
+        translator->plans[number].meaning = rtems_meaning(head->format.events, number);
+    translator->stack_event = rtems_events_find(head->format.events, RTEMS_STACK_CURRENT);
+    translator->switch_in_event = rtems_events_find(head->format.events, RTEMS_SWITCH_IN);
+
+    translator->tree = g_new(uint64_t, 2 * translator->cpu_count);
+    translator->lanes = g_new0(struct lane, translator->cpu_count);
+    for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++) {
+        struct lane *lane = &translator->lanes[cpu];
+        lane->cpu = cpu;
+        lane->stream = &vocabulary->kernel->streams[cpu];
+        lane->label = &translator->unknown;
+        /* RTEMS's idle threads move between CPUs. Viewers expect one for each. */
+        g_autofree char *name = g_strdup_printf("IDLE/%u", cpu);
+        thread_label_set(&lane->idle, TID_IDLE, name);
+    }
+    return translator;
+}
+
+void translator_destroy(struct translator *translator)
+{
+    g_free(translator->lanes);
+    g_free(translator->tree);
+    code_cache_destroy(translator->codes);
+    threads_destroy(translator->threads);
+    vocabulary_destroy(translator->vocabulary);
+    g_free(translator);
+}
+
+/* Threads that the head lists and the recording does not create come first, on the earliest CPU. */
+static void write_listed_threads(struct translator *translator)
+{
+    struct lane *earliest = NULL;
+    for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++) {
+        const struct span *span = feed_peek(translator->feed, cpu, 0);
+        if (span && span->start.time_ns < translator->summary.first_ns) {
+            translator->summary.first_ns = span->start.time_ns;
+            earliest = &translator->lanes[cpu];
+        }
+    }
+    const GArray *listed = translator->head->threads;
+    for (guint i = 0; earliest && i < listed->len; i++) {
+        const struct thread *thread = threads_find(
+            translator->threads, g_array_index(listed, struct rtems_listed_thread, i).id);
+        if (thread->is_idle || (!thread->is_named && thread->creations_to_listed > 0))
+            continue;
+        earliest->time_ns = translator->summary.first_ns;
+        vocabulary_write_state_dump(lane_moment(translator, earliest), &thread->label);
+        translator->summary.event_count++;
+    }
+}
+
+void translator_run(struct translator *translator, int64_t complete_ns)
+{
+    if (translator->summary.first_ns == TIMELINE_END)
+        write_listed_threads(translator);
+    translator->base_ns =
+        MAX(translator->written_ns - MIGRATION_NS, translator->summary.first_ns - MIGRATION_NS);
+    translator->complete_ns = complete_ns;
+    int64_t limit_ns = complete_ns;
+    /* A crowded feed cannot wait: with a counter that stands still, it would only grow. */
+    if (complete_ns < TIMELINE_END)
+        limit_ns += feed_is_crowded(translator->feed) ? 1 : -MIGRATION_NS;
+    translator->written_ns = MAX(translator->written_ns, lanes_run_until(translator, limit_ns));
+}
+
+void translator_flush(struct translator *translator)
+{
+    /* A switch can move a nanosecond earlier for each CPU that a migration chains through. */
+    int64_t time_ns = MAX(translator->written_ns - RTEMS_CPU_LIMIT - 1, 0);
+    vocabulary_flush(translator->vocabulary, (uint64_t)time_ns);
+}
+
+/* A packet needs an event to count a loss. With none after it, the overflow's own item serves. */
+static void write_final_loss(struct translator *translator, struct lane *lane, uint64_t count)
+{
+    lane_add_loss(translator, lane, count);
+    if (lane->stream->newly_lost == 0)
+        return;
+    unsigned number = rtems_events_find(translator->head->format.events, RTEMS_OVERFLOW);
+    lane->time_ns = MAX(lane->time_ns, translator->summary.last_ns);
+    lane_write_plain(translator, lane, &(struct item){number, lane->stream->newly_lost});
+    translator->summary.event_count++;
+}
+
+void translator_finish(struct translator *translator, const struct timeline *timeline)
+{
+    struct translation_summary *summary = &translator->summary;
+    for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++) {
+        summary->event_count += translator->lanes[cpu].span.end_index;
+        summary->last_ns = MAX(summary->last_ns, translator->lanes[cpu].time_ns);
+    }
+    summary->event_count -= translator->merged_count;
+    for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++)
+        write_final_loss(translator, &translator->lanes[cpu], timeline_final_loss(timeline, cpu));
+}
+
+const struct translation_summary *translator_summary(const struct translator *translator)
+{
+    return &translator->summary;
+}

@@ -1,0 +1,48 @@
+/* Turns items that have their time into the vocabulary, following threads across CPUs. */
+#ifndef CONTRAIL_IMPORT_RTEMS_TRANSLATE_TRANSLATOR_H
+#define CONTRAIL_IMPORT_RTEMS_TRANSLATE_TRANSLATOR_H
+
+#include "import/rtems/frame/head.h"
+#include "import/rtems/translate/feed.h"
+
+enum {
+    FATAL_ERROR_LIMIT = 4
+};
+
+struct fatal_error {
+    int64_t time_ns;
+    uint64_t source;
+    uint64_t code;
+    unsigned cpu;
+    uint32_t thread_id; /* 0 if it is not known. */
+    char thread_name[THREAD_NAME_SIZE];
+};
+
+struct translation_summary {
+    uint64_t event_count;
+    int64_t first_ns;
+    int64_t last_ns;
+    uint64_t lost_count;
+    uint64_t gap_count;
+    uint64_t doubt_count;
+    int64_t first_doubt_ns;
+    struct fatal_error fatal_errors[FATAL_ERROR_LIMIT];
+    size_t fatal_count;
+};
+
+/* Takes the vocabulary over and borrows the rest. */
+struct translator *translator_create(struct timeline *timeline, struct feed *feed,
+                                     const struct rtems_head *head,
+                                     const struct import_options *options,
+                                     struct vocabulary *vocabulary);
+void translator_destroy(struct translator *translator);
+
+/* Writes what it can, given that every item before `complete_ns` is in the feed. */
+void translator_run(struct translator *translator, int64_t complete_ns);
+void translator_flush(struct translator *translator);
+
+/* After a run to TIMELINE_END. Completes the summary. */
+void translator_finish(struct translator *translator, const struct timeline *timeline);
+const struct translation_summary *translator_summary(const struct translator *translator);
+
+#endif
