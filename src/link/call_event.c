@@ -292,6 +292,8 @@ static void write_description(const struct call_event *event, enum contrail_even
     g_string_printf(strings, "%.*s%c%s%c", MAX_NAME_SIZE, event->traced->name, '\0',
                     event->format->str, '\0');
     g_string_append_len(strings, event->fields->str, (gssize)event->fields->len);
+    bool is_partly =
+        kind == CONTRAIL_KIND_FUNCTION_ENTRY && event->traced->coverage != COVERAGE_WHOLE;
     size_t word_count = CONTRAIL_DESCRIPTION_VALUES + event->label_count;
     size_t strings_size = round_up(strings->len + 1, 4);
     g_string_append_printf(
@@ -299,7 +301,7 @@ static void write_description(const struct call_event *event, enum contrail_even
         "static const struct { int32_t words[%zu]; char strings[%zu]; } "
         "description_%u CONTRAIL_DESCRIPTION_PLACE_ = {\n    {%#zx, %#x%s},\n    ",
         word_count, strings_size, index, word_count << 16 | (word_count * 4 + strings_size),
-        kind << 16, event->label_values->str);
+        kind << 16 | (is_partly ? CONTRAIL_PARTLY_TRACED : 0), event->label_values->str);
     append_literal(to, strings->str, strings->len);
     g_string_append(to, "};\n");
 }

@@ -444,3 +444,20 @@ def test_a_name_that_the_recorder_has_too_means_the_users_function(project):
                               other_c="int settle(int x) { return x; }")
     result = project.link(["--strict", "--trace", "settle", "--map", "enable settle"], *objects)
     assert "refused " not in result.stdout + result.stderr
+
+
+def test_the_trace_says_which_functions_are_traced_in_part(project):
+    objects = project.compile(step_c="""
+        volatile int sink;
+        void step(int x) { sink = x; }
+        void unseen(void) { sink++; }
+        void cycle(void) { step(5); unseen(); }
+    """, main_c="""
+        void step(int), unseen(void), cycle(void);
+        int main(int count, char **words) { step(0); cycle(); if (count > 5) unseen(); }
+    """)
+    project.check(["-t", "step.o"], *objects)
+    gaps = [json.loads(line)["fields"] for line in
+            project.printed("--format=jsonl", "--event", "COVERAGE").splitlines()]
+    assert sorted(gap["name"] for gap in gaps) == ["step", "unseen"]
+    assert project.printed().count("partly_traced") == 2

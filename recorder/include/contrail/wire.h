@@ -67,6 +67,9 @@ enum contrail_event_kind {
     CONTRAIL_KIND_FUNCTION_EXIT,
 };
 
+/* In place of the version of a function's entry: some of its calls are never recorded. */
+#define CONTRAIL_PARTLY_TRACED 0x8000
+
 /* The name of function events that may be of any function, so that only the address tells. */
 #define CONTRAIL_ANY_FUNCTION "instrumented"
 

@@ -133,8 +133,11 @@ void boot_add_description(struct boot_import *boot, uint16_t id, const uint8_t *
 {
     if (id >= boot->descriptions->len)
         g_ptr_array_set_size(boot->descriptions, id + 1);
-    if (!boot->descriptions->pdata[id])
-        boot->descriptions->pdata[id] = g_bytes_new(bytes, size);
+    if (boot->descriptions->pdata[id])
+        return;
+    boot->descriptions->pdata[id] = g_bytes_new(bytes, size);
+    if (boot->interpreter)
+        interpreter_note_description(boot->interpreter, boot->descriptions->pdata[id]);
 }
 
 void boot_add_name(struct boot_import *boot, const struct contrail_name *name)

@@ -82,6 +82,9 @@ struct interpreter *interpreter_create(struct import_context *context,
         .classes = g_array_new(false, true, sizeof(struct class)),
         .rings = g_new0(struct ring_output, identity->ring_count),
     };
+    for (guint id = 0; id < descriptions->len; id++)
+        if (descriptions->pdata[id])
+            interpreter_note_description(interpreter, descriptions->pdata[id]);
     g_autofree char *system = g_utf8_make_valid(
         identity->system, (gssize)strnlen(identity->system, sizeof identity->system));
     names_init(&interpreter->names, system_find(system));
@@ -100,6 +103,7 @@ void interpreter_destroy(struct interpreter *interpreter)
     g_clear_pointer(&interpreter->rtems_items, rtems_items_destroy);
     names_deinit(&interpreter->names);
     g_sequence_free(interpreter->coming_names);
+    g_slist_free_full(interpreter->partly_traced, g_free);
     g_array_unref(interpreter->classes);
     g_free(interpreter->rings);
     g_free(interpreter);
@@ -110,6 +114,31 @@ static gint compare_names(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpoint
     uint64_t left = ((const struct contrail_name *)a)->since_cycles;
     uint64_t right = ((const struct contrail_name *)b)->since_cycles;
     return (left > right) - (left < right);
+}
+
+static bool is_partly_traced(const struct description *description)
+{
+    return description->kind == CONTRAIL_KIND_FUNCTION_ENTRY &&
+           description->version == CONTRAIL_PARTLY_TRACED;
+}
+
+void interpreter_note_description(struct interpreter *interpreter, GBytes *bytes)
+{
+    struct description description;
+    if (description_read(&description, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
+                         interpreter->is_big_endian) &&
+        is_partly_traced(&description))
+        interpreter->partly_traced =
+            g_slist_prepend(interpreter->partly_traced, g_utf8_make_valid(description.name, -1));
+}
+
+/* Such a function may have no event at all, so its gap opens with the first event of any kind. */
+static void write_partly_traced(struct interpreter *interpreter, const struct system_event *event)
+{
+    for (const GSList *at = interpreter->partly_traced; at; at = at->next)
+        VOCAB_WRITE(COVERAGE, moment_of(interpreter, event), .recorded = false,
+                    .scope = GAP_FUNCTION, .cause = GAP_PARTLY_TRACED, .name = at->data);
+    g_slist_free_full(g_steal_pointer(&interpreter->partly_traced), g_free);
 }
 
 void interpreter_add_name(struct interpreter *interpreter, const struct contrail_name *name)
@@ -212,7 +241,7 @@ static void add_event_class(struct interpreter *interpreter, struct class *class
         event = verbatim_class_declare(&class->output, interpreter->vocabulary, trace, name);
     }
     event->payload = (struct type *)class->payload;
-    event->version = description->version;
+    event->version = is_partly_traced(description) ? 0 : description->version;
     event->emf_uri = kind == CONTRAIL_KIND_COUNTER ? VOCAB_COUNTER_URI : NULL;
 }
 
@@ -341,6 +370,8 @@ static void catch_up(struct interpreter *interpreter, const struct class *class,
     if (G_UNLIKELY(ring->new_loss > 0))
         add_loss(interpreter, class->route, event->cpu);
     ring->time = event->time;
+    if (G_UNLIKELY(interpreter->partly_traced))
+        write_partly_traced(interpreter, event);
     if (interpreter->next_name_cycles < event->cycles)
         apply_names(interpreter, event->cpu, event->cycles, event->time);
 }

@@ -43,6 +43,7 @@ struct interpreter {
     GSequence *coming_names; /* From the target's table, until their time has come. */
     uint64_t next_name_cycles;
     GPtrArray *descriptions; /* Borrowed. By id: GBytes, or NULL. */
+    GSList *partly_traced;   /* Names of functions, until the trace has said so. */
     GArray *classes;         /* By id. */
     struct ring_output *rings;
     struct rtems_items *rtems_items; /* These two are NULL until the target sends any. */
@@ -71,6 +72,9 @@ struct interpreter *interpreter_create(struct import_context *context,
                                        const struct contrail_clock *clock, GPtrArray *descriptions,
                                        uint32_t boot);
 void interpreter_destroy(struct interpreter *interpreter);
+
+/* Of a description that has joined the others since. */
+void interpreter_note_description(struct interpreter *interpreter, GBytes *bytes);
 
 void interpreter_add_name(struct interpreter *interpreter, const struct contrail_name *name);
 
