@@ -25,7 +25,7 @@ void contrail_directory_init(struct contrail_directory *directory,
                              struct contrail_sink *(*file)(struct contrail_directory *, uint32_t))
 {
     directory->file = file;
-    directory->flush_cycles = 0;
+    directory->flush_cycles = directory->packets_size = 0;
     for (size_t i = 0; i < CONTRAIL_RING_COUNT; i++)
         ((volatile bool *)directory->has_packets)[i] = false;
     contrail_announcer_restart(&directory->announcer);
@@ -111,7 +111,9 @@ static bool write_chunk(struct contrail_directory *directory, struct contrail_ch
     struct contrail_sink *sink = directory->file(directory, header.ring);
     bool is_first = !directory->has_packets[header.ring];
     directory->has_packets[header.ring] = true;
-    if (!sink || (is_first && header.events_lost > 0 && !write_lossless_start(sink, &header)))
+    bool starts_with_loss = is_first && header.events_lost > 0;
+    directory->packets_size += (starts_with_loss ? 2 : 1) * sizeof header + chunk->size;
+    if (!sink || (starts_with_loss && !write_lossless_start(sink, &header)))
         return false;
     return contrail_write_all(sink, &header, sizeof header) &&
            (is_converted ? write_converted(directory, sink, chunk)
@@ -166,5 +168,12 @@ bool contrail_directory_finish(struct contrail_directory *directory)
     struct contrail_chunk chunk;
     while (!directory->has_failed && contrail_chunk_take_losses(&chunk))
         write_and_release(directory, &chunk);
+    struct contrail_clock clock;
+    contrail_clock_get(&clock);
+    struct contrail_sink *sink =
+        directory->has_failed ? NULL : directory->file(directory, CONTRAIL_METADATA_FILE);
+    directory->has_failed =
+        !sink || !contrail_write_end(sink, convert(directory, &clock, directory->flush_cycles),
+                                     directory->packets_size);
     return !directory->has_failed;
 }

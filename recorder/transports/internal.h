@@ -109,6 +109,7 @@ size_t contrail_pack(struct contrail_chunk *chunk, uint8_t *buffer, size_t capac
 /* These return false if the sink did not take it all. */
 bool contrail_write_all(struct contrail_sink *sink, const void *bytes, size_t size);
 bool contrail_write_preamble(struct contrail_sink *sink, const struct contrail_clock *clock);
+bool contrail_write_end(struct contrail_sink *sink, uint64_t cycles, uint64_t packets_size);
 bool contrail_write_event_class(struct contrail_sink *sink, uint32_t id, const void *description);
 
 #endif

@@ -218,5 +218,16 @@ bool contrail_write_preamble(struct contrail_sink *sink, const struct contrail_c
     print(&printer, "; };\n");
     print_clock(&printer, clock);
     print(&printer, stream);
+    print(&printer, CONTRAIL_END_PROMISE);
+    return printer_flush(&printer);
+}
+
+bool contrail_write_end(struct contrail_sink *sink, uint64_t cycles, uint64_t packets_size)
+{
+    struct printer printer;
+    printer_init(&printer, sink);
+    print_number(&printer, CONTRAIL_END_PREFIX, (int64_t)cycles);
+    print_number(&printer, " ", (int64_t)packets_size);
+    put(&printer, '\n');
     return printer_flush(&printer);
 }

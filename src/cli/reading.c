@@ -108,6 +108,7 @@ bool reading_prepare(struct reading *reading, GError **error)
     struct reader_options *options = &reading->reader_options;
     options->import.symbols = reading->executable;
     options->import.event_names = reading->event_names;
+    options->import.has_chosen_end = reading->filter_options.end != NULL;
     options->source.limit_bytes = (uint64_t)reading->limit_bytes;
     options->source.connect_timeout_s = reading->wait_s;
     options->progress = isatty(STDERR_FILENO) && !reading->hides_progress ? &progress : NULL;

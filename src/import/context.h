@@ -10,12 +10,26 @@ struct import_context {
     const struct source *source;
     struct packet_sink *sink;
     struct report *report;
-    bool is_recognised;       /* Something in the input was a recording, if only its start. */
-    unsigned recording_count; /* Of those that have begun a trace. */
+    bool is_recognised;           /* Something in the input was a recording, if only its start. */
+    unsigned recording_count;     /* Of those that have begun a trace. */
+    uint64_t placed_damage_count; /* The report's, when the last recording ended. */
+    bool has_lost_recording;
 };
+
+/* A recording's first byte has been seen. Any damage since the last one ended took a whole one. */
+void import_expect_recording(struct import_context *context);
 
 /* Begins the input's next recording. */
 struct vocabulary *import_begin_recording(struct import_context *context,
                                           struct vocab_target target);
+
+/*
+ * Due when all of a recording's damage has been reported, at the time of its end on some CPU.
+ * Damage that made no gap is written too, so that a conversion forgets none.
+ */
+void import_place_damage(struct import_context *context, struct moment moment);
+
+/* If damage took a whole recording, adds one of which nothing is known. */
+void import_add_lost_recording(struct import_context *context);
 
 #endif

@@ -72,6 +72,7 @@ static bool finish(struct import *import, enum ending ending, GError **error)
         report_add(context->report, REPORT_WARNING, "%s: the recording has no events", name);
         vocabulary_destroy(import_begin_recording(context, (struct vocab_target){.cpu_count = 1}));
     }
+    import_add_lost_recording(context);
     return true;
 }
 
@@ -81,7 +82,7 @@ static enum import_status step_source(struct import *import, GError **error)
     size_t size = 0;
     enum source_status status = source_read(import->source, &bytes, &size, error);
     if (status == SOURCE_FAILED) {
-        import->input->finish(import->input, ENDING_STOPPED, NULL); /* Save what is held back. */
+        import->input->finish(import->input, ENDING_BROKEN, NULL); /* Save what is held back. */
         return IMPORT_FAILED;
     }
     bool is_last = status == SOURCE_END || status == SOURCE_STOPPED;

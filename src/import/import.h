@@ -12,6 +12,7 @@ struct import_options {
     bool keeps_cycles; /* The clock is the recorder's raw counter, at its first frequency. */
     /* In a file, no mark passes the beginning of a loss, however late the target tells of it. */
     bool waits_for_losses;
+    bool has_chosen_end; /* The user gave a time to stop at, so a cut need not matter. */
 };
 
 enum import_status {

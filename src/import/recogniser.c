@@ -4,7 +4,6 @@
 #include "import/recorder/capture.h"
 #include "import/recorder/image.h"
 #include "import/rtems/framer.h"
-#include "source/console.h"
 #include "source/hex_image.h"
 #include "source/inflater.h"
 
@@ -51,7 +50,7 @@ static bool choose_next(struct recogniser *recogniser, GError **error)
         recogniser->next = hex_image_create(name, take_hex_image, recogniser);
     else
         recogniser->next = capture_create(recogniser->context, name, is_whole_file ? name : NULL,
-                                          console_create(&recogniser->inner, name));
+                                          &recogniser->inner);
     return recogniser->next->write(recogniser->next, recogniser->signature,
                                    recogniser->signature_size, error);
 }

@@ -9,7 +9,8 @@
 
 enum ending {
     ENDING_COMPLETE, /* Nothing more comes, so whatever is unfinished was cut. */
-    ENDING_STOPPED,  /* The user asked to stop, or the cut has been reported already. */
+    ENDING_STOPPED,  /* The user asked to stop. */
+    ENDING_BROKEN,   /* It was cut, and that has been reported. */
     ENDING_UNMARKED, /* The mark of the end is missing, so even what looks whole may be cut. */
 };
 

@@ -217,7 +217,16 @@ static bool console_finish(struct byte_sink *sink, enum ending ending, GError **
         return false;
     if (console->stream)
         return console->stream->finish(console->stream, ending, error);
-    return end_dump(console, ending == ENDING_STOPPED ? ENDING_STOPPED : ENDING_UNMARKED, error);
+    return end_dump(console, ending == ENDING_COMPLETE ? ENDING_UNMARKED : ending, error);
+}
+
+bool console_interrupt(struct byte_sink *sink, GError **error)
+{
+    struct console *console = (struct console *)sink;
+    bool is_good =
+        !console->stream || console->stream->finish(console->stream, ENDING_COMPLETE, error);
+    g_clear_pointer(&console->stream, byte_sink_destroy);
+    return is_good && end_dump(console, ENDING_UNMARKED, error);
 }
 
 static void console_destroy(struct byte_sink *sink)

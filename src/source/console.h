@@ -9,4 +9,7 @@
 
 struct byte_sink *console_create(const struct byte_sink_factory *factory, const char *name);
 
+/* Another kind of output has begun here, so any dump or stream is over. The console goes on. */
+bool console_interrupt(struct byte_sink *console, GError **error);
+
 #endif

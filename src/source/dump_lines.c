@@ -163,10 +163,12 @@ bool dump_lines_drain(struct dump_lines *dump, GError **error)
 
 static bool skip_damaged_line(struct dump_lines *dump, uint64_t line_number, GError **error)
 {
+    if (!dump_lines_drain(dump, error))
+        return false;
     report_add(dump->joiner.factory->report, REPORT_DAMAGE,
                "%s: line %" PRIu64 ": expected %zu characters of base64", dump->name, line_number,
                dump->width);
-    return dump_lines_drain(dump, error) && dump_joiner_skip(&dump->joiner, error);
+    return dump_joiner_skip(&dump->joiner, error);
 }
 
 static bool is_nearly_full(const struct dump_lines *dump, const char *text, size_t length)

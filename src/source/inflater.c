@@ -109,11 +109,12 @@ static bool inflater_flush(struct byte_sink *sink, GError **error)
 static bool inflater_finish(struct byte_sink *sink, enum ending ending, GError **error)
 {
     struct inflater *inflater = (struct inflater *)sink;
-    if (inflater->state == INFLATING && ending != ENDING_STOPPED)
+    if (inflater->state == INFLATING && ending != ENDING_STOPPED && ending != ENDING_BROKEN)
         report_add(inflater->report, REPORT_DAMAGE,
                    "%s: offset %" PRIu64 ": the compressed data is cut short", inflater->name,
                    inflater->offset);
-    ending = inflater->state == BETWEEN_STREAMS ? ENDING_COMPLETE : ENDING_STOPPED;
+    if (ending != ENDING_STOPPED || inflater->state == BROKEN)
+        ending = inflater->state == BETWEEN_STREAMS ? ENDING_COMPLETE : ENDING_BROKEN;
     return inflater->next->finish(inflater->next, ending, error);
 }
 

@@ -91,8 +91,8 @@ static void set_clock(struct clock_class *clock, const struct vocab_target *targ
         return;
     clock->starts_at_unix_epoch = true;
     clock->offset_s = target->unix_offset_ns / NS_PER_S;
-    clock->offset_cycles = (uint64_t)((unsigned __int128)(target->unix_offset_ns % NS_PER_S) *
-                                      clock->frequency_hz / NS_PER_S);
+    clock->offset_cycles =
+        ns_to_cycles((uint64_t)(target->unix_offset_ns % NS_PER_S), clock->frequency_hz);
 }
 
 struct packet_writer *vocabulary_trace(struct vocabulary *vocabulary, enum vocab_trace trace)
@@ -158,6 +158,8 @@ struct vocabulary *vocabulary_create(struct packet_sink *sink, unsigned recordin
     schema_add_env_number(schema, "cpu_count", target->cpu_count);
     for (const struct env_entry *entry = target->env; entry && entry->name; entry++)
         add_env(schema, entry);
+    if (target->marks_end)
+        schema_add_env_text(schema, "end_mark", "event");
     vocabulary_id(vocabulary, target->wait_reasons ? VOCAB_SWITCH : VOCAB_BARE_SWITCH);
     return vocabulary;
 }
@@ -198,6 +200,31 @@ void vocabulary_write_fork(struct moment moment, const struct thread_label *chil
 void vocabulary_write_state_dump(struct moment moment, const struct thread_label *thread)
 {
     VOCAB_WRITE(STATE_DUMP, moment, .name = thread, .tid = thread->tid, .pid = thread->tid);
+}
+
+void vocabulary_write_damage(struct moment moment, enum gap_scope scope, enum gap_cause cause,
+                             bool is_over)
+{
+    moment.vocabulary->tells_of_damage = true;
+    VOCAB_WRITE(COVERAGE, moment, .recorded = is_over, .scope = scope, .cause = cause, .name = "");
+}
+
+void vocabulary_vouch(struct moment moment)
+{
+    for (enum vocab_trace trace = VOCAB_KERNEL;
+         trace <= (moment.vocabulary->ust ? VOCAB_UST : VOCAB_KERNEL); trace++) {
+        struct packet_stream *stream = vocabulary_stream(moment.vocabulary, trace, moment.cpu);
+        if (packet_stream_has_begun(stream))
+            packet_stream_vouch(stream, moment.time);
+    }
+}
+
+void vocabulary_begin_loss(struct moment moment, enum vocab_trace trace, uint64_t last_event_time)
+{
+    struct packet_stream *stream = vocabulary_stream(moment.vocabulary, trace, moment.cpu);
+    /* At the same time as an event of the other trace, the loss might be read before it. */
+    if (packet_stream_has_begun(stream) && stream->cursor.time_ns < last_event_time)
+        packet_stream_reach(stream, MIN(last_event_time + 1, moment.time));
 }
 
 void vocabulary_write_loss(struct moment moment)

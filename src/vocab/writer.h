@@ -26,6 +26,7 @@ struct vocab_target {
     bool has_code;                          /* Calls say `function at file:line` too. */
     const struct wait_reason *wait_reasons; /* Up to one with no name. Needed for SWITCH. */
     int64_t unix_offset_ns;                 /* The date at time 0. */
+    bool marks_end;                         /* Every CPU will get a RECORDING_END. */
     uint64_t cycles_per_s;                  /* All times are in these, not in nanoseconds. */
 };
 
@@ -37,6 +38,7 @@ struct vocabulary {
     uint32_t ids[VOCAB_EVENT_COUNT];
     unsigned word_size;
     bool has_code;
+    bool tells_of_damage;
     const struct wait_reason *wait_reasons;
     unsigned recording;
     struct packet_sink *sink;
@@ -174,6 +176,19 @@ void vocabulary_write_fork(struct moment moment, const struct thread_label *chil
 
 /* A thread that was there before the recording began. It is its own process. */
 void vocabulary_write_state_dump(struct moment moment, const struct thread_label *thread);
+
+/* Opens a gap for what never reached the host, or with `is_over` closes it. */
+void vocabulary_write_damage(struct moment moment, enum gap_scope scope, enum gap_cause cause,
+                             bool is_over);
+
+/* After a CPU's last event: nothing else happened on it up to this time. */
+void vocabulary_vouch(struct moment moment);
+
+/*
+ * Before a loss that lies after the CPU's last event, in either trace, and ends at `moment`.
+ * Readers take a loss to begin where the packet before it ends.
+ */
+void vocabulary_begin_loss(struct moment moment, enum vocab_trace trace, uint64_t last_event_time);
 
 /* If no event has followed a loss of this CPU, gives it one. */
 void vocabulary_write_loss(struct moment moment);

@@ -129,6 +129,7 @@ struct contrail_directory {
     struct contrail_frame frame;
     struct contrail_clock clock;
     uint64_t flush_cycles;
+    uint64_t packets_size;
     bool has_packets[CONTRAIL_RING_COUNT];
 };
 

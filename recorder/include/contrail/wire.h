@@ -226,6 +226,13 @@ enum contrail_frame_type {
 #define CONTRAIL_LINE_PREFIX "//ct:"
 #define CONTRAIL_LINE_BYTES 54
 
+/*
+ * A directory's metadata has the first line from the start. When it is finished it gets the second:
+ * the prefix, the cycles at the end, a space, and the size of all the rings' files together.
+ */
+#define CONTRAIL_END_PROMISE "\n// An end line follows the last packet.\n"
+#define CONTRAIL_END_PREFIX "\n// End: "
+
 /* ---- The control channel ---- */
 
 /*

@@ -301,6 +301,14 @@ void packet_stream_reach(struct packet_stream *stream, uint64_t time_ns)
     close_packet(stream);
 }
 
+void packet_stream_vouch(struct packet_stream *stream, uint64_t time_ns)
+{
+    if (!stream->packet && time_ns > stream->cursor.time_ns)
+        open_packet(stream, time_ns, 0);
+    stream->cursor.time_ns = MAX(stream->cursor.time_ns, time_ns);
+    close_packet(stream);
+}
+
 /*
  * Readers put a loss between the end of the packet before and the end of the packet that counts
  * it, so that packet gets the first event after the gap and no more. The owner of a framing

@@ -97,6 +97,9 @@ void packet_stream_end(struct packet_stream *stream, uint64_t time_ns);
 /* Makes the last packet end at this time: the earliest that a loss after it can begin. */
 void packet_stream_reach(struct packet_stream *stream, uint64_t time_ns);
 
+/* The same after the stream's last event, and so with an empty packet if need be. */
+void packet_stream_vouch(struct packet_stream *stream, uint64_t time_ns);
+
 /* If the stream has no packet yet, gives it an empty one: the earliest that a loss can begin. */
 void packet_stream_start(struct packet_stream *stream, uint64_t time_ns);
 

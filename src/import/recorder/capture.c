@@ -4,6 +4,7 @@
 #include "import/recorder/image.h"
 #include "import/recorder/order/receiver.h"
 #include "source/backlog.h"
+#include "source/console.h"
 
 enum {
     TEXT_SAMPLE_SIZE = 4096,
@@ -17,7 +18,12 @@ struct capture {
     struct byte_sink sink;
     struct import_context *context;
     char *name;
-    struct byte_sink *other; /* NULL once the input is known to be ours. */
+    const struct byte_sink_factory *outer_factory;
+    struct byte_sink_factory factory; /* The console's. */
+    struct byte_sink *console;
+    const uint8_t *unread; /* What the console has yet to get of the present write. */
+    size_t unread_size;
+    uint64_t unread_offset;
     GMappedFile *image;
 
     struct backlog *undecided; /* All the input, while it may yet be an image. Otherwise NULL. */
@@ -40,14 +46,37 @@ static bool cannot_be_image(const uint8_t *bytes, size_t size)
     return frame_starts_at(bytes, size) || is_text(bytes, size);
 }
 
+/* Moves the console on to an offset of the input. Unless it `reads`, it does not see the bytes. */
+static bool advance_console(struct capture *capture, uint64_t offset, bool reads, GError **error)
+{
+    const uint8_t *bytes = capture->unread;
+    size_t size = MIN(offset - MIN(offset, capture->unread_offset), capture->unread_size);
+    capture->unread += size;
+    capture->unread_size -= size;
+    capture->unread_offset += size;
+    return !reads || size == 0 || capture->console->write(capture->console, bytes, size, error);
+}
+
+/* One recording ends before the next begins, whichever kind of dump each is. */
+static struct byte_sink *begin_other_dump(const struct byte_sink_factory *factory, const char *name)
+{
+    struct capture *capture = (void *)((const char *)factory - offsetof(struct capture, factory));
+    receiver_finish(&capture->receiver, ENDING_COMPLETE);
+    return capture->outer_factory->create(capture->outer_factory, name);
+}
+
 static bool take_frame(void *context, const struct frame *frame, GError **error)
 {
     struct capture *capture = context;
-    if (!capture->undecided)
-        return receiver_take_frame(&capture->receiver, frame, error);
-    capture->undecided_frames += frame->is_intact;
-    capture->has_skipped_frame = true;
-    return true;
+    if (capture->undecided) {
+        capture->undecided_frames += frame->is_intact;
+        capture->has_skipped_frame = true;
+        return true;
+    }
+    return advance_console(capture, frame->offset, true, error) &&
+           console_interrupt(capture->console, error) &&
+           advance_console(capture, frame->end_offset, false, error) &&
+           receiver_take_frame(&capture->receiver, frame, error);
 }
 
 static bool decide_on_stream(struct capture *capture, GError **error)
@@ -83,20 +112,16 @@ static bool capture_write(struct byte_sink *sink, const uint8_t *bytes, size_t s
     struct capture *capture = (struct capture *)sink;
     if (capture->image)
         return true;
-    if (!frame_finder_write(capture->finder, bytes, size, error) ||
-        (capture->undecided && !hold(capture, bytes, size, error)))
-        return false;
-    if (capture->other && capture->receiver.boot) {
-        bool is_good = capture->other->finish(capture->other, ENDING_STOPPED, error);
-        g_clear_pointer(&capture->other, byte_sink_destroy);
-        return is_good;
-    }
-    return !capture->other || capture->other->write(capture->other, bytes, size, error);
+    capture->unread = bytes;
+    capture->unread_size = size;
+    return frame_finder_write(capture->finder, bytes, size, error) &&
+           (!capture->undecided || hold(capture, bytes, size, error)) &&
+           advance_console(capture, UINT64_MAX, true, error);
 }
 
 static bool capture_skip(struct byte_sink *sink, GError **error)
 {
-    return byte_sink_skip(((struct capture *)sink)->other, error);
+    return byte_sink_skip(((struct capture *)sink)->console, error);
 }
 
 static bool capture_flush(struct byte_sink *sink, GError **error)
@@ -104,7 +129,7 @@ static bool capture_flush(struct byte_sink *sink, GError **error)
     struct capture *capture = (struct capture *)sink;
     if (capture->receiver.boot)
         boot_flush(capture->receiver.boot);
-    return byte_sink_flush(capture->other, error);
+    return byte_sink_flush(capture->console, error);
 }
 
 static bool import_image(struct capture *capture, const void *bytes, size_t size, GError **error)
@@ -123,17 +148,18 @@ static bool capture_finish(struct byte_sink *sink, enum ending ending, GError **
         return false;
     if (held && image_has_recorder(g_bytes_get_data(held, NULL), g_bytes_get_size(held)))
         return import_image(capture, g_bytes_get_data(held, NULL), g_bytes_get_size(held), error);
-    if ((capture->other && !capture->other->finish(capture->other, ending, error)) ||
-        (held && !decide_on_stream(capture, error)) || !frame_finder_finish(capture->finder, error))
+    if ((held && !decide_on_stream(capture, error)) ||
+        !frame_finder_finish(capture->finder, error) ||
+        !capture->console->finish(capture->console, ending, error))
         return false;
-    receiver_finish(&capture->receiver, ending == ENDING_STOPPED);
+    receiver_finish(&capture->receiver, ending);
     return true;
 }
 
 static void capture_destroy(struct byte_sink *sink)
 {
     struct capture *capture = (struct capture *)sink;
-    byte_sink_destroy(capture->other);
+    byte_sink_destroy(capture->console);
     g_clear_pointer(&capture->image, g_mapped_file_unref);
     g_clear_pointer(&capture->undecided, backlog_destroy);
     frame_finder_destroy(capture->finder);
@@ -143,16 +169,19 @@ static void capture_destroy(struct byte_sink *sink)
 }
 
 struct byte_sink *capture_create(struct import_context *context, const char *name, const char *path,
-                                 struct byte_sink *other)
+                                 const struct byte_sink_factory *factory)
 {
     struct capture *capture = g_new(struct capture, 1);
     *capture = (struct capture){
         .sink = {capture_write, capture_skip, capture_flush, capture_finish, capture_destroy},
         .context = context,
         .name = g_strdup(name),
-        .other = other,
+        .outer_factory = factory,
+        .factory = *factory,
         .finder = frame_finder_create(take_frame, capture),
     };
+    capture->factory.create = begin_other_dump;
+    capture->console = console_create(&capture->factory, name);
     receiver_init(&capture->receiver, context, capture->name, forecast_create_for_frames(path));
 
     g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, false, NULL) : NULL;

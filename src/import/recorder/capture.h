@@ -9,10 +9,10 @@
 #include "source/byte_sink.h"
 
 /*
- * Takes over `other`, which gets the same bytes until they turn out to be the recorder's. `path` is
- * that of a file that holds just these bytes, or NULL.
+ * What lies between frames is read as a console's output, whose dumps go to the factory's sinks.
+ * `path` is that of a file that holds just these bytes, or NULL.
  */
 struct byte_sink *capture_create(struct import_context *context, const char *name, const char *path,
-                                 struct byte_sink *other);
+                                 const struct byte_sink_factory *factory);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "import/recorder/order/receiver.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 enum {
@@ -15,6 +16,7 @@ struct stream_file {
     GMappedFile *mapping;
     size_t offset;
     struct wire_packet next;
+    bool ends_in_damage;
 };
 
 struct recorder_directory {
@@ -22,6 +24,10 @@ struct recorder_directory {
     char *metadata_path;
     char *path;
     struct receiver receiver;
+    uint64_t found_size; /* Of the files of packets. */
+    bool has_end_line;
+    uint64_t end_cycles;
+    uint64_t written_size;
     GSequence *files; /* Those with a packet left, by its time. NULL before the first step. */
 };
 
@@ -76,6 +82,7 @@ void recorder_directory_destroy(struct recorder_directory *directory)
 static void report_packet(const struct recorder_directory *directory,
                           const struct stream_file *file)
 {
+    forecast_add_break(directory->receiver.forecast);
     report_add(directory->context->report, REPORT_DAMAGE,
                "%s: the packet at offset %zu is damaged or cut short", file->path, file->offset);
 }
@@ -93,6 +100,7 @@ static bool find_packet(const struct recorder_directory *directory, struct strea
         }
         if (file->offset == start)
             report_packet(directory, file);
+        file->ends_in_damage = file->offset + 8 >= size;
     }
     return false;
 }
@@ -117,14 +125,53 @@ static bool open_streams(struct recorder_directory *directory, GError **error)
         GMappedFile *mapping = g_mapped_file_new(path, false, error);
         if (!mapping)
             return false;
+        directory->found_size += g_mapped_file_get_length(mapping);
         struct stream_file *file = g_new(struct stream_file, 1);
         *file = (struct stream_file){.path = g_steal_pointer(&path), .mapping = mapping};
         if (find_packet(directory, file))
             g_sequence_insert_sorted(directory->files, file, compare_files, NULL);
-        else
+        else {
+            if (file->ends_in_damage)
+                boot_miss_packet(directory->receiver.boot);
             stream_file_destroy(file);
+        }
     }
     return listing != NULL;
+}
+
+static void read_end_line(struct recorder_directory *directory, const char *text, size_t size)
+{
+    const char *line = g_strrstr_len(text, (gssize)size, CONTRAIL_END_PREFIX);
+    char *rest = NULL;
+    if (line) {
+        directory->end_cycles = g_ascii_strtoull(line + strlen(CONTRAIL_END_PREFIX), &rest, 10);
+        directory->written_size = g_ascii_strtoull(rest, &rest, 10);
+    }
+    directory->has_end_line = rest && *rest == '\n';
+    if (!strstr(text, CONTRAIL_END_PROMISE))
+        boot_expect_no_end(directory->receiver.boot);
+    else if (!directory->has_end_line)
+        forecast_add_break(directory->receiver.forecast);
+}
+
+static void check_size(struct recorder_directory *directory)
+{
+    if (!directory->has_end_line || directory->found_size >= directory->written_size)
+        return;
+    forecast_add_break(directory->receiver.forecast);
+    report_add(directory->context->report, REPORT_DAMAGE,
+               "%s: the target wrote %" PRIu64 " bytes of packets, and %" PRIu64 " are there",
+               directory->path, directory->written_size, directory->found_size);
+}
+
+static void finish(struct recorder_directory *directory)
+{
+    if (directory->has_end_line && directory->found_size < directory->written_size)
+        boot_miss_packet(directory->receiver.boot);
+    if (directory->has_end_line)
+        boot_add_end(directory->receiver.boot, directory->end_cycles);
+    directory->receiver.kind = "directory";
+    receiver_finish(&directory->receiver, ENDING_COMPLETE);
 }
 
 static bool read_metadata(struct recorder_directory *directory, GError **error)
@@ -139,6 +186,7 @@ static bool read_metadata(struct recorder_directory *directory, GError **error)
     if (!directory->receiver.has_identity)
         return error_set(error, ERROR_INVALID, "%s: the target's description of itself is damaged",
                          directory->metadata_path);
+    read_end_line(directory, text, size);
     boot_end_announcements(directory->receiver.boot);
     return true;
 }
@@ -149,11 +197,11 @@ enum import_status recorder_directory_step(struct recorder_directory *directory,
         directory->files = g_sequence_new(stream_file_destroy);
         if (!read_metadata(directory, error) || !open_streams(directory, error))
             return IMPORT_FAILED;
+        check_size(directory);
     }
     for (size_t done = 0; done < STEP_SIZE;) {
         if (g_sequence_is_empty(directory->files)) {
-            directory->receiver.kind = "directory";
-            receiver_finish(&directory->receiver, false);
+            finish(directory);
             return IMPORT_DONE;
         }
         GSequenceIter *first = g_sequence_get_begin_iter(directory->files);
@@ -163,10 +211,14 @@ enum import_status recorder_directory_step(struct recorder_directory *directory,
         size_t size = sizeof file->next.header + CONTRAIL_ALIGN(file->next.size);
         file->offset += size;
         done += size;
-        if (find_packet(directory, file))
+        uint32_t ring = file->next.header.ring;
+        if (find_packet(directory, file)) {
             g_sequence_sort_changed(first, compare_files, NULL);
-        else
-            g_sequence_remove(first);
+            continue;
+        }
+        if (file->ends_in_damage)
+            boot_miss_packet_of(directory->receiver.boot, ring);
+        g_sequence_remove(first);
     }
     return IMPORT_MORE;
 }

@@ -13,7 +13,8 @@ struct image {
     struct memory memory;
     struct forecast *forecast;
     struct boot_import *boot;
-    GArray *packets; /* Of struct wire_packet. */
+    GArray *packets;   /* Of struct wire_packet. */
+    GArray *cut_rings; /* Those whose last packet is damaged. */
 };
 
 static const uint8_t *find_anchor_in_order(const uint8_t *bytes, size_t size, bool big_endian)
@@ -127,8 +128,11 @@ static void collect_packets(struct image *image, const struct ring_view *ring)
     for (uint32_t number = counts->opened - MIN(counts->opened, slots); number != counts->opened;
          number++) {
         struct wire_packet packet;
-        if (!read_packet(image, ring, number, &packet))
+        if (!read_packet(image, ring, number, &packet)) {
+            if (number + 1 == counts->opened)
+                g_array_append_val(image->cut_rings, ring->index);
             continue;
+        }
         gone = is_first ? packet.header.events_before : gone;
         is_first = false;
         packet.header.events_lost += gone;
@@ -191,6 +195,7 @@ static void image_destroy(struct image *image)
     forecast_destroy(image->forecast);
     g_array_unref(image->memory.segments);
     g_array_unref(image->packets);
+    g_array_unref(image->cut_rings);
     g_free(image);
 }
 DEFINE_AUTO(image)
@@ -232,6 +237,7 @@ static struct image *image_create(struct import_context *context, const char *na
                    .is_big_endian = big_endian},
         .forecast = forecast_create(),
         .packets = g_array_new(false, false, sizeof(struct wire_packet)),
+        .cut_rings = g_array_new(false, false, sizeof(uint32_t)),
     };
     const struct contrail_identity *identity = &image->anchor.identity;
     image->boot = boot_import_create(context, name, image->anchor.crc, big_endian, image->forecast);
@@ -275,10 +281,19 @@ bool image_import(struct import_context *context, const char *name, const uint8_
     for (guint i = 0; i < image->packets->len; i++)
         forecast_add_packet(image->forecast,
                             &g_array_index(image->packets, struct wire_packet, i).header);
-    for (guint i = 0; i < image->packets->len; i++)
-        if (!boot_add_packet(image->boot, &g_array_index(image->packets, struct wire_packet, i)))
-            report_add(image->context->report, REPORT_DAMAGE,
-                       "%s: a packet's header has been overwritten by something else", image->name);
-    boot_finish(image->boot, "memory image");
+    if (image->cut_rings->len > 0)
+        forecast_add_break(image->forecast);
+    for (guint i = 0; i < image->packets->len; i++) {
+        const struct wire_packet *packet = &g_array_index(image->packets, struct wire_packet, i);
+        if (boot_add_packet(image->boot, packet))
+            continue;
+        report_add(image->context->report, REPORT_DAMAGE,
+                   "%s: a packet's header has been overwritten by something else", image->name);
+        g_array_append_val(image->cut_rings, packet->header.ring);
+    }
+    for (guint i = 0; i < image->cut_rings->len; i++)
+        boot_miss_packet_of(image->boot, g_array_index(image->cut_rings, uint32_t, i));
+    boot_add_end(image->boot, 0);
+    boot_finish(image->boot, "memory image", ENDING_COMPLETE);
     return true;
 }

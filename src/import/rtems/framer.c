@@ -144,7 +144,8 @@ static void end_recording(struct framer *framer, size_t end, enum ending ending)
     if (framer->state == IN_DAMAGE && !framer->damage_is_reported)
         report_add(report, REPORT_DAMAGE, "%s: offsets %" PRIu64 " to %" PRIu64 " hold no records",
                    framer->name, framer->damage_offset, offset);
-    else if (framer->state != IN_DAMAGE && is_cut && ending != ENDING_STOPPED)
+    else if (framer->state != IN_DAMAGE && is_cut && ending != ENDING_STOPPED &&
+             ending != ENDING_BROKEN)
         report_add(report, REPORT_DAMAGE, "%s: offset %" PRIu64 ": the recording is cut short",
                    framer->name, offset);
     else if (ending == ENDING_UNMARKED)
@@ -165,6 +166,7 @@ static enum step step_at_header(struct framer *framer)
 {
     if (size_ahead(framer) < HEADER_SIZE)
         return STEP_NEEDS_BYTES;
+    import_expect_recording(framer->context);
     unsigned number = *bytes_at(framer, framer->next) & 0xf;
     rtems_head_init(&framer->head, number % 2 == 0 ? 12 : 8, number > 2);
     framer->state = IN_HEAD;

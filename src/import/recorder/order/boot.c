@@ -1,6 +1,7 @@
 #include "import/recorder/order/boot.h"
 
 #include "base/error.h"
+#include "base/merge.h"
 #include "import/recorder/translate/interpreter.h"
 
 #include <inttypes.h>
@@ -8,6 +9,8 @@
 enum {
     /* A writer that is preempted between its time stamp and its commit arrives late. */
     PATIENCE_PER_S = 10,
+    /* A ring that has records sends them within this. */
+    GAP_PATIENCE_PER_S = 4,
     PATIENCE_BYTES = 4 * 1024 * 1024,
     /* Past this, packets stop waiting for descriptions and for one another. */
     HELD_LIMIT = 128 * 1024 * 1024,
@@ -17,7 +20,17 @@ enum {
     STALL_BYTES = 1024 * 1024,
 };
 
+enum held_kind {
+    HELD_RECORDS,
+    /* These have only a ring and a time. Between them, packets of the ring may be missing. */
+    HELD_GAP_BEGIN,
+    HELD_GAP_END,
+};
+
 struct held_packet {
+    enum held_kind kind;
+    uint64_t
+        due_cycles; /* Until this horizon, the next packet may yet show that there is no gap. */
     struct contrail_packet header;
     uint64_t lost; /* Since the ring's packet before. */
     bool has_begun;
@@ -30,34 +43,33 @@ struct ring {
     GQueue packets;
     bool has_packets;
     bool has_begun; /* To be translated. */
+    bool is_in_gap; /* After what it holds. */
     uint64_t last_begin_cycles;
     uint64_t events_lost; /* The target's totals, after the last packet. */
     uint64_t events_sent;
     uint64_t new_loss;
 };
 
-struct waiting_ring {
-    uint64_t cycles; /* Of the first record that it holds. */
-    size_t index;
-};
-
 struct boot_import {
     struct import_context *context;
     const char *name;
-    uint32_t id;
-    bool is_big_endian;
+    struct boot_facts facts;
     bool has_identity;
     bool is_announced;
-    struct contrail_identity identity;
-    struct contrail_clock clock; /* The first, with the first date that came in time. */
     bool has_late_date;
     GPtrArray *descriptions;
-    GArray *names; /* Until there is a interpreter. */
+    GArray *names; /* Until there is an interpreter. */
     struct interpreter *interpreter;
 
     GArray *rings;
-    GArray *waiting; /* The rings that hold packets, as a heap by time. */
+    struct merge merge; /* Of the rings, by the cycles of what they hold first. */
+    struct contrail_clock last_clock;
+    struct contrail_clock mark_clock;
+    uint64_t mark_cycles; /* Or the beginning of the first packet, if that is later. */
+    bool has_ended;
+    bool has_early_miss; /* Before it could be known when that was, or what rings there are. */
     uint64_t horizon_cycles;
+    uint32_t heard_ring_count;
     size_t begun_ring_count;
     size_t held_bytes;
     size_t unflushed_bytes;
@@ -84,14 +96,13 @@ struct boot_import *boot_import_create(struct import_context *context, const cha
     *boot = (struct boot_import){
         .context = context,
         .name = name,
-        .id = id,
+        .facts = {.id = id, .is_big_endian = big_endian, .marks_end = true},
         .forecast = forecast,
-        .is_big_endian = big_endian,
         .descriptions = g_ptr_array_new_with_free_func(unref_description),
         .names = g_array_new(false, false, sizeof(struct contrail_name)),
         .rings = g_array_new(false, true, sizeof(struct ring)),
-        .waiting = g_array_new(false, false, sizeof(struct waiting_ring)),
     };
+    merge_resize(&boot->merge, 1);
     return boot;
 }
 
@@ -106,7 +117,7 @@ void boot_import_destroy(struct boot_import *boot)
     for (guint i = 0; i < boot->rings->len; i++)
         g_queue_clear_full(&ring_at(boot, i)->packets, g_free);
     g_array_unref(boot->rings);
-    g_array_unref(boot->waiting);
+    merge_deinit(&boot->merge);
     g_array_unref(boot->names);
     g_ptr_array_unref(boot->descriptions);
     g_free(boot);
@@ -124,7 +135,7 @@ bool boot_add_identity(struct boot_import *boot, const struct contrail_identity 
                          "%s: the target has %u rings and %u-byte pointers; expected 1 to %d "
                          "rings, and 4 or 8 bytes",
                          boot->name, identity->ring_count, identity->pointer_size, RING_LIMIT);
-    boot->identity = *identity;
+    boot->facts.identity = *identity;
     boot->has_identity = true;
     return true;
 }
@@ -154,59 +165,17 @@ void boot_end_announcements(struct boot_import *boot)
     boot->is_announced |= boot->has_identity;
 }
 
-/* ---- The heap of rings ---- */
-
-static inline struct waiting_ring *waiting_heap(const struct boot_import *boot)
-{
-    return (struct waiting_ring *)(void *)boot->waiting->data;
-}
-
-static void add_waiting(struct boot_import *boot, struct waiting_ring ring)
-{
-    size_t at = boot->waiting->len;
-    g_array_append_val(boot->waiting, ring);
-    struct waiting_ring *heap = waiting_heap(boot);
-    for (; at > 0 && ring.cycles < heap[(at - 1) / 2].cycles; at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = ring;
-}
-
-/* Of a place that has a child. */
-static inline size_t earlier_child(const struct waiting_ring *heap, size_t size, size_t place)
-{
-    size_t child = 2 * place + 1;
-    return child + (heap[MIN(child + 1, size - 1)].cycles < heap[child].cycles);
-}
-
-static inline void replace_first_waiting(struct boot_import *boot, struct waiting_ring ring)
-{
-    struct waiting_ring *heap = waiting_heap(boot);
-    size_t size = boot->waiting->len;
-    size_t at = 0;
-    while (2 * at + 1 < size) {
-        size_t child = earlier_child(heap, size, at);
-        if (heap[child].cycles >= ring.cycles)
-            break;
-        heap[at] = heap[child];
-        at = child;
-    }
-    heap[at] = ring;
-}
-
-static void remove_first_waiting(struct boot_import *boot)
-{
-    struct waiting_ring last = waiting_heap(boot)[boot->waiting->len - 1];
-    g_array_set_size(boot->waiting, boot->waiting->len - 1);
-    if (boot->waiting->len > 0)
-        replace_first_waiting(boot, last);
-}
-
 /* ---- Translating ---- */
 
-static inline uint64_t next_cycles(const struct boot_import *boot, const struct held_packet *packet)
+static inline void enter_in_merge(struct boot_import *boot, size_t index)
 {
-    struct contrail_record record = wire_read_record(packet->run.at, boot->is_big_endian);
-    return contrail_record_cycles(packet->header.begin_cycles, record.cycles);
+    const GList *head = ring_at(boot, index)->packets.head;
+    const struct held_packet *packet = head ? head->data : NULL;
+    uint64_t cycles = packet ? packet->header.begin_cycles : 0;
+    if (packet && packet->kind == HELD_RECORDS)
+        cycles = contrail_record_cycles(
+            cycles, wire_read_record(packet->run.at, boot->facts.is_big_endian).cycles);
+    merge_set(&boot->merge, index, packet ? (int64_t)MIN(cycles, MERGE_NEVER - 1) : MERGE_NEVER);
 }
 
 static void drop_first_packet(struct boot_import *boot, struct ring *ring)
@@ -223,39 +192,50 @@ static void begin_packet(struct boot_import *boot, struct ring *ring, struct hel
     packet->has_begun = ring->has_begun = true;
 }
 
+/* Returns false if it must wait. */
+static bool translate_gap(struct boot_import *boot, const struct held_packet *gap, bool may_wait)
+{
+    const struct contrail_packet *header = &gap->header;
+    uint64_t time = interpreter_time(boot->interpreter, &header->clock, header->begin_cycles);
+    if (may_wait && boot->horizon_cycles < gap->due_cycles)
+        return false;
+    if (gap->kind == HELD_GAP_BEGIN)
+        interpreter_begin_gap(boot->interpreter, header->ring, time);
+    else
+        interpreter_end_gap(boot->interpreter, header->ring, time, gap->lost);
+    return true;
+}
+
 /* Translates the earliest ring until another is earlier. Returns false if it must wait. */
 static bool translate_earliest(struct boot_import *boot, uint64_t until_cycles, bool may_wait)
 {
-    const struct waiting_ring *heap = waiting_heap(boot);
-    size_t index = heap->index;
+    size_t index = merge_first(&boot->merge);
     struct ring *ring = ring_at(boot, index);
     struct held_packet *packet = ring->packets.head->data;
-    if (boot->waiting->len > 1)
-        until_cycles = MIN(until_cycles, heap[earlier_child(heap, boot->waiting->len, 0)].cycles);
+    uint64_t other_cycles = (uint64_t)merge_second_time(&boot->merge);
+    if (other_cycles < MERGE_NEVER - 1)
+        until_cycles = MIN(until_cycles, other_cycles);
     bool has_gone_on = true;
-    if (packet->header.ring < boot->identity.ring_count) {
+    if (G_UNLIKELY(index >= boot->facts.identity.ring_count)) {
+        boot->interpreter->unreadable_count += packet->run.count;
+        packet->run.count = 0;
+    } else if (G_UNLIKELY(packet->kind != HELD_RECORDS)) {
+        if (!translate_gap(boot, packet, may_wait))
+            return false;
+    } else {
         if (G_UNLIKELY(!packet->has_begun))
             begin_packet(boot, ring, packet);
         has_gone_on = interpreter_run(boot->interpreter, &packet->run, until_cycles, may_wait);
-    } else {
-        boot->interpreter->unreadable_count += packet->run.count;
-        packet->run.count = 0;
     }
-
     if (packet->run.count == 0)
         drop_first_packet(boot, ring);
-    if (ring->packets.head)
-        replace_first_waiting(
-            boot, (struct waiting_ring){next_cycles(boot, ring->packets.head->data), index});
-    else
-        remove_first_waiting(boot);
+    enter_in_merge(boot, index);
     return has_gone_on;
 }
 
 static void create_interpreter(struct boot_import *boot)
 {
-    boot->interpreter = interpreter_create(boot->context, &boot->identity, boot->is_big_endian,
-                                           &boot->clock, boot->descriptions, boot->id);
+    boot->interpreter = interpreter_create(boot->context, &boot->facts, boot->descriptions);
     for (guint i = 0; i < boot->names->len; i++)
         interpreter_add_name(boot->interpreter,
                              &g_array_index(boot->names, struct contrail_name, i));
@@ -263,18 +243,18 @@ static void create_interpreter(struct boot_import *boot)
 
 static uint64_t safe_cycles(const struct boot_import *boot)
 {
-    if (boot->identity.ring_count == 1)
+    if (boot->facts.identity.ring_count == 1)
         return UINT64_MAX;
     uint64_t patience =
-        boot->held_bytes > PATIENCE_BYTES ? 0 : boot->clock.frequency_hz / PATIENCE_PER_S;
+        boot->held_bytes > PATIENCE_BYTES ? 0 : boot->facts.clock.frequency_hz / PATIENCE_PER_S;
     return boot->horizon_cycles - MIN(boot->horizon_cycles, patience);
 }
 
 static size_t flush_bytes(const struct boot_import *boot)
 {
     /* Readers must know from the start of a CPU whose ring has wrapped, and so begins late. */
-    if (!boot->has_flushed && boot->begun_ring_count < boot->identity.ring_count &&
-        !(boot->identity.flags & CONTRAIL_RINGS_ARE_THREADS))
+    if (!boot->has_flushed && boot->begun_ring_count < boot->facts.identity.ring_count &&
+        !(boot->facts.identity.flags & CONTRAIL_RINGS_ARE_THREADS))
         return FIRST_FLUSH_BYTES;
     /* A flush ends a packet on every ring, so many rings need fewer. */
     return CLAMP((size_t)boot->rings->len * FLUSH_BYTES_PER_RING, FLUSH_BYTES, PATIENCE_BYTES);
@@ -284,7 +264,7 @@ static size_t flush_bytes(const struct boot_import *boot)
 static bool translate_until(struct boot_import *boot, uint64_t until_cycles, bool may_wait)
 {
     for (size_t held_bytes = boot->held_bytes; boot->held_bytes == held_bytes;) {
-        if (waiting_heap(boot)->cycles > until_cycles)
+        if ((uint64_t)merge_first_time(&boot->merge) > until_cycles)
             return false;
         if (G_UNLIKELY(!boot->interpreter))
             create_interpreter(boot);
@@ -296,7 +276,7 @@ static bool translate_until(struct boot_import *boot, uint64_t until_cycles, boo
 
 static void translate(struct boot_import *boot, bool is_last)
 {
-    while (boot->has_identity && boot->waiting->len > 0) {
+    while (boot->has_identity && merge_first_time(&boot->merge) != MERGE_NEVER) {
         bool must_go_on = is_last || boot->held_bytes > HELD_LIMIT;
         if ((!boot->is_announced && !must_go_on) ||
             !translate_until(boot, must_go_on ? UINT64_MAX : safe_cycles(boot), !must_go_on))
@@ -306,23 +286,38 @@ static void translate(struct boot_import *boot, bool is_last)
     }
 }
 
+static bool waits_for_losses(const struct boot_import *boot)
+{
+    return boot->context->options->waits_for_losses && !source_is_live(boot->context->source);
+}
+
 /* Whether a loss may lie between the ring's last event and its next. */
 static bool may_be_losing(const struct boot_import *boot, size_t index)
 {
     const struct ring *ring = index < boot->rings->len ? ring_at(boot, index) : &(struct ring){0};
-    bool waits = boot->context->options->waits_for_losses && !source_is_live(boot->context->source);
+    bool waits = waits_for_losses(boot);
     const struct held_packet *next = ring->packets.head ? ring->packets.head->data : NULL;
     if (next)
-        return !next->has_begun && next->lost > 0 && (ring->has_begun || waits);
+        return next->kind == HELD_GAP_BEGIN ||
+               (!next->has_begun && next->lost > 0 && (ring->has_begun || waits));
     return waits && (ring->new_loss > 0 ||
                      forecast_expects_loss(boot->forecast, index, ring->last_begin_cycles));
+}
+
+static uint64_t mark_time(const struct boot_import *boot)
+{
+    const struct contrail_clock *clock =
+        boot->mark_clock.frequency_hz ? &boot->mark_clock : &boot->facts.clock;
+    return interpreter_time(boot->interpreter, clock, boot->mark_cycles);
 }
 
 /* A loss is written with the event after it, but readers must meet it where it begins. */
 static uint64_t earliest_loss_time(const struct boot_import *boot)
 {
-    uint64_t time = UINT64_MAX;
-    for (size_t i = 0; i < boot->identity.ring_count; i++) {
+    bool may_break = waits_for_losses(boot) && forecast_expects_break(boot->forecast);
+    uint64_t time =
+        may_break ? interpreter_vouched_time(boot->interpreter, mark_time(boot)) : UINT64_MAX;
+    for (size_t i = 0; i < boot->facts.identity.ring_count; i++) {
         if (may_be_losing(boot, i))
             time = MIN(time, boot->interpreter->rings[i].time);
     }
@@ -345,18 +340,118 @@ void boot_flush(struct boot_import *boot)
     interpreter_flush(boot->interpreter, limit);
 }
 
-void boot_add_mark(struct boot_import *boot, uint64_t cycles)
+static void advance_horizon(struct boot_import *boot, uint64_t cycles)
 {
     boot->horizon_cycles = MAX(boot->horizon_cycles, cycles);
     translate(boot, false);
 }
 
-/* The target may resume and dump again, and those packets must wait for one another too. */
-void boot_add_end(struct boot_import *boot)
+static void vouch(struct boot_import *boot, uint64_t cycles)
 {
+    if (cycles > boot->mark_cycles && cycles <= INT64_MAX) {
+        boot->mark_cycles = cycles;
+        boot->mark_clock = boot->last_clock;
+    }
+}
+
+void boot_add_mark(struct boot_import *boot, uint64_t cycles)
+{
+    if (!boot->has_ended) /* A drain may go on when nothing is recorded any more. */
+        vouch(boot, cycles);
+    advance_horizon(boot, cycles);
+}
+
+/* The target may resume and dump again, and those packets must wait for one another too. */
+void boot_add_end(struct boot_import *boot, uint64_t cycles)
+{
+    if (!boot->has_ended)
+        vouch(boot, cycles);
+    boot->has_ended = true;
     uint64_t horizon_cycles = boot->horizon_cycles;
-    boot_add_mark(boot, UINT64_MAX);
+    advance_horizon(boot, UINT64_MAX);
     boot->horizon_cycles = horizon_cycles;
+}
+
+void boot_expect_no_end(struct boot_import *boot)
+{
+    boot->facts.marks_end = false;
+}
+
+/* ---- Gaps ---- */
+
+static struct ring *add_ring(struct boot_import *boot, size_t index)
+{
+    if (index >= boot->rings->len) {
+        g_array_set_size(boot->rings, (guint)index + 1);
+        merge_resize(&boot->merge, index + 1);
+    }
+    return ring_at(boot, index);
+}
+
+static void enqueue(struct boot_import *boot, struct held_packet *held)
+{
+    GQueue *packets = &ring_at(boot, held->header.ring)->packets;
+    boot->held_bytes += held->size;
+    g_queue_push_tail(packets, held);
+    if (packets->length == 1)
+        enter_in_merge(boot, held->header.ring);
+}
+
+static void enqueue_gap(struct boot_import *boot, struct held_packet gap)
+{
+    gap.size = sizeof gap;
+    ring_at(boot, gap.header.ring)->is_in_gap = gap.kind == HELD_GAP_BEGIN;
+    enqueue(boot, g_memdup2(&gap, sizeof gap));
+}
+
+/* What is missing may have told of a loss, so it may reach back as far as the last mark. */
+void boot_miss_packet_of(struct boot_import *boot, uint32_t ring)
+{
+    const struct contrail_clock *clock =
+        boot->mark_clock.frequency_hz ? &boot->mark_clock : &boot->facts.clock;
+    if (clock->frequency_hz == 0)
+        boot->has_early_miss = true;
+    else if (ring < boot->facts.identity.ring_count && !add_ring(boot, ring)->is_in_gap)
+        enqueue_gap(
+            boot,
+            (struct held_packet){
+                .kind = HELD_GAP_BEGIN,
+                .due_cycles = boot->horizon_cycles + clock->frequency_hz / GAP_PATIENCE_PER_S,
+                .header = {.clock = *clock, .ring = ring, .begin_cycles = boot->mark_cycles}});
+}
+
+static void miss_packet_of_any(struct boot_import *boot)
+{
+    const struct contrail_identity *identity = &boot->facts.identity;
+    boot->has_early_miss = !boot->has_identity;
+    /* One more ring stands for all the threads that have not been heard from. */
+    uint32_t count = identity->flags & CONTRAIL_RINGS_ARE_THREADS
+                         ? MIN(identity->ring_count, boot->heard_ring_count + 1)
+                         : identity->ring_count;
+    for (uint32_t ring = 0; ring < count; ring++)
+        boot_miss_packet_of(boot, ring);
+}
+
+void boot_miss_packet(struct boot_import *boot)
+{
+    boot->has_ended = false;
+    miss_packet_of_any(boot);
+}
+
+/* The ring's next packet has come, and its count shows whether the ring was the one. */
+static void end_gap(struct boot_import *boot, struct ring *ring,
+                    const struct contrail_packet *header, bool has_missed)
+{
+    if (!has_missed && ring->packets.length > 0) {
+        g_autofree struct held_packet *gap = g_queue_pop_tail(&ring->packets);
+        boot->held_bytes -= gap->size;
+        ring->is_in_gap = false;
+        enter_in_merge(boot, header->ring);
+        return;
+    }
+    enqueue_gap(boot, (struct held_packet){
+                          .kind = HELD_GAP_END, .header = *header, .lost = ring->new_loss});
+    ring->new_loss = 0;
 }
 
 /* ---- Taking packets in ---- */
@@ -387,13 +482,20 @@ static uint64_t count_losses(struct boot_import *boot, struct ring *ring,
     return repeated;
 }
 
-static void note_clock(struct boot_import *boot, const struct contrail_clock *clock)
+static void note_clock(struct boot_import *boot, const struct wire_packet *packet)
 {
-    if (boot->clock.frequency_hz == 0)
-        boot->clock = *clock;
-    if (boot->clock.unix_offset_ns != 0 || clock->unix_offset_ns == 0)
+    const struct contrail_clock *clock = &packet->header.clock;
+    boot->last_clock = *clock;
+    if (boot->facts.clock.frequency_hz == 0) {
+        boot->facts.clock = *clock;
+        boot->facts.first_packet_crc =
+            contrail_crc((uint32_t)packet->header.begin_cycles, packet->records, packet->size);
+        if (packet->header.event_count > 0)
+            vouch(boot, packet->header.begin_cycles);
+    }
+    if (boot->facts.clock.unix_offset_ns != 0 || clock->unix_offset_ns == 0)
         return;
-    boot->clock.unix_offset_ns = clock->unix_offset_ns;
+    boot->facts.clock.unix_offset_ns = clock->unix_offset_ns;
     boot->has_late_date = boot->interpreter != NULL;
 }
 
@@ -415,16 +517,13 @@ static void hold(struct boot_import *boot, struct ring *ring, const struct wire_
     memcpy(held->records, packet->records, packet->size);
     memset(held->records + packet->size, 0, PACKET_BLOCK_SLACK);
     for (struct record_run *run = &held->run; repeated > 0; repeated--, run->count--) {
-        size_t step = CONTRAIL_ALIGN(wire_read_record(run->at, boot->is_big_endian).size);
+        size_t step = CONTRAIL_ALIGN(wire_read_record(run->at, boot->facts.is_big_endian).size);
         run->at += MIN(step, (size_t)(run->end - run->at));
     }
 
     ring->new_loss = 0;
     ring->last_begin_cycles = packet->header.begin_cycles;
-    boot->held_bytes += size;
-    g_queue_push_tail(&ring->packets, held);
-    if (ring->packets.length == 1)
-        add_waiting(boot, (struct waiting_ring){next_cycles(boot, held), packet->header.ring});
+    enqueue(boot, held);
 }
 
 bool boot_add_packet(struct boot_import *boot, const struct wire_packet *packet)
@@ -437,14 +536,20 @@ bool boot_add_packet(struct boot_import *boot, const struct wire_packet *packet)
     /* Nothing can be read without the identity. The next packet that is held counts this one. */
     if (!boot->has_identity && boot->held_bytes > HELD_LIMIT)
         return true;
-    if (header->ring >= boot->rings->len)
-        g_array_set_size(boot->rings, header->ring + 1);
-    struct ring *ring = ring_at(boot, header->ring);
-    note_clock(boot, &header->clock);
+    note_clock(boot, packet);
+    if (boot->has_early_miss)
+        miss_packet_of_any(boot);
+    boot->heard_ring_count = MAX(boot->heard_ring_count, header->ring + 1);
+    struct ring *ring = add_ring(boot, header->ring);
+    bool has_missed =
+        header->events_before > ring->events_sent || header->events_lost > ring->events_lost;
     uint64_t repeated = count_losses(boot, ring, header);
+    if (ring->is_in_gap && repeated <= header->event_count)
+        end_gap(boot, ring, header, has_missed);
     if (repeated < header->event_count) {
+        boot->has_ended = false;
         hold(boot, ring, packet, repeated);
-        boot_add_mark(boot, header->begin_cycles);
+        advance_horizon(boot, header->begin_cycles);
     }
     return true;
 }
@@ -462,11 +567,11 @@ static void report_count(const struct boot_import *boot, enum report_level level
 static void report(const struct boot_import *boot, const char *kind)
 {
     const struct interpreter *interpreter = boot->interpreter;
-    bool is_process = boot->identity.flags & CONTRAIL_RINGS_ARE_THREADS;
-    unsigned count = is_process ? boot->identity.process : boot->identity.ring_count;
+    bool is_process = boot->facts.identity.flags & CONTRAIL_RINGS_ARE_THREADS;
+    unsigned count = is_process ? boot->facts.identity.process : boot->facts.identity.ring_count;
     report_add(boot->context->report, REPORT_SUMMARY,
                "%s: Contrail %s, %u-bit %s-endian, %s%u%s, %" PRIu64 " records", boot->name, kind,
-               boot->identity.pointer_size * 8, boot->is_big_endian ? "big" : "little",
+               boot->facts.identity.pointer_size * 8, boot->facts.is_big_endian ? "big" : "little",
                is_process ? "process " : "", count,
                is_process   ? ""
                : count == 1 ? " CPU"
@@ -491,27 +596,50 @@ static void report(const struct boot_import *boot, const char *kind)
         report_add(boot->context->report, REPORT_WARNING,
                    "%s: times count from the boot, because the target learnt the date late: add "
                    "%" PRId64 " ns for Unix time",
-                   boot->name, boot->clock.unix_offset_ns);
+                   boot->name, boot->facts.clock.unix_offset_ns);
 }
 
-void boot_finish(struct boot_import *boot, const char *kind)
+static void report_cut(const struct boot_import *boot, uint64_t time)
+{
+    if (boot->interpreter->cycles_per_s)
+        time = cycles_to_ns(time, boot->interpreter->cycles_per_s);
+    time += (uint64_t)MAX(boot->has_late_date ? 0 : boot->facts.clock.unix_offset_ns, 0);
+    report_add(boot->context->report,
+               boot->context->options->has_chosen_end ? REPORT_WARNING : REPORT_DAMAGE,
+               "%s: the recording is cut short: the target's end mark is missing; --end %" PRIu64
+               ".%09" PRIu64 " takes what is whole",
+               boot->name, time / NS_PER_S, time % NS_PER_S);
+}
+
+void boot_finish(struct boot_import *boot, const char *kind, enum ending ending)
 {
     if (!boot->has_identity) {
-        if (boot->rings->len > 0)
+        if (boot->heard_ring_count > 0)
             report_add(boot->context->report, REPORT_DAMAGE,
                        "%s: packets are left out, because the target's description of itself is "
                        "missing: a stream repeats it within seconds, so capture for longer",
                        boot->name);
         return;
     }
+    enum end_reason reason = boot->has_ended            ? END_FINISHED
+                             : ending == ENDING_STOPPED ? END_INTERRUPTED
+                                                        : END_CUT;
+    bool is_cut = reason == END_CUT && boot->facts.marks_end;
+    if (boot->facts.clock.frequency_hz == 0) { /* With no packet, a mark's cycles mean nothing. */
+        boot->facts.clock.frequency_hz = 1;
+        boot->mark_cycles = 0;
+    }
+    /* A process has one end, so the threads that may lack their last packets get gaps. */
+    if (boot->has_early_miss || (is_cut && boot->facts.identity.flags & CONTRAIL_RINGS_ARE_THREADS))
+        miss_packet_of_any(boot);
     translate(boot, true);
-    if (boot->clock.frequency_hz == 0)
-        boot->clock.frequency_hz = 1;
     if (!boot->interpreter)
         create_interpreter(boot);
-    for (guint i = 0; i < MIN(boot->rings->len, boot->identity.ring_count); i++)
-        interpreter_end_ring(boot->interpreter, i, ring_at(boot, i)->new_loss);
-    interpreter_finish(boot->interpreter);
+    for (guint i = 0; i < MIN(boot->rings->len, boot->facts.identity.ring_count); i++)
+        interpreter_add_last_loss(boot->interpreter, i, ring_at(boot, i)->new_loss);
     report(boot, kind);
+    if (is_cut)
+        report_cut(boot, interpreter_vouched_time(boot->interpreter, mark_time(boot)));
+    interpreter_finish(boot->interpreter, reason, mark_time(boot));
     g_clear_pointer(&boot->interpreter, interpreter_destroy);
 }

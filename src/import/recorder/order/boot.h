@@ -7,10 +7,7 @@
 
 #include "import/context.h"
 #include "import/recorder/order/forecast.h"
-
-enum {
-    RING_LIMIT = 4096
-};
+#include "source/byte_sink.h"
 
 /* `name` is the input's. It and the forecast are borrowed. */
 struct boot_import *boot_import_create(struct import_context *context, const char *name,
@@ -36,16 +33,23 @@ bool boot_add_packet(struct boot_import *boot, const struct wire_packet *packet)
 /* Whether a ring's time runs backwards here, as after a reboot that nothing else showed. */
 bool boot_is_contradicted_by(const struct boot_import *boot, const struct wire_packet *packet);
 
-/* No packet that begins before this will follow. */
+/* No packet that begins before this will follow, and every loss before it has been told. */
 void boot_add_mark(struct boot_import *boot, uint64_t cycles);
 
-/* All that the target has recorded has come. */
-void boot_add_end(struct boot_import *boot);
+/* The same, and the target has finished. */
+void boot_add_end(struct boot_import *boot, uint64_t cycles);
+
+/* For a format in which the target does not say that it has finished. Before the first packet. */
+void boot_expect_no_end(struct boot_import *boot);
+
+/* A packet may be missing here: of this ring, or of any. */
+void boot_miss_packet_of(struct boot_import *boot, uint32_t ring);
+void boot_miss_packet(struct boot_import *boot);
 
 /* Someone is waiting: passes on what has been translated. */
 void boot_flush(struct boot_import *boot);
 
 /* Translates what is left and reports on it. `kind` is that of the input, for the summary. */
-void boot_finish(struct boot_import *boot, const char *kind);
+void boot_finish(struct boot_import *boot, const char *kind, enum ending ending);
 
 #endif

@@ -1,6 +1,5 @@
 #include "import/recorder/order/forecast.h"
 
-#include "import/recorder/order/boot.h"
 #include "import/recorder/wire/frames.h"
 
 #include <stdio.h>
@@ -18,6 +17,9 @@ struct ring_forecast {
 
 struct forecast {
     bool is_blind;
+    bool has_break;
+    bool is_open; /* There has been a packet since the last end mark. */
+    uint32_t next_sequence;
     char *path; /* Until it has been read. */
     GByteArray *unpacked;
     GArray *rings;
@@ -66,9 +68,15 @@ void forecast_add_packet(struct forecast *forecast, const struct contrail_packet
 static bool take_frame(void *context, const struct frame *frame, G_GNUC_UNUSED GError **error)
 {
     struct forecast *forecast = context;
+    forecast->has_break |=
+        !frame->is_intact || (forecast->is_open && frame->sequence != forecast->next_sequence);
+    forecast->next_sequence = frame->sequence + 1;
+    forecast->is_open &= frame->type != CONTRAIL_FRAME_END;
     struct wire_packet packet;
-    if (frame_read_packet(frame, forecast->unpacked, &packet))
+    if (frame_read_packet(frame, forecast->unpacked, &packet)) {
         forecast_add_packet(forecast, &packet.header);
+        forecast->is_open = true;
+    }
     return true;
 }
 
@@ -94,4 +102,14 @@ bool forecast_expects_loss(const struct forecast *forecast, size_t ring, uint64_
         return forecast->is_blind;
     const struct ring_forecast *known = &g_array_index(forecast->rings, struct ring_forecast, ring);
     return known->has_loss && known->loss_cycles >= cycles;
+}
+
+void forecast_add_break(struct forecast *forecast)
+{
+    forecast->has_break = true;
+}
+
+bool forecast_expects_break(const struct forecast *forecast)
+{
+    return forecast->has_break || forecast->is_open;
 }

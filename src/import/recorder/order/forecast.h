@@ -8,6 +8,10 @@
 #include "base/auto.h"
 #include "import/recorder/wire/wire_read.h"
 
+enum {
+    RING_LIMIT = 4096
+};
+
 /* For input whose packets the caller will show, each before the one that it follows is read. */
 struct forecast *forecast_create(void);
 /*
@@ -26,5 +30,9 @@ void forecast_read_file(struct forecast *forecast);
 
 /* Whether a packet that begins at this time or later may follow a loss. */
 bool forecast_expects_loss(const struct forecast *forecast, size_t ring, uint64_t cycles);
+
+/* A break is a missing packet or end mark: it may take the end of any ring's packets. */
+void forecast_add_break(struct forecast *forecast);
+bool forecast_expects_break(const struct forecast *forecast);
 
 #endif

@@ -22,10 +22,10 @@ void receiver_deinit(struct receiver *receiver)
     g_byte_array_unref(receiver->unpacked);
 }
 
-static void end_boot(struct receiver *receiver)
+static void end_boot(struct receiver *receiver, enum ending ending)
 {
     if (receiver->boot)
-        boot_finish(receiver->boot, receiver->kind);
+        boot_finish(receiver->boot, receiver->kind, ending);
     g_clear_pointer(&receiver->boot, boot_import_destroy);
 }
 
@@ -35,7 +35,8 @@ static void begin_boot(struct receiver *receiver, const struct frame *frame)
         report_add(receiver->context->report, REPORT_WARNING,
                    "%s: the target restarted before offset %" PRIu64, receiver->name,
                    frame->offset);
-    end_boot(receiver);
+    end_boot(receiver, ENDING_COMPLETE);
+    import_expect_recording(receiver->context);
     receiver->boot = boot_import_create(receiver->context, receiver->name, frame->boot,
                                         frame->is_big_endian, receiver->forecast);
     receiver->boot_id = frame->boot;
@@ -43,16 +44,24 @@ static void begin_boot(struct receiver *receiver, const struct frame *frame)
     receiver->has_identity = false;
 }
 
-static void report_frame(const struct receiver *receiver, uint64_t offset, const char *what)
+static void report_frame(const struct receiver *receiver, enum report_level level, uint64_t offset,
+                         const char *what)
 {
-    report_add(receiver->context->report, REPORT_DAMAGE, "%s: the frame at offset %" PRIu64 " %s",
+    report_add(receiver->context->report, level, "%s: the frame at offset %" PRIu64 " %s",
                receiver->name, offset, what);
 }
 
-static void report_cut(struct receiver *receiver)
+static void lose_frame(const struct receiver *receiver, const struct frame *frame, const char *what)
+{
+    report_frame(receiver, REPORT_DAMAGE, frame->offset, what);
+    if (frame->type == CONTRAIL_FRAME_PACKET || frame->type == CONTRAIL_FRAME_PACKED)
+        boot_miss_packet(receiver->boot);
+}
+
+static void report_cut(struct receiver *receiver, enum report_level level)
 {
     if (receiver->cut_offset)
-        report_frame(receiver, receiver->cut_offset - 1, "is cut short");
+        report_frame(receiver, level, receiver->cut_offset - 1, "is cut short");
     receiver->cut_offset = 0;
 }
 
@@ -62,10 +71,12 @@ static void follow_sequence(struct receiver *receiver, const struct frame *frame
     if (!receiver->boot || frame->boot != receiver->boot_id || missing < 0 ||
         frame->is_big_endian != receiver->is_big_endian)
         begin_boot(receiver, frame);
-    else if (missing > 0)
+    else if (missing > 0) {
+        boot_miss_packet(receiver->boot);
         report_add(receiver->context->report, REPORT_DAMAGE,
                    "%s: %" PRId32 " frame%s missing before offset %" PRIu64, receiver->name,
                    missing, missing == 1 ? " is" : "s are", frame->offset);
+    }
     receiver->next_sequence = frame->sequence + 1;
 }
 
@@ -132,7 +143,8 @@ static bool take_content(struct receiver *receiver, const struct frame *frame)
         boot_add_mark(receiver->boot, load_u64(frame->content, big_endian));
         return true;
     case CONTRAIL_FRAME_END:
-        boot_add_end(receiver->boot);
+        boot_add_end(receiver->boot,
+                     frame->size < sizeof(uint64_t) ? 0 : load_u64(frame->content, big_endian));
         return true;
     default:
         return true;
@@ -148,23 +160,27 @@ bool receiver_take_frame(void *context, const struct frame *frame, GError **erro
                          "%s: the frame at offset %" PRIu64 " is of version %u, and this Contrail "
                          "reads up to %d",
                          receiver->name, frame->offset, frame->version, CONTRAIL_WIRE_VERSION);
-    report_cut(receiver);
+    if (receiver->cut_offset)
+        boot_miss_packet(receiver->boot);
+    report_cut(receiver, REPORT_DAMAGE);
     follow_sequence(receiver, frame);
     if (frame->is_cut)
         receiver->cut_offset = frame->offset + 1;
     else if (!frame->is_intact)
-        report_frame(receiver, frame->offset, "is damaged");
+        lose_frame(receiver, frame, "is damaged");
     else if (frame->type == CONTRAIL_FRAME_IDENTITY &&
              frame->size >= sizeof(struct contrail_identity))
         return take_identity(receiver, frame, error);
     else if (!take_content(receiver, frame))
-        report_frame(receiver, frame->offset, "is intact but makes no sense");
+        lose_frame(receiver, frame, "is intact but makes no sense");
     return true;
 }
 
-void receiver_finish(struct receiver *receiver, bool was_stopped)
+void receiver_finish(struct receiver *receiver, enum ending ending)
 {
-    if (!was_stopped)
-        report_cut(receiver);
-    end_boot(receiver);
+    if (ending != ENDING_STOPPED)
+        report_cut(receiver,
+                   receiver->context->options->has_chosen_end ? REPORT_WARNING : REPORT_DAMAGE);
+    receiver->cut_offset = 0;
+    end_boot(receiver, ending);
 }

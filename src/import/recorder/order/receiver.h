@@ -28,7 +28,7 @@ void receiver_deinit(struct receiver *receiver);
 /* Its context is the receiver. */
 frame_handler receiver_take_frame;
 
-/* Ends the last boot. Unless the user stopped the capture, a frame that is cut is damage. */
-void receiver_finish(struct receiver *receiver, bool was_stopped);
+/* Ends the last boot, if there is one. More frames may follow. */
+void receiver_finish(struct receiver *receiver, enum ending ending);
 
 #endif

@@ -1,15 +1,14 @@
 #include "import/recorder/translate/interpreter.h"
 
-#include "ctf/decode/clock.h"
 #include "import/recorder/translate/rtems_items.h"
 #include "symbols/symbols.h"
 #include "vocab/own_events.h"
 
+#include <inttypes.h>
+
 #define CLAIM_BYTES 512
 /* Fewer events than this may share one tick of a slow counter. */
 #define STUCK_EVENT_COUNT 100
-
-typedef unsigned __int128 uint128;
 
 enum route {
     ROUTE_UNDECLARED,
@@ -37,8 +36,9 @@ static bool rings_are_threads(const struct interpreter *interpreter)
 }
 
 static void begin_traces(struct interpreter *interpreter, const char *system,
-                         const struct contrail_clock *clock, uint32_t boot)
+                         const struct boot_facts *boot)
 {
+    const struct contrail_clock *clock = &boot->clock;
     const struct contrail_identity *identity = &interpreter->identity;
     g_autofree char *build_id =
         symbols_format_build_id(identity->build_id, identity->build_id_size);
@@ -50,7 +50,9 @@ static void begin_traces(struct interpreter *interpreter, const char *system,
         {.name = rings_are_threads(interpreter) ? "process" : NULL, .number = identity->process},
         {0},
     };
-    g_autofree char *seed = g_strdup_printf("%u %s", boot, build_id);
+    g_autofree char *seed =
+        g_strdup_printf("%u %s %u %u %u %" PRId64, boot->id, build_id, identity->description_crc,
+                        identity->process, boot->first_packet_crc, clock->unix_offset_ns);
     interpreter->vocabulary = import_begin_recording(
         interpreter->context,
         (struct vocab_target){
@@ -60,21 +62,22 @@ static void begin_traces(struct interpreter *interpreter, const char *system,
             .identity = seed,
             .wait_reasons = interpreter->names.system->reasons,
             .unix_offset_ns = clock->unix_offset_ns,
+            .marks_end = boot->marks_end,
             .cycles_per_s = interpreter->cycles_per_s,
         });
 }
 
 struct interpreter *interpreter_create(struct import_context *context,
-                                       const struct contrail_identity *identity, bool big_endian,
-                                       const struct contrail_clock *clock, GPtrArray *descriptions,
-                                       uint32_t boot)
+                                       const struct boot_facts *boot, GPtrArray *descriptions)
 {
+    const struct contrail_identity *identity = &boot->identity;
     struct interpreter *interpreter = g_new(struct interpreter, 1);
     *interpreter = (struct interpreter){
         .context = context,
         .identity = *identity,
-        .is_big_endian = big_endian,
-        .cycles_per_s = context->options->keeps_cycles ? clock->frequency_hz : 0,
+        .is_big_endian = boot->is_big_endian,
+        .marks_end = boot->marks_end,
+        .cycles_per_s = context->options->keeps_cycles ? boot->clock.frequency_hz : 0,
         .coming_names = g_sequence_new(g_free),
         .next_name_cycles = UINT64_MAX,
         .first_time = UINT64_MAX,
@@ -90,7 +93,7 @@ struct interpreter *interpreter_create(struct import_context *context,
     names_init(&interpreter->names, system_find(system));
     for (size_t i = 0; i < identity->ring_count; i++)
         interpreter->rings[i].thread = names_thread(&interpreter->names, CONTRAIL_NO_THREAD);
-    begin_traces(interpreter, system, clock, boot);
+    begin_traces(interpreter, system, boot);
     return interpreter;
 }
 
@@ -169,35 +172,26 @@ static void apply_names(struct interpreter *interpreter, unsigned cpu, uint64_t 
     }
 }
 
-/* Rounded up, so that a whole number of nanoseconds does not come out one short. */
-static uint64_t to_fraction(uint64_t numerator, uint64_t denominator)
+static struct clock_scale scale_from(const struct interpreter *interpreter,
+                                     const struct contrail_clock *clock, uint64_t cycles)
 {
-    return (uint64_t)((((uint128)numerator << 64) + denominator - 1) / denominator);
+    if (interpreter->cycles_per_s)
+        return (struct clock_scale){.base = cycles, .step = 1};
+    struct clock_scale scale = clock_scale_from(cycles, clock->frequency_hz);
+    scale.base = (uint64_t)MAX((int64_t)(scale.base + (uint64_t)clock->offset_ns), 0);
+    return scale;
 }
 
-static struct time_scale scale_to_ns(const struct contrail_packet *header)
+uint64_t interpreter_time(const struct interpreter *interpreter, const struct contrail_clock *clock,
+                          uint64_t cycles)
 {
-    uint64_t hz = header->clock.frequency_hz;
-    uint128 scaled = (uint128)header->begin_cycles * NS_PER_S;
-    int64_t base = (int64_t)((uint64_t)(scaled / hz) + (uint64_t)header->clock.offset_ns);
-    return (struct time_scale){.base = (uint64_t)MAX(base, 0),
-                               .base_fraction = to_fraction((uint64_t)(scaled % hz), hz),
-                               .step = NS_PER_S / hz,
-                               .step_fraction = to_fraction(NS_PER_S % hz, hz)};
-}
-
-static inline uint64_t scale_time(const struct time_scale *scale, uint32_t cycles)
-{
-    uint128 fraction = (uint128)cycles * scale->step_fraction + scale->base_fraction;
-    return scale->base + cycles * scale->step + (uint64_t)(fraction >> 64);
+    return scale_from(interpreter, clock, cycles).base;
 }
 
 void interpreter_begin_packet(struct interpreter *interpreter, struct record_run *run,
                               const struct contrail_packet *header, uint64_t lost)
 {
-    run->scale = interpreter->cycles_per_s
-                     ? (struct time_scale){.base = header->begin_cycles, .step = 1}
-                     : scale_to_ns(header);
+    run->scale = scale_from(interpreter, &header->clock, header->begin_cycles);
     interpreter->first_time = MIN(interpreter->first_time, run->scale.base);
     vocabulary_add_cpus(interpreter->vocabulary, header->ring + 1);
     struct ring_output *ring = &interpreter->rings[header->ring];
@@ -338,20 +332,16 @@ static void doubt_time(struct interpreter *interpreter, unsigned cpu)
 }
 
 /* It goes with the next event, but not to the start of a stream: that stands for a ring's start. */
-static void add_loss(struct interpreter *interpreter, enum route route, uint32_t index)
+static void add_loss(struct interpreter *interpreter, enum vocab_trace trace, struct moment next)
 {
-    struct ring_output *ring = &interpreter->rings[index];
-    struct packet_stream *stream = stream_of(interpreter, route, index);
-    struct packet_stream *kernel = stream_of(interpreter, ROUTE_KERNEL, index);
-    struct packet_stream *other = stream == kernel && interpreter->vocabulary->ust
-                                      ? stream_of(interpreter, ROUTE_THREAD, index)
-                                      : kernel;
-    if (!packet_stream_has_begun(stream) && packet_stream_has_begun(other))
-        stream = other;
-    /* The ring's last event may be in the other stream. */
-    if (packet_stream_has_begun(stream))
-        packet_stream_reach(stream, ring->time);
-    packet_stream_add_loss(stream, ring->new_loss);
+    struct ring_output *ring = &interpreter->rings[next.cpu];
+    struct vocabulary *vocabulary = interpreter->vocabulary;
+    enum vocab_trace other = trace == VOCAB_KERNEL && vocabulary->ust ? VOCAB_UST : VOCAB_KERNEL;
+    if (!packet_stream_has_begun(vocabulary_stream(vocabulary, trace, next.cpu)) &&
+        packet_stream_has_begun(vocabulary_stream(vocabulary, other, next.cpu)))
+        trace = other;
+    vocabulary_begin_loss(next, trace, ring->time);
+    packet_stream_add_loss(vocabulary_stream(vocabulary, trace, next.cpu), ring->new_loss);
     ring->new_loss = 0;
 }
 
@@ -368,7 +358,7 @@ static void catch_up(struct interpreter *interpreter, const struct class *class,
         event->time = ring->time;
     }
     if (G_UNLIKELY(ring->new_loss > 0))
-        add_loss(interpreter, class->route, event->cpu);
+        add_loss(interpreter, trace_of(class->route), moment_of(interpreter, event));
     ring->time = event->time;
     if (G_UNLIKELY(interpreter->partly_traced))
         write_partly_traced(interpreter, event);
@@ -388,7 +378,7 @@ static bool translate_one(struct interpreter *interpreter, struct record_run *ru
     if (!class && may_wait)
         return false;
     uint32_t elapsed = record.cycles - (uint32_t)run->begin_cycles;
-    struct system_event event = {run->ring, scale_time(&run->scale, elapsed),
+    struct system_event event = {run->ring, clock_scale_apply(&run->scale, elapsed),
                                  run->begin_cycles + elapsed, run->at + sizeof record};
     run->at += CONTRAIL_ALIGN(record.size);
     if (!fits(interpreter, class, event.fields, record.size - sizeof record)) {
@@ -426,7 +416,7 @@ static inline __attribute__((always_inline)) void translate_plain(struct interpr
         struct contrail_record record = wire_read_record(rest.at, big_endian);
         size_t size = (size_t)record.size - sizeof record;
         uint32_t elapsed = record.cycles - (uint32_t)rest.begin_cycles;
-        uint64_t next_time = scale_time(&rest.scale, elapsed);
+        uint64_t next_time = clock_scale_apply(&rest.scale, elapsed);
         if (record.id >= class_count || classes[record.id].route != route ||
             classes[record.id].size != size || size > VERBATIM_SHORT_SIZE ||
             record.size > rest.end - rest.at || rest.begin_cycles + elapsed > until_cycles ||
@@ -486,16 +476,46 @@ static uint64_t latest_time(const struct interpreter *interpreter)
     return time;
 }
 
-void interpreter_end_ring(struct interpreter *interpreter, uint32_t index, uint64_t lost)
+/* For a loss that no record of the ring's follows at once. */
+static void write_loss(struct interpreter *interpreter, struct moment moment)
+{
+    if (interpreter->rings[moment.cpu].new_loss == 0)
+        return;
+    bool is_ust = rings_are_threads(interpreter) && interpreter->vocabulary->ust;
+    add_loss(interpreter, is_ust ? VOCAB_UST : VOCAB_KERNEL, moment);
+    vocabulary_write_loss(moment);
+}
+
+void interpreter_begin_gap(struct interpreter *interpreter, uint32_t index, uint64_t time)
 {
     struct ring_output *ring = &interpreter->rings[index];
-    ring->new_loss += lost;
-    if (ring->new_loss == 0)
-        return;
     vocabulary_add_cpus(interpreter->vocabulary, index + 1);
-    bool is_ust = rings_are_threads(interpreter) && interpreter->vocabulary->ust;
-    add_loss(interpreter, is_ust ? ROUTE_THREAD : ROUTE_KERNEL, index);
-    vocabulary_write_loss(interpreter_moment(interpreter, index, latest_time(interpreter)));
+    struct moment moment = interpreter_moment(interpreter, index, MAX(time, ring->time));
+    write_loss(interpreter, moment);
+    vocabulary_write_damage(moment, GAP_CPU, GAP_MISSING, false);
+    ring->time = moment.time;
+}
+
+void interpreter_end_gap(struct interpreter *interpreter, uint32_t index, uint64_t time,
+                         uint64_t lost)
+{
+    struct ring_output *ring = &interpreter->rings[index];
+    if (lost > 0)
+        ring->thread = names_thread(&interpreter->names, CONTRAIL_NO_THREAD);
+    struct moment moment = interpreter_moment(interpreter, index, MAX(time, ring->time));
+    ring->new_loss += lost;
+    if (ring->new_loss > 0)
+        add_loss(interpreter, VOCAB_KERNEL, moment);
+    vocabulary_write_damage(moment, GAP_CPU, GAP_MISSING, true);
+    vocabulary_write_loss(moment);
+    ring->time = moment.time;
+}
+
+void interpreter_add_last_loss(struct interpreter *interpreter, uint32_t index, uint64_t lost)
+{
+    if (lost > 0)
+        vocabulary_add_cpus(interpreter->vocabulary, index + 1);
+    interpreter->rings[index].new_loss += lost;
 }
 
 bool interpreter_has_stuck_counter(const struct interpreter *interpreter)
@@ -504,18 +524,40 @@ bool interpreter_has_stuck_counter(const struct interpreter *interpreter)
            latest_time(interpreter) == interpreter->first_time;
 }
 
-void interpreter_finish(struct interpreter *interpreter)
+uint64_t interpreter_vouched_time(const struct interpreter *interpreter, uint64_t mark_time)
 {
-    if (!interpreter_has_stuck_counter(interpreter))
-        return;
-    interpreter->rings[0].time = interpreter->first_time;
-    doubt_time(interpreter, 0);
+    uint64_t time = UINT64_MAX;
+    for (size_t i = 0; i < interpreter->identity.ring_count; i++)
+        time = MIN(time, interpreter->rings[i].time);
+    return MAX(time, mark_time);
+}
+
+void interpreter_finish(struct interpreter *interpreter, enum end_reason reason, uint64_t mark_time)
+{
+    if (interpreter_has_stuck_counter(interpreter)) {
+        interpreter->rings[0].time = interpreter->first_time;
+        doubt_time(interpreter, 0);
+    }
+    uint64_t last_time = MAX(latest_time(interpreter), mark_time);
+    for (unsigned i = 0; i < interpreter->vocabulary->kernel->stream_count; i++) {
+        const struct ring_output *ring = &interpreter->rings[i];
+        bool ends_last =
+            reason == END_FINISHED || rings_are_threads(interpreter) || ring->new_loss > 0;
+        struct moment end =
+            interpreter_moment(interpreter, i, ends_last ? last_time : MAX(ring->time, mark_time));
+        write_loss(interpreter, end);
+        if (i == 0)
+            import_place_damage(interpreter->context, end);
+        if (interpreter->marks_end && (i == 0 || !rings_are_threads(interpreter)))
+            VOCAB_WRITE(RECORDING_END, end, .reason = reason);
+        vocabulary_vouch(end);
+    }
 }
 
 void interpreter_flush(struct interpreter *interpreter, uint64_t limit)
 {
     uint64_t time = MIN(latest_time(interpreter), limit);
     if (interpreter->cycles_per_s)
-        time = (uint64_t)((uint128)time * NS_PER_S / interpreter->cycles_per_s);
+        time = cycles_to_ns(time, interpreter->cycles_per_s);
     vocabulary_flush(interpreter->vocabulary, time);
 }

@@ -2,6 +2,7 @@
 #ifndef CONTRAIL_IMPORT_RECORDER_TRANSLATE_INTERPRETER_H
 #define CONTRAIL_IMPORT_RECORDER_TRANSLATE_INTERPRETER_H
 
+#include "base/clock.h"
 #include "import/context.h"
 #include "import/recorder/translate/names.h"
 #include "import/recorder/wire/description.h"
@@ -18,14 +19,6 @@ struct system_event {
 
 typedef void system_handler(struct interpreter *interpreter, const struct system_event *event);
 
-/* Cycles to the trace's time, exactly and with no division for each event. */
-struct time_scale {
-    uint64_t base;
-    uint64_t base_fraction; /* Fractions are of 2^64. */
-    uint64_t step;
-    uint64_t step_fraction;
-};
-
 struct ring_output {
     const struct thread_label *thread;
     uint64_t time;          /* Of the last event. */
@@ -37,6 +30,7 @@ struct interpreter {
     struct import_context *context;
     struct contrail_identity identity;
     bool is_big_endian;
+    bool marks_end;
     struct vocabulary *vocabulary;
     uint64_t cycles_per_s; /* If the trace's time is in cycles. Otherwise 0, and it is in ns. */
     struct names names;
@@ -63,14 +57,22 @@ struct record_run {
     uint32_t count;
     uint32_t ring;
     uint64_t begin_cycles;
-    struct time_scale scale;
+    struct clock_scale scale;
 };
 
-/* Begins the recording's traces. `clock` says when the target started, if it knows. */
+/* What is known of a boot when its first record is translated. */
+struct boot_facts {
+    struct contrail_identity identity;
+    struct contrail_clock clock; /* The first, with the first date that came in time. */
+    uint32_t id;
+    uint32_t first_packet_crc; /* Many targets give every boot the same id. */
+    bool is_big_endian;
+    bool marks_end;
+};
+
+/* Begins the recording's traces. */
 struct interpreter *interpreter_create(struct import_context *context,
-                                       const struct contrail_identity *identity, bool big_endian,
-                                       const struct contrail_clock *clock, GPtrArray *descriptions,
-                                       uint32_t boot);
+                                       const struct boot_facts *boot, GPtrArray *descriptions);
 void interpreter_destroy(struct interpreter *interpreter);
 
 /* Of a description that has joined the others since. */
@@ -89,8 +91,17 @@ void interpreter_begin_packet(struct interpreter *interpreter, struct record_run
 bool interpreter_run(struct interpreter *interpreter, struct record_run *run, uint64_t until_cycles,
                      bool may_wait);
 
+/* A time of the target's as one of the trace's. */
+uint64_t interpreter_time(const struct interpreter *interpreter, const struct contrail_clock *clock,
+                          uint64_t cycles);
+
+/* From this time, or the ring's last event, its packets may be missing. Then they come again. */
+void interpreter_begin_gap(struct interpreter *interpreter, uint32_t index, uint64_t time);
+void interpreter_end_gap(struct interpreter *interpreter, uint32_t index, uint64_t time,
+                         uint64_t lost);
+
 /* A loss that no event follows. */
-void interpreter_end_ring(struct interpreter *interpreter, uint32_t index, uint64_t lost);
+void interpreter_add_last_loss(struct interpreter *interpreter, uint32_t index, uint64_t lost);
 
 /*
  * Passes on all that has been translated, and promises that nothing follows that is earlier than
@@ -98,8 +109,12 @@ void interpreter_end_ring(struct interpreter *interpreter, uint32_t index, uint6
  */
 void interpreter_flush(struct interpreter *interpreter, uint64_t limit);
 
-/* After the last record. */
-void interpreter_finish(struct interpreter *interpreter);
+/* After the last record. `mark_time` is the latest that the target vouched for. */
+void interpreter_finish(struct interpreter *interpreter, enum end_reason reason,
+                        uint64_t mark_time);
+
+/* The time up to which no ring lacks anything, if the recording were cut now. */
+uint64_t interpreter_vouched_time(const struct interpreter *interpreter, uint64_t mark_time);
 bool interpreter_has_stuck_counter(const struct interpreter *interpreter);
 
 static inline struct moment interpreter_moment(const struct interpreter *interpreter, unsigned cpu,

@@ -194,6 +194,9 @@ void rtems_capture_write(struct interpreter *interpreter)
                    "%" PRIu64 " capture records name no single event and were left out; the "
                    "engine garbles those of tasks with a priority above 255 or an EDF deadline",
                    capture.unreadable_count);
+    uint64_t end_ns = capture.vocabulary->kernel->streams->cursor.time_ns;
+    import_place_damage(interpreter->context,
+                        (struct moment){.vocabulary = capture.vocabulary, .time = end_ns});
     vocabulary_destroy(capture.vocabulary);
     names_deinit(&capture.names);
 }

@@ -117,6 +117,7 @@ static bool scan(struct frame_finder *finder, struct scanner *scanner, const uin
         struct frame frame = {0};
         if (step > CONTRAIL_FRAME_HEADER_SIZE) {
             frame = read_frame(at, left, is_binary ? scanner->offset : finder->line.offset);
+            frame.end_offset = frame.offset + (is_binary && frame.is_intact ? step : 0);
             if (!finder->handle(finder->context, &frame, error))
                 return false;
         }

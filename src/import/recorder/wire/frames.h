@@ -15,7 +15,8 @@ struct frame {
     uint32_t boot;
     const uint8_t *content;
     size_t size;
-    uint64_t offset; /* In the input. For text, of the line that ends the frame. */
+    uint64_t offset;     /* In the input. For text, of the line that ends the frame. */
+    uint64_t end_offset; /* Of a binary frame that is intact. Otherwise the same as `offset`. */
 };
 
 typedef bool frame_handler(void *context, const struct frame *frame, GError **error);
