@@ -64,7 +64,9 @@ class Trace:
         result = contrail("print", "--format=jsonl", source, *options, status=status)
         self.status = result.returncode
         self.messages = result.stderr
-        self.events = [json.loads(line) for line in result.stdout.splitlines()]
+        events = [json.loads(line) for line in result.stdout.splitlines()]
+        self.events = [event for event in events if event["name"] != "RECORDING_END"]
+        self.ends = [event for event in events if event["name"] == "RECORDING_END"]
         self.info = json.loads(contrail("info", "--json", source, *options,
                                         status=self.status).stdout)
         self.lost = self.info["lost"]
