@@ -68,11 +68,11 @@ static bool finish(struct import *import, enum ending ending, GError **error)
                          "console log with a line '*** BEGIN OF RECORDS BASE64 ***', or the "
                          "frames, dump or memory of Contrail's recorder",
                          name);
+    import_add_lost_recording(context);
     if (context->recording_count == 0) {
         report_add(context->report, REPORT_WARNING, "%s: the recording has no events", name);
         vocabulary_destroy(import_begin_recording(context, (struct vocab_target){.cpu_count = 1}));
     }
-    import_add_lost_recording(context);
     return true;
 }
 

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from harness import ROOT, contrail, run, tool
-from recorder_harness import CORE, RECORDER, SCRATCH, SOURCES, WARNINGS, Trace
+from recorder_harness import CORE, RECORDER, SCRATCH, SOURCES, WARNINGS, so_far
 
 MAPS = sorted(RECORDER.glob("maps/**/*.c"))
 CHECKS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
@@ -50,7 +50,7 @@ class Play:
 
     @functools.cached_property
     def trace(self):
-        return Trace(self.bytes)
+        return so_far(self.bytes)
 
     @property
     def story(self):

@@ -53,6 +53,16 @@ def play(script, target=None):
     return result.stdout.encode(errors="surrogateescape"), result.stderr.splitlines()
 
 
+def without_ends(text):
+    """What `print` shows of the target's own events."""
+    return "".join(line for line in text.splitlines(True) if " RECORDING_END: " not in line)
+
+
+def so_far(data):
+    """The trace of a target that goes on recording, which the user has stopped reading."""
+    return Trace(data, "--limit", len(data))
+
+
 class Trace:
     """What Contrail makes of a path, or of bytes."""
 

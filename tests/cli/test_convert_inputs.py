@@ -230,7 +230,7 @@ def test_damage_costs_little_and_invents_nothing(seed, tmp_path):
     assert trace.lost() > 0 and "offset" in conversion.messages
     assert {event.name for event in trace.events} <= {
         "USER_0", "sched_switch", "THREAD_STACK_CURRENT", "THREAD_SWITCH_OUT", "UPTIME_LOW",
-        "UPTIME_HIGH", "UNRELIABLE_TIME", "lttng_statedump_process_state"}
+        "UPTIME_HIGH", "UNRELIABLE_TIME", "COVERAGE", "lttng_statedump_process_state"}
     truth = true_markers(run)
     for event in trace.named("USER_0"):
         cpu, time = truth[event.fields["data"]]
@@ -239,8 +239,9 @@ def test_damage_costs_little_and_invents_nothing(seed, tmp_path):
 
 
 @pytest.mark.parametrize("blank", [b"\0", b"\xff"])
-def test_blank_memory_after_the_end_costs_nothing(blank, clean, tmp_path):
-    assert Conversion(tmp_path, RUN.stream + blank * 4096, status=3).files() == clean
+def test_blank_memory_after_the_end_costs_nothing(blank, tmp_path):
+    trace = Conversion(tmp_path, RUN.stream + blank * 4096, status=3).trace()
+    assert markers(trace) == true_markers(RUN) and trace.lost() == 0
 
 
 @pytest.mark.parametrize("start, size", [(1001, 31), (1203, 512), (1400, 800)])
@@ -259,7 +260,7 @@ def test_items_out_of_step_are_taken_back(tmp_path):
     data = target.head() + target.chunk(0, target.anchor(0)) + body[:400] + body[404:]
     trace = Conversion(tmp_path, data, status=3).trace()
     assert {event.name for event in trace.events} <= {"USER_0", "UPTIME_LOW", "UPTIME_HIGH",
-                                                      "UNRELIABLE_TIME"}
+                                                      "UNRELIABLE_TIME", "COVERAGE"}
     assert len(trace.named("USER_0")) > 40
 
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from harness import contrail, run, tool
-from recorder_harness import FIXTURES
+from recorder_harness import FIXTURES, without_ends
 
 IMAGE = gzip.decompress((FIXTURES / "version-1/image.gz").read_bytes())
 EVENTS = (FIXTURES / "version-1.txt").read_text()
@@ -23,7 +23,7 @@ def records(tmp_path, form, data=IMAGE, address=0x2000f000):
 def printed(tmp_path, data, status=0):
     (tmp_path / "input").write_bytes(data if isinstance(data, bytes) else "\n".join(data).encode())
     result = contrail("print", "--clock-gmt", tmp_path / "input", status=status)
-    return result.stderr if status else result.stdout
+    return result.stderr if status else without_ends(result.stdout)
 
 
 @pytest.mark.parametrize("address", [0, 0xf000, 0x2000f000])
@@ -41,7 +41,8 @@ def test_forms_that_people_save(tmp_path, form):
                  "".join(line[:2] + line[2:].lower() + "\n" for line in lines).encode(),
                  gzip.compress(text.encode(), 1)]:
         assert printed(tmp_path, data) == EVENTS
-    assert contrail("print", "--clock-gmt", "-", stdin=text.encode()).stdout == EVENTS
+    piped = contrail("print", "--clock-gmt", "-", stdin=text.encode())
+    assert without_ends(piped.stdout) == EVENTS
 
 
 @pytest.mark.parametrize("form", FORMATS)

@@ -13,7 +13,7 @@ import pytest
 
 from harness import CONTRAIL, contrail, run, tool
 from recorder_harness import (FIXTURES, SOURCES, Trace, big_endian_puppet, build_on_fake_port,
-                              crc32c, make_frame, play, puppet, split_frames)
+                              crc32c, make_frame, play, puppet, so_far, split_frames, without_ends)
 
 MHZ = 1000000
 STREAM = f"start 256 8 0 {MHZ}"
@@ -81,7 +81,7 @@ def test_babeltrace_counts_losses_in_both_kinds_of_directory(tmp_path):
         lost = [int(count) for count in re.findall(r"discarded (\d+) events", result.stderr)]
         assert len(lost) == 2 and result.stdout.count("{ value = ") + sum(lost) == 1000
     # Trace Compass shows a loss only if its packet has an event.
-    assert result.stdout.endswith(f"EVENTS_LOST: {{ cpu_id = 0 }}, {{ count = {lost[1]} }}\n")
+    assert f"EVENTS_LOST: {{ cpu_id = 0 }}, {{ count = {lost[1]} }}\n" in result.stdout
 
 
 def test_a_directory_that_shrinks_while_it_is_read_is_named(tmp_path):
@@ -231,7 +231,8 @@ def test_the_date_and_the_raw_counter(tmp_path):
                 "frequency 7; numbers 1 7; stream; finish")[0]
     assert [e["time_ns"] - 10**18 for e in Trace(data).events] == [10**6, 2 * 10**6, 1002 * 10**6]
     text = contrail("print", "--clock-cycles", "-", stdin=data).stdout
-    assert [int(n) for n in re.findall(r"^\[(\d+)\]", text, re.MULTILINE)] == [3300, 6300, 6307]
+    cycles = re.findall(r"^\[(\d+)\]", without_ends(text), re.MULTILINE)
+    assert cycles == ["3300", "6300", "6307"]
 
 
 def test_a_drain_keeps_to_its_budget():
@@ -251,7 +252,7 @@ def test_a_drain_does_not_trace_itself_but_all_else_is_traced():
 
 def test_a_quiet_targets_events_leave_within_a_second():
     data = play(f"{ROOMY}; stream; drain; cpu 1; numbers 1 1; cpu 0; advance {MHZ // 5}; drain")[0]
-    assert Trace(data).numbers() == [0]
+    assert so_far(data).numbers() == [0]
 
 
 def test_a_packed_switch_takes_at_most_12_bytes():
@@ -308,7 +309,8 @@ def test_a_host_can_attach_at_any_byte(flags):
 def test_a_capture_too_short_to_describe_itself_says_so():
     data = play(f"{ROOMY}; stream; deaf 1; drain; deaf 0; numbers 5; finish")[0]
     trace = Trace(data, status=3)
-    assert trace.events == [] and "capture for longer" in trace.messages
+    assert [event["name"] for event in trace.events] == ["COVERAGE"]
+    assert "capture for longer" in trace.messages
 
 
 @pytest.mark.parametrize("second_id", [77, 78])
@@ -355,7 +357,7 @@ def test_an_image_from_a_pipe_and_without_its_elf_file():
     image = image[image.rindex(b"\n//ct:", 0, image.index(b"\0")) + 1:]
     for data in (image, gzip.compress(image)):
         text = contrail("print", "-", "-e", puppet()[0], stdin=data).stdout
-        assert len(text.splitlines()) == 103
+        assert len(without_ends(text).splitlines()) == 103
     assert "with -e" in contrail("print", "-", stdin=image, status=1).stderr
     wrong = contrail("print", "-", "-e", puppet(16)[0], stdin=image, status=1).stderr
     assert "does not have the descriptions" in wrong

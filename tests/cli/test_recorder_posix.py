@@ -71,7 +71,7 @@ def test_a_directory_on_a_full_disk_still_opens_in_babeltrace(process, output):
                     process, "numbers", 20000)
     assert "File too large" in result.stderr
     count = len(run(tool("babeltrace2"), output).stdout.splitlines())
-    assert count > 0 and Trace(output).numbers() == list(range(count))
+    assert count > 0 and Trace(output, status=3).numbers() == list(range(count))
 
 
 def test_the_run_before_is_kept(process, output):
@@ -130,7 +130,7 @@ def test_signal_handlers_may_record_in_the_middle_of_a_record(process, output):
     trace = Trace(output, "--event", "signalled")
     assert [fields["count"] for fields in trace.fields("signalled")] == list(range(count))
     assert len({event["cpu"] for event in trace.events}) == 2  # Some did cut in.
-    assert json.loads(contrail("info", "--json", output).stdout)["events"] == 800000 + count
+    assert json.loads(contrail("info", "--json", output).stdout)["events"] == 800001 + count
 
 
 def test_a_child_records_to_a_file_of_its_own(process, output):
@@ -158,7 +158,8 @@ def test_a_traced_program_that_it_starts_leaves_its_file_alone(process, output):
 ])
 def test_events_survive_however_the_process_ends(process, output, scene, status, count):
     record(output, process, *scene, status=status)
-    assert Trace(output).numbers() == list(range(count))
+    is_cut = scene[0] == "replaces"
+    assert Trace(output, status=3 * is_cut).numbers() == list(range(count))
 
 
 def test_a_quiet_process_writes_its_events_while_it_waits(process, output):
@@ -166,7 +167,7 @@ def test_a_quiet_process_writes_its_events_while_it_waits(process, output):
                           env=environment(output)) as child:
         wait_until(lambda: contrail("print", output, status=None).stdout.count("number") == 3)
         child.kill()
-    assert Trace(output).numbers() == [0, 1, 2]
+    assert Trace(output, status=3).numbers() == [0, 1, 2]
 
 
 def test_the_flight_recorder_keeps_the_end(process, output):

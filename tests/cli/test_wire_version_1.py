@@ -3,7 +3,7 @@
 import pytest
 
 from harness import contrail
-from recorder_harness import FIXTURES
+from recorder_harness import FIXTURES, without_ends
 
 CAPTURES = sorted(path.name for path in (FIXTURES / "version-1").iterdir())
 
@@ -19,5 +19,5 @@ def test_names_labels_formats_and_the_loss_are_kept(name, converts, tmp_path):
     if converts:
         contrail("convert", path, "-o", tmp_path)
     result = contrail("print", "--clock-gmt", tmp_path if converts else path)
-    assert result.stdout == (FIXTURES / "version-1.txt").read_text()
+    assert without_ends(result.stdout) == (FIXTURES / "version-1.txt").read_text()
     assert "discarded between [22:13:20.000011333] and [22:13:20.001011333]" in result.stderr

@@ -153,9 +153,16 @@ static void end_recording(struct framer *framer, size_t end, enum ending ending)
                    framer->name);
 
     framer->context->is_recognised |= framer->state == IN_HEAD;
+    bool is_dump = !framer->starts_input && end == framer->buffer->len;
     framer->starts_input = false;
+    is_cut = (is_cut && ending != ENDING_STOPPED) || ending == ENDING_BROKEN ||
+             ending == ENDING_UNMARKED;
+    if (framer->recording && framer->state == IN_DAMAGE)
+        recording_skip(framer->recording, 0, false);
     if (framer->recording)
-        recording_finish(framer->recording);
+        recording_finish(framer->recording, is_cut                                 ? INPUT_IS_CUT
+                                            : is_dump && ending == ENDING_COMPLETE ? DUMP_ENDS
+                                                                                   : STREAM_ENDS);
     g_clear_pointer(&framer->recording, recording_destroy);
     rtems_head_deinit(&framer->head);
     framer->state = AT_HEADER;

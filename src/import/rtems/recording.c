@@ -67,6 +67,13 @@ static void stop_sink(struct recording *recording)
         recording->context->sink->error = g_error_copy(recording->timeline_error);
 }
 
+/* Someone who watches a live target would rather hear of a gap late than wait for its end. */
+static void flush(struct recording *recording)
+{
+    translator_flush(recording->translator,
+                     source_is_live(recording->context->source) ? NULL : recording->timeline);
+}
+
 /* A sink that merges is pulled from the caller's thread, so only the others get a second. */
 static void translate(struct recording *recording, bool may_lag)
 {
@@ -86,7 +93,7 @@ static void translate(struct recording *recording, bool may_lag)
             feed_release(recording->feed, batch);
         }
         if (wants_marks)
-            translator_flush(recording->translator);
+            flush(recording);
     } while (recording->fed_ns < recording->complete_ns);
     if (!may_lag)
         take_back_batches(recording, 0);
@@ -164,9 +171,8 @@ void recording_add_loss(struct recording *recording, uint64_t count)
 
 void recording_skip(struct recording *recording, uint64_t count, bool is_same_chunk)
 {
-    recording_add_loss(recording, count);
-    if (!is_same_chunk)
-        timeline_break_all(recording->timeline);
+    ring_repair_release_all(recording->repair);
+    timeline_add_damage(recording->timeline, count, is_same_chunk);
 }
 
 bool recording_expects_items(const struct recording *recording)
@@ -178,7 +184,7 @@ void recording_flush(struct recording *recording)
 {
     if (recording->translator) {
         translate(recording, false);
-        translator_flush(recording->translator);
+        flush(recording);
     }
 }
 
@@ -234,13 +240,15 @@ static void report_summary(const struct recording *recording)
         report_fatal_error(report, &summary->fatal_errors[i]);
 }
 
-void recording_finish(struct recording *recording)
+void recording_finish(struct recording *recording, enum recording_end end)
 {
     ring_repair_release_all(recording->repair);
-    timeline_finish(recording->timeline);
+    timeline_finish(recording->timeline, end == DUMP_ENDS);
     if (recording->translator) {
         translate(recording, false);
-        translator_finish(recording->translator, recording->timeline);
+        struct moment moment =
+            translator_finish(recording->translator, recording->timeline, end == INPUT_IS_CUT);
+        import_place_damage(recording->context, moment);
         report_summary(recording);
     }
 }

@@ -27,6 +27,12 @@ bool recording_expects_items(const struct recording *recording);
 void recording_flush(struct recording *recording);
 
 /* Writes all that was held back, and the summary. */
-void recording_finish(struct recording *recording);
+enum recording_end {
+    STREAM_ENDS, /* Perhaps in the middle of a chunk: nothing in a stream marks its end. */
+    DUMP_ENDS,
+    INPUT_IS_CUT,
+};
+
+void recording_finish(struct recording *recording, enum recording_end end);
 
 #endif

@@ -539,7 +539,7 @@ void interpreter_finish(struct interpreter *interpreter, enum end_reason reason,
         doubt_time(interpreter, 0);
     }
     uint64_t last_time = MAX(latest_time(interpreter), mark_time);
-interpreter->vocabulary->tells_of_damage |= interpreter->marks_end && reason == END_CUT;
+    interpreter->vocabulary->tells_of_damage |= interpreter->marks_end && reason == END_CUT;
     for (unsigned i = 0; i < interpreter->vocabulary->kernel->stream_count; i++) {
         const struct ring_output *ring = &interpreter->rings[i];
         bool ends_last =

@@ -1,12 +1,12 @@
 #include "import/rtems/time/counter_clock.h"
 
+#include "base/clock.h"
 #include "import/rtems/frame/format.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum {
-    NS_PER_S = 1000000000,
     JITTER_NS = 16000,
     /* No two crystals differ by a part in a hundred. */
     LEAP_RATIO = 100,

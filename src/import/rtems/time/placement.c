@@ -216,6 +216,7 @@ static void place_piece(struct run_log *log, const struct run *run, struct piece
         .end_index = piece.end_index,
         .map = map,
         .start = {.is_after_gap = is_first && run->is_after_gap,
+                  .is_after_damage = is_first && run->is_after_damage,
                   .lost = is_first ? run->lost : 0,
                   .time_ns = MAX(first_ns, track->placed.time_ns)},
     };

@@ -10,6 +10,7 @@
 struct run {
     unsigned cpu;
     bool is_after_gap;
+    bool is_after_damage;
     uint64_t lost;
     uint64_t begin_index;
     uint64_t end_index;

@@ -25,6 +25,7 @@ struct intake {
     uint64_t uptime_low_index;
     uint32_t uptime_low;
     uint64_t first_drain_length;
+    uint64_t damage_count;
 };
 
 struct timeline {
@@ -352,13 +353,24 @@ void timeline_add_loss(struct timeline *timeline, uint64_t count)
         add_gap(timeline, timeline->cpu, count);
 }
 
-void timeline_break_all(struct timeline *timeline)
+void timeline_add_damage(struct timeline *timeline, uint64_t count, bool is_same_chunk)
 {
-    for (unsigned cpu = 0; cpu < timeline->log.format->cpu_count; cpu++)
-        add_gap(timeline, cpu, 0);
+    for (unsigned cpu = 0; cpu < timeline->log.format->cpu_count; cpu++) {
+        if (is_same_chunk && cpu != timeline->cpu)
+            continue;
+        struct intake *intake = &timeline->intakes[cpu];
+        add_gap(timeline, cpu, cpu == timeline->cpu ? count : 0);
+        intake->damage_count += !intake->run.is_after_damage;
+        intake->run.is_after_damage = true;
+    }
 }
 
-void timeline_finish(struct timeline *timeline)
+uint64_t timeline_damage_count(const struct timeline *timeline, unsigned cpu)
+{
+    return timeline->intakes[cpu].damage_count;
+}
+
+void timeline_finish(struct timeline *timeline, bool is_whole)
 {
     struct run_log *log = &timeline->log;
     for (unsigned cpu = 0; cpu < log->format->cpu_count; cpu++) {
@@ -372,6 +384,9 @@ void timeline_finish(struct timeline *timeline)
         if (track->clock.has_suspect)
             decide_suspect(log, track, counter_clock_conclude(&track->clock));
     }
+    for (unsigned cpu = timeline->cpu; is_whole && log->round == 0 && cpu < log->format->cpu_count;
+         cpu++)
+        log->tracks[cpu].drained_before = run_count(log);
     end_first_drain(timeline);
     log->is_finished = true;
     settle(timeline);
@@ -447,9 +462,16 @@ bool timeline_peek_first_drain(struct timeline *timeline, unsigned cpu, uint64_t
     return true;
 }
 
-uint64_t timeline_final_loss(const struct timeline *timeline, unsigned cpu)
+struct stretch_start timeline_end(const struct timeline *timeline, unsigned cpu)
 {
-    return timeline->intakes[cpu].run.lost;
+    const struct run_log *log = &timeline->log;
+    const struct run *run = &timeline->intakes[cpu].run;
+    double drain_ns =
+        wrap_bounds_floor(log, log->tracks[cpu].drained_before) - run_log_slack_ns(log);
+    return (struct stretch_start){.is_after_gap = run->is_after_gap,
+                                  .is_after_damage = run->is_after_damage,
+                                  .lost = run->lost,
+                                  .time_ns = (int64_t)CLAMP(drain_ns, 0, 0x1p62)};
 }
 
 bool timeline_has_uptime(const struct timeline *timeline)

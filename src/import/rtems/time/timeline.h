@@ -15,6 +15,7 @@
 /* What happened just before a stretch. */
 struct stretch_start {
     bool is_after_gap;
+    bool is_after_damage; /* Which made that gap. */
     bool is_doubtful;
     uint64_t lost;
     int64_t time_ns;
@@ -44,9 +45,13 @@ void timeline_begin_chunk(struct timeline *timeline, unsigned cpu);
 void timeline_begin_fetch(struct timeline *timeline, unsigned cpu);
 void timeline_add_items(struct timeline *timeline, const uint8_t *items, size_t count);
 void timeline_add_loss(struct timeline *timeline, uint64_t count);
-/* Any CPU may have lost items here. */
-void timeline_break_all(struct timeline *timeline);
-void timeline_finish(struct timeline *timeline);
+/* About so many items were unreadable here: of the present chunk, or else of any CPU. */
+void timeline_add_damage(struct timeline *timeline, uint64_t count, bool is_same_chunk);
+/* `is_whole` says that the last chunk is, if it ends a dump. */
+void timeline_finish(struct timeline *timeline, bool is_whole);
+
+/* How many stretches of this CPU's follow damage, with those that are yet to come. */
+uint64_t timeline_damage_count(const struct timeline *timeline, unsigned cpu);
 
 /* How many items have their time and have not been taken. */
 uint64_t timeline_placed_count(const struct timeline *timeline);
@@ -62,8 +67,8 @@ void timeline_release(struct timeline *timeline, unsigned cpu, uint64_t end_inde
 bool timeline_peek_first_drain(struct timeline *timeline, unsigned cpu, uint64_t index,
                                struct span *span);
 
-/* After the finish: loss that no item follows. */
-uint64_t timeline_final_loss(const struct timeline *timeline, unsigned cpu);
+/* After the finish: the gap that no item follows, if any, and the time of the CPU's last drain. */
+struct stretch_start timeline_end(const struct timeline *timeline, unsigned cpu);
 
 bool timeline_has_uptime(const struct timeline *timeline);
 

@@ -1,5 +1,7 @@
 #include "import/rtems/translate/feed.h"
 
+#include "base/merge.h"
+
 enum {
     CROWD_ITEMS = 768 * 1024
 };
@@ -15,6 +17,7 @@ struct feed {
     struct timeline *timeline;
     unsigned cpu_count;
     struct queue *queues;
+    struct merge merge; /* Of the CPUs, by their next items on the time line. */
     uint64_t waiting_count;
 };
 
@@ -36,6 +39,7 @@ struct feed *feed_create(struct timeline *timeline, unsigned cpu_count)
         .timeline = timeline, .cpu_count = cpu_count, .queues = g_new0(struct queue, cpu_count)};
     for (unsigned cpu = 0; cpu < cpu_count; cpu++)
         feed->queues[cpu].spans = g_array_new(false, false, sizeof(struct span));
+    merge_resize(&feed->merge, cpu_count);
     return feed;
 }
 
@@ -44,17 +48,8 @@ void feed_destroy(struct feed *feed)
     for (unsigned cpu = 0; cpu < feed->cpu_count; cpu++)
         g_array_unref(feed->queues[cpu].spans);
     g_free(feed->queues);
+    merge_deinit(&feed->merge);
     g_free(feed);
-}
-
-static unsigned find_earliest(const int64_t *times_ns, unsigned count)
-{
-    unsigned earliest = 0;
-    for (unsigned cpu = 1; cpu < count; cpu++) {
-        if (times_ns[cpu] < times_ns[earliest])
-            earliest = cpu;
-    }
-    return earliest;
 }
 
 /* Returns how many items it added: about a page, unless the time line has fewer. */
@@ -76,19 +71,21 @@ struct batch *feed_gather(struct feed *feed, int64_t complete_ns)
     struct batch *batch = g_malloc(sizeof *batch + feed->cpu_count * sizeof *batch->used_indexes);
     batch->deliveries = g_array_new(false, false, sizeof(struct delivery));
     batch->complete_ns = complete_ns;
-    g_autofree int64_t *next_ns = g_new0(int64_t, feed->cpu_count);
     for (unsigned cpu = 0; cpu < feed->cpu_count; cpu++)
-        next_ns[cpu] = timeline_next_time(feed->timeline, cpu);
+        feed->merge.times[cpu] = timeline_next_time(feed->timeline, cpu);
+    merge_rebuild(&feed->merge);
 
     /* The earliest go first, so that a long backlog comes out of the spool a batch at a time. */
     uint64_t limit = 2 * FEED_BATCH_ITEMS + (uint64_t)feed->cpu_count * ITEM_PAGE_LENGTH;
     for (uint64_t count = 0;;) {
-        unsigned cpu = find_earliest(next_ns, feed->cpu_count);
-        if (next_ns[cpu] >= complete_ns || count > limit) {
-            batch->complete_ns = MIN(next_ns[cpu], complete_ns);
+        unsigned cpu = (unsigned)merge_first(&feed->merge);
+        int64_t next_ns = merge_first_time(&feed->merge);
+        if (next_ns >= complete_ns || count > limit) {
+            batch->complete_ns = MIN(next_ns, complete_ns);
             return batch;
         }
-        count += gather_some(feed->timeline, batch, cpu, &next_ns[cpu]);
+        count += gather_some(feed->timeline, batch, cpu, &next_ns);
+        merge_set(&feed->merge, cpu, next_ns);
     }
 }
 

@@ -4,16 +4,13 @@
 #include "import/rtems/frame/event_names.h"
 
 enum {
-    CPU_BITS = 10,
     PREFETCH_BYTES = 1024,
     SWITCH_ITEMS = 3,
     /* The most that one turn of the quick loop writes to a stream. */
     QUICK_SIZE_BOUND = 2 * sizeof(struct thread_label) + CODE_SHORT_SIZE,
 };
 
-G_STATIC_ASSERT(RTEMS_CPU_LIMIT <= 1 << CPU_BITS);
-
-#define FARTHEST_NS (INT64_MAX >> CPU_BITS)
+G_STATIC_ASSERT(TIMELINE_END == MERGE_NEVER);
 
 /* The thread that a whole switch brings in, if there is nothing more to that than writing it. */
 static inline struct thread *find_usual_heir(const struct translator *translator,
@@ -201,11 +198,24 @@ static void write_call(struct translator *translator, struct lane *lane, const s
                    .code = code_cache_find_if_known(translator->codes, item->data));
 }
 
-void lane_add_loss(struct translator *translator, struct lane *lane, uint64_t count)
+void lane_begin_gap(struct translator *translator, struct lane *lane,
+                    const struct stretch_start *end)
 {
-    packet_stream_add_loss(lane->stream, count);
-    translator->summary.lost_count += count;
-    translator->summary.gap_count += count > 0;
+    struct translation_summary *summary = &translator->summary;
+    struct moment moment = lane_moment(translator, lane);
+    moment.time = (uint64_t)MAX(lane->time_ns, end->time_ns);
+    if (end->is_after_damage) {
+        /* Just after the last event, which may be a call: at its time, it might be read before. */
+        lane->time_ns = MIN(MAX(lane->time_ns + 1, summary->first_ns), (int64_t)moment.time);
+        vocabulary_write_damage(lane_moment(translator, lane), GAP_CPU, GAP_DAMAGE, false);
+        lane->damage_count++;
+        summary->event_count++;
+    }
+    if (end->lost > 0)
+        vocabulary_begin_loss(moment, VOCAB_KERNEL, (uint64_t)lane->time_ns);
+    packet_stream_add_loss(lane->stream, end->lost);
+    summary->lost_count += end->lost;
+    summary->gap_count += end->lost > 0;
 }
 
 static void begin_stretch(struct translator *translator, struct lane *lane)
@@ -213,9 +223,14 @@ static void begin_stretch(struct translator *translator, struct lane *lane)
     const struct stretch_start *start = &lane->span.start;
     struct translation_summary *summary = &translator->summary;
     lane->span.starts_stretch = false;
+    if (start->is_after_gap)
+        lane_begin_gap(translator, lane, start);
     lane->time_ns = MAX(lane->time_ns, start->time_ns);
+    if (start->is_after_damage) {
+        vocabulary_write_damage(lane_moment(translator, lane), GAP_CPU, GAP_DAMAGE, true);
+        summary->event_count++;
+    }
     if (start->is_after_gap) {
-        lane_add_loss(translator, lane, start->lost);
         if (lane->running && lane->running->running_on == lane)
             lane->running->running_on = NULL;
         lane->running = NULL;
@@ -264,27 +279,9 @@ static bool write_unusual_items(struct translator *translator, struct lane *lane
     }
 }
 
-static inline void enter_in_tournament(struct translator *translator, const struct lane *lane)
+static inline void enter_in_merge(struct translator *translator, const struct lane *lane)
 {
-    uint64_t *tree = translator->tree;
-    uint64_t key = lane->stop_ns == TIMELINE_END
-                       ? (uint64_t)FARTHEST_NS + 1
-                       : (uint64_t)CLAMP(lane->stop_ns - translator->base_ns, 0, FARTHEST_NS);
-    key = key << CPU_BITS | lane->cpu;
-    for (size_t node = translator->cpu_count + lane->cpu; node > 1; node /= 2) {
-        tree[node] = key;
-        key = MIN(key, tree[node ^ 1]);
-    }
-    tree[1] = key;
-}
-
-/* The time of the earliest stop of any other lane. */
-static inline int64_t find_horizon(const struct translator *translator, const struct lane *lane)
-{
-    uint64_t key = UINT64_MAX;
-    for (size_t node = translator->cpu_count + lane->cpu; node > 1; node /= 2)
-        key = MIN(key, translator->tree[node ^ 1]);
-    return translator->base_ns + (int64_t)(key >> CPU_BITS);
+    merge_set(&translator->merge, lane->cpu, lane->stop_ns);
 }
 
 void lane_advance(struct translator *translator, struct lane *lane)
@@ -292,16 +289,16 @@ void lane_advance(struct translator *translator, struct lane *lane)
     while (!write_unusual_items(translator, lane) &&
            !write_usual_items(translator, lane, INT64_MIN))
         continue;
-    enter_in_tournament(translator, lane);
+    enter_in_merge(translator, lane);
 }
 
 int64_t lanes_run_until(struct translator *translator, int64_t limit_ns)
 {
-    memset(translator->tree, 0xff, 2 * translator->cpu_count * sizeof *translator->tree);
     for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++)
         lane_advance(translator, &translator->lanes[cpu]);
+    merge_rebuild(&translator->merge);
     for (;;) {
-        struct lane *lane = &translator->lanes[translator->tree[1] & ((1 << CPU_BITS) - 1)];
+        struct lane *lane = &translator->lanes[merge_first(&translator->merge)];
         if (lane->stop_ns >= limit_ns)
             return limit_ns;
         if (G_UNLIKELY(lane_is_at_gap(lane))) {
@@ -310,10 +307,10 @@ int64_t lanes_run_until(struct translator *translator, int64_t limit_ns)
             continue;
         }
         const struct item *stop = lane->span.at;
-        int64_t others_ns = find_horizon(translator, lane);
+        int64_t others_ns = merge_second_time(&translator->merge);
         int64_t horizon_ns = CLAMP(others_ns, lane->stop_ns, limit_ns - 1);
         if (G_LIKELY(write_usual_items(translator, lane, horizon_ns))) {
-            enter_in_tournament(translator, lane);
+            enter_in_merge(translator, lane);
             continue;
         }
         if (lane->span.at == stop && !scheduling_take_stop(translator, lane))

@@ -6,6 +6,7 @@
 #ifndef CONTRAIL_IMPORT_RTEMS_TRANSLATE_LANES_H
 #define CONTRAIL_IMPORT_RTEMS_TRANSLATE_LANES_H
 
+#include "base/merge.h"
 #include "import/code_cache.h"
 #include "import/rtems/translate/threads.h"
 #include "import/rtems/translate/translator.h"
@@ -35,6 +36,7 @@ struct lane {
     struct span span;
     int64_t time_ns; /* Of its last event. */
     int64_t stop_ns; /* Of the item that it has stopped at. TIMELINE_END if it has run out. */
+    uint64_t damage_count;
     unsigned cpu;
     bool is_switching; /* It waits for another lane to give up a thread. */
     bool is_swapping;  /* And that lane waits for this one. */
@@ -57,10 +59,7 @@ struct translator {
     const struct event_names *event_names;
     struct thread_label unknown;
 
-    /* A tournament of the lanes: the time since `base_ns` above the CPU, the winner at [1]. */
-    uint64_t *tree;
-    int64_t base_ns;
-
+    struct merge merge; /* Of the lanes, by their stops. */
     int64_t complete_ns;
     int64_t written_ns;
     unsigned stack_event; /* The numbers of the items that follow THREAD_SWITCH_OUT. */
@@ -72,13 +71,15 @@ struct translator {
 /* Takes the stops of all lanes in the order of time. Returns how far it got. */
 int64_t lanes_run_until(struct translator *translator, int64_t limit_ns);
 
-/* Writes the lane's events up to its next stop, and enters that in the tournament. */
+/* Writes the lane's events up to its next stop, and enters that in the merge. */
 void lane_advance(struct translator *translator, struct lane *lane);
 
 /* Writes an item as an event with `data`, at the lane's time. */
 void lane_write_plain(struct translator *translator, struct lane *lane, const struct item *item);
 
-void lane_add_loss(struct translator *translator, struct lane *lane, uint64_t count);
+/* After the lane's last event, for the gap that ends at `end`. */
+void lane_begin_gap(struct translator *translator, struct lane *lane,
+                    const struct stretch_start *end);
 
 static inline struct moment lane_moment(const struct translator *translator,
                                         const struct lane *lane)

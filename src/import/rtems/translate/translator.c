@@ -20,7 +20,7 @@ struct translator *translator_create(struct timeline *timeline, struct feed *fee
     translator->stack_event = rtems_events_find(head->format.events, RTEMS_STACK_CURRENT);
     translator->switch_in_event = rtems_events_find(head->format.events, RTEMS_SWITCH_IN);
 
-    translator->tree = g_new(uint64_t, 2 * translator->cpu_count);
+    merge_resize(&translator->merge, translator->cpu_count);
     translator->lanes = g_new0(struct lane, translator->cpu_count);
     for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++) {
         struct lane *lane = &translator->lanes[cpu];
@@ -37,7 +37,7 @@ struct translator *translator_create(struct timeline *timeline, struct feed *fee
 void translator_destroy(struct translator *translator)
 {
     g_free(translator->lanes);
-    g_free(translator->tree);
+    merge_deinit(&translator->merge);
     code_cache_destroy(translator->codes);
     threads_destroy(translator->threads);
     vocabulary_destroy(translator->vocabulary);
@@ -71,8 +71,7 @@ void translator_run(struct translator *translator, int64_t complete_ns)
 {
     if (translator->summary.first_ns == TIMELINE_END)
         write_listed_threads(translator);
-    translator->base_ns =
-        MAX(translator->written_ns - MIGRATION_NS, translator->summary.first_ns - MIGRATION_NS);
+
     translator->complete_ns = complete_ns;
     int64_t limit_ns = complete_ns;
     /* A crowded feed cannot wait: with a counter that stands still, it would only grow. */
@@ -81,35 +80,63 @@ void translator_run(struct translator *translator, int64_t complete_ns)
     translator->written_ns = MAX(translator->written_ns, lanes_run_until(translator, limit_ns));
 }
 
-void translator_flush(struct translator *translator)
+void translator_flush(struct translator *translator, const struct timeline *timeline)
 {
     /* A switch can move a nanosecond earlier for each CPU that a migration chains through. */
     int64_t time_ns = MAX(translator->written_ns - RTEMS_CPU_LIMIT - 1, 0);
+    for (unsigned cpu = 0; timeline && cpu < translator->cpu_count; cpu++) {
+        const struct lane *lane = &translator->lanes[cpu];
+        if (lane->damage_count < timeline_damage_count(timeline, cpu))
+            time_ns = MIN(time_ns, lane->time_ns);
+    }
     vocabulary_flush(translator->vocabulary, (uint64_t)time_ns);
 }
 
 /* A packet needs an event to count a loss. With none after it, the overflow's own item serves. */
-static void write_final_loss(struct translator *translator, struct lane *lane, uint64_t count)
+static void write_final_loss(struct translator *translator, struct lane *lane)
 {
-    lane_add_loss(translator, lane, count);
-    if (lane->stream->newly_lost == 0)
-        return;
     unsigned number = rtems_events_find(translator->head->format.events, RTEMS_OVERFLOW);
     lane->time_ns = MAX(lane->time_ns, translator->summary.last_ns);
     lane_write_plain(translator, lane, &(struct item){number, lane->stream->newly_lost});
     translator->summary.event_count++;
 }
 
-void translator_finish(struct translator *translator, const struct timeline *timeline)
+static void end_lane(struct translator *translator, struct lane *lane, struct stretch_start end,
+                     bool is_cut)
+{
+    int64_t drain_ns = CLAMP(end.time_ns, lane->time_ns, translator->summary.last_ns);
+    end.time_ns = translator->summary.last_ns;
+    if (end.is_after_gap)
+        lane_begin_gap(translator, lane, &end);
+    if (lane->stream->newly_lost > 0)
+        write_final_loss(translator, lane);
+    if (end.is_after_damage)
+        return;
+    lane->time_ns = MAX(lane->time_ns, drain_ns);
+    if (is_cut) {
+        lane->time_ns = MAX(lane->time_ns, translator->summary.first_ns);
+        vocabulary_write_damage(lane_moment(translator, lane), GAP_CPU, GAP_MISSING, false);
+        translator->summary.event_count++;
+    }
+    vocabulary_vouch(lane_moment(translator, lane));
+}
+
+struct moment translator_finish(struct translator *translator, const struct timeline *timeline,
+                                bool is_cut)
 {
     struct translation_summary *summary = &translator->summary;
+    const struct lane *latest = translator->lanes;
     for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++) {
-        summary->event_count += translator->lanes[cpu].span.end_index;
-        summary->last_ns = MAX(summary->last_ns, translator->lanes[cpu].time_ns);
+        const struct lane *lane = &translator->lanes[cpu];
+        summary->event_count += lane->span.end_index;
+        latest = lane->time_ns > latest->time_ns ? lane : latest;
     }
+    summary->last_ns = latest->time_ns;
+    summary->first_ns = MIN(summary->first_ns, summary->last_ns);
     summary->event_count -= translator->merged_count;
     for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++)
-        write_final_loss(translator, &translator->lanes[cpu], timeline_final_loss(timeline, cpu));
+        end_lane(translator, &translator->lanes[cpu], timeline_end(timeline, cpu), is_cut);
+    return lane_moment(translator, latest);
 }
 
 const struct translation_summary *translator_summary(const struct translator *translator)

@@ -39,10 +39,12 @@ void translator_destroy(struct translator *translator);
 
 /* Writes what it can, given that every item before `complete_ns` is in the feed. */
 void translator_run(struct translator *translator, int64_t complete_ns);
-void translator_flush(struct translator *translator);
+/* With the time line, it promises nothing past the start of any damage on it. */
+void translator_flush(struct translator *translator, const struct timeline *timeline);
 
-/* After a run to TIMELINE_END. Completes the summary. */
-void translator_finish(struct translator *translator, const struct timeline *timeline);
+/* After a run to TIMELINE_END. Completes the summary, and returns the latest CPU's end. */
+struct moment translator_finish(struct translator *translator, const struct timeline *timeline,
+                                bool is_cut);
 const struct translation_summary *translator_summary(const struct translator *translator);
 
 #endif
