@@ -12,6 +12,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 CONTRAIL = BUILD / "contrail"
+# Commands keep what a target sends there, and the real one is the user's.
+STATE = tempfile.TemporaryDirectory(prefix="contrail-state-")
+os.environ["XDG_STATE_HOME"] = STATE.name
 SHARED = ROOT.parent / "shared"
 
 Command = Sequence[str | os.PathLike[str]]

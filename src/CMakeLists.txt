@@ -1,14 +1,13 @@
 find_package(Threads REQUIRED)
-pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 json-c zlib)
-# Only its header: `contrail view` loads the library, so that the other commands start sooner.
-pkg_check_modules(HTTP REQUIRED libmicrohttpd)
+pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 json-c libmicrohttpd zlib)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 list(FILTER core_sources EXCLUDE REGEX "^(cli|library|without_elfutils)/")
 if(NOT elfutils_libraries)
   list(FILTER core_sources EXCLUDE REGEX "^link/")
-  list(REMOVE_ITEM core_sources control/elf_catalogue.c symbols/segments.c symbols/symbols.c)
+  list(REMOVE_ITEM core_sources control/elf_catalogue.c symbols/elf_table.c symbols/segments.c
+                                symbols/symbols.c)
   list(APPEND core_sources without_elfutils/symbols.c)
   list(TRANSFORM cli_sources REPLACE "/cli/link\\.c$" /without_elfutils/link.c)
 endif()
@@ -24,7 +23,6 @@ endif()
 target_include_directories(contrail_core PUBLIC . ${PROJECT_SOURCE_DIR}/include
                                                 ${PROJECT_SOURCE_DIR}/recorder
                                                 ${PROJECT_SOURCE_DIR}/recorder/include)
-target_include_directories(contrail_core PRIVATE ${HTTP_INCLUDE_DIRS})
 target_compile_definitions(contrail_core PUBLIC _GNU_SOURCE CONTRAIL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(contrail_core PUBLIC PkgConfig::HOST_LIBRARIES ${elfutils_libraries}
                                            Threads::Threads ${CMAKE_DL_LIBS} m)
@@ -46,7 +44,8 @@ target_include_directories(contrail_library INTERFACE
                            $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(contrail_library PRIVATE contrail_core)
-target_link_options(contrail_library PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+target_link_options(contrail_library PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined
+                                             LINKER:--as-needed)
 configure_file(${PROJECT_SOURCE_DIR}/packaging/contrail.pc.in contrail.pc @ONLY)
 install(TARGETS contrail_library EXPORT contrail-targets)
 install(FILES ${PROJECT_SOURCE_DIR}/include/contrail/reader.h

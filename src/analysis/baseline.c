@@ -4,8 +4,9 @@
 #include "analysis/table.h"
 #include "analysis/wording.h"
 #include "base/error.h"
-#include "base/text_file.h"
+#include "os/text_file.h"
 
+#include "os/file.h"
 #include <inttypes.h>
 #include <json.h>
 #include <math.h>
@@ -37,10 +38,10 @@ bool snapshot_is_saved_at(const char *path)
 {
     if (g_str_has_suffix(path, ".json"))
         return true;
-    g_autoptr(GMappedFile) file =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, NULL) : NULL;
-    for (size_t i = 0; file && i < MIN(g_mapped_file_get_length(file), SNIFFED_SIZE); i++) {
-        char byte = g_mapped_file_get_contents(file)[i];
+    char start[SNIFFED_SIZE];
+    size_t size = file_peek(path, start, sizeof start);
+    for (size_t i = 0; i < size; i++) {
+        char byte = start[i];
         if (!strchr(" \t\r\n\xef\xbb\xbf\xfe\xff", byte)) /* A zero byte is skipped too. */
             return byte == '{';
     }

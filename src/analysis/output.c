@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/escape.h"
-#include "base/file.h"
+#include "os/file.h"
 
 #define DRAIN_SIZE (64 * 1024)
 

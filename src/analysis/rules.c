@@ -1,7 +1,7 @@
 #include "analysis/rules.h"
 
 #include "base/error.h"
-#include "base/text_file.h"
+#include "os/text_file.h"
 
 #include <math.h>
 

@@ -3,9 +3,6 @@
 #include "cli/analysing.h"
 #include "cli/commands.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 static bool parse(char **argv, char **junit_path, struct analysing *analysing, GError **error)
 {
     const GOptionEntry entries[] = {
@@ -35,27 +32,20 @@ static bool parse(char **argv, char **junit_path, struct analysing *analysing, G
 /* Empties an earlier report at once, so that a failed run cannot leave a passing one behind. */
 static bool open_junit(const char *path, int *fd, GError **error)
 {
-    g_autoptr(GMappedFile) old =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, NULL) : NULL;
-    size_t size = old ? g_mapped_file_get_length(old) : 0;
-    if (size > 0 && memcmp(g_mapped_file_get_contents(old), JUNIT_BEGINNING,
-                           MIN(size, strlen(JUNIT_BEGINNING))) != 0)
+    char start[sizeof JUNIT_BEGINNING - 1];
+    if (memcmp(start, JUNIT_BEGINNING, file_peek(path, start, sizeof start)) != 0)
         return error_set(error, ERROR_SYSTEM, "%s exists, and is no earlier report to replace",
                          path);
-    *fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (!file_announce_output(path, error))
+        return false;
+    *fd = file_overwrite(path);
     return *fd >= 0 || error_set_errno(error, "cannot create %s", path);
-}
-
-static void close_if_open(const int *fd)
-{
-    if (*fd >= 0)
-        close(*fd);
 }
 
 static bool write_verdict(const struct verdict *verdict, int junit_fd, GError **error)
 {
-    signal(SIGPIPE, SIG_IGN);
-    struct output output = {.fd = STDOUT_FILENO};
+    process_survive_failed_writes();
+    struct output output = {.fd = STANDARD_OUTPUT};
     verdict_write_text(verdict, &output);
     if (!output_finish(&output, error))
         return false;
@@ -77,7 +67,7 @@ enum exit_status command_check(char **argv)
     g_autoptr(GError) error = NULL;
     struct report report = cli_report(false);
     g_autofree char *junit_path = NULL;
-    __attribute__((cleanup(close_if_open))) int junit_fd = -1;
+    AUTO_FD junit_fd = -1;
     AUTO_ANALYSING analysing = {.explains_rules = true};
     if (!parse(argv, &junit_path, &analysing, &error) ||
         (junit_path && !open_junit(junit_path, &junit_fd, &error)) ||

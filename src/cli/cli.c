@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum exit_status cli_finish_output(void)
 {
@@ -29,6 +28,7 @@ bool cli_parse(char **argv, const char *parameters, const char *summary, const c
 {
     g_autofree char *program = g_strconcat("contrail ", argv[0], NULL);
     g_set_prgname(program);
+    file_guard_inputs();
     g_set_print_handler(print_help);
 
     const GOptionEntry remaining[] = {
@@ -73,7 +73,7 @@ void cli_print_line(FILE *to, const char *text)
 static void print_message(const char *label, const char *colour, const char *text)
 {
     g_autoptr(GString) line = g_string_new(NULL);
-    bool on_terminal = isatty(STDERR_FILENO);
+    bool on_terminal = file_is_terminal(STANDARD_ERROR);
     const char *no_colour = g_getenv("NO_COLOR");
     if (on_terminal)
         g_string_append(line, "\r\033[K"); /* Over any progress line. */
@@ -114,25 +114,4 @@ enum exit_status cli_conclude(const struct report *report)
         show(NULL, REPORT_DAMAGE, text);
     }
     return report->damage_count > 0 ? STATUS_DAMAGED : STATUS_DONE;
-}
-
-static volatile sig_atomic_t interrupted;
-
-static void note_interrupt(int signal_number)
-{
-    interrupted = signal_number;
-}
-
-const volatile sig_atomic_t *cli_catch_interrupt(void)
-{
-    interrupted = 0;
-    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = (int)SA_RESETHAND};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-
-    struct sigaction hangup;
-    sigaction(SIGHUP, NULL, &hangup);
-    if (hangup.sa_handler != SIG_IGN) /* Under nohup, the capture goes on. */
-        sigaction(SIGHUP, &action, NULL);
-    return &interrupted;
 }

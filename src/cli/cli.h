@@ -4,7 +4,8 @@
 
 #include "base/report.h"
 
-#include <signal.h>
+#include "os/file.h"
+#include "os/process.h"
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -37,8 +38,5 @@ struct report cli_report(bool show_summaries);
 
 /* The status of a command that ran to its end. */
 enum exit_status cli_conclude(const struct report *report);
-
-/* From now on, the first Ctrl-C, SIGTERM or SIGHUP only sets the flag that this returns. */
-const volatile sig_atomic_t *cli_catch_interrupt(void);
 
 #endif

@@ -2,8 +2,9 @@
 #include "base/escape.h"
 #include "cli/commands.h"
 #include "control/remote.h"
-#include "source/link.h"
+#include "os/link.h"
 
+#include "cli/saving.h"
 #include <stdio.h>
 
 #define DEFAULT_WAIT_S 10.0
@@ -14,6 +15,7 @@ struct control_options {
     gboolean lists_all;
     gboolean is_quiet;
     double wait_s;
+    struct saving saving;
     char **arguments;
 };
 
@@ -33,6 +35,7 @@ static bool parse_options(char **argv, struct control_options *options, GError *
     };
     GOptionGroup *group = g_option_group_new("control", "", "", NULL, NULL);
     g_option_group_add_entries(group, entries);
+    saving_add_options(&options->saving, group);
     if (!cli_parse(
             argv, "TARGET [STATEMENT...]",
             "Change the enables and triggers of a running target, and print them.\n"
@@ -84,7 +87,17 @@ static bool print_lines(const GPtrArray *lines, GError **error)
     return is_written || error_set_errno(error, "cannot write the maps");
 }
 
-static bool control(const struct control_options *options, struct report *report, GError **error)
+static struct channel *open_channel(struct control_options *options, struct report *report,
+                                    GError **error)
+{
+    const char *url = options->arguments[0];
+    struct channel *channel = channel_borrow(url, options->wait_s, report, error);
+    if (channel || *error || !saving_open(&options->saving, url, error))
+        return channel;
+    return channel_create(url, options->wait_s, options->saving.capture, report, error);
+}
+
+static bool control(struct control_options *options, struct report *report, GError **error)
 {
     AUTO(script) script = script_create();
     if (!read_script(script, options, error))
@@ -92,7 +105,7 @@ static bool control(const struct control_options *options, struct report *report
     AUTO(symbols) elf = options->elf ? symbols_create(options->elf, error) : NULL;
     if (*error)
         return false;
-    AUTO(channel) channel = channel_create(options->arguments[0], options->wait_s, report, error);
+    AUTO(channel) channel = open_channel(options, report, error);
     AUTO(remote) remote = channel ? remote_create(channel, elf, error) : NULL;
     if (!remote || !remote_apply(remote, script, error))
         return false;
@@ -111,5 +124,6 @@ enum exit_status command_control(char **argv)
     g_strfreev(options.files);
     g_strfreev(options.arguments);
     g_free(options.elf);
+    saving_deinit(&options.saving);
     return is_done ? cli_conclude(&report) : cli_fail(error);
 }

@@ -1,14 +1,11 @@
 #include "base/error.h"
-#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "ctf/directory/directory_writer.h"
 #include "import/import.h"
 #include "import/rtems/frame/event_names.h"
+#include "os/link.h"
 #include "rewrite/rewrite.h"
-#include "source/link.h"
-
-#include <unistd.h>
 
 struct convert_options {
     char *output;
@@ -146,7 +143,6 @@ static bool write_as_imported(const struct rewriting *job, GError **error)
     source = source_create(job->input, &job->reader_options.source, job->report, error);
     if (!source)
         return false;
-    source_copy_to(source, job->reader_options.capture_fd);
 
     AUTO(directory_writer) writer = directory_writer_create(job->output, job->version);
     bool is_imported =
@@ -155,9 +151,10 @@ static bool write_as_imported(const struct rewriting *job, GError **error)
 }
 
 /* Part of a trace is better than none, but not better than the earlier one. */
-static void salvage(struct output_directory *output, const GError *failure, struct report *report)
+static void salvage(struct output_directory *output, const char *input, const GError *failure,
+                    struct report *report)
 {
-    if (!g_error_matches(failure, ERROR_DOMAIN, ERROR_NOT_A_TRACE))
+    if (source_input_is_link(input) || !g_error_matches(failure, ERROR_DOMAIN, ERROR_NOT_A_TRACE))
         output_directory_keep_capture(output, report);
     if (output_directory_would_replace(output))
         report_add(report, REPORT_WARNING, "the earlier trace is not replaced");
@@ -165,15 +162,31 @@ static void salvage(struct output_directory *output, const GError *failure, stru
         report_add(report, REPORT_WARNING, "the trace is incomplete");
 }
 
-static bool write_trace(const struct convert_options *options, struct report *report,
-                        GError **error)
+/* Unless the user says otherwise, the bytes of any live input are kept beside the trace. */
+static bool open_capture(struct reading *reading, const char *input,
+                         struct output_directory *output, struct capture_file *beside_trace,
+                         GError **error)
+{
+    struct capture_file **capture = &reading->reader_options.source.capture;
+    if (reading->saving.path || reading->saving.is_off || !output_directory_is_live(output)) {
+        bool is_open = saving_open(&reading->saving, input, error);
+        *capture = reading->saving.capture;
+        return is_open;
+    }
+    *capture = beside_trace;
+    beside_trace->fd = output_directory_open_capture(output, &beside_trace->path, error);
+    return beside_trace->fd >= 0;
+}
+
+static bool write_trace(struct convert_options *options, struct report *report, GError **error)
 {
     g_autofree char *input = input_name(options);
     bool is_directory = rewrite_is_directory(input);
     AUTO(output_directory)
     output = output_directory_create(options->output ? options->output : ".", options->force,
                                      !is_directory && source_input_is_live(input), error);
-    if (!output || !output_directory_spares(output, input, error))
+    struct capture_file beside_trace = {.fd = -1};
+    if (!output || !open_capture(&options->reading, input, output, &beside_trace, error))
         return false;
     struct rewriting job = {
         .input = input,
@@ -183,28 +196,29 @@ static bool write_trace(const struct convert_options *options, struct report *re
         .version = options->version,
         .report = report,
     };
-    job.reader_options.source.stop = is_directory ? NULL : cli_catch_interrupt();
-    job.reader_options.capture_fd = output_directory_capture_fd(output);
+    job.reader_options.source.stop = is_directory ? NULL : process_catch_interrupt();
     bool is_written = is_directory || !filter_is_empty(job.filter) ? rewrite(&job, error)
                                                                    : write_as_imported(&job, error);
     const volatile sig_atomic_t *stop = job.reader_options.source.stop;
     if (is_written && stop && *stop && output_directory_would_replace(output))
         is_written = error_set(error, ERROR_SYSTEM, "interrupted");
-    if (is_written && output_directory_complete(output, error))
-        return true;
-    salvage(output, *error, report);
-    return false;
+    if (!is_written || !output_directory_complete(output, error)) {
+        salvage(output, input, *error, report);
+        return false;
+    }
+    if (beside_trace.size > 0 && source_input_is_link(input))
+        report_add(report, REPORT_SUMMARY, "the bytes received are kept in %s", beside_trace.path);
+    return true;
 }
 
-static bool convert(const struct convert_options *options, struct report *report, GError **error)
+static bool convert(struct convert_options *options, struct report *report, GError **error)
 {
     if (options->prints_defaults) {
         g_autofree char *defaults = event_names_format_defaults();
-        return file_write_all(STDOUT_FILENO, defaults, strlen(defaults)) ||
+        return file_write_all(STANDARD_OUTPUT, defaults, strlen(defaults)) ||
                error_set_errno(error, "cannot write the output");
     }
-    signal(SIGXFSZ, SIG_IGN); /* A file size limit is then an error that leaves a whole trace. */
-    signal(SIGPIPE, SIG_IGN); /* A capture outlives whoever reads its messages. */
+    process_survive_failed_writes(); /* A capture outlives whoever reads its messages. */
     return write_trace(options, report, error);
 }
 

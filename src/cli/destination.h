@@ -3,6 +3,7 @@
 #define CONTRAIL_CLI_DESTINATION_H
 
 #include "cli/cli.h"
+#include "os/draft_file.h"
 
 /* Starts zeroed. */
 struct destination {
@@ -12,10 +13,7 @@ struct destination {
     /* After destination_open(). */
     int fd;
 
-    /* The rest is private. The paths are NULL for standard output, a device or a pipe. */
-    char *final_path; /* Where any symbolic link leads. */
-    char *draft_path;
-    bool is_draft_named;
+    struct draft_file draft; /* Unused for standard output, a device or a pipe. */
 };
 
 /* Adds -o and --force. */

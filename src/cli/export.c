@@ -6,7 +6,6 @@
 #include "output/export/perfetto.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 struct export_flags {
     char *format;
@@ -42,7 +41,7 @@ static bool parse(char **argv, struct export_flags *flags, struct destination *d
     if (flags->format && !flags->is_folded && !g_str_equal(flags->format, "perfetto"))
         return error_set(error, ERROR_USAGE, "--format is perfetto or folded, not '%s'",
                          flags->format);
-    if (!destination->path && (flags->is_folded || !isatty(STDOUT_FILENO)))
+    if (!destination->path && (flags->is_folded || !file_is_terminal(STANDARD_OUTPUT)))
         destination->path = g_strdup("-");
     if (!reading->filter_options.conditions)
         reading->reader_options.needs_values =

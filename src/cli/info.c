@@ -1,11 +1,8 @@
 #include "output/print/info.h"
 
 #include "base/error.h"
-#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
-
-#include <unistd.h>
 
 #define MAX_KEPT_MESSAGES 1000
 
@@ -48,8 +45,8 @@ static bool write_info(const struct info *info, bool is_json, GError **error)
     struct text_buffer text = {0};
     (is_json ? info_write_json : info_write_text)(info, &text);
     g_autofree char *bytes = text.start;
-    signal(SIGPIPE, SIG_IGN);
-    return file_write_all(STDOUT_FILENO, bytes, text_buffer_size(&text)) || errno == EPIPE ||
+    process_survive_failed_writes();
+    return file_write_all(STANDARD_OUTPUT, bytes, text_buffer_size(&text)) || errno == EPIPE ||
            error_set_errno(error, "cannot write the output");
 }
 

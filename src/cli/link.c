@@ -209,7 +209,7 @@ enum exit_status command_link(char **argv)
         report_add(&report, REPORT_WARNING,
                    "%s: [tracer] leads to no `trace` key; keys are case-sensitive",
                    arguments.tld.configuration);
-    arguments.options.stop = cli_catch_interrupt();
+    arguments.options.stop = process_catch_interrupt();
     bool is_linked = relink(arguments.command, &arguments.options, &report, &error);
     if (*arguments.options
              .stop) /* Make and shells stop only for a command that the signal ended. */

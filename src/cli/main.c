@@ -1,6 +1,5 @@
 #include "base/error.h"
 #include "cli/commands.h"
-#include "cli/lost_mapping.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -55,7 +54,6 @@ static enum exit_status run_command(char **argv)
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
-    lost_mapping_catch();
     if (argc < 2) {
         print_usage(stderr);
         return STATUS_USAGE;

@@ -4,8 +4,6 @@
 #include "output/print/hints.h"
 #include "output/print/listing.h"
 
-#include <unistd.h>
-
 struct print_flags {
     char *format;
     gboolean shows_cycles;
@@ -72,7 +70,7 @@ static void choose_looks(struct print_options *options, const struct print_flags
                          const struct reading *reading)
 {
     const char *no_colour = g_getenv("NO_COLOR");
-    options->style.is_for_terminal = isatty(STDOUT_FILENO);
+    options->style.is_for_terminal = file_is_terminal(STANDARD_OUTPUT);
     options->style.has_colour = options->style.is_for_terminal && !(no_colour && *no_colour);
     options->time_base = reading->filter_options.time_base;
     options->time_form = flags->shows_seconds || options->time_base != TIME_BASE_WALL
@@ -96,7 +94,7 @@ enum exit_status command_print(char **argv)
         return cli_fail(error);
     reading.reader_options.import.keeps_cycles = flags.shows_cycles;
     /* On a terminal, or through a pipe to one, the progress line would run into the events. */
-    reading.hides_progress = isatty(STDOUT_FILENO) || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0;
+    reading.hides_progress = file_is_terminal(STANDARD_OUTPUT) || !file_can_seek(STANDARD_OUTPUT);
     AUTO(hinter) hinter = hinter_create(flags.plugins, &report, &error);
     if (!hinter || !reading_open(&reading, &report, &error))
         return cli_fail(error);
@@ -110,8 +108,8 @@ enum exit_status command_print(char **argv)
         .load_map = reading.load_map,
         .options = &options,
         .report = &report,
-        .output = STDOUT_FILENO,
+        .output = STANDARD_OUTPUT,
     };
-    signal(SIGPIPE, SIG_IGN);
+    process_survive_failed_writes();
     return listing_print(&listing, &error) ? cli_conclude(&report) : cli_fail(error);
 }

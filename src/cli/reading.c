@@ -4,8 +4,6 @@
 #include "import/rtems/frame/event_names.h"
 #include "symbols/symbols.h"
 
-#include <unistd.h>
-
 void reading_add_options(struct reading *reading, GOptionGroup *group)
 {
     /* File names are the one kind of argument that GLib leaves as typed, whatever the locale. */
@@ -34,6 +32,7 @@ void reading_add_options(struct reading *reading, GOptionGroup *group)
     };
     reading->wait_s = SOURCE_DEFAULT_CONNECT_TIMEOUT_S;
     g_option_group_add_entries(group, entries);
+    saving_add_options(&reading->saving, group);
 }
 
 void reading_add_object_options(struct reading *reading, GOptionGroup *group)
@@ -111,7 +110,8 @@ bool reading_prepare(struct reading *reading, GError **error)
     options->import.has_chosen_end = reading->filter_options.end != NULL;
     options->source.limit_bytes = (uint64_t)reading->limit_bytes;
     options->source.connect_timeout_s = reading->wait_s;
-    options->progress = isatty(STDERR_FILENO) && !reading->hides_progress ? &progress : NULL;
+    options->progress =
+        file_is_terminal(STANDARD_ERROR) && !reading->hides_progress ? &progress : NULL;
     return true;
 }
 
@@ -137,13 +137,15 @@ bool reading_open(struct reading *reading, struct report *report, GError **error
     const char *input = reading->inputs[0];
     if (!input)
         return error_set(error, ERROR_USAGE, "no input; see '%s --help'", g_get_prgname());
-    if (!reading_prepare(reading, error) || !create_load_map(reading, report, error))
+    if (!reading_prepare(reading, error) || !create_load_map(reading, report, error) ||
+        !saving_open(&reading->saving, input, error))
         return false;
 
     struct reader_options *options = &reading->reader_options;
+    options->source.capture = reading->saving.capture;
     /* Ctrl-C is the way to end a live input. For a file it must not pass for the end. */
     if (source_input_is_live(input))
-        options->source.stop = cli_catch_interrupt();
+        options->source.stop = process_catch_interrupt();
     reading->reader = reader_create((const char *const *)reading->inputs, options, report, error);
     return reading->reader != NULL;
 }
@@ -151,6 +153,7 @@ bool reading_open(struct reading *reading, struct report *report, GError **error
 void reading_close(struct reading *reading)
 {
     g_clear_pointer(&reading->reader, reader_destroy);
+    saving_close(&reading->saving);
     g_clear_pointer(&reading->filter, filter_destroy);
     g_clear_pointer(&reading->load_map, load_map_destroy);
     g_clear_pointer(&reading->executable, symbols_destroy);
@@ -159,6 +162,7 @@ void reading_close(struct reading *reading)
 void reading_deinit(struct reading *reading)
 {
     reading_close(reading);
+    saving_deinit(&reading->saving);
     filter_options_deinit(&reading->filter_options);
     g_clear_pointer(&reading->event_names, event_names_destroy);
     g_free(reading->executable_path);

@@ -3,6 +3,7 @@
 #define CONTRAIL_CLI_READING_H
 
 #include "cli/cli.h"
+#include "cli/saving.h"
 #include "read/filter.h"
 #include "symbols/load_map.h"
 
@@ -10,6 +11,7 @@
 struct reading {
     struct reader_options reader_options;
     struct filter_options filter_options;
+    struct saving saving;
     char *executable_path;
     gboolean has_debug_info;
     char *sysroot;
@@ -29,7 +31,7 @@ struct reading {
     struct reader *reader;
 };
 
-/* Adds -e, -c, --limit, --wait, --time, --clock-gmt and the filters. */
+/* Adds -e, -c, --limit, --wait, --time, --clock-gmt, --save and the filters. */
 void reading_add_options(struct reading *reading, GOptionGroup *group);
 /* Adds --debug-info and --sysroot, for a command that uses `load_map`. */
 void reading_add_object_options(struct reading *reading, GOptionGroup *group);

@@ -1,7 +1,7 @@
-#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/destination.h"
 #include "cli/viewing.h"
+#include "os/file.h"
 #include "output/view/digest.h"
 
 #include <errno.h>

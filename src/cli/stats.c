@@ -5,8 +5,6 @@
 #include "cli/analysing.h"
 #include "cli/commands.h"
 
-#include <unistd.h>
-
 #define DEFAULT_TOP 15
 
 struct stats_flags {
@@ -62,11 +60,13 @@ static struct snapshot *take_baseline(char *input, struct analysing *analysing,
         report_add(report, REPORT_WARNING,
                    "-e names the baseline's functions too; for another build, give its --json");
     char **inputs = analysing->reading.inputs;
+    char *save_path = g_steal_pointer(&analysing->reading.saving.path);
     analysing->reading.inputs = (char *[]){input, NULL};
     struct snapshot *snapshot =
         analyse(analysing, report, error) ? snapshot_create(analysing->figures) : NULL;
     analysing_close(analysing);
     analysing->reading.inputs = inputs;
+    analysing->reading.saving.path = save_path;
     return snapshot;
 }
 
@@ -101,8 +101,8 @@ enum exit_status command_stats(char **argv)
     if (error || !analyse(&analysing, &report, &error))
         return cli_fail(error);
 
-    signal(SIGPIPE, SIG_IGN);
-    struct output output = {.fd = STDOUT_FILENO};
+    process_survive_failed_writes();
+    struct output output = {.fd = STANDARD_OUTPUT};
     write_figures(&flags, analysing.figures, old, &output);
     return output_finish(&output, &error) ? cli_conclude(&report) : cli_fail(error);
 }

@@ -4,7 +4,6 @@
 #include "output/view/server.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 #define STOP_POLL_US 50000
 
@@ -37,24 +36,12 @@ static bool parse(char **argv, struct view_flags *flags, struct viewing *viewing
            error_set(error, ERROR_USAGE, "--port is from 1 to 65535, not %d", flags->port);
 }
 
-/* Or Ctrl-C would end the browser too. */
-static void leave_terminal(G_GNUC_UNUSED void *context)
-{
-    setsid();
-}
-
 static void announce(const struct server *server, const struct view_flags *flags)
 {
     struct report terminal = cli_report(true);
     puts(server_url(server));
     fflush(stdout);
-    const char *browser = g_getenv("BROWSER");
-    char *command[] = {browser && *browser ? (char *)browser : "xdg-open",
-                       (char *)server_url(server), NULL};
-    GSpawnFlags quietly =
-        G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;
-    bool has_opened = !flags->keeps_browser_shut &&
-                      g_spawn_async(NULL, command, NULL, quietly, leave_terminal, NULL, NULL, NULL);
+    bool has_opened = !flags->keeps_browser_shut && process_start_browser(server_url(server));
     report_add(&terminal, REPORT_SUMMARY, "%s that address in a browser. Ctrl-C stops.",
                has_opened ? "Opening" : "Open");
 }
@@ -97,7 +84,7 @@ static enum exit_status view_live(struct viewing *viewing, struct server *server
     /* A capture cannot be repeated, so the first Ctrl-C ends only the input. */
     const volatile sig_atomic_t *stop = viewing->analysing.reading.reader_options.source.stop;
     if (!stop || *stop == 0 || *stop == SIGINT) {
-        stop = cli_catch_interrupt();
+        stop = process_catch_interrupt();
         struct report terminal = cli_report(true);
         report_add(&terminal, REPORT_SUMMARY, "The input has ended. The page stays until Ctrl-C.");
         serve_until_stopped(server, stop);
@@ -121,7 +108,7 @@ enum exit_status command_view(char **argv)
     }
     if (!viewing_run(&viewing, &error))
         return cli_fail(error);
-    const volatile sig_atomic_t *stop = cli_catch_interrupt();
+    const volatile sig_atomic_t *stop = process_catch_interrupt();
     announce(server, &flags);
     serve_until_stopped(server, stop);
     return cli_conclude(&viewing.report);

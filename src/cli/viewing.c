@@ -1,19 +1,14 @@
 #include "cli/viewing.h"
 
 #include "base/error.h"
+#include "os/link.h"
 #include "output/print/hints.h"
-#include "source/link.h"
-
-#include <fcntl.h>
-#include <unistd.h>
 
 #define MAX_KEPT_MESSAGES 200
 
 void viewing_add_options(struct viewing *viewing, GOptionGroup *group)
 {
     const GOptionEntry entries[] = {
-        {"save", 0, 0, G_OPTION_ARG_FILENAME, &viewing->capture_path,
-         "Keep the bytes of a live input in this new file", "FILE"},
         {"plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &viewing->plugins,
          "Load printers from this shared object or directory", "PATH"},
         {0},
@@ -60,10 +55,10 @@ static char *without_directories(const struct viewing *viewing, const char *mess
 void viewing_add_note(struct viewing *viewing, const char *text)
 {
     struct messages *messages = &viewing->messages;
-    g_mutex_lock(&messages->lock);
+    pthread_mutex_lock(&messages->lock);
     if (messages->texts->len < MAX_KEPT_MESSAGES)
         g_ptr_array_add(messages->texts, without_directories(viewing, text));
-    g_mutex_unlock(&messages->lock);
+    pthread_mutex_unlock(&messages->lock);
 }
 
 /* While a target is being waited for, there is only the terminal to say so. */
@@ -76,24 +71,11 @@ static void show_message(void *context, enum report_level level, const char *tex
     terminal.show(terminal.context, level, text);
 }
 
-static bool open_capture(struct viewing *viewing, GError **error)
-{
-    struct reading *reading = &viewing->analysing.reading;
-    if (!viewing->capture_path || !reading->inputs[0])
-        return true;
-    if (!source_input_is_live(reading->inputs[0]))
-        return error_set(error, ERROR_USAGE, "--save is for a live input, and %s is not one",
-                         reading->inputs[0]);
-    int *fd = &reading->reader_options.capture_fd;
-    *fd = open(viewing->capture_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    return *fd >= 0 || error_set_errno(error, "cannot create %s", viewing->capture_path);
-}
-
 bool viewing_open(struct viewing *viewing, GError **error)
 {
     struct analysing *analysing = &viewing->analysing;
     viewing->messages.texts = g_ptr_array_new_with_free_func(g_free);
-    g_mutex_init(&viewing->messages.lock);
+    pthread_mutex_init(&viewing->messages.lock, NULL);
     viewing->report = (struct report){.show = show_message, .context = viewing};
     analysing->needs_all_values = true;
     figures_options_explain_all(&analysing->options);
@@ -102,8 +84,7 @@ bool viewing_open(struct viewing *viewing, GError **error)
     viewing->is_connecting = input && link_is_url(input);
     viewing->title =
         !input || g_str_equal(input, "-") ? g_strdup("standard input") : base_name(input);
-    if (!viewing->hinter || !open_capture(viewing, error) ||
-        !analysing_open(analysing, &viewing->report, error))
+    if (!viewing->hinter || !analysing_open(analysing, &viewing->report, error))
         return false;
     viewing->is_connecting = false;
     hinter_attach(viewing->hinter, &viewing->style);
@@ -127,16 +108,10 @@ bool viewing_run(struct viewing *viewing, GError **error)
 
 void viewing_deinit(struct viewing *viewing)
 {
-    int capture_fd = viewing->analysing.reading.reader_options.capture_fd;
     view_deinit(&viewing->view);
     analysing_deinit(&viewing->analysing);
-    if (capture_fd > 0 && lseek(capture_fd, 0, SEEK_END) == 0)
-        unlink(viewing->capture_path); /* Or it would be in the way of the next try. */
-    if (capture_fd > 0)
-        close(capture_fd);
     g_clear_pointer(&viewing->hinter, hinter_destroy);
     g_clear_pointer(&viewing->messages.texts, g_ptr_array_unref);
     g_strfreev(viewing->plugins);
-    g_free(viewing->capture_path);
     g_free(viewing->title);
 }

@@ -9,7 +9,6 @@
 struct viewing {
     struct analysing analysing;
     char **plugins;
-    char *capture_path;
 
     /* After viewing_open(). */
     struct report report; /* Goes to the page as well. */
@@ -21,7 +20,7 @@ struct viewing {
     struct print_style style;
 };
 
-/* Adds those of analysing_add_options(), and --plugin and --save. */
+/* Adds those of analysing_add_options(), and --plugin. */
 void viewing_add_options(struct viewing *viewing, GOptionGroup *group);
 
 bool viewing_open(struct viewing *viewing, GError **error);

@@ -3,17 +3,17 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "import/recorder/wire/frames.h"
-#include "source/link.h"
-#include "source/relay.h"
+#include "os/link.h"
+#include "os/relay.h"
 
+#include "os/file.h"
 #include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
-#include <unistd.h>
 
 enum {
     REPEAT_INTERVAL_US = 400 * 1000,
     BLOCK_SIZE = 128 * 1024,
+    UNKEPT_LIMIT = 1024 * 1024,
 };
 
 struct channel {
@@ -22,6 +22,8 @@ struct channel {
     bool is_borrowed;
     double timeout_s;
     struct report *report;
+    struct capture_file *capture; /* Or NULL. */
+    GByteArray *unkept;
     struct frame_finder *finder;
     bool has_seen_frames;
     bool has_seen_events;
@@ -55,37 +57,71 @@ static bool take_frame(void *context, const struct frame *frame, G_GNUC_UNUSED G
     return true;
 }
 
-struct channel *channel_create(const char *url, double timeout_s, struct report *report,
-                               GError **error)
+static struct channel *create_on(int fd, const char *url, double timeout_s, struct report *report)
 {
-    int fd;
-    if (!relay_borrow(url, &fd, error))
-        return NULL;
-    bool is_borrowed = fd >= 0;
-    if (!is_borrowed)
-        fd =
-            link_open(url, &(struct source_options){.connect_timeout_s = timeout_s}, report, error);
-    if (fd < 0)
-        return NULL;
     struct channel *channel = g_new0(struct channel, 1);
     channel->url = g_strdup(url);
     channel->fd = fd;
-    channel->is_borrowed = is_borrowed;
     channel->timeout_s = timeout_s;
     channel->report = report;
+    channel->unkept = g_byte_array_new();
     channel->finder = frame_finder_create(take_frame, channel);
     channel->request_id = g_random_int();
     return channel;
 }
 
+struct channel *channel_borrow(const char *url, double timeout_s, struct report *report,
+                               GError **error)
+{
+    int fd;
+    if (!relay_borrow(url, &fd, error) || fd < 0)
+        return NULL;
+    struct channel *channel = create_on(fd, url, timeout_s, report);
+    channel->is_borrowed = true;
+    return channel;
+}
+
+struct channel *channel_create(const char *url, double timeout_s, struct capture_file *capture,
+                               struct report *report, GError **error)
+{
+    int fd = link_open(url, timeout_s, NULL, report, error);
+    if (fd < 0)
+        return NULL;
+    struct channel *channel = create_on(fd, url, timeout_s, report);
+    channel->capture = capture;
+    return channel;
+}
+
+static bool keep_bytes(struct channel *channel, GError **error)
+{
+    GByteArray *bytes = channel->unkept;
+    bool is_kept = !channel->capture || bytes->len == 0 ||
+                   capture_file_write(channel->capture, bytes->data, bytes->len, error);
+    g_byte_array_set_size(bytes, 0);
+    return is_kept;
+}
+
+/* Answers alone make no capture, so the bytes wait until more than those has come. */
+static bool take_bytes(struct channel *channel, size_t size, GError **error)
+{
+    frame_finder_write(channel->finder, channel->block, size, NULL);
+    g_byte_array_append(channel->unkept, channel->block, (guint)size);
+    bool has_more = channel->has_seen_events || channel->unkept->len > UNKEPT_LIMIT ||
+                    (channel->capture && channel->capture->size > 0);
+    return !has_more || keep_bytes(channel, error);
+}
+
 void channel_destroy(struct channel *channel)
 {
-    if (channel->has_seen_events && !channel->is_borrowed)
+    if (channel->has_seen_events && !channel->is_borrowed && !channel->capture)
         report_add(channel->report, REPORT_WARNING,
                    "%s is sending events that nothing keeps; start 'contrail convert' first",
                    channel->url);
+    if (!channel->has_seen_frames)
+        keep_bytes(channel, NULL);
+    g_byte_array_unref(channel->unkept);
     frame_finder_destroy(channel->finder);
-    close(channel->fd);
+    link_close(channel->fd);
     g_free(channel->url);
     g_free(channel);
 }
@@ -105,13 +141,13 @@ static bool listen_until(struct channel *channel, gint64 until_us, GError **erro
 {
     for (gint64 left_us;
          !channel->is_answered && (left_us = until_us - g_get_monotonic_time()) > 0;) {
-        struct pollfd waiting = {.fd = channel->fd, .events = POLLIN};
-        if (poll(&waiting, 1, (int)(left_us / 1000) + 1) <= 0)
+        GPollFD waiting = {.fd = channel->fd, .events = G_IO_IN};
+        if (g_poll(&waiting, 1, (int)(left_us / 1000) + 1) <= 0)
             continue;
-        ssize_t size = read(channel->fd, channel->block, sizeof channel->block);
-        if (size > 0)
-            frame_finder_write(channel->finder, channel->block, (size_t)size, NULL);
-        else if (size == 0 || (errno != EAGAIN && errno != EINTR))
+        gssize size = file_read(channel->fd, channel->block, sizeof channel->block);
+        if (size > 0 && !take_bytes(channel, (size_t)size, error))
+            return false;
+        if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR))
             return error_set(error, ERROR_SYSTEM, "%s: the %s ended before the target answered",
                              channel->url, channel->is_borrowed ? "capture" : "link");
     }

@@ -5,6 +5,7 @@
 #include "base/auto.h"
 #include "base/report.h"
 
+#include "source/capture_file.h"
 #include <contrail/wire.h>
 #include <stdbool.h>
 
@@ -17,9 +18,12 @@ struct channel_reply {
     char text[CONTRAIL_REPLY_TEXT_SIZE + 1];
 };
 
-/* Goes through a capture that holds the link, if there is one. */
-struct channel *channel_create(const char *url, double timeout_s, struct report *report,
+/* Goes through the command that holds the link. If none does, it is NULL with no error. */
+struct channel *channel_borrow(const char *url, double timeout_s, struct report *report,
                                GError **error);
+/* Opens the link. Any events that come go to `capture`, which may be NULL. */
+struct channel *channel_create(const char *url, double timeout_s, struct capture_file *capture,
+                               struct report *report, GError **error);
 /* Warns if events came that no capture kept. */
 void channel_destroy(struct channel *channel);
 DEFINE_AUTO(channel)

@@ -3,8 +3,7 @@
 #include "base/error.h"
 #include "import/recorder/order/memory.h"
 #include "import/recorder/wire/description.h"
-
-#include <gelf.h>
+#include "symbols/elf_table.h"
 
 /* An event is three pointers wide: its gate, its description, and its record's size. */
 enum {
@@ -25,22 +24,14 @@ static bool get_subject(const struct contrail_catalogue *catalogue, uint32_t id,
     return true;
 }
 
-static Elf_Data *next_section(Elf *elf, Elf_Scn **section, GElf_Word type, GElf_Shdr *header)
-{
-    while ((*section = elf_nextscn(elf, *section)))
-        if (gelf_getshdr(*section, header) && header->sh_type == type)
-            return elf_getdata(*section, NULL);
-    return NULL;
-}
-
 static uint64_t find_symbol(Elf *elf, const char *name)
 {
-    GElf_Shdr header;
-    GElf_Sym symbol;
-    Elf_Data *data = next_section(elf, &(Elf_Scn *){NULL}, SHT_SYMTAB, &header);
-    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++)
-        if (g_strcmp0(elf_strptr(elf, header.sh_link, symbol.st_name), name) == 0)
-            return symbol.st_value;
+    size_t count;
+    g_autofree struct elf_symbol *table =
+        elf_read_symbols(elf, elf_find_section(elf, NULL, SHT_SYMTAB, &(GElf_Shdr){0}), &count);
+    for (size_t i = 0; i < count; i++)
+        if (g_str_equal(table[i].name, name))
+            return table[i].value;
     return 0;
 }
 
@@ -61,8 +52,8 @@ static void relocate(Elf *elf, const struct segment *events, size_t width, GArra
 {
     GElf_Shdr header;
     GElf_Rela relocation;
-    Elf_Data *data;
-    for (Elf_Scn *section = NULL; (data = next_section(elf, &section, SHT_RELA, &header));) {
+    for (Elf_Scn *section = NULL; (section = elf_find_section(elf, section, SHT_RELA, &header));) {
+        Elf_Data *data = elf_getdata(section, NULL);
         for (int i = 0; header.sh_flags & SHF_ALLOC && gelf_getrela(data, i, &relocation); i++) {
             uint64_t word = (relocation.r_offset - events->address) / width;
             if (word % EVENT_WIDTH == EVENT_DESCRIPTION_AT && word / EVENT_WIDTH < addresses->len &&

@@ -1,7 +1,7 @@
 #include "control/script.h"
 
 #include "base/error.h"
-#include "base/text_file.h"
+#include "os/text_file.h"
 
 static void statement_destroy(void *data)
 {

@@ -11,8 +11,7 @@ struct contrail_reader {
     contrail_message_handler *handler;
     void *context;
     struct event event;
-    uint64_t lost_events;
-    uint64_t lost_packets;
+    struct loss_total lost;
     GError *failure;
 };
 
@@ -87,8 +86,7 @@ const struct contrail_event *contrail_reader_next(struct contrail_reader *reader
         if (status == READ_END)
             break;
         if (status == READ_LOSS) {
-            reader->lost_events += reader_loss(reader->reader)->events;
-            reader->lost_packets += reader_loss(reader->reader)->packets;
+            loss_total_add(&reader->lost, loss_amount(reader_loss(reader->reader)));
         }
     }
     give_failure(reader, error);
@@ -97,12 +95,12 @@ const struct contrail_event *contrail_reader_next(struct contrail_reader *reader
 
 uint64_t contrail_reader_lost_events(const struct contrail_reader *reader)
 {
-    return reader->lost_events;
+    return reader->lost.events;
 }
 
 uint64_t contrail_reader_lost_packets(const struct contrail_reader *reader)
 {
-    return reader->lost_packets;
+    return reader->lost.packets;
 }
 
 uint64_t contrail_reader_damage_count(const struct contrail_reader *reader)

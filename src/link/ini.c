@@ -1,7 +1,7 @@
 #include "link/ini.h"
 
-#include "base/text_file.h"
 #include "link/command.h"
+#include "os/text_file.h"
 
 #include <string.h>
 

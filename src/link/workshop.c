@@ -1,6 +1,6 @@
 #include "link/workshop.h"
 
-#include "base/file.h"
+#include "os/file.h"
 
 #include <ftw.h>
 #include <glib/gstdio.h>

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "ctf/decode/bits.h"
 
-#include <fnmatch.h>
+#include "base/glob.h"
 #include <math.h>
 
 #define MAX_TERMS 1000
@@ -300,7 +300,7 @@ static unsigned compare_text(struct value left, struct value right, bool is_glob
     if (is_glob) {
         g_autofree char *text = g_strndup(left.text, left.length);
         g_autofree char *glob = g_strndup(right.text, right.length);
-        return fnmatch(glob, text, 0) == 0 ? MATCHES : UNORDERED;
+        return glob_matches(glob, text) ? MATCHES : UNORDERED;
     }
     int order = memcmp(left.text, right.text, MIN(left.length, right.length));
     if (order == 0 && left.length == right.length)

@@ -3,8 +3,8 @@
 #include "ctf/metadata.h"
 #include "read/boots.h"
 
+#include "os/file.h"
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <zlib.h>
 
 /* For the windows on all the files of a recording. */
@@ -21,7 +21,7 @@ struct stream_file {
 struct search {
     struct feed *feed;
     GPtrArray *lists;       /* For each stream, an array of its files. */
-    GHashTable *visited;    /* "device:inode" of directories. */
+    GHashTable *visited;    /* The identities of directories. */
     GHashTable *traces;     /* By the bytes of their metadata, which rotated chunks repeat. */
     GHashTable *streams;    /* File lists, by what identifies a stream across files. */
     GHashTable *openings;   /* By that and the number of the file's first packet. */
@@ -199,11 +199,11 @@ static bool add_trace(struct search *search, const char *directory, const char *
     g_ptr_array_add(search->found_traces, found);
     for (unsigned i = 0; i < entries->len; i++) {
         const char *path = entries->pdata[i];
-        struct stat status;
-        if (!g_str_equal(path, metadata) && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-            status.st_size > 0) {
+        struct file_status status;
+        if (!g_str_equal(path, metadata) && file_examine(path, -1, &status) &&
+            status.kind == FILE_REGULAR && status.size > 0) {
             add_file(search, found, path, trace);
-            search->feed->size_bytes += (uint64_t)status.st_size;
+            search->feed->size_bytes += status.size;
             g_ptr_array_add(listed->stream_paths, g_strdup(path));
         }
     }
@@ -236,10 +236,9 @@ static int compare_path_bytes(const void *left, const void *right)
 
 static void search_directory(struct search *search, const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode) ||
-        !g_hash_table_add(search->visited, g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev,
-                                                           (uintmax_t)status.st_ino)))
+    struct file_status status;
+    if (!file_examine(path, -1, &status) || status.kind != FILE_DIRECTORY ||
+        !g_hash_table_add(search->visited, file_identity(&status)))
         return;
     GError *error = NULL;
     g_autoptr(GPtrArray) entries = list_directory(path, &error);

@@ -1,9 +1,8 @@
 #include "read/filter.h"
 
 #include "base/error.h"
+#include "base/glob.h"
 #include "read/condition.h"
-
-#include <fnmatch.h>
 
 enum verdict {
     VERDICT_UNKNOWN,
@@ -152,7 +151,7 @@ static bool accepts_name(struct filter *filter, const struct event_plan *plan)
     bool is_shown = filter->patterns->len == 0;
     for (unsigned i = 0; i < filter->patterns->len; i++) {
         struct name_pattern *pattern = &g_array_index(filter->patterns, struct name_pattern, i);
-        if (g_str_equal(pattern->glob, plan->name) || fnmatch(pattern->glob, plan->name, 0) == 0)
+        if (glob_matches(pattern->glob, plan->name))
             is_shown = pattern->has_matched = true;
     }
     *verdict = is_shown ? VERDICT_SHOW : VERDICT_HIDE;

@@ -1,9 +1,8 @@
 /* The packet sink that leads to the decoder: it queues an import's blocks until their turn. */
 #include "base/error.h"
-#include "base/spool.h"
+#include "os/spool.h"
 #include "read/feed.h"
 #include "read/import_ahead.h"
-#include "source/link.h"
 
 /* Blocks beyond this wait on disk. It happens when an input gives one CPU far ahead of another. */
 #define MAX_QUEUED_BYTES ((size_t)16 * 1024 * 1024)
@@ -260,7 +259,7 @@ bool feed_open_import(struct feed *feed, const char *input, const struct reader_
     feed->step = step;
     feed->state = self;
     feed->destroy_state = import_feed_destroy;
-    feed->is_link = link_is_url(input);
+    feed->is_link = source_input_is_link(input);
     if (!source_input_is_live(input))
         self->ahead = import_ahead_create(&self->sink, feed->report);
     self->source =
@@ -268,8 +267,6 @@ bool feed_open_import(struct feed *feed, const char *input, const struct reader_
                       self->ahead ? import_ahead_report(self->ahead) : feed->report, error);
     if (!self->source)
         return false;
-    if (options->capture_fd > 0)
-        source_copy_to(self->source, options->capture_fd);
     feed->is_live = source_is_live(self->source);
     feed->size_bytes = source_size(self->source);
     if (self->ahead)

@@ -20,7 +20,6 @@
 struct reader_options {
     struct source_options source;
     struct import_options import;
-    int capture_fd; /* If above 0, gets the bytes of an input that is no directory. */
     plan_needs_values *needs_values; /* Optional, and called with `context`. */
     void *context;
     struct progress *progress; /* Optional. */

@@ -1,5 +1,6 @@
 #include "read/survey.h"
 
+#include "base/parallel.h"
 #include "read/feed.h"
 
 #define MAX_THREADS 8
@@ -28,7 +29,6 @@ struct counts {
 };
 
 struct skimmer {
-    GThread *thread;
     const GPtrArray *streams;
     _Atomic uint64_t *claims; /* One a stream, shared with the other threads. */
     struct counts counts;
@@ -141,10 +141,7 @@ static void count_burst(struct counts *counts, const struct placed_event *events
 
 static void count_loss(struct counts *counts, const struct loss *loss)
 {
-    struct tally *tally = tally_of(counts, loss->origin, loss->cpu);
-    tally->lost_events += loss->events;
-    tally->lost_packets += loss->packets;
-    tally->gaps++;
+    loss_total_add(&tally_of(counts, loss->origin, loss->cpu)->lost, loss_amount(loss));
 }
 
 static bool count_in_order(struct counts *counts, struct reader *reader, struct filter *filter,
@@ -208,9 +205,7 @@ static void *skim(void *data)
 static void add_tally(struct tally *sum, const struct tally *part)
 {
     sum->events += part->events;
-    sum->lost_events += part->lost_events;
-    sum->lost_packets += part->lost_packets;
-    sum->gaps += part->gaps;
+    loss_total_add(&sum->lost, part->lost);
     sum->begin_ns = MIN(sum->begin_ns, part->begin_ns);
     sum->end_ns = MAX(sum->end_ns, part->end_ns);
 }
@@ -258,20 +253,14 @@ static bool count_in_parallel(struct survey *survey, const struct feed *feed)
     g_autofree _Atomic uint64_t *claims = g_new0(_Atomic uint64_t, streams->len);
     unsigned count = MIN(g_get_num_processors(), MAX_THREADS);
     struct skimmer skimmers[MAX_THREADS];
-    for (unsigned i = count; i-- > 0;) {
-        skimmers[i] = (struct skimmer){NULL, streams, claims, .first = i * streams->len / count};
-        counts_init(&skimmers[i].counts);
-        if (i > 0)
-            skimmers[i].thread = g_thread_new("survey", skim, &skimmers[i]);
-        else
-            skim(&skimmers[i]);
-    }
-    bool has_trouble = false;
     for (unsigned i = 0; i < count; i++) {
-        if (i > 0)
-            g_thread_join(skimmers[i].thread);
-        has_trouble |= skimmers[i].has_trouble;
+        skimmers[i] = (struct skimmer){streams, claims, .first = i * streams->len / count};
+        counts_init(&skimmers[i].counts);
     }
+    parallel_run(skim, skimmers, count, sizeof *skimmers);
+    bool has_trouble = false;
+    for (unsigned i = 0; i < count; i++)
+        has_trouble |= skimmers[i].has_trouble;
     if (has_trouble)
         progress_reach(feed->progress, 0);
     else

@@ -6,9 +6,7 @@
 
 struct tally {
     uint64_t events;
-    uint64_t lost_events;
-    uint64_t lost_packets;
-    uint64_t gaps;    /* Places where something is lost or damaged. */
+    struct loss_total lost;
     int64_t begin_ns; /* Of the first event and the last. Reversed if none has a time. */
     int64_t end_ns;
 };

@@ -3,14 +3,9 @@
 #include "base/error.h"
 #include "ctf/directory/directory_writer.h"
 #include "ctf/metadata.h"
+#include "os/file.h"
 #include "read/survey.h"
 #include "rewrite/slice.h"
-
-#include <fcntl.h>
-#include <sys/sendfile.h>
-#include <unistd.h>
-
-#define COPY_STEP ((size_t)16 * 1024 * 1024)
 
 /* Returns NULL for other input, and for a recorder's own directory, which needs translating. */
 static char *find_root(const char *input)
@@ -49,30 +44,7 @@ static bool prepare(const struct rewriting *rewriting, const GPtrArray *director
                 return false;
         }
     }
-    for (guint i = 0; i < directories->len; i++) {
-        const struct trace_directory *directory = directories->pdata[i];
-        g_autofree char *metadata = g_build_filename(directory->path, "metadata", NULL);
-        if (!output_directory_spares(rewriting->output, metadata, error))
-            return false;
-    }
     return true;
-}
-
-static bool copy_file(const char *from, const char *to, struct progress *progress, GError **error)
-{
-    int input = open(from, O_RDONLY | O_CLOEXEC);
-    if (input < 0)
-        return error_set_errno(error, "cannot read %s", from);
-    int output = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    ssize_t size = output < 0 ? -1 : 1;
-    while (size > 0 && (size = sendfile(output, input, NULL, COPY_STEP)) > 0)
-        progress_add(progress, (uint64_t)size);
-    bool is_copied = (output >= 0 && close(output) == 0 && size == 0) ||
-                     error_set_errno(error, "cannot copy %s to %s", from, to);
-    if (!is_copied && output >= 0)
-        unlink(to);
-    close(input);
-    return is_copied;
 }
 
 /* The metadata comes last, so that an interrupted copy does not pass for a whole trace. */
@@ -86,7 +58,7 @@ static bool copy_trace(const struct rewriting *rewriting, const struct trace_dir
         const char *from = directory->stream_paths->pdata[i];
         g_autofree char *to =
             output_directory_trace_path(rewriting->output, 1, path_below(from, root));
-        if (!copy_file(from, to, rewriting->reader_options.progress, error))
+        if (!file_copy(from, to, rewriting->reader_options.progress, error))
             return false;
     }
     g_autofree char *text = metadata_format(directory->schema, rewriting->version, error);
@@ -100,8 +72,8 @@ static bool is_sound(struct reader *reader, const struct rewriting *rewriting,
     if (!survey || survey->has_other_uuid || report->damage_count > 0)
         return false;
     *totals = (struct slice_totals){.events = survey->total.events,
-                                    .lost_events = survey->total.lost_events,
-                                    .lost_packets = survey->total.lost_packets};
+                                    .lost_events = survey->total.lost.events,
+                                    .lost_packets = survey->total.lost.packets};
     return true;
 }
 

@@ -1,6 +1,6 @@
 #include "source/backlog.h"
 
-#include "base/spool.h"
+#include "os/spool.h"
 
 enum {
     MEMORY_LIMIT = 16 * 1024 * 1024

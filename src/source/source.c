@@ -1,16 +1,13 @@
 #include "source/source.h"
 
 #include "base/error.h"
-#include "base/file.h"
-#include "source/link.h"
-#include "source/relay.h"
+#include "os/file.h"
+#include "os/link.h"
+#include "os/relay.h"
 
+#include "os/serial.h"
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     BLOCK_SIZE = 128 * 1024, /* Stays in the second-level cache. */
@@ -20,9 +17,9 @@ enum {
 struct source {
     char *name;
     int fd;
-    int copy_fd;
     struct relay *relay; /* Optional. */
     bool is_live;
+    bool is_link;
     bool is_terminal;
     uint64_t offset;
     uint64_t size;
@@ -31,25 +28,30 @@ struct source {
     uint8_t block[BLOCK_SIZE];
 };
 
+static bool examine_input(const char *input, struct file_status *status)
+{
+    return file_examine(g_str_equal(input, "-") ? NULL : input, STANDARD_INPUT, status);
+}
+
 bool source_input_is_live(const char *input)
 {
-    struct stat status;
-    if (link_is_url(input))
-        return true;
-    int result = g_str_equal(input, "-") ? fstat(STDIN_FILENO, &status) : stat(input, &status);
-    return result == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+    struct file_status status;
+    return link_is_url(input) || (examine_input(input, &status) && status.kind == FILE_OTHER);
+}
+
+bool source_input_is_link(const char *input)
+{
+    return link_is_url(input) || serial_is_port(input);
 }
 
 static int open_input(const char *input, const struct source_options *options,
                       struct report *report, GError **error)
 {
     if (link_is_url(input))
-        return link_open(input, options, report, error);
-    int fd =
-        g_str_equal(input, "-") ? dup(STDIN_FILENO) : open(input, O_RDONLY | O_NOCTTY | O_CLOEXEC);
-    if (fd < 0)
-        error_set_errno(error, "cannot open %s", input);
-    return fd;
+        return link_open(input, options->connect_timeout_s, options->stop, report, error);
+    if (g_str_equal(input, "-"))
+        return file_open_standard_input(error);
+    return serial_is_port(input) ? serial_open(input, 0, error) : file_open(input, NULL, error);
 }
 
 struct source *source_create(const char *input, const struct source_options *options,
@@ -61,22 +63,25 @@ struct source *source_create(const char *input, const struct source_options *opt
     struct source *source = g_new0(struct source, 1);
     source->name = g_strdup(g_str_equal(input, "-") ? "standard input" : input);
     source->fd = fd;
-    source->copy_fd = -1;
-    source->relay = link_is_url(input) ? relay_create(fd) : NULL;
+    source->is_link = source_input_is_link(input);
+    source->relay = source->is_link ? relay_create(fd) : NULL;
     source->is_live = source_input_is_live(input);
-    source->is_terminal = isatty(fd);
+    source->is_terminal = file_is_terminal(fd);
     source->options = *options;
     source->report = report;
-    struct stat status;
-    if (!source->is_live && fstat(fd, &status) == 0)
-        source->size = (uint64_t)status.st_size;
+    struct file_status status;
+    if (!source->is_live && file_examine(NULL, fd, &status))
+        source->size = status.size;
     return source;
 }
 
 void source_destroy(struct source *source)
 {
     g_clear_pointer(&source->relay, relay_destroy);
-    close(source->fd);
+    if (source->is_link)
+        link_close(source->fd);
+    else
+        file_close(source->fd);
     g_free(source->name);
     g_free(source);
 }
@@ -89,11 +94,6 @@ const char *source_name(const struct source *source)
 bool source_is_live(const struct source *source)
 {
     return source->is_live;
-}
-
-void source_copy_to(struct source *source, int fd)
-{
-    source->copy_fd = fd;
 }
 
 uint64_t source_offset(const struct source *source)
@@ -123,11 +123,11 @@ static enum source_status explain_failed_read(struct source *source, GError **er
 
 static bool wait_for_bytes(struct source *source)
 {
-    struct pollfd waiting[] = {
-        {.fd = source->fd, .events = POLLIN},
-        {.fd = source->relay ? relay_fd(source->relay) : -1, .events = POLLIN},
+    GPollFD waiting[] = {
+        {.fd = source->fd, .events = G_IO_IN},
+        {.fd = source->relay ? relay_fd(source->relay) : -1, .events = G_IO_IN},
     };
-    if (poll(waiting, G_N_ELEMENTS(waiting), QUIET_MS) <= 0)
+    if (g_poll(waiting, G_N_ELEMENTS(waiting), QUIET_MS) <= 0)
         return false;
     if (waiting[1].revents)
         relay_serve(source->relay);
@@ -144,13 +144,12 @@ enum source_status source_read(struct source *source, const uint8_t **bytes, siz
     if (source->is_live && !wait_for_bytes(source))
         return SOURCE_QUIET;
 
-    ssize_t count = read(source->fd, source->block, MIN(sizeof source->block, allowed));
+    gssize count = file_read(source->fd, source->block, MIN(sizeof source->block, allowed));
     if (count <= 0)
         return count == 0 ? SOURCE_END : explain_failed_read(source, error);
-    if (source->copy_fd >= 0 && !file_write_all(source->copy_fd, source->block, (size_t)count)) {
-        error_set_errno(error, "cannot keep the bytes from %s", source->name);
+    if (options->capture &&
+        !capture_file_write(options->capture, source->block, (size_t)count, error))
         return SOURCE_FAILED;
-    }
     if (source->relay)
         relay_copy(source->relay, source->block, (size_t)count);
     source->offset += (uint64_t)count;

@@ -5,6 +5,7 @@
 #include "base/auto.h"
 #include "base/report.h"
 
+#include "source/capture_file.h"
 #include <signal.h>
 #include <stdbool.h>
 
@@ -13,6 +14,7 @@ struct source_options {
     double connect_timeout_s; /* How long to wait for a target that is still booting. */
     /* Once this is set, by a signal handler say, the input ends. Optional. */
     const volatile sig_atomic_t *stop;
+    struct capture_file *capture; /* Optional. Gets each byte before anything else sees it. */
 };
 
 #define SOURCE_DEFAULT_CONNECT_TIMEOUT_S 30.0
@@ -37,9 +39,8 @@ const char *source_name(const struct source *source);
 /* A live source is anything but a regular file: its bytes cannot be read again. */
 bool source_is_live(const struct source *source);
 bool source_input_is_live(const char *input);
-
-/* From now on every byte is written to `fd`, as it arrives and before anything else sees it. */
-void source_copy_to(struct source *source, int fd);
+/* A TCP server or a serial port, which may also be given as a plain path. */
+bool source_input_is_link(const char *input);
 
 /* How much has been read, and of how much: 0 if that is not known. */
 uint64_t source_offset(const struct source *source);

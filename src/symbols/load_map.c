@@ -36,7 +36,7 @@ struct load_map {
     GHashTable *warned; /* Paths. */
     unsigned recording;
     uint64_t revision;
-    GMutex opening_lock;
+    pthread_mutex_t opening_lock;
 };
 
 static void object_deinit(void *data)
@@ -58,7 +58,7 @@ struct load_map *load_map_create(const struct load_map_options *options, struct 
     map->options = *options;
     map->report = report;
     map->revision = options->executable && !symbols_is_relocatable(options->executable);
-    g_mutex_init(&map->opening_lock);
+    pthread_mutex_init(&map->opening_lock, NULL);
     map->classes = g_ptr_array_new_with_free_func(g_free);
     map->spaces =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_array_unref);
@@ -73,7 +73,7 @@ void load_map_destroy(struct load_map *map)
     g_hash_table_unref(map->spaces);
     g_hash_table_unref(map->files);
     g_hash_table_unref(map->warned);
-    g_mutex_clear(&map->opening_lock);
+    pthread_mutex_destroy(&map->opening_lock);
     g_free(map);
 }
 
@@ -277,7 +277,7 @@ static struct symbols *symbols_of(struct load_map *map, struct object *object)
 {
     if (object->is_opened)
         return object->symbols;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&map->opening_lock);
+    LOCK_FOR_SCOPE(&map->opening_lock);
     if (!object->is_opened)
         object->symbols = open_object(map, object);
     object->is_opened = true;

@@ -2,13 +2,12 @@
 
 #include "base/error.h"
 
+#include "os/file.h"
+#include "symbols/elf_table.h"
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
-#include <gelf.h>
 #include <libiberty/demangle.h>
-#include <unistd.h>
 
 /* Bounds memory when a damaged trace has an address a record. */
 enum {
@@ -33,7 +32,7 @@ struct symbols {
     char *build_id;
     GArray *functions;
     GArray *units;
-    GMutex lock; /* For `remembered`, and for libdw, which reads lazily. */
+    pthread_mutex_t lock; /* For `remembered`, and for libdw, which reads lazily. */
     GHashTable *remembered;
 };
 
@@ -60,27 +59,18 @@ static struct extent *find_extent(GArray *extents, uint64_t address)
     return extent && address < extent->end ? extent : NULL;
 }
 
-static void index_functions(struct symbols *symbols)
+static void index_functions(struct symbols *symbols, GElf_Word table_type)
 {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(symbols->elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) ||
-            (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
-            continue;
-        Elf_Data *table = elf_getdata(section, NULL);
-        GElf_Sym symbol;
-        for (int i = 0; gelf_getsym(table, i, &symbol); i++) {
-            struct extent function = {
-                .start = symbol.st_value & symbols->address_mask,
-                .name = elf_strptr(symbols->elf, header.sh_link, symbol.st_name),
-            };
-            function.end = function.start + MAX(symbol.st_size, 1);
-            if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
-                function.name)
-                g_array_append_val(symbols->functions, function);
-        }
+    size_t count;
+    g_autofree struct elf_symbol *table = elf_read_symbols(
+        symbols->elf, elf_find_section(symbols->elf, NULL, table_type, &(GElf_Shdr){0}), &count);
+    for (size_t i = 0; i < count; i++) {
+        struct extent function = {.start = table[i].value & symbols->address_mask,
+                                  .name = table[i].name};
+        function.end = function.start + MAX(table[i].size, 1);
+        if (table[i].type == STT_FUNC && table[i].section != SHN_UNDEF && *function.name)
+            g_array_append_val(symbols->functions, function);
     }
-    g_array_sort(symbols->functions, compare_extents);
 }
 
 /* The linker moves the ranges of code that it discarded to 0. */
@@ -126,21 +116,19 @@ bool symbols_require(G_GNUC_UNUSED const char *feature, G_GNUC_UNUSED GError **e
 
 struct symbols *symbols_create(const char *path, GError **error)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) {
-        error_set_errno(error, "cannot open %s", path);
+    int fd = file_open(path, NULL, error);
+    if (fd < 0)
         return NULL;
-    }
     elf_version(EV_CURRENT);
     AUTO(symbols) symbols = g_new(struct symbols, 1);
     *symbols = (struct symbols){
         .fd = fd,
-        .elf = elf_begin(fd, ELF_C_READ_MMAP, NULL),
+        .elf = elf_begin(fd, ELF_C_READ, NULL),
         .functions = g_array_new(false, false, sizeof(struct extent)),
         .units = g_array_new(false, false, sizeof(struct extent)),
         .remembered = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
     };
-    g_mutex_init(&symbols->lock);
+    pthread_mutex_init(&symbols->lock, NULL);
     GElf_Ehdr header;
     if (!gelf_getehdr(symbols->elf, &header)) {
         error_set(error, ERROR_INVALID, "%s is not an ELF file; give the linked executable", path);
@@ -149,7 +137,9 @@ struct symbols *symbols_create(const char *path, GError **error)
     bool has_mode_bit = header.e_machine == EM_ARM || header.e_machine == EM_MIPS;
     symbols->address_mask = ~(uint64_t)has_mode_bit;
     identify(symbols, &header);
-    index_functions(symbols);
+    index_functions(symbols, SHT_DYNSYM);
+    index_functions(symbols, SHT_SYMTAB);
+    g_array_sort(symbols->functions, compare_extents);
     symbols->dwarf = dwarf_begin_elf(symbols->elf, DWARF_C_READ, NULL);
     if (symbols->dwarf)
         index_units(symbols);
@@ -158,13 +148,13 @@ struct symbols *symbols_create(const char *path, GError **error)
 
 void symbols_destroy(struct symbols *symbols)
 {
-    g_mutex_clear(&symbols->lock);
+    pthread_mutex_destroy(&symbols->lock);
     g_hash_table_unref(symbols->remembered);
     g_array_unref(symbols->units);
     g_array_unref(symbols->functions);
     dwarf_end(symbols->dwarf);
     elf_end(symbols->elf);
-    close(symbols->fd);
+    file_close(symbols->fd);
     g_free(symbols->build_id);
     g_free(symbols);
 }
@@ -283,9 +273,9 @@ static const char *recall(struct symbols *symbols, uint64_t address)
 const char *symbols_describe(struct symbols *symbols, uint64_t address)
 {
     static GPrivate answer = G_PRIVATE_INIT(g_free);
-    g_mutex_lock(&symbols->lock);
+    pthread_mutex_lock(&symbols->lock);
     char *text = g_strdup(recall(symbols, address));
-    g_mutex_unlock(&symbols->lock);
+    pthread_mutex_unlock(&symbols->lock);
     g_private_replace(&answer, text);
     return text;
 }

@@ -1,9 +1,11 @@
 """Where things are, and how to run them."""
 
+import atexit
 import os
 import re
 import shutil
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -23,6 +25,9 @@ os.environ["UBSAN_OPTIONS"] = "exitcode=99:print_stacktrace=1"
 # GLib is not instrumented, so what it does under its own locks would look like races.
 os.environ["TSAN_OPTIONS"] = "exitcode=99:ignore_noninstrumented_modules=1"
 os.environ["G_SLICE"] = "always-malloc"
+# Commands keep what a target sends there, and the real one is the user's.
+os.environ["XDG_STATE_HOME"] = tempfile.mkdtemp(prefix="contrail-state-")
+atexit.register(shutil.rmtree, os.environ["XDG_STATE_HOME"], ignore_errors=True)
 
 
 def run(*command, status=0, stdin=b"", timeout=120, **options):

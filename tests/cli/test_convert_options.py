@@ -61,7 +61,7 @@ def test_a_limit_is_no_damage(options, tmp_path):
 
 @pytest.mark.parametrize("words", [
     "a b", "a -t -z", "-p 70000", "a -l x", "--unheard-of", "tcp://", "tcp://127.0.0.1:port",
-    "serial:///dev/null?baud=7"])
+    "serial:///dev/null?baud=fast"])
 def test_wrong_usage(words, tmp_path):
     assert "error" in contrail("convert", *words.split(), status=2, cwd=tmp_path).stderr
     assert not list(tmp_path.iterdir())

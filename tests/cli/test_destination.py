@@ -31,7 +31,7 @@ def test_an_output_is_replaced_only_when_forced_and_whole(tmp_path, stream, comm
     output.write_text("earlier")
     junk.write_text("no trace")
     assert "--force" in contrail(command, stream, "-o", output, status=1).stderr
-    assert "is the input" in contrail(command, stream, "-o", stream, "--force", status=1).stderr
+    assert "is an input" in contrail(command, stream, "-o", stream, "--force", status=1).stderr
     contrail(command, junk, "-o", output, "--force", status=1)
     assert f"{output}: File too large" in contrail(command, stream, "-o", output, "--force",
                                                    status=1, preexec_fn=limit_files).stderr

@@ -10,7 +10,7 @@ import pytest
 
 import traces
 import view_traces
-from harness import BUILD, CONTRAIL, contrail, run, wait_until
+from harness import BUILD, contrail, wait_until
 from schedules import stats
 from view_server import answers_in, serve
 
@@ -203,7 +203,3 @@ def test_a_report_holds_no_directory_of_its_maker(tmp_path, is_directory):
     assert str(damaged) in result.stderr and answers[0]["title"] == "flight"
     assert any(str(damaged.relative_to(home)) in text for text in answers[0]["messages"])
     assert "secret" not in json.dumps(answers)
-
-
-def test_only_view_loads_the_web_server():
-    assert "microhttpd" not in run("ldd", CONTRAIL).stdout

@@ -14,7 +14,7 @@ set_source_files_properties(${contrail_SOURCE_DIR}/src/ctf/schema/schema.c TARGE
                             contrail_core PROPERTIES COMPILE_DEFINITIONS ARENA_CHUNK_SIZE=0)
 # The paths that threads take through these are a matter of chance, and must not steer a run.
 file(GLOB_RECURSE threaded ${contrail_SOURCE_DIR}/src/*.c)
-list(FILTER threaded INCLUDE REGEX "/(pipeline|worker|directory_writer|handover|conveyor|.*_ahead)\\.c$")
+list(FILTER threaded INCLUDE REGEX "/(pipeline|parallel|directory_writer|double_buffer|.*_ahead)\\.c$")
 set_source_files_properties(${threaded} TARGET_DIRECTORY contrail_core
                             PROPERTIES COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
 
@@ -32,8 +32,7 @@ set_target_properties(hexdump PROPERTIES LIBRARY_OUTPUT_DIRECTORY
 add_library(support OBJECT fuzz.c interposed.c mutate.c)
 target_compile_definitions(support PUBLIC FIXTURES="${contrail_SOURCE_DIR}/tests/fixtures")
 target_link_libraries(support PUBLIC commands)
-foreach(name dwarf_getscopes g_get_monotonic_time g_get_num_processors
-             g_mapped_file_get_contents g_mapped_file_unref source_read)
+foreach(name dwarf_getscopes g_get_monotonic_time g_get_num_processors source_read)
   target_link_options(support INTERFACE LINKER:--wrap=${name})
 endforeach()
 

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "base/file.h"
+#include "os/file.h"
 #include "rewrite/rewrite.h"
 
 #include <contrail/wire.h>

@@ -4,7 +4,7 @@
  */
 #include "fuzz.h"
 
-#include "source/link.h"
+#include "os/link.h"
 
 #include <contrail/wire.h>
 #include <sys/socket.h>
@@ -16,8 +16,8 @@ INTERPOSE(link_write);
 static const uint8_t *next, *end;
 static int target;
 
-int __wrap_link_open(G_GNUC_UNUSED const char *url,
-                     G_GNUC_UNUSED const struct source_options *options,
+int __wrap_link_open(G_GNUC_UNUSED const char *url, G_GNUC_UNUSED double wait_s,
+                     G_GNUC_UNUSED const volatile sig_atomic_t *stop,
                      G_GNUC_UNUSED struct report *report, G_GNUC_UNUSED GError **error)
 {
     int ends[2];
@@ -55,8 +55,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     end = data + size;
     target = -1;
     g_autofree char *url = g_strconcat("serial://", scratch_write("device", "", 0), NULL);
-    command_control(
-        (char *[]){"control", url, "-f", (char *)scratch_write("script", data, script_size), NULL});
+    command_control((char *[]){"control", url, "--no-save", "-f",
+                               (char *)scratch_write("script", data, script_size), NULL});
     if (target >= 0)
         close(target);
     return 0;

@@ -1,21 +1,17 @@
 /*
- * Stands between the program and what it calls, through the linker's --wrap. Input lies in mapped
- * pages and large buffers, where a read past its end would go unseen.
+ * Stands between the program and what it calls, through the linker's --wrap. Input lies in
+ * large buffers, where a read past its end would go unseen.
  */
 #include "fuzz.h"
 
 #include "source/source.h"
 
 #include <elfutils/libdw.h>
-#include <sanitizer/asan_interface.h>
 #include <sanitizer/lsan_interface.h>
-#include <unistd.h>
 
 INTERPOSE(dwarf_getscopes);
 INTERPOSE(g_get_monotonic_time);
 INTERPOSE(g_get_num_processors);
-INTERPOSE(g_mapped_file_get_contents);
-INTERPOSE(g_mapped_file_unref);
 INTERPOSE(source_read);
 
 /* In elfutils 0.188 it does not free its array when it fails. */
@@ -38,32 +34,6 @@ gint64 __wrap_g_get_monotonic_time(void)
 guint __wrap_g_get_num_processors(void)
 {
     return 1;
-}
-
-static size_t whole_pages(size_t size)
-{
-    size_t page = (size_t)getpagesize();
-    return (size + page - 1) / page * page;
-}
-
-static void poison_after(const char *start, size_t size)
-{
-    ASAN_POISON_MEMORY_REGION(start + size, whole_pages(size) - size);
-}
-
-char *__wrap_g_mapped_file_get_contents(GMappedFile *file)
-{
-    char *start = __real_g_mapped_file_get_contents(file);
-    if (start)
-        poison_after(start, g_mapped_file_get_length(file));
-    return start;
-}
-
-void __wrap_g_mapped_file_unref(GMappedFile *file)
-{
-    ASAN_UNPOISON_MEMORY_REGION(__real_g_mapped_file_get_contents(file),
-                                whole_pages(g_mapped_file_get_length(file)));
-    __real_g_mapped_file_unref(file);
 }
 
 /* Half of all files come in small pieces, as from a link. Each piece is an allocation of its own.

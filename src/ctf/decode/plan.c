@@ -7,7 +7,7 @@
 #define MAX_SMALL_IDS (1 << 16)
 
 struct planner {
-    GMutex lock;
+    pthread_mutex_t lock;
     GPtrArray *memory;
     GPtrArray *tables;
     unsigned event_plan_count;
@@ -18,7 +18,7 @@ struct planner {
 struct planner *planner_create(plan_needs_values *needs_values, void *context)
 {
     struct planner *planner = g_new0(struct planner, 1);
-    g_mutex_init(&planner->lock);
+    pthread_mutex_init(&planner->lock, NULL);
     planner->memory = g_ptr_array_new_with_free_func(g_free);
     planner->tables = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
     planner->needs_values = needs_values;
@@ -30,7 +30,7 @@ void planner_destroy(struct planner *planner)
 {
     g_ptr_array_unref(planner->tables);
     g_ptr_array_unref(planner->memory);
-    g_mutex_clear(&planner->lock);
+    pthread_mutex_destroy(&planner->lock);
     g_free(planner);
 }
 
@@ -118,7 +118,7 @@ static struct stream_plan *compile_stream(struct trace_plan *trace, struct strea
 
 struct stream_plan *trace_plan_stream(struct trace_plan *trace, const uint64_t *id, GError **error)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&trace->planner->lock);
+    LOCK_FOR_SCOPE(&trace->planner->lock);
     const GPtrArray *classes = trace->schema->stream_classes;
     uint64_t wanted = id ? *id : 0;
     if (!id && classes->len == 1)
@@ -174,8 +174,7 @@ static bool compile_event(struct stream_plan *stream, struct event_plan *plan, G
 const struct event_plan *stream_plan_event(struct stream_plan *stream, const uint64_t *id,
                                            GError **error)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker =
-        g_mutex_locker_new(&stream->trace->planner->lock);
+    LOCK_FOR_SCOPE(&stream->trace->planner->lock);
     learn_event_classes(stream);
     const GPtrArray *classes = stream->class->event_classes;
     uint64_t key = id ? *id : 0;

@@ -3,10 +3,7 @@
 #include "base/error.h"
 #include "ctf/packet_sink.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "os/file.h"
 
 #define CHANGE_ADVICE "while it was being read; if a tracer is writing it, read a copy"
 
@@ -18,56 +15,29 @@ struct stream_data *stream_data_from_block(GBytes *block)
     return data;
 }
 
-/* Inode numbers would not do: some file systems reuse them at once, and others make them up. */
-static uint64_t birth_ns(const struct statx *status)
-{
-    return status->stx_mask & STATX_BTIME
-               ? (uint64_t)status->stx_btime.tv_sec * 1000000000 + status->stx_btime.tv_nsec
-               : 0;
-}
-
-/* Returns the descriptor, or -1. */
-static int open_file(const char *path, struct statx *status, GError **error)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0 && statx(fd, "", AT_EMPTY_PATH, STATX_SIZE | STATX_BTIME, status) == 0)
-        return fd;
-    error_set_errno(error, "cannot read %s", path);
-    if (fd >= 0)
-        close(fd);
-    return -1;
-}
-
 /* Returns NULL on failure. */
 static GBytes *read_file(const char *path, int fd, size_t offset, size_t count, GError **error)
 {
     g_autofree uint8_t *bytes = g_malloc(count + PACKET_BLOCK_SLACK);
     memset(bytes + count, 0, PACKET_BLOCK_SLACK);
-    for (size_t done = 0; done < count;) {
-        ssize_t size =
-            TEMP_FAILURE_RETRY(pread(fd, bytes + done, count - done, (off_t)(offset + done)));
-        if (size < 0)
-            error_set_errno(error, "cannot read %s", path);
-        if (size == 0)
-            error_set(error, ERROR_INVALID, "%s shrank " CHANGE_ADVICE, path);
-        if (size <= 0)
-            return NULL;
-        done += (size_t)size;
-    }
-    return g_bytes_new_take(g_steal_pointer(&bytes), count);
+    gssize size = file_read_at(fd, offset, bytes, count);
+    if (size == (gssize)count)
+        return g_bytes_new_take(g_steal_pointer(&bytes), count);
+    if (size < 0)
+        error_set_errno(error, "cannot read %s", path);
+    else
+        error_set(error, ERROR_INVALID, "%s shrank " CHANGE_ADVICE, path);
+    return NULL;
 }
 
 struct stream_data *stream_data_open(const char *path, size_t step, GError **error)
 {
-    struct statx status;
-    int fd = open_file(path, &status, error);
-    if (fd < 0)
-        return NULL;
-    GBytes *start = read_file(path, fd, 0, MIN(step, status.stx_size), error);
-    close(fd);
+    struct file_status status;
+    AUTO_FD fd = file_open(path, &status, error);
+    GBytes *start = fd < 0 ? NULL : read_file(path, fd, 0, MIN(step, status.size), error);
     if (!start)
         return NULL;
-    struct stream_data data = {status.stx_size, start, path, step, birth_ns(&status), NULL};
+    struct stream_data data = {status.size, start, path, step, status.birth_ns, NULL};
     return g_rc_box_dup(sizeof data, &data);
 }
 
@@ -83,19 +53,14 @@ void stream_data_release(struct stream_data *data)
     g_rc_box_release_full(data, clear_data);
 }
 
+/* Inode numbers would not do: some file systems reuse them at once, and others make them up. */
 static GBytes *read_again(struct stream_data *data, size_t offset, size_t count)
 {
-    struct statx status;
-    int fd = open_file(data->path, &status, &data->failure);
-    if (fd < 0)
-        return NULL;
-    GBytes *bytes = NULL;
-    if (birth_ns(&status) == data->birth_ns)
-        bytes = read_file(data->path, fd, offset, count, &data->failure);
-    else
+    struct file_status status;
+    AUTO_FD fd = file_open(data->path, &status, &data->failure);
+    if (fd >= 0 && status.birth_ns != data->birth_ns)
         error_set(&data->failure, ERROR_INVALID, "%s was replaced " CHANGE_ADVICE, data->path);
-    close(fd);
-    return bytes;
+    return data->failure ? NULL : read_file(data->path, fd, offset, count, &data->failure);
 }
 
 static GBytes *read_range(struct stream_data *data, size_t offset, size_t count)

@@ -1,18 +1,12 @@
 #include "ctf/directory/directory_writer.h"
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/pipeline.h"
 #include "ctf/metadata.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <unistd.h>
+#include "os/file.h"
 
 enum {
     QUEUE_LIMIT = 4 * 1024 * 1024, /* The importer waits for the disk once this much is queued. */
-    LARGE_BLOCK = 32 * 1024,
 };
 
 struct trace {
@@ -49,20 +43,7 @@ static bool append_block(const char *directory, unsigned stream, const struct pa
                          GError **error)
 {
     g_autofree char *path = g_strdup_printf("%s/stream_%u", directory, stream);
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return error_set_errno(error, "cannot write %s", path);
-    off_t size_before = lseek(fd, 0, SEEK_END);
-    /* Only for speed: ext4 then need not reserve room for each page by itself. */
-    if (block->size >= LARGE_BLOCK)
-        fallocate(fd, FALLOC_FL_KEEP_SIZE, size_before, (off_t)block->size);
-    bool is_written = file_write_all(fd, block->data, block->size);
-    if (close(fd) == 0 && is_written)
-        return true;
-    error_set_errno(error, "cannot write %s", path);
-    if (truncate(path, size_before) != 0) /* Half a packet would spoil the whole trace. */
-        g_prefix_error(error, "the last packet is incomplete: ");
-    return false;
+    return file_append(path, block->data, block->size, error);
 }
 
 static bool do_job(struct output_directory *output, const struct job *job, GError **error)
@@ -77,7 +58,7 @@ static bool do_job(struct output_directory *output, const struct job *job, GErro
     if (job->metadata &&
         !output_directory_set_metadata(output, trace->recording, trace->name, job->metadata, error))
         return false;
-    bool is_live = output_directory_capture_fd(output) >= 0;
+    bool is_live = output_directory_is_live(output);
     return !job->block || (append_block(path, job->stream, job->block, error) &&
                            (!is_live || output_directory_publish(output, error)));
 }
@@ -187,7 +168,7 @@ struct directory_writer *directory_writer_create(struct output_directory *output
                  .push_block = push_block,
                  .mark = mark,
                  .end_trace = end_trace,
-                 .wants_whole_pages = output_directory_capture_fd(output) >= 0},
+                 .wants_whole_pages = output_directory_is_live(output)},
         .output = output,
         .version = version,
     };

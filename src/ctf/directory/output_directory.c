@@ -1,19 +1,18 @@
 #include "ctf/directory/output_directory.h"
 
 #include "base/error.h"
-#include "base/file.h"
 #include "ctf/directory/staging.h"
+#include "os/file.h"
 
+#include "os/process.h"
 #include <errno.h>
-#include <fcntl.h>
-#include <glib/gstdio.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <unistd.h>
 
 struct output_directory {
     char *path;
     bool may_replace;
+    bool is_live;
     GPtrArray *created;     /* The directories that we made on the way to it, innermost first. */
     GPtrArray *old_entries; /* Of an earlier trace, contents before their directory. */
     GPtrArray *first_recording; /* Names of its traces. */
@@ -32,12 +31,8 @@ static bool starts_with_ctf_magic(const char *path)
     static const uint8_t little[] = {0xc1, 0x1f, 0xfc, 0xc1};
     static const uint8_t big[] = {0xc1, 0xfc, 0x1f, 0xc1};
     uint8_t start[4];
-    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rb") : NULL;
-    if (!file)
-        return false;
-    bool is_long_enough = fread(start, sizeof start, 1, file) == 1;
-    fclose(file);
-    return is_long_enough && (!memcmp(start, little, 4) || !memcmp(start, big, 4));
+    return file_peek(path, start, sizeof start) == sizeof start &&
+           (!memcmp(start, little, 4) || !memcmp(start, big, 4));
 }
 
 /* Finds what we or rtems-record-lttng would have written here. All else is the user's. */
@@ -69,7 +64,7 @@ static bool make_directory(struct output_directory *output, GError **error)
         missing = g_path_get_dirname(missing);
     }
     g_free(missing);
-    if (g_mkdir_with_parents(output->path, 0777) != 0 || access(output->path, W_OK) != 0)
+    if (g_mkdir_with_parents(output->path, 0777) != 0 || !file_is_writable(output->path))
         return error_set_errno(error, "cannot write to directory %s", output->path);
     return true;
 }
@@ -80,28 +75,46 @@ static bool refuse_to_replace(const char *path, GError **error)
                      "%s exists; give --force to replace it, or another directory with -o", path);
 }
 
-static bool open_capture(struct output_directory *output, bool force, GError **error)
+static bool announce_old_entries(const struct output_directory *output, guint first, GError **error)
 {
-    if (g_file_test(output->capture_path, G_FILE_TEST_EXISTS)) {
-        if (!force)
-            return refuse_to_replace(output->capture_path, error);
-        g_autofree char *aside = g_strdup_printf("%s.%d.old", output->capture_path, getpid());
-        if (rename(output->capture_path, aside) != 0)
-            return error_set_errno(error, "cannot replace %s", output->capture_path);
-        output->old_capture_path = g_steal_pointer(&aside);
+    for (guint i = first; i < output->old_entries->len; i++) {
+        if (!file_announce_output(output->old_entries->pdata[i], error))
+            return false;
     }
-    output->capture_fd = open(output->capture_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    return output->capture_fd >= 0 ||
-           error_set_errno(error, "cannot create %s", output->capture_path);
+    return true;
 }
 
-struct output_directory *output_directory_create(const char *path, bool force, bool with_capture,
+static bool set_capture_aside(struct output_directory *output, GError **error)
+{
+    if (!output->may_replace)
+        return refuse_to_replace(output->capture_path, error);
+    g_autofree char *aside = g_strdup_printf("%s.%u.old", output->capture_path, process_id());
+    if (!file_announce_output(output->capture_path, error))
+        return false;
+    if (rename(output->capture_path, aside) != 0)
+        return error_set_errno(error, "cannot replace %s", output->capture_path);
+    output->old_capture_path = g_steal_pointer(&aside);
+    return true;
+}
+
+int output_directory_open_capture(struct output_directory *output, char **path, GError **error)
+{
+    *path = output->capture_path;
+    if (g_file_test(*path, G_FILE_TEST_EXISTS) && !set_capture_aside(output, error))
+        return -1;
+    if ((output->capture_fd = file_create(*path)) < 0)
+        error_set_errno(error, "cannot create %s", *path);
+    return output->capture_fd;
+}
+
+struct output_directory *output_directory_create(const char *path, bool force, bool is_live,
                                                  GError **error)
 {
     AUTO(output_directory) output = g_new(struct output_directory, 1);
     *output = (struct output_directory){
         .path = g_strdup(path),
         .may_replace = force,
+        .is_live = is_live,
         .created = g_ptr_array_new_with_free_func(g_free),
         .old_entries = g_ptr_array_new_with_free_func(g_free),
         .first_recording = g_ptr_array_new_with_free_func(g_free),
@@ -113,28 +126,26 @@ struct output_directory *output_directory_create(const char *path, bool force, b
         refuse_to_replace(output->old_entries->pdata[output->old_entries->len - 1], error);
         return NULL;
     }
-    if (!make_directory(output, error))
+    if (!announce_old_entries(output, 0, error) || !make_directory(output, error))
         return NULL;
     output->staging = staging_create(path, error);
-    if (!output->staging || (with_capture && !open_capture(output, force, error)))
-        return NULL;
-    return g_steal_pointer(&output);
+    return output->staging ? g_steal_pointer(&output) : NULL;
 }
 
 void output_directory_destroy(struct output_directory *output)
 {
     if (output->capture_fd >= 0) {
-        close(output->capture_fd);
+        file_close(output->capture_fd);
         if (!output->keeps_capture)
-            unlink(output->capture_path);
+            file_remove(output->capture_path);
     }
     if (output->old_capture_path && output->is_complete)
-        unlink(output->old_capture_path);
+        file_remove(output->old_capture_path);
     else if (output->old_capture_path && !output->keeps_capture)
         rename(output->old_capture_path, output->capture_path);
     g_clear_pointer(&output->staging, staging_destroy);
     for (guint i = 0; i < output->created->len; i++)
-        rmdir(output->created->pdata[i]); /* Only if it is still empty. */
+        file_remove_directory(output->created->pdata[i]);
 
     g_free(output->path);
     g_ptr_array_unref(output->created);
@@ -153,32 +164,20 @@ bool output_directory_claim(struct output_directory *output, const char *name, G
         find_trace_entries(path, 2, output->old_entries);
     else if (g_file_test(path, G_FILE_TEST_EXISTS))
         g_ptr_array_add(output->old_entries, g_strdup(path));
-    return output->may_replace || output->old_entries->len == count_before ||
-           refuse_to_replace(output->old_entries->pdata[count_before], error);
+    return announce_old_entries(output, count_before, error) &&
+           (output->may_replace || output->old_entries->len == count_before ||
+            refuse_to_replace(output->old_entries->pdata[count_before], error));
 }
 
-bool output_directory_spares(const struct output_directory *output, const char *path,
-                             GError **error)
+bool output_directory_is_live(const struct output_directory *output)
 {
-    struct stat wanted, old;
-    for (guint i = 0; i < output->old_entries->len && stat(path, &wanted) == 0; i++) {
-        if (stat(output->old_entries->pdata[i], &old) == 0 && old.st_dev == wanted.st_dev &&
-            old.st_ino == wanted.st_ino)
-            return error_set(
-                error, ERROR_INVALID,
-                "the output would replace the input %s; give another directory with -o", path);
-    }
-    return true;
-}
-
-int output_directory_capture_fd(const struct output_directory *output)
-{
-    return output->capture_fd;
+    return output->is_live;
 }
 
 void output_directory_keep_capture(struct output_directory *output, struct report *report)
 {
-    if (output->capture_fd < 0 || lseek(output->capture_fd, 0, SEEK_CUR) <= 0)
+    struct file_status status;
+    if (!file_examine(NULL, output->capture_fd, &status) || status.size == 0)
         return;
     output->keeps_capture = true;
     report_add(report, REPORT_WARNING, "the bytes received are kept in %s", output->capture_path);
@@ -225,7 +224,7 @@ static bool move_first_recording(struct output_directory *output, GError **error
             if (rename(entries->pdata[j], moved) != 0)
                 return error_set_errno(error, "cannot move %s to %s", from, to);
         }
-        rmdir(from);
+        file_remove_directory(from);
     }
     return true;
 }
@@ -253,12 +252,12 @@ bool output_directory_set_metadata(const struct output_directory *output, unsign
     g_autofree char *draft = g_build_filename(directory, ".metadata", NULL);
     g_autofree char *path =
         g_build_filename(directory, output->is_published ? "metadata" : STAGED_METADATA_NAME, NULL);
-    int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    int fd = file_overwrite(draft);
     bool is_written = fd >= 0 && file_write_all(fd, text, strlen(text));
-    if (fd >= 0 && close(fd) == 0 && is_written && rename(draft, path) == 0)
+    if (file_close(fd) && is_written && rename(draft, path) == 0)
         return true;
     error_set_errno(error, "cannot write the metadata in %s", directory);
-    unlink(draft);
+    file_remove(draft);
     return false;
 }
 
@@ -276,7 +275,8 @@ bool output_directory_publish(struct output_directory *output, GError **error)
 {
     if (output->is_published || output->recording_count == 0)
         return true;
-    output->is_published = staging_publish(output->staging, output->old_entries, error);
+    output->is_published = announce_old_entries(output, 0, error) &&
+                           staging_publish(output->staging, output->old_entries, error);
     return output->is_published;
 }
 

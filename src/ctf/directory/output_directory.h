@@ -11,10 +11,10 @@
 #define OUTPUT_CAPTURE_NAME "capture.bin"
 
 /*
- * Creates the directory if need be. Fails if it holds a trace, or a capture that a new one would
- * replace, unless `force` is set. Even then the old files stay until the new are published.
+ * Creates the directory if need be. Fails if it holds a trace, unless `force` is set. Even then the
+ * old files stay until the new are published, which for a live input is at its first packet.
  */
-struct output_directory *output_directory_create(const char *path, bool force, bool with_capture,
+struct output_directory *output_directory_create(const char *path, bool force, bool is_live,
                                                  GError **error);
 /* If nothing was published and the capture is not kept, leaves the directory as it was found. */
 void output_directory_destroy(struct output_directory *output);
@@ -26,12 +26,13 @@ DEFINE_AUTO(output_directory)
  */
 bool output_directory_claim(struct output_directory *output, const char *name, GError **error);
 
-/* Fails if this input is among the files that would be replaced. */
-bool output_directory_spares(const struct output_directory *output, const char *path,
-                             GError **error);
+bool output_directory_is_live(const struct output_directory *output);
 
-/* The open capture file, or -1. */
-int output_directory_capture_fd(const struct output_directory *output);
+/*
+ * Returns the descriptor or -1. It and the path stay the directory's. An earlier capture is refused
+ * or replaced like an earlier trace.
+ */
+int output_directory_open_capture(struct output_directory *output, char **path, GError **error);
 
 /* After a failure: keeps the capture unless it is empty, and the one before it, and says where. */
 void output_directory_keep_capture(struct output_directory *output, struct report *report);

@@ -2,15 +2,11 @@
 
 #include "base/error.h"
 
+#include "os/file.h"
 #include <errno.h>
-#include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #define STAGING_NAME ".contrail-unfinished"
-#define OPEN_DIRECTORIES 8
 
 struct staging {
     char *directory;
@@ -19,23 +15,11 @@ struct staging {
     int lock_fd;
 };
 
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-                        G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place)
-{
-    return remove(path);
-}
-
-static void remove_tree(const char *path)
-{
-    nftw(path, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
-}
-
 struct staging *staging_create(const char *directory, GError **error)
 {
-    int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) { /* Not all can be locked. */
+    int fd;
+    if (!file_lock_directory(directory, &fd)) {
         error_set(error, ERROR_SYSTEM, "another conversion is writing to %s", directory);
-        close(fd);
         return NULL;
     }
     struct staging *staging = g_new(struct staging, 1);
@@ -45,15 +29,14 @@ struct staging *staging_create(const char *directory, GError **error)
         .new_path = g_build_filename(directory, STAGING_NAME, "new", NULL),
         .lock_fd = fd,
     };
-    remove_tree(staging->path);
+    file_remove_tree(staging->path);
     return staging;
 }
 
 void staging_destroy(struct staging *staging)
 {
-    remove_tree(staging->path);
-    if (staging->lock_fd >= 0)
-        close(staging->lock_fd);
+    file_remove_tree(staging->path);
+    file_close(staging->lock_fd);
     g_free(staging->directory);
     g_free(staging->path);
     g_free(staging->new_path);
@@ -96,19 +79,23 @@ static bool move_out(const struct staging *staging, const GPtrArray *entries, bo
     return true;
 }
 
-static int reveal_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-                        G_GNUC_UNUSED int kind, struct FTW *place)
+static bool reveal_metadata(const char *directory)
 {
-    if (!g_str_equal(path + place->base, STAGED_METADATA_NAME))
-        return 0;
-    g_autofree char *metadata = g_strdup_printf("%.*smetadata", place->base, path);
-    return rename(path, metadata);
+    g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
+    g_autofree char *metadata = g_build_filename(directory, "metadata", NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+        if (g_str_equal(name, STAGED_METADATA_NAME) ? rename(path, metadata) != 0
+                                                    : !reveal_metadata(path))
+            return false;
+    }
+    return true;
 }
 
 static bool move_whole(const char *from, const char *to, bool is_directory, GPtrArray *journal,
                        GError **error)
 {
-    if (is_directory && nftw(from, reveal_entry, OPEN_DIRECTORIES, FTW_PHYS) != 0)
+    if (is_directory && !reveal_metadata(from))
         return error_set_errno(error, "cannot write the metadata in %s", to);
     return move(journal, from, to) || error_set_errno(error, "cannot write %s", to);
 }
@@ -143,7 +130,7 @@ bool staging_publish(struct staging *staging, const GPtrArray *old_entries, GErr
         return false;
     }
     for (guint i = 0; i < old_entries->len; i++)
-        rmdir(old_entries->pdata[i]); /* Only if it is empty. */
-    remove_tree(staging->path);
+        file_remove_directory(old_entries->pdata[i]);
+    file_remove_tree(staging->path);
     return true;
 }

@@ -3,11 +3,13 @@
 #include "base/error.h"
 #include "import/recorder/image.h"
 #include "import/recorder/order/receiver.h"
+#include "os/file.h"
 #include "source/backlog.h"
 #include "source/console.h"
 
 enum {
     TEXT_SAMPLE_SIZE = 4096,
+    SCAN_SIZE = 128 * 1024,
     /* An image may hold a frame or two, in the transport's buffers. */
     FRAMES_OF_A_STREAM = 3,
     /* Of an image that comes through a pipe or a link, which may never end. */
@@ -24,7 +26,7 @@ struct capture {
     const uint8_t *unread; /* What the console has yet to get of the present write. */
     size_t unread_size;
     uint64_t unread_offset;
-    GMappedFile *image;
+    bool is_image; /* Known beforehand, of a file. */
 
     struct backlog *undecided; /* All the input, while it may yet be an image. Otherwise NULL. */
     unsigned undecided_frames; /* The intact ones. */
@@ -63,6 +65,19 @@ static struct byte_sink *begin_other_dump(const struct byte_sink_factory *factor
     struct capture *capture = (void *)((const char *)factory - offsetof(struct capture, factory));
     receiver_finish(&capture->receiver, ENDING_COMPLETE);
     return capture->outer_factory->create(capture->outer_factory, name);
+}
+
+static bool file_is_image(const char *path)
+{
+    AUTO_FD fd = file_open(path, NULL, NULL);
+    g_autofree uint8_t *block = g_malloc(SCAN_SIZE);
+    for (uint64_t offset = 0;; offset += SCAN_SIZE - sizeof(struct contrail_anchor)) {
+        gssize size = file_read_at(fd, offset, block, SCAN_SIZE);
+        if (size <= 0 || (offset == 0 && cannot_be_image(block, (size_t)size)))
+            return false;
+        if (image_has_recorder(block, (size_t)size))
+            return true;
+    }
 }
 
 static bool take_frame(void *context, const struct frame *frame, GError **error)
@@ -110,8 +125,8 @@ static bool hold(struct capture *capture, const uint8_t *bytes, size_t size, GEr
 static bool capture_write(struct byte_sink *sink, const uint8_t *bytes, size_t size, GError **error)
 {
     struct capture *capture = (struct capture *)sink;
-    if (capture->image)
-        return true;
+    if (capture->is_image)
+        return backlog_append(capture->undecided, bytes, size, error);
     capture->unread = bytes;
     capture->unread_size = size;
     return frame_finder_write(capture->finder, bytes, size, error) &&
@@ -140,13 +155,11 @@ static bool import_image(struct capture *capture, const void *bytes, size_t size
 static bool capture_finish(struct byte_sink *sink, enum ending ending, GError **error)
 {
     struct capture *capture = (struct capture *)sink;
-    if (capture->image)
-        return import_image(capture, g_mapped_file_get_contents(capture->image),
-                            g_mapped_file_get_length(capture->image), error);
     g_autoptr(GBytes) held = capture->undecided ? backlog_map(capture->undecided, error) : NULL;
     if (capture->undecided && !held)
         return false;
-    if (held && image_has_recorder(g_bytes_get_data(held, NULL), g_bytes_get_size(held)))
+    if (held && (capture->is_image ||
+                 image_has_recorder(g_bytes_get_data(held, NULL), g_bytes_get_size(held))))
         return import_image(capture, g_bytes_get_data(held, NULL), g_bytes_get_size(held), error);
     if ((held && !decide_on_stream(capture, error)) ||
         !frame_finder_finish(capture->finder, error) ||
@@ -160,7 +173,6 @@ static void capture_destroy(struct byte_sink *sink)
 {
     struct capture *capture = (struct capture *)sink;
     byte_sink_destroy(capture->console);
-    g_clear_pointer(&capture->image, g_mapped_file_unref);
     g_clear_pointer(&capture->undecided, backlog_destroy);
     frame_finder_destroy(capture->finder);
     receiver_deinit(&capture->receiver);
@@ -184,14 +196,9 @@ struct byte_sink *capture_create(struct import_context *context, const char *nam
     capture->console = console_create(&capture->factory, name);
     receiver_init(&capture->receiver, context, capture->name, forecast_create_for_frames(path));
 
-    g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, false, NULL) : NULL;
-    if (!file) {
+    bool is_file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    capture->is_image = is_file && file_is_image(path);
+    if (!is_file || capture->is_image)
         capture->undecided = backlog_create();
-        return &capture->sink;
-    }
-    const uint8_t *bytes = (const uint8_t *)g_mapped_file_get_contents(file);
-    size_t size = g_mapped_file_get_length(file);
-    if (size > 0 && !cannot_be_image(bytes, size) && image_has_recorder(bytes, size))
-        capture->image = g_steal_pointer(&file);
     return &capture->sink;
 }

@@ -1,4 +1,4 @@
-#include "base/file.h"
+#include "os/file.h"
 #include "output/export/perfetto_writing.h"
 
 #include <errno.h>

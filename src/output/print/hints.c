@@ -7,7 +7,7 @@ struct hinter {
     struct hint_scope top;
     struct plugins *plugins;
     struct report *report;
-    GMutex lock;
+    pthread_mutex_t lock;
     GHashTable *faulty_formats;
 };
 
@@ -18,7 +18,7 @@ struct hinter *hinter_create(char *const *plugin_paths, struct report *report, G
     hinter->plugins = plugins_create(report);
     hinter->report = report;
     hinter->faulty_formats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_mutex_init(&hinter->lock);
+    pthread_mutex_init(&hinter->lock, NULL);
     for (; plugin_paths && *plugin_paths; plugin_paths++) {
         if (!plugins_load(hinter->plugins, *plugin_paths, error))
             return NULL;
@@ -30,19 +30,19 @@ void hinter_destroy(struct hinter *hinter)
 {
     plugins_destroy(hinter->plugins);
     g_hash_table_unref(hinter->faulty_formats);
-    g_mutex_clear(&hinter->lock);
+    pthread_mutex_destroy(&hinter->lock);
     g_free(hinter);
 }
 
 void hinter_warn(struct hinter *hinter, const struct event_plan *event, const char *format,
                  const char *problem)
 {
-    g_mutex_lock(&hinter->lock);
+    pthread_mutex_lock(&hinter->lock);
     if (g_hash_table_add(hinter->faulty_formats, g_strdup(format)))
         report_add(hinter->report, REPORT_WARNING,
                    "event %s: the format \"%.200s\" is faulty: %.200s; showing the default text",
                    event->name, format, problem);
-    g_mutex_unlock(&hinter->lock);
+    pthread_mutex_unlock(&hinter->lock);
 }
 
 static struct field_printer *find_printer(const struct print_style *style,

@@ -3,8 +3,8 @@
 #include "base/escape.h"
 #include "output/print/time_text.h"
 
+#include "base/json_writer.h"
 #include <inttypes.h>
-#include <json.h>
 
 #define TRACES_SHOWN 10
 
@@ -87,7 +87,7 @@ static void write_quality(const struct info *info, struct text_buffer *buffer)
 {
     const struct survey *survey = info->survey;
     add_line(buffer, "Lost        %" PRIu64 " events, %" PRIu64 " packets",
-             survey->total.lost_events, survey->total.lost_packets);
+             survey->total.lost.events, survey->total.lost.packets);
     if (info->damage_count > 0)
         add_line(buffer, "Damaged     in %" PRIu64 " place%s, where the loss is unknown",
                  info->damage_count, info->damage_count == 1 ? "" : "s");
@@ -116,7 +116,7 @@ void info_write_text(const struct info *info, struct text_buffer *buffer)
         for (unsigned i = 0; i < survey->cpus->len; i++) {
             const struct cpu_tally *cpu = &g_array_index(survey->cpus, struct cpu_tally, i);
             add_line(buffer, "%12" PRIu64 " %12" PRIu64 "  %" PRId64, cpu->tally.events,
-                     cpu->tally.lost_events, cpu->cpu);
+                     cpu->tally.lost.events, cpu->cpu);
         }
     }
     if (survey->names->len > 0)
@@ -127,103 +127,109 @@ void info_write_text(const struct info *info, struct text_buffer *buffer)
     }
 }
 
-static json_object *new_text(const char *text)
+static void add_lines(struct text_buffer *json, const char *key, const GPtrArray *lines)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_object_new_string(valid);
-}
-
-static json_object *put(json_object *object, const char *key, json_object *value)
-{
-    g_autofree char *valid = g_utf8_make_valid(key, -1);
-    json_object_object_add(object, valid, value);
-    return value;
-}
-
-static json_object *append_object(json_object *array)
-{
-    json_object *object = json_object_new_object();
-    json_object_array_add(array, object);
-    return object;
-}
-
-static void put_lines(json_object *object, const char *key, const GPtrArray *lines)
-{
-    json_object *array = put(object, key, json_object_new_array());
+    json_begin_array(json, key);
     for (unsigned i = 0; i < lines->len; i++)
-        json_object_array_add(array, new_text(lines->pdata[i]));
+        json_add_string(json, NULL, lines->pdata[i]);
+    json_end_array(json);
 }
 
-static void put_tally(json_object *object, const struct tally *tally, uint64_t duration_ns)
+static void add_tally(struct text_buffer *json, const struct tally *tally, uint64_t duration_ns)
 {
-    bool has_time = tally_has_time(tally);
-    put(object, "events", json_object_new_uint64(tally->events));
-    put(object, "lost", json_object_new_uint64(tally->lost_events));
-    put(object, "lost_packets", json_object_new_uint64(tally->lost_packets));
-    put(object, "gaps", json_object_new_uint64(tally->gaps));
-    put(object, "begin_ns", has_time ? json_object_new_int64(tally->begin_ns) : NULL);
-    put(object, "end_ns", has_time ? json_object_new_int64(tally->end_ns) : NULL);
-    put(object, "duration_ns", has_time ? json_object_new_uint64(duration_ns) : NULL);
+    json_add_unsigned(json, "events", tally->events);
+    json_add_unsigned(json, "lost", tally->lost.events);
+    json_add_unsigned(json, "lost_packets", tally->lost.packets);
+    json_add_unsigned(json, "gaps", tally->lost.gaps);
+    if (tally_has_time(tally)) {
+        json_add_signed(json, "begin_ns", tally->begin_ns);
+        json_add_signed(json, "end_ns", tally->end_ns);
+        json_add_unsigned(json, "duration_ns", duration_ns);
+    } else {
+        json_add_null(json, "begin_ns");
+        json_add_null(json, "end_ns");
+        json_add_null(json, "duration_ns");
+    }
 }
 
-static void put_trace(json_object *object, const struct stream_origin *origin)
+static void add_env(struct text_buffer *json, const struct schema *schema)
 {
-    const struct schema *schema = origin->schema;
-    const struct clock_class *clock = clock_of(schema);
-    put(object, "name", new_text(origin->trace_name));
-    put(object, "recording", json_object_new_uint64(origin->recording));
-    put(object, "ctf", new_text(version_names[schema->version]));
-    put(object, "frequency_hz", clock ? json_object_new_uint64(clock->frequency_hz) : NULL);
-    json_object *env = put(object, "env", json_object_new_object());
+    json_begin_object(json, "env");
     for (unsigned i = 0; i < schema->env->len; i++) {
         const struct env_entry *entry = schema->env->pdata[i];
-        put(env, entry->name,
-            entry->text ? new_text(entry->text) : json_object_new_int64(entry->number));
+        json_add_key(json, entry->name);
+        if (entry->text)
+            json_add_string(json, NULL, entry->text);
+        else
+            json_add_signed(json, NULL, entry->number);
     }
+    json_end_object(json);
 }
 
-static void put_breakdowns(json_object *root, const struct survey *survey)
+static void add_trace(struct text_buffer *json, const struct stream_origin *origin)
 {
-    json_object *recordings = put(root, "recordings", json_object_new_array());
+    const struct clock_class *clock = clock_of(origin->schema);
+    json_begin_object(json, NULL);
+    json_add_string(json, "name", origin->trace_name);
+    json_add_unsigned(json, "recording", origin->recording);
+    json_add_string(json, "ctf", version_names[origin->schema->version]);
+    if (clock)
+        json_add_unsigned(json, "frequency_hz", clock->frequency_hz);
+    else
+        json_add_null(json, "frequency_hz");
+    add_env(json, origin->schema);
+    json_end_object(json);
+}
+
+static void add_breakdowns(struct text_buffer *json, const struct survey *survey)
+{
+    json_begin_array(json, "recordings");
     for (unsigned i = 0; i < survey->recordings->len; i++) {
         const struct tally *tally = &g_array_index(survey->recordings, struct tally, i);
-        put_tally(append_object(recordings), tally, tally_duration_ns(tally));
+        json_begin_object(json, NULL);
+        add_tally(json, tally, tally_duration_ns(tally));
+        json_end_object(json);
     }
-    json_object *cpus = put(root, "cpus", json_object_new_array());
+    json_end_array(json);
+    json_begin_array(json, "cpus");
     for (unsigned i = 0; i < survey->cpus->len; i++) {
         const struct cpu_tally *cpu = &g_array_index(survey->cpus, struct cpu_tally, i);
-        json_object *object = append_object(cpus);
-        put(object, "cpu", json_object_new_int64(cpu->cpu));
-        put_tally(object, &cpu->tally, tally_duration_ns(&cpu->tally));
+        json_begin_object(json, NULL);
+        json_add_signed(json, "cpu", cpu->cpu);
+        add_tally(json, &cpu->tally, tally_duration_ns(&cpu->tally));
+        json_end_object(json);
     }
-    json_object *names = put(root, "event_counts", json_object_new_object());
+    json_end_array(json);
+    json_begin_object(json, "event_counts");
     for (unsigned i = 0; i < survey->names->len; i++) {
         const struct name_count *name = &g_array_index(survey->names, struct name_count, i);
-        put(names, name->name, json_object_new_uint64(name->count));
+        json_add_key(json, name->name);
+        json_add_unsigned(json, NULL, name->count);
     }
+    json_end_object(json);
 }
 
 void info_write_json(const struct info *info, struct text_buffer *buffer)
 {
     const struct survey *survey = info->survey;
-    json_object *root = json_object_new_object();
-    put_tally(root, &survey->total, survey->duration_ns);
-    put(root, "damaged", json_object_new_uint64(info->damage_count));
-    json_object *doubts = put(root, "unreliable_time", json_object_new_object());
-    put(doubts, "count", json_object_new_uint64(survey->doubt_count));
-    put(doubts, "duration_ns", json_object_new_uint64(survey->doubt_ns));
-    put_lines(root, "summary", info->summaries);
-    put_lines(root, "warnings", info->warnings);
+    struct text_buffer json = {0};
+    json_begin_object(&json, NULL);
+    add_tally(&json, &survey->total, survey->duration_ns);
+    json_add_unsigned(&json, "damaged", info->damage_count);
+    json_begin_object(&json, "unreliable_time");
+    json_add_unsigned(&json, "count", survey->doubt_count);
+    json_add_unsigned(&json, "duration_ns", survey->doubt_ns);
+    json_end_object(&json);
+    add_lines(&json, "summary", info->summaries);
+    add_lines(&json, "warnings", info->warnings);
 
-    json_object *array = put(root, "traces", json_object_new_array());
+    json_begin_array(&json, "traces");
     g_autoptr(GPtrArray) traces = list_traces(info->origins);
     for (unsigned i = 0; i < traces->len; i++)
-        put_trace(append_object(array), traces->pdata[i]);
-    put_breakdowns(root, survey);
-
-    text_buffer_add(buffer, json_object_to_json_string_ext(
-                                root, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
-                                          JSON_C_TO_STRING_NOSLASHESCAPE));
-    text_buffer_add(buffer, "\n");
-    json_object_put(root);
+        add_trace(&json, traces->pdata[i]);
+    json_end_array(&json);
+    add_breakdowns(&json, survey);
+    json_end_object(&json);
+    json_indent(&json, buffer);
+    g_free(json.start);
 }

@@ -1,45 +1,43 @@
 /*
  * Each thread in turn reads a batch of events, turns it into text while the next thread reads, and
- * hands that to the output. A batch stays in one core's cache throughout.
+ * writes that in its turn. A batch stays in one core's cache throughout.
  */
 #include "output/print/listing.h"
 
 #include "base/error.h"
-#include "output/print/ordered_output.h"
 #include "symbols/symbol_cache.h"
 
+#include "base/parallel.h"
+#include "os/file.h"
 #include <inttypes.h>
 
 #define BATCH_EVENTS 2048
 #define BATCH_BITS (8 * 256 * 1024)
 #define MAX_THREADS 4 /* Reading is serial, and cannot feed more. */
-#define SPIN_US 100
 #define LOSSES_SHOWN 20
 
-struct job {
+struct print_job {
     const struct listing *listing;
     bool follows_loads;
 
-    GMutex read_lock;
-    uint64_t batch_count;
+    _Atomic uint64_t next_turn;
+
+    struct turns reading;
     enum read_status status; /* What ended the last batch. */
     bool has_heading;
     GError *read_error;
     struct print_history history;
-    uint64_t loss_count;
-    uint64_t lost_events;
-    uint64_t lost_packets;
+    struct loss_total lost;
     const struct event *map_change; /* The last one read, if it loads or unloads an object. */
 
-    GRWLock map_lock; /* Each batch that is being printed holds it for reading. */
-    struct ordered_output *output;
+    struct turns writing;
+    _Atomic int write_errno; /* Once a write has failed, later text is dropped. */
 };
 
-struct worker {
-    struct job *job;
-    GThread *thread;
+struct print_thread {
+    struct print_job *job;
     struct text_buffer text;
-    uint64_t batch_number;
+    uint64_t turn;
     struct print_history history;
     struct event_batch batch;
     size_t count;
@@ -57,7 +55,7 @@ static char *describe_amount(uint64_t events, uint64_t packets)
     return g_string_free(text, false);
 }
 
-static char *describe_span(const struct job *job, const struct loss *loss)
+static char *describe_span(const struct print_job *job, const struct loss *loss)
 {
     const struct print_options *options = job->listing->options;
     if (!loss->has_time)
@@ -71,51 +69,50 @@ static char *describe_span(const struct job *job, const struct loss *loss)
     return g_strdup_printf(" between [%s] and [%s]", begin, end);
 }
 
-static void report_loss(struct job *job, const struct loss *loss)
+static void report_loss(struct print_job *job, const struct loss *loss)
 {
     if (loss->is_damage)
         return;
-    job->lost_events += loss->events;
-    job->lost_packets += loss->packets;
-    if (++job->loss_count > LOSSES_SHOWN && !reader_is_live(job->listing->reader))
+    loss_total_add(&job->lost, loss_amount(loss));
+    if (job->lost.gaps > LOSSES_SHOWN && !reader_is_live(job->listing->reader))
         return;
     g_autofree char *amount = describe_amount(loss->events, loss->packets);
     g_autofree char *span = describe_span(job, loss);
     report_add(job->listing->report, REPORT_WARNING, "%s: %s%s", loss->origin->name, amount, span);
 }
 
-static enum read_status read_all_events(struct worker *worker)
+static enum read_status read_all_events(struct print_thread *thread)
 {
-    const struct listing *listing = worker->job->listing;
-    worker->count = BATCH_EVENTS;
+    const struct listing *listing = thread->job->listing;
+    thread->count = BATCH_EVENTS;
     enum read_status status =
-        reader_fill_batch(listing->reader, worker->events, NULL, &worker->count, BATCH_BITS,
-                          &worker->job->read_error);
+        reader_fill_batch(listing->reader, thread->events, NULL, &thread->count, BATCH_BITS,
+                          &thread->job->read_error);
     /* The filter keeps the time of the recording's first event. */
-    if (worker->count > 0)
-        filter_accepts(listing->filter, &worker->events[0]);
+    if (thread->count > 0)
+        filter_accepts(listing->filter, &thread->events[0]);
     return status;
 }
 
-static enum read_status read_chosen_events(struct worker *worker)
+static enum read_status read_chosen_events(struct print_thread *thread)
 {
-    const struct listing *listing = worker->job->listing;
+    const struct listing *listing = thread->job->listing;
     bool is_filtering = !filter_is_empty(listing->filter);
-    worker->count = 0;
-    for (size_t i = 0; i < BATCH_EVENTS && worker->batch.size_bits < BATCH_BITS; i++) {
-        struct event *event = &worker->events[worker->count];
-        enum read_status status = reader_next(listing->reader, event, &worker->job->read_error);
+    thread->count = 0;
+    for (size_t i = 0; i < BATCH_EVENTS && thread->batch.size_bits < BATCH_BITS; i++) {
+        struct event *event = &thread->events[thread->count];
+        enum read_status status = reader_next(listing->reader, event, &thread->job->read_error);
         if (status != READ_EVENT)
             return status;
         /* An empty filter still needs a recording's first event. A load map rules out seeking. */
         if (!is_filtering && i > 0)
-            worker->count++;
+            thread->count++;
         else
-            worker->count +=
-                filter_steer(listing->filter, listing->reader, event, !worker->job->follows_loads);
+            thread->count +=
+                filter_steer(listing->filter, listing->reader, event, !thread->job->follows_loads);
         /* The events before it must be printed against the map as it was. */
-        if (worker->job->follows_loads && load_map_is_changed_by(listing->load_map, event)) {
-            worker->job->map_change = event;
+        if (thread->job->follows_loads && load_map_is_changed_by(listing->load_map, event)) {
+            thread->job->map_change = event;
             break;
         }
     }
@@ -123,66 +120,64 @@ static enum read_status read_chosen_events(struct worker *worker)
 }
 
 /* Returns what ended the batch. */
-static enum read_status fill_batch(struct worker *worker)
+static enum read_status fill_batch(struct print_thread *thread)
 {
-    const struct listing *listing = worker->job->listing;
-    reader_begin_batch(listing->reader, &worker->batch);
-    return filter_is_empty(listing->filter) && !worker->job->follows_loads
-               ? read_all_events(worker)
-               : read_chosen_events(worker);
+    const struct listing *listing = thread->job->listing;
+    reader_begin_batch(listing->reader, &thread->batch);
+    return filter_is_empty(listing->filter) && !thread->job->follows_loads
+               ? read_all_events(thread)
+               : read_chosen_events(thread);
 }
 
-static void change_map(struct job *job)
+static bool read_batch(struct print_thread *thread)
 {
-    g_rw_lock_writer_lock(&job->map_lock);
-    load_map_apply(job->listing->load_map, g_steal_pointer(&job->map_change));
-    g_rw_lock_writer_unlock(&job->map_lock);
-}
-
-/* On success the caller holds the map's lock. */
-static bool read_batch(struct worker *worker)
-{
-    struct job *job = worker->job;
+    struct print_job *job = thread->job;
     /* A loss is reported once the events before it have been printed, as near as threads allow. */
     if (job->status == READ_LOSS &&
         filter_accepts_loss(job->listing->filter, reader_loss(job->listing->reader)))
         report_loss(job, reader_loss(job->listing->reader));
-    if (job->status >= READ_END || ordered_output_errno(job->output))
+    if (job->status >= READ_END || job->write_errno)
         return false;
-    if (job->map_change)
-        change_map(job);
-    g_rw_lock_reader_lock(&job->map_lock);
-    worker->batch_number = job->batch_count++;
-    job->status = fill_batch(worker);
+    if (job->map_change) {
+        turns_await(&job->writing, thread->turn);
+        load_map_apply(job->listing->load_map, g_steal_pointer(&job->map_change));
+    }
+    job->status = fill_batch(thread);
 
     /* Input that is refused gets no heading. */
-    if (!job->has_heading && (worker->count > 0 || job->status == READ_END)) {
-        text_buffer_add(&worker->text, event_printer_heading(job->listing->options));
+    if (!job->has_heading && (thread->count > 0 || job->status == READ_END)) {
+        text_buffer_add(&thread->text, event_printer_heading(job->listing->options));
         job->has_heading = true;
     }
     job->history.start_ns = filter_start_ns(job->listing->filter, 0);
-    worker->history = job->history;
-    if (worker->count > 0)
-        print_history_add(&job->history, &worker->events[worker->count - 1]);
+    thread->history = job->history;
+    if (thread->count > 0)
+        print_history_add(&job->history, &thread->events[thread->count - 1]);
     if (job->status == READ_RECORDING)
         job->history.has_previous = false;
     return true;
 }
 
-/* Another thread's turn is over sooner than a sleeping thread would wake. */
-static bool read_batch_in_turn(struct worker *worker)
+static bool read_batch_in_turn(struct print_thread *thread)
 {
-    GMutex *lock = &worker->job->read_lock;
-    int64_t patience_us = g_get_monotonic_time() + SPIN_US;
-    while (!g_mutex_trylock(lock)) {
-        if (g_get_monotonic_time() > patience_us) {
-            g_mutex_lock(lock);
-            break;
-        }
-    }
-    bool is_read = read_batch(worker);
-    g_mutex_unlock(lock);
+    struct print_job *job = thread->job;
+    thread->turn = job->next_turn++;
+    turns_await(&job->reading, thread->turn);
+    bool is_read = read_batch(thread);
+    turns_pass(&job->reading);
     return is_read;
+}
+
+static void write_in_turn(struct print_thread *thread)
+{
+    struct print_job *job = thread->job;
+    struct text_buffer *text = &thread->text;
+    turns_await(&job->writing, thread->turn);
+    if (!job->write_errno &&
+        !file_write_all(job->listing->output, text->start, text_buffer_size(text)))
+        job->write_errno = errno;
+    turns_pass(&job->writing);
+    text->at = text->start;
 }
 
 static const char *describe_address(void *cache, const struct event *event, uint64_t address)
@@ -192,8 +187,8 @@ static const char *describe_address(void *cache, const struct event *event, uint
 
 static void *work(void *data)
 {
-    struct worker *worker = data;
-    const struct listing *listing = worker->job->listing;
+    struct print_thread *thread = data;
+    const struct listing *listing = thread->job->listing;
     struct print_options options = *listing->options;
     AUTO(symbol_cache) cache = NULL;
     if (listing->load_map) {
@@ -202,15 +197,14 @@ static void *work(void *data)
         options.style.address_context = cache;
     }
     AUTO(event_printer) printer = event_printer_create(&options);
-    for (unsigned recording = 1; read_batch_in_turn(worker);) {
-        if (worker->count > 0 && worker->events->packet->origin->recording != recording) {
-            recording = worker->events->packet->origin->recording;
+    for (unsigned recording = 1; read_batch_in_turn(thread);) {
+        if (thread->count > 0 && thread->events->packet->origin->recording != recording) {
+            recording = thread->events->packet->origin->recording;
             event_printer_forget_classes(printer);
         }
-        event_printer_print(printer, worker->events, worker->count, &worker->history,
-                            &worker->text);
-        g_rw_lock_reader_unlock(&worker->job->map_lock);
-        ordered_output_put(worker->job->output, worker->batch_number, &worker->text);
+        event_printer_print(printer, thread->events, thread->count, &thread->history,
+                            &thread->text);
+        write_in_turn(thread);
     }
     return NULL;
 }
@@ -224,39 +218,33 @@ static unsigned count_threads(const struct listing *listing)
 
 bool listing_print(const struct listing *listing, GError **error)
 {
-    AUTO(ordered_output) output = ordered_output_create(listing->output);
-    struct job job = {.listing = listing,
-                      .follows_loads =
-                          listing->load_map && load_map_follows_events(listing->load_map),
-                      .output = output};
-    g_rw_lock_init(&job.map_lock);
+    struct print_job job = {
+        .listing = listing,
+        .follows_loads = listing->load_map && load_map_follows_events(listing->load_map),
+        .reading = TURNS_INITIALIZER,
+        .writing = TURNS_INITIALIZER,
+    };
     unsigned count = count_threads(listing);
-    g_autofree struct worker *workers = g_new0(struct worker, count);
+    g_autofree struct print_thread *threads = g_new0(struct print_thread, count);
+    for (unsigned i = 0; i < count; i++)
+        threads[i].job = &job;
+    parallel_run(work, threads, count, sizeof *threads);
     for (unsigned i = 0; i < count; i++) {
-        workers[i].job = &job;
-        if (i > 0)
-            workers[i].thread = g_thread_new("print", work, &workers[i]);
+        event_batch_deinit(&threads[i].batch);
+        g_free(threads[i].text.start);
     }
-    work(&workers[0]);
-    for (unsigned i = 1; i < count; i++)
-        g_thread_join(workers[i].thread);
-    for (unsigned i = 0; i < count; i++) {
-        event_batch_deinit(&workers[i].batch);
-        g_free(workers[i].text.start);
-    }
-    g_rw_lock_clear(&job.map_lock);
 
     if (job.read_error) {
         g_propagate_error(error, job.read_error);
         return false;
     }
-    errno = ordered_output_errno(output);
+    errno = job.write_errno;
     if (errno != 0)
         return errno == EPIPE || error_set_errno(error, "cannot write the output");
-    g_autofree char *total = describe_amount(job.lost_events, job.lost_packets);
-    if (job.loss_count > 1)
+    g_autofree char *total = describe_amount(job.lost.events, job.lost.packets);
+    if (job.lost.gaps > 1)
         report_add(listing->report, REPORT_WARNING, "in all, %s in %" PRIu64 " places", total,
-                   job.loss_count);
+                   job.lost.gaps);
     filter_conclude(listing->filter, listing->report);
     return true;
 }

@@ -3,13 +3,14 @@
 #include "base/error.h"
 #include "output/print/format_spec.h"
 
+#include "os/file.h"
+#include "os/process.h"
 #include <contrail/printer.h>
-#include <dlfcn.h>
 
 #define BUILD_TREE_PRINTERS "contrail-printers"
 
 struct plugins {
-    GMutex lock; /* Also held while a printer runs that is not thread-safe. */
+    pthread_mutex_t lock; /* Also held while a printer runs that is not thread-safe. */
     GPtrArray *printers;
     bool has_installed_ones;
     struct report *report;
@@ -18,7 +19,7 @@ struct plugins {
 struct plugins *plugins_create(struct report *report)
 {
     struct plugins *plugins = g_new0(struct plugins, 1);
-    g_mutex_init(&plugins->lock);
+    pthread_mutex_init(&plugins->lock, NULL);
     plugins->printers = g_ptr_array_new();
     plugins->report = report;
     return plugins;
@@ -27,19 +28,18 @@ struct plugins *plugins_create(struct report *report)
 /* The objects stay loaded, since they may have started threads or registered exit handlers. */
 void plugins_destroy(struct plugins *plugins)
 {
-    g_mutex_clear(&plugins->lock);
+    pthread_mutex_destroy(&plugins->lock);
     g_ptr_array_unref(plugins->printers);
     g_free(plugins);
 }
 
 static bool load_file(struct plugins *plugins, const char *path, GError **error)
 {
-    /* Without a slash, dlopen() would search the system's libraries. */
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    void *object = dlopen(absolute, RTLD_NOW | RTLD_LOCAL);
-    if (!object)
-        return error_set(error, ERROR_SYSTEM, "cannot load a plugin: %s", dlerror());
-    const struct contrail_printer *printer = dlsym(object, "contrail_printers");
+    const void *table;
+    if (!file_announce_input(path, error) ||
+        !process_load_plugin(path, "contrail_printers", &table, error))
+        return false;
+    const struct contrail_printer *printer = table;
     if (!printer)
         return error_set(error, ERROR_INVALID,
                          "%s is not a printer plugin: it does not define contrail_printers", path);
@@ -88,10 +88,9 @@ bool plugins_load(struct plugins *plugins, const char *path, GError **error)
 
 static void load_installed(struct plugins *plugins)
 {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    if (!program)
+    g_autofree char *home = process_program_directory(NULL);
+    if (!home)
         return;
-    g_autofree char *home = g_path_get_dirname(program);
     g_autofree char *in_build_tree = g_build_filename(home, BUILD_TREE_PRINTERS, NULL);
     g_autofree char *installed = g_build_filename(home, CONTRAIL_INSTALLED_PRINTERS, NULL);
     g_autoptr(GPtrArray) objects =
@@ -184,20 +183,20 @@ static void describe(struct contrail_print_value *out, const struct field *field
 struct plugin_printer {
     struct field_printer printer;
     const struct contrail_printer *plugin;
-    GMutex *lock; /* Or NULL. */
+    pthread_mutex_t *lock; /* Or NULL. */
     const struct field *field;
     bool wants_bytes;
     GByteArray *gathered;
 };
 
-struct output {
+struct plugin_output {
     struct contrail_print_output output;
     struct text_buffer *buffer;
 };
 
 static void write_output(struct contrail_print_output *output, const char *text, size_t length)
 {
-    format_append_safely(((struct output *)output)->buffer, text, length);
+    format_append_safely(((struct plugin_output *)output)->buffer, text, length);
 }
 
 static void view_as_bytes(struct plugin_printer *self, const struct value *value,
@@ -222,12 +221,12 @@ static void run_plugin(struct field_printer *printer, const struct event *event 
     describe(&value, self->field, frame);
     if (self->wants_bytes)
         view_as_bytes(self, &frame[self->field->slot], &value);
-    struct output output = {{write_output}, buffer};
+    struct plugin_output output = {{write_output}, buffer};
     if (self->lock)
-        g_mutex_lock(self->lock);
+        pthread_mutex_lock(self->lock);
     self->plugin->print(&value, &output.output);
     if (self->lock)
-        g_mutex_unlock(self->lock);
+        pthread_mutex_unlock(self->lock);
 }
 
 static void plugin_printer_destroy(struct field_printer *printer)
@@ -251,12 +250,12 @@ static const struct contrail_printer *find_plugin(struct plugins *plugins, const
 
 struct field_printer *plugins_find_printer(struct plugins *plugins, const struct field *field)
 {
-    g_mutex_lock(&plugins->lock);
+    pthread_mutex_lock(&plugins->lock);
     if (!plugins->has_installed_ones)
         load_installed(plugins);
     plugins->has_installed_ones = true;
     const struct contrail_printer *plugin = find_plugin(plugins, field->type);
-    g_mutex_unlock(&plugins->lock);
+    pthread_mutex_unlock(&plugins->lock);
     if (!plugin)
         return NULL;
     bool takes_it_as_text = usual_kind(field->type) & plugin->accepts & CONTRAIL_PRINT_STRING;

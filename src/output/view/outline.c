@@ -134,9 +134,9 @@ void view_add_outline(const struct view *view, struct text_buffer *json)
         json_add_text(json, NULL, event_log_class_name(view->log, i));
     text_buffer_add(json, "]");
     json_add_word(json, "messages", "[");
-    g_mutex_lock(&view->messages->lock);
+    pthread_mutex_lock(&view->messages->lock);
     for (unsigned i = 0; i < view->messages->texts->len; i++)
         json_add_text(json, NULL, view->messages->texts->pdata[i]);
-    g_mutex_unlock(&view->messages->lock);
+    pthread_mutex_unlock(&view->messages->lock);
     text_buffer_add(json, "]}");
 }

@@ -1,13 +1,10 @@
 #include "output/view/server.h"
 
 #include "base/error.h"
-#include "output/view/http_library.h"
+#include "os/process.h"
 #include "output/view/page.h"
-
-#include <arpa/inet.h>
-#include <inttypes.h>
-#include <sys/random.h>
-#include <unistd.h>
+#include <microhttpd.h>
+#include <netinet/in.h>
 
 enum {
     MAX_CELLS = 1 << 14,
@@ -20,11 +17,10 @@ enum {
 
 struct server {
     const struct view *view;
-    struct http_library http;
     struct MHD_Daemon *daemon;
-    GMutex lock;
-    GMutex turnstile; /* Held while waiting for the lock, so that neither side starves. */
-    char *root;       /* "/TOKEN/" */
+    pthread_mutex_t lock;
+    pthread_mutex_t turnstile; /* Held while waiting for the lock, so that neither side starves. */
+    char *root;                /* "/TOKEN/" */
     char *url;
 };
 
@@ -35,8 +31,7 @@ struct request {
 
 static const char *look_up(const struct request *request, enum MHD_ValueKind kind, const char *name)
 {
-    const char *text =
-        request->server->http.lookup_connection_value(request->connection, kind, name);
+    const char *text = MHD_lookup_connection_value(request->connection, kind, name);
     return text ? text : "";
 }
 
@@ -137,22 +132,21 @@ static unsigned answer(const struct view *view, const struct request *request, c
 static enum MHD_Result respond(const struct request *request, unsigned status, const char *type,
                                char *body, size_t size)
 {
-    const struct http_library *http = &request->server->http;
     struct MHD_Response *response =
-        http->create_response_from_buffer_with_free_callback(size, body, g_free);
-    http->add_response_header(response, "Content-Type", type);
-    http->add_response_header(response, "Cache-Control", "no-store");
-    http->add_response_header(response, "X-Content-Type-Options", "nosniff");
-    http->add_response_header(response, "Referrer-Policy", "no-referrer");
-    enum MHD_Result result = http->queue_response(request->connection, status, response);
-    http->destroy_response(response);
+        MHD_create_response_from_buffer_with_free_callback(size, body, g_free);
+    MHD_add_response_header(response, "Content-Type", type);
+    MHD_add_response_header(response, "Cache-Control", "no-store");
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    MHD_add_response_header(response, "Referrer-Policy", "no-referrer");
+    enum MHD_Result result = MHD_queue_response(request->connection, status, response);
+    MHD_destroy_response(response);
     return result;
 }
 
 static enum MHD_Result refuse(const struct request *request, unsigned status, const char *reason)
 {
-    char *text = g_strconcat(request->server->http.get_reason_phrase_for(status),
-                             reason ? ": " : "", reason ? reason : "", "\n", NULL);
+    char *text = g_strconcat(MHD_get_reason_phrase_for(status), reason ? ": " : "",
+                             reason ? reason : "", "\n", NULL);
     return respond(request, status, "text/plain", text, strlen(text));
 }
 
@@ -210,30 +204,24 @@ struct server *server_create(const struct view *view, uint16_t port, GError **er
 {
     AUTO(server) server = g_new0(struct server, 1);
     server->view = view;
-    g_mutex_init(&server->lock);
-    g_mutex_init(&server->turnstile);
+    pthread_mutex_init(&server->lock, NULL);
+    pthread_mutex_init(&server->turnstile, NULL);
     server_hold(server);
-    if (!http_library_load(&server->http, error))
+    g_autofree char *token = process_make_secret(error);
+    if (!token)
         return NULL;
-    uint64_t token[2];
-    if (getentropy(token, sizeof token) != 0) {
-        error_set_errno(error, "cannot make a token");
-        return NULL;
-    }
-    server->root = g_strdup_printf("/%016" PRIx64 "%016" PRIx64 "/", token[0], token[1]);
+    server->root = g_strdup_printf("/%s/", token);
     struct sockaddr_in address = {
         .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    server->daemon =
-        server->http.start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, port, NULL, NULL, handle, server,
-                                  MHD_OPTION_SOCK_ADDR, &address, MHD_OPTION_END);
+    server->daemon = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, port, NULL, NULL, handle,
+                                      server, MHD_OPTION_SOCK_ADDR, &address, MHD_OPTION_END);
     if (!server->daemon) {
         error_set_errno(error, "cannot listen on port %u", port);
         return NULL;
     }
     server->url = g_strdup_printf(
         "http://127.0.0.1:%u%s",
-        server->http.get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port,
-        server->root);
+        MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port, server->root);
     return g_steal_pointer(&server);
 }
 
@@ -241,9 +229,9 @@ void server_destroy(struct server *server)
 {
     server_release(server);
     if (server->daemon)
-        server->http.stop_daemon(server->daemon);
-    g_mutex_clear(&server->lock);
-    g_mutex_clear(&server->turnstile);
+        MHD_stop_daemon(server->daemon);
+    pthread_mutex_destroy(&server->lock);
+    pthread_mutex_destroy(&server->turnstile);
     g_free(server->root);
     g_free(server->url);
     g_free(server);
@@ -256,12 +244,12 @@ const char *server_url(const struct server *server)
 
 void server_release(struct server *server)
 {
-    g_mutex_unlock(&server->lock);
+    pthread_mutex_unlock(&server->lock);
 }
 
 void server_hold(struct server *server)
 {
-    g_mutex_lock(&server->turnstile);
-    g_mutex_lock(&server->lock);
-    g_mutex_unlock(&server->turnstile);
+    pthread_mutex_lock(&server->turnstile);
+    pthread_mutex_lock(&server->lock);
+    pthread_mutex_unlock(&server->turnstile);
 }

@@ -3,7 +3,7 @@
 #define CONTRAIL_OUTPUT_VIEW_STORE_H
 
 #include "base/double_buffer.h"
-#include "base/spool.h"
+#include "os/spool.h"
 
 struct store {
     struct double_buffer buffer; /* Append through this. */

@@ -10,7 +10,7 @@
 
 /* What the user was told about the input. More may come while the server is answering. */
 struct messages {
-    GMutex lock;
+    pthread_mutex_t lock;
     GPtrArray *texts;
 };
 

@@ -1,8 +1,7 @@
 #include "import/recorder/order/forecast.h"
 
 #include "import/recorder/wire/frames.h"
-
-#include <stdio.h>
+#include "os/file.h"
 
 enum {
     BLOCK_SIZE = 128 * 1024
@@ -83,17 +82,16 @@ static bool take_frame(void *context, const struct frame *frame, G_GNUC_UNUSED G
 void forecast_read_file(struct forecast *forecast)
 {
     g_autofree char *path = g_steal_pointer(&forecast->path);
-    FILE *file = path ? fopen(path, "rbe") : NULL;
-    if (!file)
+    AUTO_FD fd = path ? file_open(path, NULL, NULL) : -1;
+    if (fd < 0)
         return;
     AUTO(frame_finder) finder = frame_finder_create(take_frame, forecast);
     g_autofree uint8_t *block = g_malloc(BLOCK_SIZE);
-    for (size_t size;
-         !feof(file) && !ferror(file) && (size = fread(block, 1, BLOCK_SIZE, file)) > 0;)
-        frame_finder_write(finder, block, size, NULL);
+    gssize size;
+    while ((size = file_read(fd, block, BLOCK_SIZE)) > 0)
+        frame_finder_write(finder, block, (size_t)size, NULL);
     frame_finder_finish(finder, NULL);
-    forecast->is_blind = ferror(file);
-    fclose(file);
+    forecast->is_blind = size < 0;
 }
 
 bool forecast_expects_loss(const struct forecast *forecast, size_t ring, uint64_t cycles)

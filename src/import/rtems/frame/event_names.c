@@ -1,7 +1,7 @@
 #include "import/rtems/frame/event_names.h"
 
 #include "base/error.h"
-#include "base/text_file.h"
+#include "os/text_file.h"
 
 #define SECTION "[EventNames]"
 

@@ -5,8 +5,8 @@
 #ifndef CONTRAIL_IMPORT_RTEMS_TIME_ITEM_QUEUE_H
 #define CONTRAIL_IMPORT_RTEMS_TIME_ITEM_QUEUE_H
 
-#include "base/spool.h"
 #include "import/rtems/frame/events.h"
+#include "os/spool.h"
 
 enum {
     ITEM_PAGE_LENGTH = 1024

@@ -1,6 +1,6 @@
 /* Text files as editors and shells save them. */
-#ifndef CONTRAIL_BASE_TEXT_FILE_H
-#define CONTRAIL_BASE_TEXT_FILE_H
+#ifndef CONTRAIL_OS_TEXT_FILE_H
+#define CONTRAIL_OS_TEXT_FILE_H
 
 #include <glib.h>
 

@@ -1,6 +1,6 @@
 /* A nameless temporary file, made on first use, for what does not fit in memory. */
-#ifndef CONTRAIL_BASE_SPOOL_H
-#define CONTRAIL_BASE_SPOOL_H
+#ifndef CONTRAIL_OS_SPOOL_H
+#define CONTRAIL_OS_SPOOL_H
 
 #include <glib.h>
 #include <stdbool.h>

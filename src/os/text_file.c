@@ -1,31 +1,23 @@
-#include "base/text_file.h"
+#include "os/text_file.h"
 
 #include "base/error.h"
-
-#include <stdio.h>
-#include <sys/stat.h>
+#include "os/file.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static bool refuse_size(const char *path, size_t size_limit, GError **error)
-{
-    return error_set(error, ERROR_UNSUPPORTED, "%s is larger than %zu MiB", path, size_limit >> 20);
-}
-
 static bool read_bytes(const char *path, size_t size_limit, GString *bytes, GError **error)
 {
-    struct stat status;
-    if (stat(path, &status) == 0 && (size_t)status.st_size > size_limit)
-        return refuse_size(path, size_limit, error);
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return error_set_errno(error, "cannot open %s", path);
-    char block[BUFSIZ];
-    for (size_t size; bytes->len <= size_limit && (size = fread(block, 1, sizeof block, file));)
-        g_string_append_len(bytes, block, (gssize)size);
-    bool is_read = !ferror(file) || error_set_errno(error, "cannot read %s", path);
-    fclose(file);
-    return is_read && (bytes->len <= size_limit || refuse_size(path, size_limit, error));
+    struct file_status status;
+    AUTO_FD fd = file_open(path, &status, error);
+    if (fd < 0)
+        return false;
+    char block[4096];
+    for (gssize size; MAX(status.size, bytes->len) <= size_limit;
+         g_string_append_len(bytes, block, size)) {
+        if ((size = file_read(fd, block, sizeof block)) <= 0)
+            return size == 0 || error_set_errno(error, "cannot read %s", path);
+    }
+    return error_set(error, ERROR_UNSUPPORTED, "%s is larger than %zu MiB", path, size_limit >> 20);
 }
 
 /* Takes the bytes over. NULL if they are no text. */

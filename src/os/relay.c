@@ -1,8 +1,9 @@
-#include "source/relay.h"
+#include "os/relay.h"
 
 #include "base/error.h"
-#include "source/link.h"
+#include "os/link.h"
 
+#include "os/tcp.h"
 #include <errno.h>
 #include <netdb.h>
 #include <sys/stat.h>
@@ -21,14 +22,14 @@ struct relay {
 };
 
 /* In the abstract namespace, so that not even kill -9 leaves a stale socket behind. */
-struct name {
+struct relay_name {
     struct sockaddr_un address;
     socklen_t size;
 };
 
-static struct name name_of(const char *kind, const char *host, const char *port)
+static struct relay_name name_of(const char *kind, const char *host, const char *port)
 {
-    struct name name = {.address.sun_family = AF_UNIX};
+    struct relay_name name = {.address.sun_family = AF_UNIX};
     char *text = name.address.sun_path + 1;
     g_snprintf(text, sizeof name.address.sun_path - 1, "contrail/%s/%s/%s", kind, host, port);
     name.size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(text));
@@ -36,7 +37,7 @@ static struct name name_of(const char *kind, const char *host, const char *port)
 }
 
 /* By number, so that every spelling of a link finds the same capture. */
-static struct name name_of_peer(const struct sockaddr *address, socklen_t size)
+static struct relay_name name_of_peer(const struct sockaddr *address, socklen_t size)
 {
     char host[NI_MAXHOST] = "";
     char port[NI_MAXSERV] = "";
@@ -45,7 +46,7 @@ static struct name name_of_peer(const struct sockaddr *address, socklen_t size)
     return name_of("tcp", host, port);
 }
 
-static struct name name_of_device(const struct stat *status)
+static struct relay_name name_of_device(const struct stat *status)
 {
     g_autofree char *file_system = g_strdup_printf("%jx", (uintmax_t)status->st_dev);
     g_autofree char *device = g_strdup_printf("%jx", (uintmax_t)status->st_rdev);
@@ -73,8 +74,8 @@ struct relay *relay_create(int link_fd)
     if (fstat(link_fd, &status) != 0 ||
         (S_ISSOCK(status.st_mode) && getpeername(link_fd, (struct sockaddr *)&peer, &size) != 0))
         return NULL;
-    struct name name = S_ISSOCK(status.st_mode) ? name_of_peer((struct sockaddr *)&peer, size)
-                                                : name_of_device(&status);
+    struct relay_name name = S_ISSOCK(status.st_mode) ? name_of_peer((struct sockaddr *)&peer, size)
+                                                      : name_of_device(&status);
     int fd = new_socket();
     if (fd >= 0 && bind(fd, (struct sockaddr *)&name.address, name.size) == 0 &&
         listen(fd, WAITING_BORROWERS) == 0)
@@ -129,7 +130,7 @@ void relay_copy(struct relay *relay, const uint8_t *bytes, size_t size)
         link_write(relay->borrower_fd, bytes, size);
 }
 
-static bool borrow(const struct name *name, const char *url, int *fd, GError **error)
+static bool borrow(const struct relay_name *name, const char *url, int *fd, GError **error)
 {
     *fd = new_socket();
     bool is_connected = connect(*fd, (const struct sockaddr *)&name->address, name->size) == 0;
@@ -155,15 +156,15 @@ bool relay_borrow(const char *url, int *fd, GError **error)
         struct stat status;
         if (stat(path, &status) != 0)
             return error_set_errno(error, "cannot use %s as a serial port", path);
-        struct name name = name_of_device(&status);
+        struct relay_name name = name_of_device(&status);
         return borrow(&name, url, fd, error);
     }
-    struct addrinfo *addresses = link_resolve_tcp(url, error);
+    struct addrinfo *addresses = tcp_resolve(url, LINK_DEFAULT_PORT, error);
     if (!addresses)
         return false;
     bool is_good = true;
     for (const struct addrinfo *at = addresses; at && is_good && *fd < 0; at = at->ai_next) {
-        struct name name = name_of_peer(at->ai_addr, at->ai_addrlen);
+        struct relay_name name = name_of_peer(at->ai_addr, at->ai_addrlen);
         is_good = borrow(&name, url, fd, error);
     }
     freeaddrinfo(addresses);

@@ -3,8 +3,8 @@
  * `contrail control`, through a local socket that is named after the link: what the borrower writes
  * goes to the target, and it gets a copy of what the target sends.
  */
-#ifndef CONTRAIL_SOURCE_RELAY_H
-#define CONTRAIL_SOURCE_RELAY_H
+#ifndef CONTRAIL_OS_RELAY_H
+#define CONTRAIL_OS_RELAY_H
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
-#include "base/spool.h"
+#include "os/spool.h"
 
 #include "base/error.h"
-#include "base/file.h"
+#include "os/file.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -62,7 +62,7 @@ bool spool_append_hole(struct spool *spool, size_t size, GError **error)
 
 bool spool_read(struct spool *spool, uint64_t offset, void *bytes, size_t size, GError **error)
 {
-    return pread(spool->fd, bytes, size, (off_t)offset) == (ssize_t)size ||
+    return file_read_at(spool->fd, offset, bytes, size) == (gssize)size ||
            error_set_errno(error, "cannot read a temporary file in %s", g_get_tmp_dir());
 }
 

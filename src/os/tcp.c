@@ -1,5 +1,6 @@
+#include "os/tcp.h"
+
 #include "base/error.h"
-#include "source/link.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -8,10 +9,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-enum {
-    ATTEMPT_TIMEOUT_MS = 2000,
-    RETRY_INTERVAL_US = 100 * 1000,
-};
+#define ATTEMPT_TIMEOUT_MS 2000
 
 /* A target that loses power sends nothing more. This notices within half a minute. */
 static void watch_for_silence(int fd)
@@ -38,7 +36,7 @@ static int connect_in_time(int fd, const struct addrinfo *address)
     return cause == ECONNRESET || cause == EPIPE ? 0 : cause;
 }
 
-static int connect_to_any(const struct addrinfo *addresses)
+int tcp_connect(const struct addrinfo *addresses)
 {
     int cause = 0;
     for (const struct addrinfo *address = addresses; address; address = address->ai_next) {
@@ -58,7 +56,7 @@ static int connect_to_any(const struct addrinfo *addresses)
     return -1;
 }
 
-struct addrinfo *link_resolve_tcp(const char *url, GError **error)
+struct addrinfo *tcp_resolve(const char *url, int default_port, GError **error)
 {
     g_autofree char *host = NULL;
     int port;
@@ -68,34 +66,11 @@ struct addrinfo *link_resolve_tcp(const char *url, GError **error)
                   "%s: expected tcp://HOST[:PORT], with an IPv6 address in brackets", url);
         return NULL;
     }
-    g_autofree char *service = g_strdup_printf("%d", port < 0 ? LINK_DEFAULT_PORT : port);
+    g_autofree char *service = g_strdup_printf("%d", port < 0 ? default_port : port);
     struct addrinfo *addresses = NULL;
     int status =
         getaddrinfo(host, service, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
     if (status != 0)
         error_set(error, ERROR_SYSTEM, "cannot find host %s: %s", host, gai_strerror(status));
     return addresses;
-}
-
-int link_open_tcp(const char *url, const struct source_options *options, struct report *report,
-                  GError **error)
-{
-    struct addrinfo *addresses = link_resolve_tcp(url, error);
-    if (!addresses)
-        return -1;
-    g_autoptr(GTimer) waited = g_timer_new();
-    int fd;
-    for (bool is_first = true; (fd = connect_to_any(addresses)) < 0; is_first = false) {
-        if (g_timer_elapsed(waited, NULL) >= options->connect_timeout_s ||
-            (options->stop && *options->stop)) {
-            error_set_errno(error, "cannot connect to %s", url);
-            break;
-        }
-        if (is_first)
-            report_add(report, REPORT_SUMMARY, "Waiting up to %g s for %s: %s",
-                       options->connect_timeout_s, url, g_strerror(errno));
-        g_usleep(RETRY_INTERVAL_US);
-    }
-    freeaddrinfo(addresses);
-    return fd;
 }
