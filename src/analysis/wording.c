@@ -1,6 +1,6 @@
 #include "analysis/wording.h"
 
-#include "output/print/time_text.h"
+#include "read/time_text.h"
 
 #include <inttypes.h>
 

@@ -7,7 +7,7 @@
 #define MAX_KEPT_MESSAGES 1000
 
 /* Keeps the messages for the output. All but the summaries also go to standard error. */
-struct messages {
+struct kept_messages {
     struct report shown;
     GPtrArray *summaries;
     GPtrArray *warnings;
@@ -15,7 +15,7 @@ struct messages {
 
 static void keep_message(void *context, enum report_level level, const char *text)
 {
-    struct messages *messages = context;
+    struct kept_messages *messages = context;
     GPtrArray *list = level == REPORT_SUMMARY ? messages->summaries : messages->warnings;
     if (list->len < MAX_KEPT_MESSAGES)
         g_ptr_array_add(list, g_strdup(text));
@@ -55,7 +55,7 @@ enum exit_status command_info(char **argv)
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) summaries = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    struct messages messages = {cli_report(false), summaries, warnings};
+    struct kept_messages messages = {cli_report(false), summaries, warnings};
     struct report report = {.show = keep_message, .context = &messages};
     gboolean is_json = false;
     AUTO_READING reading = {0};

@@ -3,13 +3,13 @@
 #include <inttypes.h>
 
 /* A statement being copied with some of its words replaced, from left to right. */
-struct rewriting {
+struct renumbering {
     GString *text;
     const char *copied_until;
 };
 
 /* Copies up to the word and leaves it out. The caller appends what replaces it. */
-static GString *replace(struct rewriting *rewriting, const struct contrail_word *word)
+static GString *replace(struct renumbering *rewriting, const struct contrail_word *word)
 {
     const char *start = word->at - word->is_quoted;
     g_string_append_len(rewriting->text, rewriting->copied_until, start - rewriting->copied_until);
@@ -17,7 +17,7 @@ static GString *replace(struct rewriting *rewriting, const struct contrail_word 
     return rewriting->text;
 }
 
-static char *finish(struct rewriting *rewriting)
+static char *finish(struct renumbering *rewriting)
 {
     return g_string_free(g_string_append(rewriting->text, rewriting->copied_until), false);
 }
@@ -50,7 +50,7 @@ static void add_match(void *context, const struct contrail_match *match)
     }
 }
 
-static void place_field(struct rewriting *rewriting, const struct contrail_comparison *comparison,
+static void place_field(struct renumbering *rewriting, const struct contrail_comparison *comparison,
                         const struct contrail_test *test)
 {
     const char *codes = test->kind == CONTRAIL_TEST_REAL     ? "  fd"
@@ -84,7 +84,7 @@ static char *number_statement(const struct script_statement *statement,
         script_refuse(statement, &cause, error);
         return NULL;
     }
-    struct rewriting rewriting = {g_string_new(NULL), statement->text};
+    struct renumbering rewriting = {g_string_new(NULL), statement->text};
     g_string_append(replace(&rewriting, &parsed->list), ids->str);
     for (size_t i = 0; i < parsed->comparison_count; i++)
         place_field(&rewriting, &parsed->comparisons[i], &matches.tests[i]);
@@ -132,7 +132,7 @@ char *numbering_undo(const char *line, const struct contrail_catalogue *catalogu
     if (!contrail_statement_parse(&(const char *){line}, &statement, &cause) ||
         !names_events(&statement))
         return g_strdup(line);
-    struct rewriting rewriting = {g_string_new(NULL), line};
+    struct renumbering rewriting = {g_string_new(NULL), line};
     bool has_names = append_names(replace(&rewriting, &statement.list), &statement, catalogue);
     for (size_t i = 0; i < statement.comparison_count; i++) {
         const struct contrail_word *field = &statement.comparisons[i].field;

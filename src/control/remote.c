@@ -82,13 +82,13 @@ static bool add_in_parts(struct script *parts, const struct script_statement *st
 }
 
 /* The statements of one request. */
-struct batch {
+struct request_batch {
     GString *text;
     GPtrArray *statements;
     size_t prefix_size;
 };
 
-static bool explain_refusal(const struct remote *remote, const struct batch *batch,
+static bool explain_refusal(const struct remote *remote, const struct request_batch *batch,
                             const struct channel_reply *reply, GError **error)
 {
     size_t offset = reply->head.position - MIN(reply->head.position, batch->prefix_size);
@@ -110,8 +110,8 @@ static bool explain_refusal(const struct remote *remote, const struct batch *bat
     return script_refuse(statement, &cause, error);
 }
 
-static bool send_batch(struct remote *remote, enum contrail_action action, struct batch *batch,
-                       GError **error)
+static bool send_batch(struct remote *remote, enum contrail_action action,
+                       struct request_batch *batch, GError **error)
 {
     if (batch->statements->len == 0)
         return true;
@@ -130,7 +130,7 @@ static bool send_all(struct remote *remote, enum contrail_action action,
     bool only_checks = action == CONTRAIL_ACTION_CHECK;
     g_autoptr(GString) text = g_string_new(only_checks ? CHECK_PREFIX : "");
     g_autoptr(GPtrArray) statements = g_ptr_array_new();
-    struct batch batch = {text, statements, text->len};
+    struct request_batch batch = {text, statements, text->len};
     bool has_changed_some = false;
     bool is_good = true;
     for (guint i = 0; is_good && i < script->statements->len; i++) {

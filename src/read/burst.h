@@ -1,11 +1,27 @@
 /*
  * A stream decodes its events in bursts. This keeps what they point to, for as long as a batch has
- * any of them, at no cost for each event. Private to read/.
+ * any of them, at no cost for each event.
  */
 #ifndef CONTRAIL_READ_BURST_H
 #define CONTRAIL_READ_BURST_H
 
-#include "read/reader.h"
+#include "ctf/decode/event.h"
+
+/*
+ * Keeps events alive, so that one thread can work on them while another reads on. It starts zeroed,
+ * and must end before the reader.
+ */
+struct event_batch {
+    uint64_t size_bits; /* Roughly what its events took in their packets. */
+
+    struct burst_store *store;
+    uint64_t number;
+    struct event_batch *older;
+    struct burst *bursts;
+};
+
+/* Like reading, this is for one thread at a time. */
+void event_batch_deinit(struct event_batch *batch);
 
 struct burst {
     struct value_pool values;

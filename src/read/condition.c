@@ -28,14 +28,14 @@ struct operand {
     bool was_found;
 };
 
-struct node {
+struct condition_node {
     enum {
         NODE_OR,
         NODE_AND,
         NODE_NOT,
         NODE_COMPARE
     } kind;
-    struct node *children[2];
+    struct condition_node *children[2];
     struct operand operands[2];
     unsigned accepted;
     bool was_compared;
@@ -43,7 +43,7 @@ struct node {
 };
 
 struct condition {
-    struct node *root;
+    struct condition_node *root;
     GPtrArray *nodes;
     GPtrArray *paths;    /* The operands that name fields. */
     GPtrArray *bindings; /* By the index of the event plan: the field for each path. */
@@ -148,18 +148,18 @@ static bool parse_operand(struct parser *parser, struct operand *operand)
     return true;
 }
 
-static struct node *add_node(struct parser *parser, struct node node)
+static struct condition_node *add_node(struct parser *parser, struct condition_node node)
 {
     if (parser->condition->nodes->len == MAX_TERMS) {
         error_set(parser->error, ERROR_USAGE, "--where has more than %d terms", MAX_TERMS);
         return NULL;
     }
-    struct node *copy = g_memdup2(&node, sizeof node);
+    struct condition_node *copy = g_memdup2(&node, sizeof node);
     g_ptr_array_add(parser->condition->nodes, copy);
     return copy;
 }
 
-static bool parse_comparison(struct parser *parser, struct node *node)
+static bool parse_comparison(struct parser *parser, struct condition_node *node)
 {
     static const struct {
         const char *token;
@@ -186,11 +186,11 @@ static bool parse_comparison(struct parser *parser, struct node *node)
     return node->operands[0].path || expected(parser, "a comparison");
 }
 
-static struct node *parse_list(struct parser *parser, bool is_or);
+static struct condition_node *parse_list(struct parser *parser, bool is_or);
 
-static struct node *parse_term(struct parser *parser)
+static struct condition_node *parse_term(struct parser *parser)
 {
-    struct node *node = add_node(parser, (struct node){.kind = NODE_COMPARE});
+    struct condition_node *node = add_node(parser, (struct condition_node){.kind = NODE_COMPARE});
     if (!node)
         return NULL;
     if (take(parser, "!") || take(parser, "not")) {
@@ -200,23 +200,23 @@ static struct node *parse_term(struct parser *parser)
     }
     if (!take(parser, "("))
         return parse_comparison(parser, node) ? node : NULL;
-    struct node *inner = parse_list(parser, true);
+    struct condition_node *inner = parse_list(parser, true);
     return inner && (take(parser, ")") || expected(parser, "')'")) ? inner : NULL;
 }
 
-static struct node *parse_list(struct parser *parser, bool is_or)
+static struct condition_node *parse_list(struct parser *parser, bool is_or)
 {
-    struct node *left = is_or ? parse_list(parser, false) : parse_term(parser);
+    struct condition_node *left = is_or ? parse_list(parser, false) : parse_term(parser);
     if (!left || !(take(parser, is_or ? "||" : "&&") || take(parser, is_or ? "or" : "and")))
         return left;
-    struct node *right = parse_list(parser, is_or);
-    struct node both = {.kind = is_or ? NODE_OR : NODE_AND, .children = {left, right}};
+    struct condition_node *right = parse_list(parser, is_or);
+    struct condition_node both = {.kind = is_or ? NODE_OR : NODE_AND, .children = {left, right}};
     return right ? add_node(parser, both) : NULL;
 }
 
 static void node_destroy(void *data)
 {
-    struct node *node = data;
+    struct condition_node *node = data;
     for (size_t i = 0; i < G_N_ELEMENTS(node->operands); i++) {
         g_free(node->operands[i].path);
         g_free(node->operands[i].text);
@@ -366,7 +366,8 @@ static unsigned compare(const struct term *left, const struct term *right, bool 
     return first < second ? LESS : first > second ? GREATER : first == second ? EQUAL : UNORDERED;
 }
 
-static bool holds(struct node *node, const struct field **fields, const struct event *event)
+static bool holds(struct condition_node *node, const struct field **fields,
+                  const struct event *event)
 {
     switch (node->kind) {
     case NODE_OR:
@@ -405,7 +406,7 @@ void condition_conclude(const struct condition *condition, struct report *report
                        "--where: no event has a field '%s' (text needs quotes)", operand->path);
     }
     for (unsigned i = 0; i < condition->nodes->len; i++) {
-        const struct node *node = condition->nodes->pdata[i];
+        const struct condition_node *node = condition->nodes->pdata[i];
         const char *path = node->operands[0].path ?: node->operands[1].path;
         if (path && node->was_mismatched && !node->was_compared)
             report_add(report, REPORT_WARNING,

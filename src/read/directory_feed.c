@@ -18,7 +18,7 @@ struct stream_file {
     struct found_trace *found;
 };
 
-struct search {
+struct trace_search {
     struct feed *feed;
     GPtrArray *lists;       /* For each stream, an array of its files. */
     GHashTable *visited;    /* The identities of directories. */
@@ -59,7 +59,7 @@ static const char *identify_time_line(const struct schema *schema)
     return clock->starts_at_unix_epoch && !counts_uptime ? "" : clock->uuid;
 }
 
-static struct recording *find_recording(struct search *search, const struct schema *schema)
+static struct recording *find_recording(struct trace_search *search, const struct schema *schema)
 {
     const char *key = identify_time_line(schema);
     struct recording *recording = g_hash_table_lookup(search->recordings, key);
@@ -72,17 +72,18 @@ static struct recording *find_recording(struct search *search, const struct sche
 }
 
 /* How a file begins, among the files of one stream. */
-struct opening {
+struct file_opening {
     const char *directory;
     unsigned hash;
 };
 
 /* Returns an earlier file that begins with another packet of the same number, or NULL. */
-static const struct opening *find_rival(struct search *search, const char *identity,
-                                        const struct packet *first, struct opening opening)
+static const struct file_opening *find_rival(struct trace_search *search, const char *identity,
+                                             const struct packet *first,
+                                             struct file_opening opening)
 {
     g_autofree char *key = g_strdup_printf("%s %" PRIu64, identity, first->sequence.value);
-    const struct opening *known = g_hash_table_lookup(search->openings, key);
+    const struct file_opening *known = g_hash_table_lookup(search->openings, key);
     if (!known)
         g_hash_table_insert(search->openings, g_steal_pointer(&key),
                             g_memdup2(&opening, sizeof opening));
@@ -95,7 +96,8 @@ static unsigned hash_start(const void *bytes, size_t size)
 }
 
 /* Returns NULL for a file that cannot be shown to continue another. */
-static char *identify_stream(struct search *search, struct decoder *probe, const char *directory)
+static char *identify_stream(struct trace_search *search, struct decoder *probe,
+                             const char *directory)
 {
     const struct packet *first = probe->packet;
     if (!first || !(first->roles & ROLE_STREAM_ID) || !first->has_full_time)
@@ -109,17 +111,17 @@ static char *identify_stream(struct search *search, struct decoder *probe, const
     g_autofree char *identity = is_local ? g_strdup(local) : g_strconcat(uuid, ids, NULL);
 
     /* Some tracers give every run the same UUID, or every stream the same id. */
-    struct opening opening = {
+    struct file_opening opening = {
         g_string_chunk_insert_const(search->feed->names, directory),
         hash_start(window_show(&probe->window, probe->packet_offset, STREAM_DATA_PEEK),
                    probe->machine.end / 8)};
-    const struct opening *rival = find_rival(search, identity, first, opening);
+    const struct file_opening *rival = find_rival(search, identity, first, opening);
     if (rival && rival->directory != opening.directory)
         return g_steal_pointer(&local);
     return rival && first->roles & ROLE_PACKET_SEQUENCE ? NULL : g_steal_pointer(&identity);
 }
 
-static void add_file(struct search *search, struct found_trace *found, const char *path,
+static void add_file(struct trace_search *search, struct found_trace *found, const char *path,
                      struct trace_plan *trace)
 {
     const char *directory = found->path;
@@ -163,7 +165,8 @@ static GBytes *read_metadata(const char *path, GError **error)
     return bytes;
 }
 
-static struct trace_plan *load_metadata(struct search *search, const char *path, GError **error)
+static struct trace_plan *load_metadata(struct trace_search *search, const char *path,
+                                        GError **error)
 {
     g_autoptr(GBytes) bytes = read_metadata(path, error);
     if (!bytes)
@@ -186,7 +189,7 @@ static unsigned hash_metadata(const void *key)
     return hash_start(g_bytes_get_data((GBytes *)key, NULL), g_bytes_get_size((GBytes *)key));
 }
 
-static bool add_trace(struct search *search, const char *directory, const char *metadata,
+static bool add_trace(struct trace_search *search, const char *directory, const char *metadata,
                       const GPtrArray *entries, GError **error)
 {
     struct trace_plan *trace = load_metadata(search, metadata, error);
@@ -234,7 +237,7 @@ static int compare_path_bytes(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-static void search_directory(struct search *search, const char *path)
+static void search_directory(struct trace_search *search, const char *path)
 {
     struct file_status status;
     if (!file_examine(path, -1, &status) || status.kind != FILE_DIRECTORY ||
@@ -264,7 +267,7 @@ static int compare_files(const void *left_file, const void *right_file)
     return strverscmp(left->path, right->path);
 }
 
-static void order_streams(struct search *search)
+static void order_streams(struct trace_search *search)
 {
     for (unsigned i = 0; i < search->lists->len; i++)
         g_array_sort(search->lists->pdata[i], compare_files);
@@ -280,7 +283,7 @@ static void order_streams(struct search *search)
 }
 
 /* One bad trace among good ones is damage. With no good one, the input is refused. */
-static bool conclude(struct search *search, const char *first_path, GError **error)
+static bool conclude(struct trace_search *search, const char *first_path, GError **error)
 {
     if (search->found_traces->len == 0 && search->failures->len == 0)
         return error_set(error, ERROR_NOT_A_TRACE,
@@ -314,7 +317,7 @@ bool feed_open_directories(struct feed *feed, const char *const *paths, GError *
         g_hash_table_new_full(hash_metadata, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
     g_autoptr(GPtrArray) found_traces = g_ptr_array_new_with_free_func(found_trace_destroy);
-    struct search search = {
+    struct trace_search search = {
         .feed = feed,
         .lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
         .visited = visited,

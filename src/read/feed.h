@@ -2,7 +2,7 @@
 #ifndef CONTRAIL_READ_FEED_H
 #define CONTRAIL_READ_FEED_H
 
-#include "read/reader.h"
+#include "read/reader_options.h"
 #include "read/stream.h"
 
 /* Streams on one time line. */
@@ -50,13 +50,6 @@ struct stream *feed_add_stream(struct feed *feed, struct recording *recording, c
 
 /* Orders the recording's traces as Babeltrace does for events of the same time. */
 void recording_rank_traces(struct recording *recording);
-
-/* Before any reading, the feed of a reader of directories. Otherwise NULL. */
-const struct feed *reader_directory_feed(const struct reader *reader);
-
-/* For a caller that needs no order. After READ_EVENT, takes more of one packet's events, if any are
- * at hand. */
-const struct placed_event *reader_take_burst(struct reader *reader, size_t *count);
 
 bool feed_open_directories(struct feed *feed, const char *const *paths, GError **error);
 bool feed_open_import(struct feed *feed, const char *input, const struct reader_options *options,

@@ -4,7 +4,7 @@
 #include "base/glob.h"
 #include "read/condition.h"
 
-enum verdict {
+enum class_verdict {
     VERDICT_UNKNOWN,
     VERDICT_HIDE,
     VERDICT_SHOW,

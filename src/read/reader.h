@@ -12,23 +12,9 @@
 #ifndef CONTRAIL_READ_READER_H
 #define CONTRAIL_READ_READER_H
 
-#include "base/progress.h"
-#include "ctf/decode/event.h"
-#include "import/import.h"
+#include "read/burst.h"
 #include "read/loss.h"
-
-struct reader_options {
-    struct source_options source;
-    struct import_options import;
-    plan_needs_values *needs_values; /* Optional, and called with `context`. */
-    void *context;
-    struct progress *progress; /* Optional. */
-    /*
-     * READ_LOSS also tells where each stream begins, ends and goes back in time. That an imported
-     * stream has ended is known only when its recording has, so that may come after later events.
-     */
-    bool wants_edges;
-};
+#include "read/reader_options.h"
 
 enum read_status {
     READ_EVENT,
@@ -75,19 +61,6 @@ void reader_seek(struct reader *reader, int64_t time_ns);
 /* Leaves the rest of this recording unread. A link to a target, which never ends, ends there. */
 void reader_end_recording(struct reader *reader);
 
-/*
- * Keeps events alive, so that one thread can work on them while another reads on. It starts zeroed,
- * and must end before the reader.
- */
-struct event_batch {
-    uint64_t size_bits; /* Roughly what its events took in their packets. */
-
-    struct burst_store *store;
-    uint64_t number;
-    struct event_batch *older;
-    struct burst *bursts;
-};
-
 /* Drops what the batch held. It will hold the events that are read until the next call. */
 void reader_begin_batch(struct reader *reader, struct event_batch *batch);
 /*
@@ -97,7 +70,10 @@ void reader_begin_batch(struct reader *reader, struct event_batch *batch);
 enum read_status reader_fill_batch(struct reader *reader, struct event *events,
                                    const uint8_t **places, size_t *count, uint64_t max_bits,
                                    GError **error);
-/* Like reading, this is for one thread at a time. */
-void event_batch_deinit(struct event_batch *batch);
+
+/* For a caller that needs no order. Before any reading, the feed of directories, or else NULL. */
+const struct feed *reader_directory_feed(const struct reader *reader);
+/* After READ_EVENT, takes more of one packet's events, if any are at hand. */
+const struct placed_event *reader_take_burst(struct reader *reader, size_t *count);
 
 #endif

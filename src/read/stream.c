@@ -33,17 +33,17 @@ void stream_prepare(struct stream *stream, size_t burst_length)
     stream->events = g_new0(struct placed_event, burst_length + 1);
 }
 
-struct stream *stream_create_twin(const struct stream *stream, struct burst_store *store,
-                                  struct report *report)
+struct stream *stream_create_cursor(const struct stream *stream, struct burst_store *store,
+                                    struct report *report)
 {
-    struct stream *twin = stream_create(&stream->origin, store, report);
-    twin->origin.name = g_strdup(stream->origin.name);
-    twin->progress = stream->progress;
-    twin->supply = stream->supply;
-    twin->context = stream->context;
-    twin->read_step = STREAM_MAX_READ_STEP;
-    stream_prepare(twin, STREAM_MAX_BURST_LENGTH);
-    return twin;
+    struct stream *cursor = stream_create(&stream->origin, store, report);
+    cursor->origin.name = g_strdup(stream->origin.name);
+    cursor->progress = stream->progress;
+    cursor->supply = stream->supply;
+    cursor->context = stream->context;
+    cursor->read_step = STREAM_MAX_READ_STEP;
+    stream_prepare(cursor, STREAM_MAX_BURST_LENGTH);
+    return cursor;
 }
 
 static void end_burst(struct stream *stream)

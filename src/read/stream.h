@@ -6,6 +6,7 @@
 #include "base/report.h"
 #include "ctf/decode/decoder.h"
 #include "read/burst.h"
+#include "read/loss.h"
 
 #define STREAM_MAX_BURST_LENGTH 128
 #define STREAM_MAX_READ_STEP ((size_t)64 * 1024)
@@ -98,8 +99,8 @@ struct stream *stream_create(const struct stream_origin *origin, struct burst_st
 void stream_destroy(struct stream *stream);
 
 /* Another cursor at the start of a stream whose supply can be read again. */
-struct stream *stream_create_twin(const struct stream *stream, struct burst_store *store,
-                                  struct report *report);
+struct stream *stream_create_cursor(const struct stream *stream, struct burst_store *store,
+                                    struct report *report);
 
 /* Drops the stream's buffers and leaves its origin. */
 void stream_close(struct stream *stream);

@@ -13,7 +13,7 @@ struct class_count {
 };
 
 /* Events of one stream and CPU, with the losses among them. */
-struct stretch {
+struct stream_tally {
     unsigned recording;
     int64_t cpu;
     struct tally tally;
@@ -28,7 +28,7 @@ struct counts {
     bool has_other_uuid;
 };
 
-struct skimmer {
+struct counting_thread {
     const GPtrArray *streams;
     _Atomic uint64_t *claims; /* One a stream, shared with the other threads. */
     struct counts counts;
@@ -52,8 +52,8 @@ static void counts_init(struct counts *counts)
 {
     *counts = (struct counts){
         .classes = g_array_new(false, true, sizeof(struct class_count)),
-        .stretches = g_array_new(false, true, sizeof(struct stretch)),
-        .finished = g_array_new(false, true, sizeof(struct stretch)),
+        .stretches = g_array_new(false, true, sizeof(struct stream_tally)),
+        .finished = g_array_new(false, true, sizeof(struct stream_tally)),
     };
 }
 
@@ -87,10 +87,11 @@ static inline struct tally *tally_of(struct counts *counts, const struct stream_
 {
     if (G_UNLIKELY(origin->index >= counts->stretches->len))
         g_array_set_size(counts->stretches, origin->index + 1);
-    struct stretch *stretch = &g_array_index(counts->stretches, struct stretch, origin->index);
+    struct stream_tally *stretch =
+        &g_array_index(counts->stretches, struct stream_tally, origin->index);
     if (G_UNLIKELY(stretch->recording == 0 || stretch->cpu != cpu)) {
         g_array_append_val(counts->finished, *stretch);
-        *stretch = (struct stretch){origin->recording, cpu, empty_tally};
+        *stretch = (struct stream_tally){origin->recording, cpu, empty_tally};
     }
     return &stretch->tally;
 }
@@ -149,7 +150,7 @@ static bool count_in_order(struct counts *counts, struct reader *reader, struct 
 {
     bool counts_all = filter_is_empty(filter);
     /* An importer's packets are whole, so there is no damage to tell of in its place. */
-    bool may_skim = counts_all && !reader_directory_feed(reader);
+    bool needs_no_order = counts_all && !reader_directory_feed(reader);
     struct event event;
     enum read_status status;
     while ((status = reader_next(reader, &event, error)) < READ_END) {
@@ -159,7 +160,7 @@ static bool count_in_order(struct counts *counts, struct reader *reader, struct 
         } else if (status == READ_LOSS && filter_accepts_loss(filter, reader_loss(reader))) {
             count_loss(counts, reader_loss(reader));
         }
-        if (status == READ_EVENT && may_skim) {
+        if (status == READ_EVENT && needs_no_order) {
             size_t count;
             const struct placed_event *rest = reader_take_burst(reader, &count);
             count_burst(counts, rest, count);
@@ -174,28 +175,29 @@ static void note_trouble(void *has_trouble, G_GNUC_UNUSED enum report_level leve
     *(bool *)has_trouble = true;
 }
 
-static void *skim(void *data)
+static void *count_streams(void *data)
 {
-    struct skimmer *skimmer = data;
-    struct report report = {.show = note_trouble, .context = &skimmer->has_trouble};
+    struct counting_thread *thread = data;
+    struct report report = {.show = note_trouble, .context = &thread->has_trouble};
     struct burst_store store = {0};
-    for (unsigned i = 0; i < skimmer->streams->len && !skimmer->has_trouble; i++) {
-        unsigned index = (skimmer->first + i) % skimmer->streams->len;
-        if (skimmer->claims[index] == UINT64_MAX)
+    for (unsigned i = 0; i < thread->streams->len && !thread->has_trouble; i++) {
+        unsigned index = (thread->first + i) % thread->streams->len;
+        if (thread->claims[index] == UINT64_MAX)
             continue;
-        struct stream *stream = stream_create_twin(skimmer->streams->pdata[index], &store, &report);
-        stream->claimed_packet = &skimmer->claims[index];
-        for (stream_read_burst(stream); stream->head != HEAD_NONE && !skimmer->has_trouble;
+        struct stream *stream =
+            stream_create_cursor(thread->streams->pdata[index], &store, &report);
+        stream->claimed_packet = &thread->claims[index];
+        for (stream_read_burst(stream); stream->head != HEAD_NONE && !thread->has_trouble;
              stream_read_burst(stream)) {
             if (stream->head == HEAD_EVENT)
-                count_burst(&skimmer->counts, stream->at, (size_t)(stream->last - stream->at) + 1);
+                count_burst(&thread->counts, stream->at, (size_t)(stream->last - stream->at) + 1);
             else if (stream->head == HEAD_LOSS)
-                count_loss(&skimmer->counts, &stream->loss);
+                count_loss(&thread->counts, &stream->loss);
             else
                 break;
         }
-        skimmer->has_trouble |= stream->head != HEAD_NONE;
-        skimmer->claims[index] = UINT64_MAX;
+        thread->has_trouble |= stream->head != HEAD_NONE;
+        thread->claims[index] = UINT64_MAX;
         stream_destroy(stream);
     }
     burst_store_deinit(&store);
@@ -210,7 +212,7 @@ static void add_tally(struct tally *sum, const struct tally *part)
     sum->end_ns = MAX(sum->end_ns, part->end_ns);
 }
 
-static void add_stretch(struct survey *survey, const struct stretch *stretch)
+static void add_stretch(struct survey *survey, const struct stream_tally *stretch)
 {
     while (survey->recordings->len < stretch->recording)
         g_array_append_val(survey->recordings, empty_tally);
@@ -225,7 +227,8 @@ static void add_counts(struct survey *survey, struct counts *counts)
 {
     g_array_append_vals(counts->finished, counts->stretches->data, counts->stretches->len);
     for (unsigned i = 0; i < counts->finished->len; i++) {
-        const struct stretch *stretch = &g_array_index(counts->finished, struct stretch, i);
+        const struct stream_tally *stretch =
+            &g_array_index(counts->finished, struct stream_tally, i);
         if (stretch->recording > 0)
             add_stretch(survey, stretch);
     }
@@ -252,23 +255,23 @@ static bool count_in_parallel(struct survey *survey, const struct feed *feed)
                            NULL);
     g_autofree _Atomic uint64_t *claims = g_new0(_Atomic uint64_t, streams->len);
     unsigned count = MIN(g_get_num_processors(), MAX_THREADS);
-    struct skimmer skimmers[MAX_THREADS];
+    struct counting_thread threads[MAX_THREADS];
     for (unsigned i = 0; i < count; i++) {
-        skimmers[i] = (struct skimmer){streams, claims, .first = i * streams->len / count};
-        counts_init(&skimmers[i].counts);
+        threads[i] = (struct counting_thread){streams, claims, .first = i * streams->len / count};
+        counts_init(&threads[i].counts);
     }
-    parallel_run(skim, skimmers, count, sizeof *skimmers);
+    parallel_run(count_streams, threads, count, sizeof *threads);
     bool has_trouble = false;
     for (unsigned i = 0; i < count; i++)
-        has_trouble |= skimmers[i].has_trouble;
+        has_trouble |= threads[i].has_trouble;
     if (has_trouble)
         progress_reach(feed->progress, 0);
     else
         progress_end(feed->progress);
     for (unsigned i = 0; i < count; i++) {
         if (!has_trouble)
-            add_counts(survey, &skimmers[i].counts);
-        counts_deinit(&skimmers[i].counts);
+            add_counts(survey, &threads[i].counts);
+        counts_deinit(&threads[i].counts);
     }
     return !has_trouble;
 }

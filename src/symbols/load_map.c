@@ -1,6 +1,6 @@
 #include "symbols/load_map.h"
 
-enum change {
+enum map_change {
     CHANGE_NONE,
     CHANGE_LOAD,
     CHANGE_UNLOAD,
@@ -10,7 +10,7 @@ enum change {
 
 /* What matters in one event class. */
 struct class_fields {
-    enum change change;
+    enum map_change change;
     struct process_source process;
     const struct field *address;
     const struct field *size;
@@ -18,7 +18,7 @@ struct class_fields {
     const struct field *build_id;
 };
 
-struct object {
+struct loaded_object {
     uint64_t address;
     uint64_t size;
     char *path;
@@ -31,7 +31,7 @@ struct load_map {
     struct load_map_options options;
     struct report *report;
     GPtrArray *classes; /* By the index of the event plan. */
-    GHashTable *spaces; /* Arrays of objects, by process id. */
+    GHashTable *spaces; /* Arrays of objects, by address space. */
     GHashTable *files;  /* Symbols or NULL, by path. */
     GHashTable *warned; /* Paths. */
     unsigned recording;
@@ -41,7 +41,7 @@ struct load_map {
 
 static void object_deinit(void *data)
 {
-    struct object *object = data;
+    struct loaded_object *object = data;
     g_free(object->path);
     g_free(object->build_id);
 }
@@ -50,6 +50,17 @@ static void destroy_any_symbols(void *symbols)
 {
     if (symbols)
         symbols_destroy(symbols);
+}
+
+static guint hash_space(const void *key)
+{
+    const struct address_space *space = key;
+    return 31 * space->boot->index + (guint)space->process;
+}
+
+static gboolean are_same_space(const void *left, const void *right)
+{
+    return address_space_equals(left, right);
 }
 
 struct load_map *load_map_create(const struct load_map_options *options, struct report *report)
@@ -61,7 +72,7 @@ struct load_map *load_map_create(const struct load_map_options *options, struct 
     pthread_mutex_init(&map->opening_lock, NULL);
     map->classes = g_ptr_array_new_with_free_func(g_free);
     map->spaces =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_array_unref);
+        g_hash_table_new_full(hash_space, are_same_space, g_free, (GDestroyNotify)g_array_unref);
     map->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, destroy_any_symbols);
     map->warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return map;
@@ -108,7 +119,7 @@ bool load_map_is_declared_in(const struct schema *schema)
     return false;
 }
 
-static enum change classify(const char *name, const struct class_fields *fields)
+static enum map_change classify(const char *name, const struct class_fields *fields)
 {
     if (g_str_equal(name, "lttng_ust_statedump:start"))
         return CHANGE_RESET;
@@ -158,23 +169,19 @@ static inline const struct class_fields *fields_of(struct load_map *map,
 
 static GArray *enter_space(struct load_map *map, struct address_space space)
 {
-    if (space.recording != map->recording)
-        g_hash_table_remove_all(map->spaces);
-    map->recording = space.recording;
-
-    GArray *objects = g_hash_table_lookup(map->spaces, &space.process);
+    GArray *objects = g_hash_table_lookup(map->spaces, &space);
     if (!objects) {
-        objects = g_array_new(false, false, sizeof(struct object));
+        objects = g_array_new(false, false, sizeof(struct loaded_object));
         g_array_set_clear_func(objects, object_deinit);
-        g_hash_table_insert(map->spaces, g_memdup2(&space.process, sizeof space.process), objects);
+        g_hash_table_insert(map->spaces, g_memdup2(&space, sizeof space), objects);
     }
     return objects;
 }
 
-static struct object *object_at(GArray *objects, uint64_t address)
+static struct loaded_object *object_at(GArray *objects, uint64_t address)
 {
     for (unsigned i = 0; i < objects->len; i++) {
-        struct object *object = &g_array_index(objects, struct object, i);
+        struct loaded_object *object = &g_array_index(objects, struct loaded_object, i);
         if (address - object->address < object->size)
             return object;
     }
@@ -184,7 +191,7 @@ static struct object *object_at(GArray *objects, uint64_t address)
 static void remove_overlapping(GArray *objects, uint64_t address, uint64_t size)
 {
     for (unsigned i = objects->len; i-- > 0;) {
-        const struct object *object = &g_array_index(objects, struct object, i);
+        const struct loaded_object *object = &g_array_index(objects, struct loaded_object, i);
         if (address - object->address < object->size || object->address - address < size)
             g_array_remove_index_fast(objects, i);
     }
@@ -198,18 +205,21 @@ bool load_map_is_changed_by(struct load_map *map, const struct event *event)
 void load_map_apply(struct load_map *map, const struct event *event)
 {
     const struct class_fields *fields = fields_of(map, event->plan);
+    if (event->packet->origin->recording != map->recording)
+        g_hash_table_remove_all(map->spaces);
+    map->recording = event->packet->origin->recording;
     GArray *objects = enter_space(map, address_space_of(event, &fields->process));
     map->revision++;
     uint64_t address = fields->address ? event_value(event, fields->address)->u : 0;
-    struct object *known = object_at(objects, address);
+    struct loaded_object *known = object_at(objects, address);
     if (fields->change == CHANGE_RESET) {
         g_array_set_size(objects, 0);
     } else if (fields->change == CHANGE_UNLOAD) {
         remove_overlapping(objects, address, 1);
     } else if (fields->change == CHANGE_LOAD) {
         const struct value *path = event_value(event, fields->path);
-        struct object object = {address, event_value(event, fields->size)->u,
-                                .path = g_strndup(path->text, path->length)};
+        struct loaded_object object = {address, event_value(event, fields->size)->u,
+                                       .path = g_strndup(path->text, path->length)};
         remove_overlapping(objects, address, object.size);
         g_array_append_val(objects, object);
     } else if (fields->change == CHANGE_BUILD_ID && known) {
@@ -245,7 +255,7 @@ static bool has_file_name(const char *path, const char *other_path)
     return g_str_equal(name, other_name);
 }
 
-static struct symbols *open_object(struct load_map *map, const struct object *object)
+static struct symbols *open_object(struct load_map *map, const struct loaded_object *object)
 {
     const struct load_map_options *options = &map->options;
     const char *root = options->sysroot ? options->sysroot : "/";
@@ -273,7 +283,7 @@ static struct symbols *open_object(struct load_map *map, const struct object *ob
     return symbols;
 }
 
-static struct symbols *symbols_of(struct load_map *map, struct object *object)
+static struct symbols *symbols_of(struct load_map *map, struct loaded_object *object)
 {
     if (object->is_opened)
         return object->symbols;
@@ -286,9 +296,8 @@ static struct symbols *symbols_of(struct load_map *map, struct object *object)
 
 const char *load_map_describe_in(struct load_map *map, struct address_space space, uint64_t address)
 {
-    GArray *objects =
-        space.recording == map->recording ? g_hash_table_lookup(map->spaces, &space.process) : NULL;
-    struct object *object = objects ? object_at(objects, address) : NULL;
+    GArray *objects = g_hash_table_lookup(map->spaces, &space);
+    struct loaded_object *object = objects ? object_at(objects, address) : NULL;
     struct symbols *symbols = object ? symbols_of(map, object) : map->options.executable;
     if (symbols && symbols_is_relocatable(symbols)) {
         if (!object)

@@ -35,9 +35,15 @@ void load_map_apply(struct load_map *map, const struct event *event);
 const char *load_map_describe(struct load_map *map, const struct event *event, uint64_t address);
 
 struct address_space {
-    unsigned recording;
+    const struct boot *boot;
     int64_t process;
 };
+
+static inline bool address_space_equals(const struct address_space *left,
+                                        const struct address_space *right)
+{
+    return left->boot == right->boot && left->process == right->process;
+}
 
 /* Where the events of a class name their process. */
 struct process_source {
@@ -50,7 +56,7 @@ struct process_source process_source_of(const struct event_plan *plan);
 static inline struct address_space address_space_of(const struct event *event,
                                                     const struct process_source *source)
 {
-    return (struct address_space){event->packet->origin->recording,
+    return (struct address_space){event->packet->origin->boot,
                                   source->field ? event_value(event, source->field)->i
                                                 : source->process};
 }

@@ -54,7 +54,7 @@ const char *symbol_cache_describe(struct symbol_cache *cache, const struct event
     uint64_t hash = (address + ((uint64_t)space.process << 32)) * 0x9e3779b97f4a7c15U;
     struct slot *slot = &cache->slots[hash >> (64 - SLOT_BITS)];
     if (slot->address == address && slot->revision == revision &&
-        slot->space.process == space.process && slot->space.recording == space.recording)
+        address_space_equals(&slot->space, &space))
         return slot->text;
     const char *text = load_map_describe_in(cache->map, space, address);
     if (!text)

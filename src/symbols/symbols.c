@@ -15,7 +15,7 @@ enum {
 };
 
 /* Addresses that belong to a function symbol or to a compilation unit. */
-struct extent {
+struct code_range {
     uint64_t start;
     uint64_t end;
     const char *name;
@@ -38,24 +38,25 @@ struct symbols {
 
 static gint compare_extents(gconstpointer a, gconstpointer b)
 {
-    const struct extent *left = a;
-    const struct extent *right = b;
+    const struct code_range *left = a;
+    const struct code_range *right = b;
     if (left->start != right->start)
         return left->start < right->start ? -1 : 1;
     return (left->end > right->end) - (left->end < right->end);
 }
 
-static struct extent *find_extent(GArray *extents, uint64_t address)
+static struct code_range *find_extent(GArray *extents, uint64_t address)
 {
     guint low = 0;
     for (guint high = extents->len; low < high;) {
         guint middle = low + (high - low) / 2;
-        if (g_array_index(extents, struct extent, middle).start <= address)
+        if (g_array_index(extents, struct code_range, middle).start <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    struct extent *extent = low > 0 ? &g_array_index(extents, struct extent, low - 1) : NULL;
+    struct code_range *extent =
+        low > 0 ? &g_array_index(extents, struct code_range, low - 1) : NULL;
     return extent && address < extent->end ? extent : NULL;
 }
 
@@ -65,8 +66,8 @@ static void index_functions(struct symbols *symbols, GElf_Word table_type)
     g_autofree struct elf_symbol *table = elf_read_symbols(
         symbols->elf, elf_find_section(symbols->elf, NULL, table_type, &(GElf_Shdr){0}), &count);
     for (size_t i = 0; i < count; i++) {
-        struct extent function = {.start = table[i].value & symbols->address_mask,
-                                  .name = table[i].name};
+        struct code_range function = {.start = table[i].value & symbols->address_mask,
+                                      .name = table[i].name};
         function.end = function.start + MAX(table[i].size, 1);
         if (table[i].type == STT_FUNC && table[i].section != SHN_UNDEF && *function.name)
             g_array_append_val(symbols->functions, function);
@@ -74,7 +75,7 @@ static void index_functions(struct symbols *symbols, GElf_Word table_type)
 }
 
 /* The linker moves the ranges of code that it discarded to 0. */
-static bool is_discarded(struct symbols *symbols, const struct extent *range)
+static bool is_discarded(struct symbols *symbols, const struct code_range *range)
 {
     return range->start == 0 && !find_extent(symbols->functions, 0);
 }
@@ -82,7 +83,7 @@ static bool is_discarded(struct symbols *symbols, const struct extent *range)
 /* Not from .debug_aranges, which Clang does not write. */
 static void index_units(struct symbols *symbols)
 {
-    struct extent range = {0};
+    struct code_range range = {0};
     for (Dwarf_CU *unit = NULL;
          dwarf_get_units(symbols->dwarf, unit, &unit, NULL, NULL, &range.unit, NULL) == 0;) {
         Dwarf_Addr base;
@@ -124,8 +125,8 @@ struct symbols *symbols_create(const char *path, GError **error)
     *symbols = (struct symbols){
         .fd = fd,
         .elf = elf_begin(fd, ELF_C_READ, NULL),
-        .functions = g_array_new(false, false, sizeof(struct extent)),
-        .units = g_array_new(false, false, sizeof(struct extent)),
+        .functions = g_array_new(false, false, sizeof(struct code_range)),
+        .units = g_array_new(false, false, sizeof(struct code_range)),
         .remembered = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
     };
     pthread_mutex_init(&symbols->lock, NULL);
@@ -230,8 +231,8 @@ static Dwarf_Line *find_line(Dwarf_Die *unit, uint64_t address, bool is_entry)
 
 static char *describe(struct symbols *symbols, uint64_t address)
 {
-    const struct extent *function = find_extent(symbols->functions, address);
-    struct extent *range = find_extent(symbols->units, address);
+    const struct code_range *function = find_extent(symbols->functions, address);
+    struct code_range *range = find_extent(symbols->units, address);
     /* A function's address stands for that function, whatever is inlined at its start. */
     bool is_entry = function && function->start == address;
     const char *name = range && !is_entry ? inlined_function_name(&range->unit, address) : NULL;

@@ -50,6 +50,20 @@ def test_slice_keeps_the_objects_that_were_loaded_before_it(traced, tmp_path, ve
     contrail("convert", traced, "-o", tmp_path / "empty", "--event", "absent", status=1)
 
 
+def test_another_machine_s_objects_do_not_count(traced, tmp_path):
+    """Its process has the same id, and loads the same addresses at the same times."""
+    other = shutil.copytree(traced, tmp_path / "other")
+    for path in other.rglob("*"):
+        if path.is_file():
+            data = path.read_bytes().replace(b"/first.so", b"/other.so")
+            if path.name == "metadata":
+                data = re.sub(rb'(\tuuid|hostname) = "(.)',
+                              lambda m: m[1] + b' = "' + (b"1" if m[2] == b"0" else b"0"), data)
+            path.write_bytes(data)
+    found = places(traced, other, "--debug-info")
+    assert len(found) == 2 * len(ALL_PLACES) and found.count("plugin at first.c:3") == 1
+
+
 def test_elf_option_places_a_position_independent_program(traced):
     assert places(traced, "-e", BUILD / "ust_workload") == ALL_PLACES[:1] + [None] * 4
 

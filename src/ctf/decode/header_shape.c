@@ -4,7 +4,7 @@
 #define MAX_SHAPE_BITS 256
 
 /* A pass over the header that takes one option of its variant. */
-struct walk {
+struct shape_walk {
     struct header_shapes *shapes;
     struct header_shape shape;
     size_t option;
@@ -13,7 +13,7 @@ struct walk {
     bool has_byte_order;
 };
 
-static bool add_integer(struct walk *walk, const struct field *field)
+static bool add_integer(struct shape_walk *walk, const struct field *field)
 {
     const struct type *type = field->type;
     unsigned skipped = walk->shape.size_bits % 8;
@@ -45,7 +45,7 @@ static bool add_integer(struct walk *walk, const struct field *field)
     return walk->shape.size_bits <= MAX_SHAPE_BITS;
 }
 
-static bool add_field(struct walk *walk, const struct field *field)
+static bool add_field(struct shape_walk *walk, const struct field *field)
 {
     const struct type *type = field->type;
     if (type->kind == TYPE_VARIANT) {
@@ -94,7 +94,7 @@ void header_shapes_init(struct header_shapes *shapes, const struct field *header
         .alignment_mask = header ? MAX(header->type->alignment_bits, 1) - 1 : 0,
     };
     for (size_t option = 0; option < G_N_ELEMENTS(shapes->shapes); option++) {
-        struct walk walk = {
+        struct shape_walk walk = {
             .shapes = shapes,
             .shape.selected_by.upper = UINT64_MAX,
             .option = option,

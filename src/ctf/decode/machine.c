@@ -32,7 +32,7 @@ static uint64_t bytes_left(const struct machine *machine)
 
 static bool follow(struct machine *machine, const struct op *op, uint64_t *value)
 {
-    const struct reference *reference = &op->reference;
+    const struct field_reference *reference = &op->reference;
     for (; reference->field; reference = &reference->choices[*value]) {
         *value = machine->frames[reference->field->frame][reference->field->slot].u;
         if (!reference->choices)

@@ -7,19 +7,19 @@
 #define MAX_RUN_BITS (UINT64_C(1) << 32)
 
 /* A program being written. */
-struct block {
+struct op_block {
     GArray *ops;
     GArray *loads;
     uint64_t alignment_bits;
     uint64_t run_bits;
 };
 
-struct compiler {
+struct program_compiler {
     struct program *program;
     const struct field **scopes;
     GPtrArray *memory;
     GPtrArray *ancestors; /* Of the field being compiled, and that field. */
-    struct block *block;
+    struct op_block *block;
     enum scope first_scope;
     enum scope scope;
     uint8_t frame;
@@ -29,18 +29,19 @@ struct compiler {
     GError **error;
 };
 
-static bool compile_field(struct compiler *compiler, struct field *field, const struct type *type);
+static bool compile_field(struct program_compiler *compiler, struct field *field,
+                          const struct type *type);
 
-static void *keep(struct compiler *compiler, void *allocation)
+static void *keep(struct program_compiler *compiler, void *allocation)
 {
     g_ptr_array_add(compiler->memory, allocation);
     return allocation;
 }
 
 /* Ends the current run with this instruction. */
-static void emit(struct compiler *compiler, struct op op)
+static void emit(struct program_compiler *compiler, struct op op)
 {
-    struct block *block = compiler->block;
+    struct op_block *block = compiler->block;
     size_t load_count;
     op.loads = keep(compiler, g_array_steal(block->loads, &load_count));
     static const struct load none; /* C forbids adding even 0 to a null pointer. */
@@ -58,16 +59,16 @@ static void emit(struct compiler *compiler, struct op op)
     block->run_bits = 0;
 }
 
-static void block_init(struct block *block)
+static void block_init(struct op_block *block)
 {
-    *block = (struct block){
+    *block = (struct op_block){
         .ops = g_array_new(false, false, sizeof(struct op)),
         .loads = g_array_new(false, false, sizeof(struct load)),
         .alignment_bits = 1,
     };
 }
 
-static const struct op *finish_block(struct compiler *compiler)
+static const struct op *finish_block(struct program_compiler *compiler)
 {
     emit(compiler, (struct op){.code = OP_END});
     g_array_unref(compiler->block->loads);
@@ -78,9 +79,9 @@ static const struct op *finish_block(struct compiler *compiler)
 }
 
 /* Within a run, padding is known in advance only up to the alignment of the run's start. */
-static void align(struct compiler *compiler, uint64_t bits)
+static void align(struct program_compiler *compiler, uint64_t bits)
 {
-    struct block *block = compiler->block;
+    struct op_block *block = compiler->block;
     if (block->run_bits > 0 && (bits > block->alignment_bits || block->run_bits > MAX_RUN_BITS))
         emit(compiler, (struct op){.code = OP_NEXT});
     if (block->run_bits == 0)
@@ -89,17 +90,17 @@ static void align(struct compiler *compiler, uint64_t bits)
         block->run_bits = (block->run_bits + bits - 1) & ~(bits - 1);
 }
 
-static bool is_ancestor(const struct compiler *compiler, const struct field *field)
+static bool is_ancestor(const struct program_compiler *compiler, const struct field *field)
 {
     return g_ptr_array_find(compiler->ancestors, field, NULL);
 }
 
-static bool resolve(struct compiler *compiler, const struct field *field, const char **path,
-                    size_t depth, struct reference *reference);
+static bool resolve(struct program_compiler *compiler, const struct field *field, const char **path,
+                    size_t depth, struct field_reference *reference);
 
 /* A variant or optional on the way: the child that we are in, or else whichever was chosen. */
-static bool resolve_choice(struct compiler *compiler, const struct field *field, const char **path,
-                           size_t depth, struct reference *reference)
+static bool resolve_choice(struct program_compiler *compiler, const struct field *field,
+                           const char **path, size_t depth, struct field_reference *reference)
 {
     for (size_t i = 0; i < field->child_count; i++) {
         if (is_ancestor(compiler, &field->children[i]))
@@ -109,16 +110,17 @@ static bool resolve_choice(struct compiler *compiler, const struct field *field,
         return false;
 
     size_t first = field->type->kind == TYPE_OPTIONAL;
-    struct reference *choices = keep(compiler, g_new0(struct reference, field->child_count + 1));
+    struct field_reference *choices =
+        keep(compiler, g_new0(struct field_reference, field->child_count + 1));
     bool found = false;
     for (size_t i = 0; i < field->child_count; i++)
         found |= resolve(compiler, &field->children[i], path, depth, &choices[first + i]);
-    *reference = (struct reference){field, choices};
+    *reference = (struct field_reference){field, choices};
     return found;
 }
 
-static bool resolve(struct compiler *compiler, const struct field *field, const char **path,
-                    size_t depth, struct reference *reference)
+static bool resolve(struct program_compiler *compiler, const struct field *field, const char **path,
+                    size_t depth, struct field_reference *reference)
 {
     if (!field || !field->type)
         return false;
@@ -147,7 +149,7 @@ static bool resolve(struct compiler *compiler, const struct field *field, const 
     }
 }
 
-static bool locate(struct compiler *compiler, struct op *op)
+static bool locate(struct program_compiler *compiler, struct op *op)
 {
     const struct type *type = op->field->type;
     if (type->extent != EXTENT_LOCATED && type->kind != TYPE_VARIANT && type->kind != TYPE_OPTIONAL)
@@ -174,10 +176,10 @@ static bool is_loadable(const struct type *type)
            type->size_bits > 0 && type->size_bits <= 64 && !type->has_reversed_bits;
 }
 
-static bool compile_number(struct compiler *compiler, const struct field *field)
+static bool compile_number(struct program_compiler *compiler, const struct field *field)
 {
     const struct type *type = field->type;
-    struct block *block = compiler->block;
+    struct op_block *block = compiler->block;
     if (type->extent == EXTENT_TERMINATED) {
         emit(compiler, (struct op){.code = OP_LEB128, .field = field});
     } else if (type->size_bits == 0 || type->size_bits > 64) {
@@ -201,7 +203,7 @@ static bool compile_number(struct compiler *compiler, const struct field *field)
     return true;
 }
 
-static bool compile_bytes(struct compiler *compiler, const struct field *field)
+static bool compile_bytes(struct program_compiler *compiler, const struct field *field)
 {
     const struct type *type = field->type;
     struct op op = {.code = OP_BYTES, .field = field};
@@ -220,7 +222,7 @@ static bool compile_bytes(struct compiler *compiler, const struct field *field)
     return true;
 }
 
-static void add_children(struct compiler *compiler, struct field *field)
+static void add_children(struct program_compiler *compiler, struct field *field)
 {
     const struct type *type = field->type;
     bool has_members = type->kind == TYPE_STRUCT || type->kind == TYPE_VARIANT;
@@ -230,7 +232,7 @@ static void add_children(struct compiler *compiler, struct field *field)
         field->children[i].name = type->members[i].name;
 }
 
-static bool compile_struct(struct compiler *compiler, struct field *field)
+static bool compile_struct(struct program_compiler *compiler, struct field *field)
 {
     add_children(compiler, field);
     for (size_t i = 0; i < field->child_count; i++) {
@@ -243,16 +245,16 @@ static bool compile_struct(struct compiler *compiler, struct field *field)
 }
 
 /* An instruction that runs a program of its own for each child. */
-static bool compile_branch(struct compiler *compiler, struct field *field, enum opcode code)
+static bool compile_branch(struct program_compiler *compiler, struct field *field, enum opcode code)
 {
     struct op op = {.code = code, .field = field};
     if (!locate(compiler, &op))
         return false;
     op.children = keep(compiler, g_new(const struct op *, field->child_count));
-    struct block *outer = compiler->block;
+    struct op_block *outer = compiler->block;
     bool compiled = true;
     for (size_t i = 0; compiled && i < field->child_count; i++) {
-        struct block inner;
+        struct op_block inner;
         block_init(&inner);
         compiler->block = &inner;
         compiled =
@@ -265,7 +267,7 @@ static bool compile_branch(struct compiler *compiler, struct field *field, enum 
     return compiled;
 }
 
-static bool compile_array(struct compiler *compiler, struct field *field)
+static bool compile_array(struct program_compiler *compiler, struct field *field)
 {
     const struct type *element = field->type->element;
     add_children(compiler, field);
@@ -292,7 +294,7 @@ static bool compile_array(struct compiler *compiler, struct field *field)
     return compiled;
 }
 
-static bool compile_content(struct compiler *compiler, struct field *field)
+static bool compile_content(struct program_compiler *compiler, struct field *field)
 {
     switch (field->type->kind) {
     case TYPE_STRING:
@@ -313,7 +315,8 @@ static bool compile_content(struct compiler *compiler, struct field *field)
     }
 }
 
-static bool compile_field(struct compiler *compiler, struct field *field, const struct type *type)
+static bool compile_field(struct program_compiler *compiler, struct field *field,
+                          const struct type *type)
 {
     if (++compiler->field_count > MAX_FIELDS)
         return error_set(compiler->error, ERROR_UNSUPPORTED, "it has more than %d fields",
@@ -340,9 +343,9 @@ bool program_compile(struct program *program, const struct program_request *requ
                      const struct field *scopes[SCOPE_COUNT], GPtrArray *memory, GError **error)
 {
     g_autoptr(GPtrArray) ancestors = g_ptr_array_new();
-    struct block block;
+    struct op_block block;
     block_init(&block);
-    struct compiler compiler = {
+    struct program_compiler compiler = {
         .program = program,
         .scopes = scopes,
         .memory = memory,

@@ -23,9 +23,10 @@ struct load {
 };
 
 /* Where a length or a selector lies. The way there may depend on a variant or an optional. */
-struct reference {
-    const struct field *field;       /* NULL if this way leads nowhere. */
-    const struct reference *choices; /* By the value of `field`. NULL at the end of the way. */
+struct field_reference {
+    const struct field *field; /* NULL if this way leads nowhere. */
+    const struct field_reference
+        *choices; /* By the value of `field`. NULL at the end of the way. */
 };
 
 enum opcode {
@@ -56,7 +57,7 @@ struct op {
     const struct op *next;
     bool has_big_endian_load;
     const struct field *field;
-    struct reference reference;
+    struct field_reference reference;
     const struct op **children; /* A program for each child of the field. */
 };
 

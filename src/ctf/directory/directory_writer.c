@@ -18,7 +18,7 @@ struct trace {
 };
 
 /* Any of these, in this order. */
-struct job {
+struct write_job {
     struct trace *trace;
     char *metadata;
     struct packet_block *block;
@@ -46,7 +46,7 @@ static bool append_block(const char *directory, unsigned stream, const struct pa
     return file_append(path, block->data, block->size, error);
 }
 
-static bool do_job(struct output_directory *output, const struct job *job, GError **error)
+static bool do_job(struct output_directory *output, const struct write_job *job, GError **error)
 {
     struct trace *trace = job->trace;
     if (!trace->has_directory &&
@@ -65,13 +65,13 @@ static bool do_job(struct output_directory *output, const struct job *job, GErro
 
 static void work(void *data, void *context)
 {
-    struct job *job = data;
+    struct write_job *job = data;
     struct directory_writer *writer = context;
     if (!writer->has_failed && (job->metadata || job->block))
         writer->has_failed = !do_job(writer->output, job, &job->error);
 }
 
-static void close_job(struct directory_writer *writer, struct job *job)
+static void close_job(struct directory_writer *writer, struct write_job *job)
 {
     if (job->error && !writer->sink.error)
         g_atomic_pointer_set(&writer->sink.error, g_error_copy(job->error));
@@ -90,11 +90,11 @@ static void close_job(struct directory_writer *writer, struct job *job)
 
 static void close_done_jobs(struct directory_writer *writer)
 {
-    for (struct job *job; (job = pipeline_take_done(writer->pipeline));)
+    for (struct write_job *job; (job = pipeline_take_done(writer->pipeline));)
         close_job(writer, job);
 }
 
-static void queue_job(struct directory_writer *writer, struct job job)
+static void queue_job(struct directory_writer *writer, struct write_job job)
 {
     close_done_jobs(writer);
     struct trace *trace = job.trace;
@@ -144,7 +144,7 @@ static void push_block(struct packet_sink *sink, void *trace, unsigned stream,
                        struct packet_block *block)
 {
     queue_job((struct directory_writer *)sink,
-              (struct job){.trace = trace, .block = block, .stream = stream});
+              (struct write_job){.trace = trace, .block = block, .stream = stream});
 }
 
 static void mark(struct packet_sink *sink, uint64_t time_ns)
@@ -155,7 +155,8 @@ static void mark(struct packet_sink *sink, uint64_t time_ns)
 
 static void end_trace(struct packet_sink *sink, void *trace)
 {
-    queue_job((struct directory_writer *)sink, (struct job){.trace = trace, .ends_trace = true});
+    queue_job((struct directory_writer *)sink,
+              (struct write_job){.trace = trace, .ends_trace = true});
 }
 
 struct directory_writer *directory_writer_create(struct output_directory *output,
@@ -192,7 +193,7 @@ struct packet_sink *directory_writer_sink(struct directory_writer *writer)
 
 bool directory_writer_finish(struct directory_writer *writer, GError **error)
 {
-    for (struct job *job; (job = pipeline_take_back(writer->pipeline, 0));)
+    for (struct write_job *job; (job = pipeline_take_back(writer->pipeline, 0));)
         close_job(writer, job);
     if (!writer->sink.error && !writer->has_blocks &&
         output_directory_would_replace(writer->output))

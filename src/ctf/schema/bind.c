@@ -43,13 +43,13 @@ const char *draft_dependency(const struct draft *draft)
 }
 
 /* The search for the fields that a location names: one for each option of a variant on the way. */
-struct search {
+struct field_search {
     struct binder *binder;
     const struct draft *source;
     const struct type *target;
 };
 
-static bool search_fail(const struct search *search, const char *problem)
+static bool search_fail(const struct field_search *search, const char *problem)
 {
     const struct location *location = &search->source->type.location;
     g_autoptr(GString) path = g_string_new(NULL);
@@ -60,7 +60,7 @@ static bool search_fail(const struct search *search, const char *problem)
                        scope_names[location->scope].plain, problem);
 }
 
-static bool accept_target(struct search *search, const struct type *target)
+static bool accept_target(struct field_search *search, const struct type *target)
 {
     enum type_kind source = search->source->type.kind;
     bool is_integer = target->kind == TYPE_INTEGER;
@@ -77,9 +77,11 @@ static bool accept_target(struct search *search, const struct type *target)
     return true;
 }
 
-static bool search_in(struct search *search, const struct type *type, size_t step, size_t used);
+static bool search_in(struct field_search *search, const struct type *type, size_t step,
+                      size_t used);
 
-static bool search_struct(struct search *search, const struct type *type, size_t step, size_t used)
+static bool search_struct(struct field_search *search, const struct type *type, size_t step,
+                          size_t used)
 {
     const struct member *member = type_find_member(type, search->source->type.location.path[used]);
     if (!member)
@@ -99,7 +101,8 @@ static bool search_struct(struct search *search, const struct type *type, size_t
     return search_in(search, member->type, step + 1, used + 1);
 }
 
-static bool search_in(struct search *search, const struct type *type, size_t step, size_t used)
+static bool search_in(struct field_search *search, const struct type *type, size_t step,
+                      size_t used)
 {
     const struct walk *walk = &search->binder->walk;
     bool is_around = step != OFF_WALK;
@@ -134,7 +137,7 @@ static void bind_location(struct binder *binder, struct draft *draft)
     if (binder->drafting->error || location->depth == 0)
         return;
     const struct walk *walk = &binder->walk;
-    struct search search = {.binder = binder, .source = draft};
+    struct field_search search = {.binder = binder, .source = draft};
     if (location->scope > walk->scope)
         search_fail(&search, "comes after it");
     else if (!walk->roots[location->scope])

@@ -11,7 +11,7 @@
 #define DRAFT_MAX_ALIGNMENT_BITS ((uint64_t)1 << 30)
 
 /* A location as written. */
-struct reference {
+struct draft_reference {
     const char **path; /* NULL in it means the parent. */
     size_t depth;
     bool has_scope;
@@ -26,7 +26,7 @@ struct draft {
     unsigned depth;       /* Of the types inside. */
     uint64_t field_count; /* Of the types inside. */
     bool depends_on_place;
-    struct reference *reference;
+    struct draft_reference *reference;
 
     /* TSDL only. */
     unsigned serial;

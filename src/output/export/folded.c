@@ -7,9 +7,9 @@
 #include <inttypes.h>
 
 /* A stack: its parent and one more function. That of a thread alone has neither. */
-struct node {
+struct stack_node {
     unsigned index;
-    const struct node *parent;
+    const struct stack_node *parent;
     const struct function *function;
     const struct thread *thread;
     uint64_t self_ns;
@@ -22,19 +22,19 @@ struct folded {
     GPtrArray *paths; /* By thread: its own node, then those of the open calls found so far. */
 };
 
-static struct node *add_node(struct folded *folded, const struct node *parent,
-                             const struct function *function, const struct thread *thread)
+static struct stack_node *add_node(struct folded *folded, const struct stack_node *parent,
+                                   const struct function *function, const struct thread *thread)
 {
-    struct node node = {folded->nodes->len, parent, function, thread, 0};
+    struct stack_node node = {folded->nodes->len, parent, function, thread, 0};
     g_ptr_array_add(folded->nodes, g_memdup2(&node, sizeof node));
     return folded->nodes->pdata[node.index];
 }
 
-static inline struct node *find_child(struct folded *folded, const struct node *parent,
-                                      const struct function *function)
+static inline struct stack_node *find_child(struct folded *folded, const struct stack_node *parent,
+                                            const struct function *function)
 {
     uint64_t id = (uint64_t)(parent->index * 0x9e3779b1U) << 32 | function->index;
-    struct node *child = id_map_find(&folded->children, id);
+    struct stack_node *child = id_map_find(&folded->children, id);
     if (G_UNLIKELY(!child)) {
         child = add_node(folded, parent, function, parent->thread);
         id_map_set(&folded->children, id, child);
@@ -96,7 +96,7 @@ void folded_destroy(struct folded *folded)
     g_free(folded);
 }
 
-static char *name_frame(const struct node *node)
+static char *name_frame(const struct stack_node *node)
 {
     const char *name = node->function ? node->function->name : node->thread->name;
     if (*name)
@@ -106,10 +106,10 @@ static char *name_frame(const struct node *node)
                                    : g_strdup_printf("CPU %" PRId64, MAX(node->thread->cpu->id, 0));
 }
 
-static void write_line(const struct node *leaf, struct text_buffer *text)
+static void write_line(const struct stack_node *leaf, struct text_buffer *text)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (const struct node *node = leaf; node; node = node->parent)
+    for (const struct stack_node *node = leaf; node; node = node->parent)
         g_ptr_array_add(names, name_frame(node));
     for (unsigned i = names->len; i-- > 0;) {
         escape_add(text, names->pdata[i], ESCAPE_CONTROLS);
@@ -123,7 +123,7 @@ bool folded_write(const struct folded *folded, struct output *output)
 {
     bool has_any = false;
     for (unsigned i = 0; i < folded->nodes->len; i++) {
-        const struct node *node = folded->nodes->pdata[i];
+        const struct stack_node *node = folded->nodes->pdata[i];
         if (node->self_ns == 0)
             continue;
         write_line(node, &output->text);

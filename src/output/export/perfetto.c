@@ -1,6 +1,7 @@
 #include "os/file.h"
 #include "output/export/perfetto_writing.h"
 
+#include "output/export/perfetto.h"
 #include <errno.h>
 
 #define RECORDING_MARGIN_NS 1000000

@@ -91,21 +91,22 @@ static inline uint32_t tid_of(const struct thread *thread)
     return thread ? (uint32_t)thread->id : 0;
 }
 
-struct draft {
+struct open_event {
     char *event;
     char *body;
 };
 
-__attribute__((always_inline)) static inline struct draft
+__attribute__((always_inline)) static inline struct open_event
 begin_event(const struct perfetto *perfetto, struct cpu_export *cpu, int64_t time_ns, unsigned kind)
 {
     char *event = begin_short(text_buffer_reserve(&cpu->events, PACKET_ROOM), BUNDLE_EVENT);
     char *at = put_number(event, EVENT_TIMESTAMP, stamp(perfetto, time_ns));
-    return (struct draft){event, begin_short(put_number(at, EVENT_PID, tid_of(cpu->thread)), kind)};
+    return (struct open_event){event,
+                               begin_short(put_number(at, EVENT_PID, tid_of(cpu->thread)), kind)};
 }
 
-static inline void end_event(struct perfetto *perfetto, struct cpu_export *cpu, struct draft draft,
-                             char *end)
+static inline void end_event(struct perfetto *perfetto, struct cpu_export *cpu,
+                             struct open_event draft, char *end)
 {
     cpu->events.at = end_short(draft.event, end_short(draft.body, end));
     if (G_UNLIKELY(text_buffer_size(&cpu->events) >= BUNDLE_SIZE))
@@ -142,7 +143,7 @@ static void hand_over_tid(struct perfetto *perfetto, struct cpu_export *cpu, int
     id_map_set(&perfetto->holders, tid_of(thread), (void *)thread);
     if (!holder)
         return;
-    struct draft draft = begin_event(perfetto, cpu, time_ns, EVENT_FREE);
+    struct open_event draft = begin_event(perfetto, cpu, time_ns, EVENT_FREE);
     end_event(perfetto, cpu, draft, put_thread(draft.body, FIRST_THREAD, holder));
 }
 
@@ -158,7 +159,7 @@ static inline void write_switch(struct perfetto *perfetto, struct cpu_export *cp
                                 enum linux_state state, const struct thread *next)
 {
     introduce(perfetto, cpu, time_ns, next);
-    struct draft draft = begin_event(perfetto, cpu, time_ns, EVENT_SWITCH);
+    struct open_event draft = begin_event(perfetto, cpu, time_ns, EVENT_SWITCH);
     char *at = put_thread(draft.body, FIRST_THREAD, cpu->thread);
     at = put_short_number(at, SWITCH_PREV_STATE, state);
     end_event(perfetto, cpu, draft, put_thread(at, SWITCH_NEXT_THREAD, next));
@@ -217,7 +218,7 @@ static void on_wakeup(struct observer *observer, const struct wakeup *wakeup)
         return;
     struct cpu_export *cpu = find_cpu(perfetto, wakeup->cpu);
     introduce(perfetto, cpu, wakeup->time_ns, wakeup->thread);
-    struct draft draft = begin_event(perfetto, cpu, wakeup->time_ns, EVENT_WAKING);
+    struct open_event draft = begin_event(perfetto, cpu, wakeup->time_ns, EVENT_WAKING);
     char *at = put_thread(draft.body, FIRST_THREAD, wakeup->thread);
     end_event(perfetto, cpu, draft,
               put_short_number(at, WAKING_TARGET_CPU, (uint32_t)MAX(target->id, 0)));
@@ -227,8 +228,8 @@ static inline void write_entry(struct perfetto *perfetto, struct cpu_export *cpu
                                const struct level *level)
 {
     const struct interrupt *interrupt = level->interrupt;
-    struct draft draft = begin_event(perfetto, cpu, level->begin_ns,
-                                     interrupt->is_soft ? EVENT_SOFTIRQ_ENTRY : EVENT_IRQ_ENTRY);
+    struct open_event draft = begin_event(
+        perfetto, cpu, level->begin_ns, interrupt->is_soft ? EVENT_SOFTIRQ_ENTRY : EVENT_IRQ_ENTRY);
     char *at = put_short_number(draft.body, IRQ_NUMBER, (uint32_t)interrupt->number);
     if (!interrupt->is_soft && *interrupt->name) {
         at = put_name(at, IRQ_NAME, interrupt->name, strlen(interrupt->name));
@@ -247,8 +248,8 @@ static void on_handler_run(struct observer *observer, const struct handler_run *
     while (cpu->entered_depth < run->depth)
         write_entry(perfetto, cpu, &run->cpu->levels[++cpu->entered_depth]);
     cpu->entered_depth--;
-    struct draft draft = begin_event(perfetto, cpu, run->end_ns,
-                                     run->interrupt->is_soft ? EVENT_SOFTIRQ_EXIT : EVENT_IRQ_EXIT);
+    struct open_event draft = begin_event(
+        perfetto, cpu, run->end_ns, run->interrupt->is_soft ? EVENT_SOFTIRQ_EXIT : EVENT_IRQ_EXIT);
     char *at = put_short_number(draft.body, IRQ_NUMBER, (uint32_t)run->interrupt->number);
     end_event(perfetto, cpu, draft,
               run->interrupt->is_soft ? at : put_short_number(at, IRQ_RESULT, 1));

@@ -2,9 +2,9 @@
 #ifndef CONTRAIL_OUTPUT_EXPORT_PERFETTO_WRITING_H
 #define CONTRAIL_OUTPUT_EXPORT_PERFETTO_WRITING_H
 
+#include "analysis/tracker.h"
 #include "base/double_buffer.h"
 #include "base/id_map.h"
-#include "output/export/perfetto.h"
 #include "output/export/protobuf.h"
 
 enum {

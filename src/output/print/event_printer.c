@@ -2,6 +2,7 @@
 
 #include "output/print/print_step.h"
 
+#include "output/print/print_plan.h"
 #include <inttypes.h>
 
 #define MAX_STAMP_LENGTH 128

@@ -3,8 +3,8 @@
 #define CONTRAIL_OUTPUT_PRINT_EVENT_PRINTER_H
 
 #include "output/print/print_plan.h"
-#include "output/print/time_text.h"
 #include "read/time_base.h"
+#include "read/time_text.h"
 
 struct print_options {
     struct print_style style;

@@ -4,7 +4,8 @@
 
 #include "output/print/field_path.h"
 #include "output/print/format_spec.h"
-#include "output/print/hints.h"
+#include "output/print/hint_scope.h"
+#include "output/print/print_plan.h"
 
 enum piece_kind {
     PIECE_NOTHING,
@@ -21,7 +22,7 @@ enum piece_kind {
 };
 
 /* Literal text, and then a replacement field. */
-struct piece {
+struct format_piece {
     enum piece_kind kind;
     char *literal; /* With TEXT_BUFFER_SLACK after it. */
     size_t literal_length;
@@ -47,7 +48,7 @@ struct format {
 };
 
 /* Sets the kind and the specification. Returns what is wrong with that, or NULL. */
-const char *piece_specify(struct piece *piece, const char *spec, size_t length);
+const char *piece_specify(struct format_piece *piece, const char *spec, size_t length);
 
 void format_print(struct field_printer *printer, const struct event *event,
                   const struct value *frame, struct text_buffer *buffer);

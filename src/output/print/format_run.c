@@ -60,7 +60,7 @@ static bool add_labels(struct text_buffer *buffer, const struct field *field, ui
 }
 
 /* As str() or repr() would give it. */
-static void add_as_text(struct text_buffer *buffer, const struct piece *piece,
+static void add_as_text(struct text_buffer *buffer, const struct format_piece *piece,
                         const struct event *event, const struct value *frame)
 {
     static const struct format_spec plain = {.precision = -1};
@@ -81,7 +81,7 @@ static void add_as_text(struct text_buffer *buffer, const struct piece *piece,
 }
 
 /* Returns what is wrong, or NULL. */
-static const char *add_laid_out(struct format *format, const struct piece *piece,
+static const char *add_laid_out(struct format *format, const struct format_piece *piece,
                                 const struct event *event, const struct value *frame,
                                 struct text_buffer *buffer)
 {
@@ -109,8 +109,9 @@ static const char *run(struct format *format, const GArray *pieces, const struct
                        const struct value *owner_frame, struct text_buffer *buffer);
 
 /* The specification is written at the end of the buffer, parsed, and taken back. */
-static const char *respecify(struct format *format, struct piece *piece, const struct event *event,
-                             const struct value *owner_frame, struct text_buffer *buffer)
+static const char *respecify(struct format *format, struct format_piece *piece,
+                             const struct event *event, const struct value *owner_frame,
+                             struct text_buffer *buffer)
 {
     size_t start = text_buffer_size(buffer);
     const char *problem = run(format, piece->spec_pieces, event, owner_frame, buffer);
@@ -122,9 +123,9 @@ static const char *respecify(struct format *format, struct piece *piece, const s
 static const char *run(struct format *format, const GArray *pieces, const struct event *event,
                        const struct value *owner_frame, struct text_buffer *buffer)
 {
-    struct piece *first = (struct piece *)pieces->data;
+    struct format_piece *first = (struct format_piece *)pieces->data;
     for (guint i = 0; i < pieces->len; i++) {
-        struct piece *piece = &first[i];
+        struct format_piece *piece = &first[i];
         char *at = text_buffer_reserve(buffer, piece->literal_length + MAX_NUMBER_LENGTH);
         for (size_t done = 0; done < piece->literal_length; done += 32)
             memcpy(at + done, piece->literal + done, 32);
@@ -166,8 +167,8 @@ void format_print(struct field_printer *printer, const struct event *event,
     if (G_LIKELY(!problem))
         return;
     if (!format->fallback) {
-        hinter_warn(format->scope.hinter, format->event, format->owner->type->hints.format,
-                    problem);
+        format->scope.warn(format->scope.hinter, format->event, format->owner->type->hints.format,
+                           problem);
         format->fallback = print_plan_create(&format->inner_style, format->event);
         print_plan_add_field(format->fallback, format->owner);
         print_plan_finish(format->fallback);

@@ -5,7 +5,7 @@
 /* Formats within formats multiply what is printed. */
 #define MAX_REPEATS 4096
 
-struct compiler {
+struct format_compiler {
     struct format *format;
     size_t next_position;
     bool has_explicit_position;
@@ -13,7 +13,7 @@ struct compiler {
 };
 
 G_GNUC_PRINTF(2, 3)
-static void fail(struct compiler *compiler, const char *format, ...)
+static void fail(struct format_compiler *compiler, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -24,7 +24,7 @@ static void fail(struct compiler *compiler, const char *format, ...)
 
 static void piece_deinit(void *data)
 {
-    struct piece *piece = data;
+    struct format_piece *piece = data;
     g_free(piece->literal);
     field_path_deinit(&piece->path);
     g_clear_pointer(&piece->spec_pieces, g_array_unref);
@@ -37,7 +37,8 @@ static bool has_parts(const struct type *type)
            type->kind == TYPE_BLOB;
 }
 
-static enum piece_kind choose_kind(const struct piece *piece, const char *spec, size_t length)
+static enum piece_kind choose_kind(const struct format_piece *piece, const char *spec,
+                                   size_t length)
 {
     const struct type *type = piece->path.target->type;
     bool has_number_type =
@@ -51,7 +52,7 @@ static enum piece_kind choose_kind(const struct piece *piece, const char *spec, 
                                       : PIECE_INTEGER;
 }
 
-const char *piece_specify(struct piece *piece, const char *spec, size_t length)
+const char *piece_specify(struct format_piece *piece, const char *spec, size_t length)
 {
     const struct type *type = piece->path.target->type;
     if (has_parts(type) && length > 0 && !piece->conversion)
@@ -78,7 +79,8 @@ const char *piece_specify(struct piece *piece, const char *spec, size_t length)
     return problem;
 }
 
-static void resolve_name(struct compiler *compiler, struct piece *piece, const char *name)
+static void resolve_name(struct format_compiler *compiler, struct format_piece *piece,
+                         const char *name)
 {
     size_t length = strcspn(name, ".[");
     compiler->has_explicit_position |= length > 0 && strspn(name, "0123456789") == length;
@@ -91,7 +93,7 @@ static void resolve_name(struct compiler *compiler, struct piece *piece, const c
         fail(compiler, "{%s}: %s", name, problem);
 }
 
-static void plan_field(struct compiler *compiler, struct piece *piece, bool has_spec)
+static void plan_field(struct format_compiler *compiler, struct format_piece *piece, bool has_spec)
 {
     struct format *format = compiler->format;
     const struct field *target = piece->path.target;
@@ -103,11 +105,11 @@ static void plan_field(struct compiler *compiler, struct piece *piece, bool has_
                                         format->event);
 }
 
-static GArray *compile_pieces(struct compiler *compiler, const char *text, bool is_nested);
+static GArray *compile_pieces(struct format_compiler *compiler, const char *text, bool is_nested);
 
 /* Takes what is between the braces. */
-static void compile_replacement(struct compiler *compiler, struct piece *piece, const char *text,
-                                bool is_nested)
+static void compile_replacement(struct format_compiler *compiler, struct format_piece *piece,
+                                const char *text, bool is_nested)
 {
     const char *rest = text;
     while (*rest && *rest != '!' && *rest != ':')
@@ -138,7 +140,7 @@ static void compile_replacement(struct compiler *compiler, struct piece *piece, 
 }
 
 /* Reads up to the next replacement field, and undoubles the braces on the way. */
-static const char *read_literal(const char *text, struct piece *piece)
+static const char *read_literal(const char *text, struct format_piece *piece)
 {
     struct text_buffer literal = {0};
     for (;; text += 2) {
@@ -165,12 +167,12 @@ static const char *find_closing_brace(const char *text)
     return NULL;
 }
 
-static GArray *compile_pieces(struct compiler *compiler, const char *text, bool is_nested)
+static GArray *compile_pieces(struct format_compiler *compiler, const char *text, bool is_nested)
 {
-    GArray *pieces = g_array_new(false, false, sizeof(struct piece));
+    GArray *pieces = g_array_new(false, false, sizeof(struct format_piece));
     g_array_set_clear_func(pieces, piece_deinit);
     while (*text && !compiler->problem) {
-        struct piece piece = {0};
+        struct format_piece piece = {0};
         text = read_literal(text, &piece);
         const char *close = *text == '{' ? find_closing_brace(text) : NULL;
         if (close) {
@@ -188,18 +190,18 @@ static GArray *compile_pieces(struct compiler *compiler, const char *text, bool 
 }
 
 /* Comes last, because the formats inside need to know how often this one repeats them. */
-static void finish_plans(struct compiler *compiler)
+static void finish_plans(struct format_compiler *compiler)
 {
     struct format *format = compiler->format;
     uint64_t plan_count = 0;
     for (guint i = 0; i < format->pieces->len; i++)
-        plan_count += g_array_index(format->pieces, struct piece, i).plan != NULL;
+        plan_count += g_array_index(format->pieces, struct format_piece, i).plan != NULL;
     format->scope.repeats *= MAX(plan_count, 1);
     if (format->scope.repeats > MAX_REPEATS)
         fail(compiler, "with the formats around it, it could print a field more than %d times",
              MAX_REPEATS);
     for (guint i = 0; i < format->pieces->len && !compiler->problem; i++) {
-        const struct piece *piece = &g_array_index(format->pieces, struct piece, i);
+        const struct format_piece *piece = &g_array_index(format->pieces, struct format_piece, i);
         if (piece->plan) {
             print_plan_add_field(piece->plan, piece->path.target);
             print_plan_finish(piece->plan);
@@ -233,12 +235,12 @@ struct field_printer *format_string_compile(const struct print_style *style,
     format->inner_style.printer_context = &format->scope;
     format->outer_style.find_printer = NULL;
 
-    struct compiler compiler = {.format = format};
+    struct format_compiler compiler = {.format = format};
     format->pieces = compile_pieces(&compiler, field->type->hints.format, false);
     finish_plans(&compiler);
     if (!compiler.problem)
         return &format->printer;
-    hinter_warn(format->scope.hinter, event, field->type->hints.format, compiler.problem);
+    format->scope.warn(format->scope.hinter, event, field->type->hints.format, compiler.problem);
     g_free(compiler.problem);
     format_destroy(&format->printer);
     return NULL;

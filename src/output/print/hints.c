@@ -1,6 +1,7 @@
 #include "output/print/hints.h"
 
 #include "output/print/format_string.h"
+#include "output/print/hint_scope.h"
 #include "output/print/plugins.h"
 
 struct hinter {
@@ -11,10 +12,21 @@ struct hinter {
     GHashTable *faulty_formats;
 };
 
+static void warn(struct hinter *hinter, const struct event_plan *event, const char *format,
+                 const char *problem)
+{
+    pthread_mutex_lock(&hinter->lock);
+    if (g_hash_table_add(hinter->faulty_formats, g_strdup(format)))
+        report_add(hinter->report, REPORT_WARNING,
+                   "event %s: the format \"%.200s\" is faulty: %.200s; showing the default text",
+                   event->name, format, problem);
+    pthread_mutex_unlock(&hinter->lock);
+}
+
 struct hinter *hinter_create(char *const *plugin_paths, struct report *report, GError **error)
 {
     AUTO(hinter) hinter = g_new0(struct hinter, 1);
-    hinter->top = (struct hint_scope){.hinter = hinter, .repeats = 1};
+    hinter->top = (struct hint_scope){.hinter = hinter, .warn = warn, .repeats = 1};
     hinter->plugins = plugins_create(report);
     hinter->report = report;
     hinter->faulty_formats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -32,17 +44,6 @@ void hinter_destroy(struct hinter *hinter)
     g_hash_table_unref(hinter->faulty_formats);
     pthread_mutex_destroy(&hinter->lock);
     g_free(hinter);
-}
-
-void hinter_warn(struct hinter *hinter, const struct event_plan *event, const char *format,
-                 const char *problem)
-{
-    pthread_mutex_lock(&hinter->lock);
-    if (g_hash_table_add(hinter->faulty_formats, g_strdup(format)))
-        report_add(hinter->report, REPORT_WARNING,
-                   "event %s: the format \"%.200s\" is faulty: %.200s; showing the default text",
-                   event->name, format, problem);
-    pthread_mutex_unlock(&hinter->lock);
 }
 
 static struct field_printer *find_printer(const struct print_style *style,

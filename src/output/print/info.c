@@ -1,7 +1,7 @@
 #include "output/print/info.h"
 
 #include "base/escape.h"
-#include "output/print/time_text.h"
+#include "read/time_text.h"
 
 #include "base/json_writer.h"
 #include <inttypes.h>

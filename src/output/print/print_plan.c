@@ -1,3 +1,4 @@
+#include "output/print/print_plan.h"
 #include "base/digits.h"
 #include "ctf/decode/bits.h"
 #include "output/print/print_step.h"
@@ -8,7 +9,7 @@ struct print_plan *print_plan_create(const struct print_style *style,
     struct print_plan *plan = g_new0(struct print_plan, 1);
     plan->style = style;
     plan->event = event;
-    plan->steps = g_array_new(false, false, sizeof(struct step));
+    plan->steps = g_array_new(false, false, sizeof(struct print_step));
     plan->quote = style->format == FORMAT_CSV ? "\"\"" : "\"";
     plan->string_escape = style->format == FORMAT_CSV     ? ESCAPE_JSON_IN_CSV
                           : style->format == FORMAT_JSONL ? ESCAPE_JSON
@@ -23,7 +24,7 @@ void print_plan_destroy(struct print_plan *plan)
     if (!plan)
         return;
     for (unsigned i = 0; i < plan->steps->len; i++) {
-        struct step *step = &g_array_index(plan->steps, struct step, i);
+        struct print_step *step = &g_array_index(plan->steps, struct print_step, i);
         g_clear_pointer(&step->children, g_ptr_array_unref);
         if (step->printer)
             step->printer->destroy(step->printer);
@@ -54,15 +55,15 @@ static bool is_text(const struct print_plan *plan)
 }
 
 /* The result is valid until the next step is added. */
-static struct step *add_step(struct print_plan *plan, enum step_kind kind,
-                             const struct field *field)
+static struct print_step *add_step(struct print_plan *plan, enum step_kind kind,
+                                   const struct field *field)
 {
     const char *text = plan->pending.start;
     size_t length = text_buffer_size(&plan->pending);
     plan->pending.at = plan->pending.start;
     plan->room += length + MAX_NUMBER_LENGTH;
     for (;; text += STEP_TEXT_SIZE, length -= STEP_TEXT_SIZE) {
-        struct step step = {
+        struct print_step step = {
             .kind = length > STEP_TEXT_SIZE ? STEP_TEXT_ONLY : kind,
             .text_length = (uint32_t)MIN(length, STEP_TEXT_SIZE),
             .field = field,
@@ -72,14 +73,14 @@ static struct step *add_step(struct print_plan *plan, enum step_kind kind,
         memcpy(step.text, text, step.text_length);
         g_array_append_val(plan->steps, step);
         if (length <= STEP_TEXT_SIZE)
-            return &g_array_index(plan->steps, struct step, plan->steps->len - 1);
+            return &g_array_index(plan->steps, struct print_step, plan->steps->len - 1);
     }
 }
 
 void print_plan_finish(struct print_plan *plan)
 {
     add_step(plan, STEP_END, NULL);
-    plan->first_step = &g_array_index(plan->steps, struct step, 0);
+    plan->first_step = &g_array_index(plan->steps, struct print_step, 0);
 }
 
 static bool is_address(const struct print_plan *plan, const struct field *field)

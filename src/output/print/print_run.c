@@ -1,6 +1,7 @@
 #include "base/digits.h"
 #include "output/print/print_step.h"
 
+#include "output/print/print_plan.h"
 #include <math.h>
 
 static void print_real(const struct print_plan *plan, const struct field *field,
@@ -18,7 +19,7 @@ static void print_real(const struct print_plan *plan, const struct field *field,
     }
 }
 
-static void print_labels(const struct step *step, uint64_t value, struct text_buffer *buffer)
+static void print_labels(const struct print_step *step, uint64_t value, struct text_buffer *buffer)
 {
     const struct type *type = step->field->type;
     size_t count = 0;
@@ -82,9 +83,9 @@ static void print_array(const struct print_plan *element, const struct field *fi
 }
 
 /* Out of line, to keep the common steps in few registers. */
-G_GNUC_NO_INLINE void print_step_run_rare(const struct print_plan *plan, const struct step *step,
-                                          const struct event *event, const struct value *frame,
-                                          struct text_buffer *buffer)
+G_GNUC_NO_INLINE void print_step_run_rare(const struct print_plan *plan,
+                                          const struct print_step *step, const struct event *event,
+                                          const struct value *frame, struct text_buffer *buffer)
 {
     const struct value *value = &frame[step->slot];
     switch (step->kind) {

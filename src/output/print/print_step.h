@@ -3,7 +3,7 @@
 #define CONTRAIL_OUTPUT_PRINT_PRINT_STEP_H
 
 #include "base/digits.h"
-#include "output/print/print_plan.h"
+#include "output/print/print_style.h"
 
 enum step_kind {
     STEP_END,
@@ -26,7 +26,7 @@ enum step_kind {
 
 #define STEP_TEXT_SIZE 64
 
-struct step {
+struct print_step {
     char text[STEP_TEXT_SIZE];
     uint32_t text_length;
     uint32_t slot;
@@ -42,14 +42,14 @@ struct print_plan {
     const struct print_style *style;
     const struct event_plan *event;
     GArray *steps;
-    const struct step *first_step; /* Once it is finished. */
-    struct text_buffer pending;    /* Text for the next step. */
-    size_t room;                   /* Enough for all the steps' text and numbers. */
+    const struct print_step *first_step; /* Once it is finished. */
+    struct text_buffer pending;          /* Text for the next step. */
+    size_t room;                         /* Enough for all the steps' text and numbers. */
     enum escape string_escape;
     const char *quote;
 };
 
-void print_step_run_rare(const struct print_plan *plan, const struct step *step,
+void print_step_run_rare(const struct print_plan *plan, const struct print_step *step,
                          const struct event *event, const struct value *frame,
                          struct text_buffer *buffer);
 
@@ -59,7 +59,7 @@ print_steps_run(const struct print_plan *plan, const struct event *event, const 
                 struct text_buffer *buffer, char *at)
 {
     const struct value *packet_frame = event->packet->values;
-    for (const struct step *step = plan->first_step;; step++) {
+    for (const struct print_step *step = plan->first_step;; step++) {
         size_t length = step->text_length;
         enum step_kind kind = step->kind;
         const struct value *own_frame = step->is_in_packet ? packet_frame : frame;

@@ -8,7 +8,7 @@
 /* json-c holds a whole fragment in memory, at up to a kilobyte a value. */
 #define MAX_FRAGMENT_VALUES 1000000
 
-struct document {
+struct ctf2_document {
     struct ctf2_parser parser;
     struct schema *schema;
     bool has_preamble;
@@ -33,7 +33,7 @@ static struct type *read_scope(struct ctf2_parser *parser, json_object *json, co
     return &ctf2_parse_type(parser, ctf2_take(parser, json, key, json_type_null))->type;
 }
 
-static void read_preamble(struct document *document, json_object *json)
+static void read_preamble(struct ctf2_document *document, json_object *json)
 {
     struct ctf2_parser *parser = &document->parser;
     uint64_t version = ctf2_take_unsigned(parser, json, ctf2_required(parser, json, "version"), 2);
@@ -52,7 +52,7 @@ static void read_preamble(struct document *document, json_object *json)
     ctf2_finish_object(parser, json, NULL, CTF2_PREAMBLE_LEFTOVERS, &document->schema->attributes);
 }
 
-static void read_alias(struct document *document, json_object *json)
+static void read_alias(struct ctf2_document *document, json_object *json)
 {
     struct ctf2_parser *parser = &document->parser;
     const char *name = ctf2_take_text(parser, json, ctf2_required(parser, json, "name"));
@@ -63,7 +63,7 @@ static void read_alias(struct document *document, json_object *json)
     ctf2_finish_object(parser, json, NULL, CTF2_LEFTOVERS, &dropped);
 }
 
-static void read_environment(struct document *document, json_object *environment)
+static void read_environment(struct ctf2_document *document, json_object *environment)
 {
     json_object_object_foreach(environment, name, value)
     {
@@ -78,7 +78,7 @@ static void read_environment(struct document *document, json_object *environment
     }
 }
 
-static void read_trace_class(struct document *document, json_object *json)
+static void read_trace_class(struct ctf2_document *document, json_object *json)
 {
     struct ctf2_parser *parser = &document->parser;
     struct schema *schema = document->schema;
@@ -107,7 +107,7 @@ static void read_clock_offset(struct ctf2_parser *parser, json_object *json,
     ctf2_refuse_the_rest(parser, offset);
 }
 
-static void read_clock_class(struct document *document, json_object *json)
+static void read_clock_class(struct ctf2_document *document, json_object *json)
 {
     static const char *const origins[] = {"unix-epoch", NULL};
     struct ctf2_parser *parser = &document->parser;
@@ -132,7 +132,7 @@ static void read_clock_class(struct document *document, json_object *json)
     finish_fragment(parser, json, ctf2_take_ours(parser, json), &clock->attributes);
 }
 
-static void read_stream_class(struct document *document, json_object *json)
+static void read_stream_class(struct ctf2_document *document, json_object *json)
 {
     struct ctf2_parser *parser = &document->parser;
     struct stream_class *stream =
@@ -168,7 +168,7 @@ static void read_event_conventions(struct ctf2_parser *parser, json_object *json
         json_object_object_del(attributes, space);
 }
 
-static void read_event_class(struct document *document, json_object *json)
+static void read_event_class(struct ctf2_document *document, json_object *json)
 {
     struct ctf2_parser *parser = &document->parser;
     uint64_t stream_id = ctf2_take_unsigned(parser, json, "data-stream-class-id", 0);
@@ -195,12 +195,12 @@ static void read_event_class(struct document *document, json_object *json)
     drafting_add_event(parser->drafting, parser->line, stream, &event);
 }
 
-static void read_fragment(struct document *document, json_object *json)
+static void read_fragment(struct ctf2_document *document, json_object *json)
 {
     static const char *const types[] = {"preamble",    "field-class-alias", "trace-class",
                                         "clock-class", "data-stream-class", "event-record-class",
                                         NULL};
-    static void (*const readers[])(struct document *, json_object *) = {
+    static void (*const readers[])(struct ctf2_document *, json_object *) = {
         read_preamble,    read_alias,        read_trace_class,
         read_clock_class, read_stream_class, read_event_class,
     };
@@ -274,7 +274,7 @@ static json_object *parse_json(struct ctf2_parser *parser, const char *text, con
     return NULL;
 }
 
-static void read_fragments(struct document *document, const char *text, const char *end)
+static void read_fragments(struct ctf2_document *document, const char *text, const char *end)
 {
     struct ctf2_parser *parser = &document->parser;
     for (unsigned line = 1; !parser->drafting->error;) {
@@ -311,7 +311,7 @@ struct schema *ctf2_parse(const char *name, const char *text, size_t size, GErro
     g_autoptr(GHashTable) aliases = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) clocks = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) streams = g_hash_table_new(g_int64_hash, g_int64_equal);
-    struct document document = {
+    struct ctf2_document document = {
         .parser = {.drafting = &drafting, .taken = taken, .aliases = aliases},
         .schema = drafting.schema,
         .clocks = clocks,

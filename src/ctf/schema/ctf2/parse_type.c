@@ -160,7 +160,7 @@ static void read_reference(struct ctf2_parser *parser, json_object *owner, const
     int origin = ctf2_take_choice(parser, json, "origin", origins, -1);
     json_object *path =
         ctf2_take(parser, json, ctf2_required(parser, json, "path"), json_type_array);
-    struct reference reference = {
+    struct draft_reference reference = {
         .path = schema_allocate(schema, json_count(path) * sizeof(char *)),
         .depth = json_count(path),
         .has_scope = origin >= 0,
@@ -361,7 +361,7 @@ struct draft *ctf2_parse_type(struct ctf2_parser *parser, json_object *json)
 static void resolve(struct binder *binder, struct draft *draft)
 {
     const struct walk *walk = &binder->walk;
-    const struct reference *reference = draft->reference;
+    const struct draft_reference *reference = draft->reference;
     enum scope scope = reference->has_scope ? reference->scope : walk->scope;
     g_autoptr(GPtrArray) path = g_ptr_array_new();
     if (!reference->has_scope) {

@@ -82,7 +82,7 @@ static const struct member *find_spelled(struct binder *binder, const struct typ
 static void descend(struct binder *binder, struct draft *draft, enum scope scope, size_t step)
 {
     const struct walk *walk = &binder->walk;
-    const struct reference *reference = draft->reference;
+    const struct draft_reference *reference = draft->reference;
     const struct type *type = scope == walk->scope ? walk->steps[step].type : walk->roots[scope];
     g_autoptr(GPtrArray) path = g_ptr_array_new();
     binder_append_path(binder, step, path);
@@ -102,7 +102,7 @@ static void descend(struct binder *binder, struct draft *draft, enum scope scope
 static void resolve_relative(struct binder *binder, struct draft *draft)
 {
     const struct walk *walk = &binder->walk;
-    const struct reference *reference = draft->reference;
+    const struct draft_reference *reference = draft->reference;
     for (size_t i = walk->depth; i-- > 0;) {
         const struct walk_step *step = &walk->steps[i];
         size_t in_sight = step->index + (reference->depth > 1);
@@ -141,7 +141,7 @@ static void resolve_env(struct binder *binder, struct draft *draft)
 
 static void resolve(struct binder *binder, struct draft *draft)
 {
-    const struct reference *reference = draft->reference;
+    const struct draft_reference *reference = draft->reference;
     if (reference->has_scope)
         descend(binder, draft, reference->scope, 0);
     else if (draft->type.extent == EXTENT_LOCATED && reference->depth == 2 && !reference->anchor &&

@@ -13,7 +13,7 @@ struct pending_event {
     uint64_t stream_id;
 };
 
-struct document {
+struct tsdl_document {
     struct tsdl_parser parser;
     struct schema *schema;
     bool has_trace;
@@ -33,7 +33,7 @@ const char *const tsdl_event_keys[] = {
     "name", "id", "stream_id", "loglevel", "model.emf.uri", "version", "context", "fields", NULL};
 
 /* The state of reading one block, entry by entry. */
-struct block {
+struct tsdl_block {
     struct tsdl_parser *parser;
     const char *const *keys;
     const struct attribute **attributes; /* Where unknown entries go, or NULL. */
@@ -44,10 +44,10 @@ struct block {
     struct type *type; /* Of `key := type`, or else NULL. */
 };
 
-static void block_begin(struct block *block, struct tsdl_parser *parser, const char *const *keys,
-                        const struct attribute **attributes)
+static void block_begin(struct tsdl_block *block, struct tsdl_parser *parser,
+                        const char *const *keys, const struct attribute **attributes)
 {
-    *block = (struct block){
+    *block = (struct tsdl_block){
         .parser = parser,
         .keys = keys,
         .attributes = attributes,
@@ -58,7 +58,7 @@ static void block_begin(struct block *block, struct tsdl_parser *parser, const c
 }
 
 /* Reads an entry. Returns false if it only defines a type. */
-static bool read_entry(struct block *block)
+static bool read_entry(struct tsdl_block *block)
 {
     struct tsdl_parser *parser = block->parser;
     if (lexer_peek(&parser->lexer) == ';' || tsdl_parse_definition(parser))
@@ -69,7 +69,7 @@ static bool read_entry(struct block *block)
     }
     property_read_key(&block->property, &parser->lexer);
     block->type = NULL;
-    block->property.value = (struct value){.kind = VALUE_LIST};
+    block->property.value = (struct tsdl_value){.kind = VALUE_LIST};
     if (lexer_accept(&parser->lexer, TOKEN_TYPE_ASSIGN)) {
         block->type = &tsdl_parse_attributes(parser, tsdl_parse_type(parser))->type;
     } else {
@@ -80,7 +80,7 @@ static bool read_entry(struct block *block)
 }
 
 /* Moves to the next known entry, or to any if there are no keys. False at the end of the block. */
-static bool block_next(struct block *block)
+static bool block_next(struct tsdl_block *block)
 {
     struct lexer *lexer = &block->parser->lexer;
     while (lexer_peek(lexer) != '}' && lexer_peek(lexer) != TOKEN_END) {
@@ -101,26 +101,26 @@ static bool block_next(struct block *block)
     return false;
 }
 
-static bool block_had(const struct block *block, int key)
+static bool block_had(const struct tsdl_block *block, int key)
 {
     return block->property.seen & 1U << key;
 }
 
-static void block_require(const struct block *block, int key, const char *block_name)
+static void block_require(const struct tsdl_block *block, int key, const char *block_name)
 {
     if (!block_had(block, key))
         drafting_fail(block->parser->drafting, block->line, "the %s block has no `%s`", block_name,
                       block->keys[key]);
 }
 
-static struct type *block_type(const struct block *block)
+static struct type *block_type(const struct tsdl_block *block)
 {
     if (!block->type)
         property_fail(&block->property, "given a type with `:=`");
     return block->type;
 }
 
-static const char *block_text(const struct block *block)
+static const char *block_text(const struct tsdl_block *block)
 {
     return schema_copy_text(block->parser->drafting->schema, property_text(&block->property));
 }
@@ -131,7 +131,7 @@ static void read_uuid(const struct property *property, uint8_t uuid[16])
         property_fail(property, "of the form 01234567-89ab-cdef-0123-456789abcdef");
 }
 
-static void read_trace(struct document *document)
+static void read_trace(struct tsdl_document *document)
 {
     enum {
         MAJOR,
@@ -142,7 +142,7 @@ static void read_trace(struct document *document)
     };
     static const struct choice orders[] = {{"le", 0}, {"be", 1}, {"network", 1}, {NULL, 0}};
     struct schema *schema = document->schema;
-    struct block block;
+    struct tsdl_block block;
     block_begin(&block, &document->parser, tsdl_trace_keys, &schema->attributes);
     if (document->has_trace)
         drafting_fail(document->parser.drafting, block.line, "there is a second trace block");
@@ -167,14 +167,14 @@ static void read_trace(struct document *document)
     block_require(&block, ORDER, "trace");
 }
 
-static bool is_above_signed(const struct value *integer)
+static bool is_above_signed(const struct tsdl_value *integer)
 {
     return !integer->is_negative && integer->magnitude > INT64_MAX;
 }
 
-static void read_env(struct document *document)
+static void read_env(struct tsdl_document *document)
 {
-    struct block block;
+    struct tsdl_block block;
     for (block_begin(&block, &document->parser, NULL, NULL); block_next(&block);) {
         const struct property *property = &block.property;
         if (property->value.kind != VALUE_INTEGER) {
@@ -188,7 +188,7 @@ static void read_env(struct document *document)
     }
 }
 
-static void set_clock_offset(struct clock_class *clock, const struct value *cycles)
+static void set_clock_offset(struct clock_class *clock, const struct tsdl_value *cycles)
 {
     clock->offset_cycles = cycles->magnitude;
     if (cycles->is_negative) {
@@ -199,7 +199,7 @@ static void set_clock_offset(struct clock_class *clock, const struct value *cycl
     clock_normalize_offset(clock);
 }
 
-static void read_clock(struct document *document)
+static void read_clock(struct tsdl_document *document)
 {
     enum {
         NAME,
@@ -212,8 +212,8 @@ static void read_clock(struct document *document)
         ABSOLUTE
     };
     struct clock_class *clock = schema_add_clock(document->schema, "", 1000000000);
-    struct value cycles = {0};
-    struct block block;
+    struct tsdl_value cycles = {0};
+    struct tsdl_block block;
     for (block_begin(&block, &document->parser, tsdl_clock_keys, &clock->attributes);
          block_next(&block);) {
         const struct property *property = &block.property;
@@ -249,7 +249,7 @@ static void read_clock(struct document *document)
     set_clock_offset(clock, &cycles);
 }
 
-static void read_stream(struct document *document)
+static void read_stream(struct tsdl_document *document)
 {
     enum {
         ID,
@@ -258,7 +258,7 @@ static void read_stream(struct document *document)
         EVENT_CONTEXT
     };
     struct stream_class *stream = schema_add_stream_class(document->schema, 0);
-    struct block block;
+    struct tsdl_block block;
     for (block_begin(&block, &document->parser, tsdl_stream_keys, &stream->attributes);
          block_next(&block);) {
         if (block.key == ID)
@@ -275,7 +275,7 @@ static void read_stream(struct document *document)
                       stream->id);
 }
 
-static void read_event(struct document *document)
+static void read_event(struct tsdl_document *document)
 {
     enum {
         NAME,
@@ -289,7 +289,7 @@ static void read_event(struct document *document)
     };
     struct pending_event pending = {0};
     struct event_class *event = &pending.event;
-    struct block block;
+    struct tsdl_block block;
     for (block_begin(&block, &document->parser, tsdl_event_keys, &event->attributes);
          block_next(&block);) {
         const struct property *property = &block.property;
@@ -317,7 +317,7 @@ static void read_event(struct document *document)
     g_array_append_val(document->events, pending);
 }
 
-static void read_declaration(struct document *document)
+static void read_declaration(struct tsdl_document *document)
 {
     struct tsdl_parser *parser = &document->parser;
     struct lexer *lexer = &parser->lexer;
@@ -332,7 +332,7 @@ static void read_declaration(struct document *document)
     } else if (lexer_accept_keyword(lexer, "stream")) {
         read_stream(document);
     } else if (lexer_accept_keyword(lexer, "callsite")) {
-        struct block block;
+        struct tsdl_block block;
         for (block_begin(&block, parser, NULL, NULL); block_next(&block);)
             continue;
     } else if (tsdl_at_compound(parser)) {
@@ -344,7 +344,7 @@ static void read_declaration(struct document *document)
     lexer_expect(lexer, ';');
 }
 
-static struct stream_class *find_stream(struct document *document,
+static struct stream_class *find_stream(struct tsdl_document *document,
                                         const struct pending_event *pending)
 {
     GPtrArray *streams = document->schema->stream_classes;
@@ -366,7 +366,7 @@ static struct stream_class *find_stream(struct document *document,
     return stream;
 }
 
-static void place_events(struct document *document)
+static void place_events(struct tsdl_document *document)
 {
     struct drafting *drafting = document->parser.drafting;
     for (guint i = 0; i < document->events->len && !drafting->error; i++) {
@@ -390,7 +390,7 @@ static void correct_lttng_clock(const struct schema *schema)
     }
 }
 
-static void finish(struct document *document)
+static void finish(struct tsdl_document *document)
 {
     struct drafting *drafting = document->parser.drafting;
     if (!document->has_trace)
@@ -458,7 +458,7 @@ struct schema *tsdl_parse(const char *name, const char *text, size_t size,
     g_autoptr(GHashTable) streams = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GHashTable) clock_names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GArray) events = g_array_new(false, false, sizeof(struct pending_event));
-    struct document document = {
+    struct tsdl_document document = {
         .parser = {.drafting = &drafting, .loose_drafts = loose_drafts},
         .schema = drafting.schema,
         .streams = streams,

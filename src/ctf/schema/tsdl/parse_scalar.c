@@ -100,7 +100,7 @@ static const char *read_clock_name(const struct property *property)
 static void read_hint(const struct property *property, enum key key, struct hints *hints)
 {
     struct schema *schema = property->drafting->schema;
-    const struct value *value = &property->value;
+    const struct tsdl_value *value = &property->value;
     bool is_valid = value->kind == (key == KEY_FORMAT ? VALUE_STRING : VALUE_LIST);
     for (size_t i = 0; i < value->item_count; i++)
         is_valid &= value->items[i].kind == VALUE_STRING || value->items[i].kind == VALUE_PATH;

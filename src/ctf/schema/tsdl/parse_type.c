@@ -96,7 +96,7 @@ static char *read_type_name(struct lexer *lexer)
 }
 
 /* Makes a reference absolute if it starts with the name of a scope. */
-static void strip_scope(struct reference *reference)
+static void strip_scope(struct draft_reference *reference)
 {
     for (enum scope scope = 0; scope < SCOPE_COUNT && reference->depth > 2; scope++) {
         g_auto(GStrv) words = g_strsplit(scope_names[scope].tsdl, ".", -1);
@@ -105,7 +105,7 @@ static void strip_scope(struct reference *reference)
                g_str_equal(words[same], reference->path[same]))
             same++;
         if (!words[same]) {
-            *reference = (struct reference){
+            *reference = (struct draft_reference){
                 .path = reference->path + same,
                 .depth = reference->depth - same,
                 .has_scope = true,
@@ -122,7 +122,7 @@ static void strip_scope(struct reference *reference)
  */
 static const struct type *anchor_reference(struct tsdl_parser *parser, struct draft *draft)
 {
-    struct reference *reference = draft->reference;
+    struct draft_reference *reference = draft->reference;
     bool is_in_body = false;
     for (const struct lexical_scope *scope = parser->scope; scope; scope = scope->outer) {
         is_in_body |= scope->body != NULL;

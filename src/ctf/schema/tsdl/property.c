@@ -31,56 +31,58 @@ void property_read_key(struct property *property, struct lexer *lexer)
     property->key = read_path(lexer);
 }
 
-static struct value read_value(struct lexer *lexer, unsigned depth);
+static struct tsdl_value read_value(struct lexer *lexer, unsigned depth);
 
-static struct value read_list(struct lexer *lexer, unsigned depth)
+static struct tsdl_value read_list(struct lexer *lexer, unsigned depth)
 {
     if (depth > MAX_LIST_DEPTH)
         drafting_refuse(lexer->drafting, lexer->token.line, "values nest more than %d deep",
                         MAX_LIST_DEPTH);
-    g_autoptr(GArray) items = g_array_new(false, false, sizeof(struct value));
+    g_autoptr(GArray) items = g_array_new(false, false, sizeof(struct tsdl_value));
     while (lexer_peek(lexer) != ']' && lexer_peek(lexer) != TOKEN_END) {
-        struct value item = read_value(lexer, depth + 1);
+        struct tsdl_value item = read_value(lexer, depth + 1);
         g_array_append_val(items, item);
         if (!lexer_accept(lexer, ','))
             break;
     }
     lexer_expect(lexer, ']');
-    return (struct value){
+    return (struct tsdl_value){
         .kind = VALUE_LIST,
-        .items =
-            schema_copy(lexer->drafting->schema, items->data, items->len * sizeof(struct value)),
+        .items = schema_copy(lexer->drafting->schema, items->data,
+                             items->len * sizeof(struct tsdl_value)),
         .item_count = items->len,
     };
 }
 
-static struct value read_number(struct lexer *lexer)
+static struct tsdl_value read_number(struct lexer *lexer)
 {
     bool is_negative = lexer_accept(lexer, '-');
     if (!is_negative)
         lexer_accept(lexer, '+');
     struct token token = lexer->token;
     if (lexer_accept(lexer, TOKEN_REAL))
-        return (struct value){.kind = VALUE_REAL, .is_negative = is_negative, .text = token.text};
+        return (struct tsdl_value){
+            .kind = VALUE_REAL, .is_negative = is_negative, .text = token.text};
     if (!lexer_accept(lexer, TOKEN_INTEGER))
         lexer_fail_expecting(lexer, "a value");
     if (is_negative && token.integer > (uint64_t)INT64_MAX + 1)
         drafting_fail(lexer->drafting, token.line, "this integer does not fit in 64 bits");
-    return (struct value){.is_negative = is_negative && token.integer, .magnitude = token.integer};
+    return (struct tsdl_value){.is_negative = is_negative && token.integer,
+                               .magnitude = token.integer};
 }
 
-static struct value read_value(struct lexer *lexer, unsigned depth)
+static struct tsdl_value read_value(struct lexer *lexer, unsigned depth)
 {
     const char *text = lexer->token.text;
     if (lexer_peek(lexer) == TOKEN_WORD)
-        return (struct value){.kind = VALUE_PATH, .text = read_path(lexer)};
+        return (struct tsdl_value){.kind = VALUE_PATH, .text = read_path(lexer)};
     if (lexer_accept(lexer, TOKEN_STRING))
-        return (struct value){.kind = VALUE_STRING, .text = text};
+        return (struct tsdl_value){.kind = VALUE_STRING, .text = text};
     if (lexer_accept(lexer, '['))
         return read_list(lexer, depth);
     if (depth > MAX_LIST_DEPTH || !lexer_accept(lexer, '('))
         return read_number(lexer);
-    struct value value = read_value(lexer, depth + 1);
+    struct tsdl_value value = read_value(lexer, depth + 1);
     lexer_expect(lexer, ')');
     return value;
 }
@@ -115,7 +117,7 @@ uint64_t property_unsigned(const struct property *property)
     return property->value.magnitude;
 }
 
-static int64_t value_signed(const struct value *value)
+static int64_t value_signed(const struct tsdl_value *value)
 {
     return (int64_t)(value->is_negative ? 0 - value->magnitude : value->magnitude);
 }
@@ -137,7 +139,7 @@ const char *property_text(const struct property *property)
 
 bool property_boolean(const struct property *property)
 {
-    const struct value *value = &property->value;
+    const struct tsdl_value *value = &property->value;
     if (value->kind == VALUE_INTEGER && !value->is_negative && value->magnitude <= 1)
         return value->magnitude;
     if (value->kind == VALUE_PATH && g_ascii_strcasecmp(value->text, "true") == 0)
@@ -160,7 +162,7 @@ int property_choice(const struct property *property, const struct choice *choice
     return choices[0].meaning;
 }
 
-static json_object *value_to_json(const struct value *value)
+static json_object *value_to_json(const struct tsdl_value *value)
 {
     json_object *json = NULL;
     switch (value->kind) {

@@ -12,12 +12,12 @@ enum value_kind {
     VALUE_LIST,
 };
 
-struct value {
+struct tsdl_value {
     enum value_kind kind;
     bool is_negative;
     uint64_t magnitude;
     const char *text;
-    struct value *items;
+    struct tsdl_value *items;
     size_t item_count;
 };
 
@@ -25,7 +25,7 @@ struct property {
     struct drafting *drafting;
     const char *key;
     unsigned line;
-    struct value value;
+    struct tsdl_value value;
     uint32_t seen; /* Which known keys the list has had so far. */
 };
 

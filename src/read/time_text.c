@@ -1,4 +1,4 @@
-#include "output/print/time_text.h"
+#include "read/time_text.h"
 
 #include "base/clock.h"
 

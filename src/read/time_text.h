@@ -1,6 +1,6 @@
 /* The times of events as text. */
-#ifndef CONTRAIL_OUTPUT_PRINT_TIME_TEXT_H
-#define CONTRAIL_OUTPUT_PRINT_TIME_TEXT_H
+#ifndef CONTRAIL_READ_TIME_TEXT_H
+#define CONTRAIL_READ_TIME_TEXT_H
 
 #include "base/digits.h"
 

@@ -1,0 +1,21 @@
+#ifndef CONTRAIL_READ_READER_OPTIONS_H
+#define CONTRAIL_READ_READER_OPTIONS_H
+
+#include "base/progress.h"
+#include "ctf/decode/plan.h"
+#include "import/import.h"
+
+struct reader_options {
+    struct source_options source;
+    struct import_options import;
+    plan_needs_values *needs_values; /* Optional, and called with `context`. */
+    void *context;
+    struct progress *progress; /* Optional. */
+    /*
+     * READ_LOSS also tells where each stream begins, ends and goes back in time. That an imported
+     * stream has ended is known only when its recording has, so that may come after later events.
+     */
+    bool wants_edges;
+};
+
+#endif
