@@ -3,6 +3,10 @@
 *NO\_COLOR*
 	If not empty, output to a terminal has no colour.
 
+*XDG\_STATE\_HOME*
+	What a target sends is kept in _contrail_ below this directory, which is
+	_~/.local/state_ by default. See *--save* and *--no-save*.
+
 A Linux program that is linked with the recorder writes its events to the file that
 *CONTRAIL\_OUTPUT* names. _recorder.md_ in the manual has the other variables.
 
