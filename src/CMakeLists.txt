@@ -1,5 +1,6 @@
 find_package(Threads REQUIRED)
-pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 json-c libmicrohttpd zlib)
+pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 json-c zlib)
+pkg_check_modules(HTTP REQUIRED IMPORTED_TARGET libmicrohttpd)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
@@ -23,12 +24,20 @@ endif()
 target_include_directories(contrail_core PUBLIC . ${PROJECT_SOURCE_DIR}/include
                                                 ${PROJECT_SOURCE_DIR}/recorder
                                                 ${PROJECT_SOURCE_DIR}/recorder/include)
+target_include_directories(contrail_core PRIVATE ${HTTP_INCLUDE_DIRS})
 target_compile_definitions(contrail_core PUBLIC _GNU_SOURCE CONTRAIL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(contrail_core PUBLIC PkgConfig::HOST_LIBRARIES ${elfutils_libraries}
                                            Threads::Threads ${CMAKE_DL_LIBS} m)
 
+set(view_sources ${cli_sources})
+list(FILTER view_sources EXCLUDE REGEX "/(main|link|control|convert)\\.c$")
+list(FILTER cli_sources EXCLUDE REGEX "/view(_main)?\\.c$")
 add_executable(contrail ${cli_sources})
+add_executable(contrail-view ${view_sources})
+add_dependencies(contrail contrail-view)
 target_link_libraries(contrail PRIVATE contrail_core)
+target_link_libraries(contrail-view PRIVATE contrail_core PkgConfig::HTTP)
+install(TARGETS contrail-view)
 install(TARGETS contrail EXPORT contrail-targets)
 
 # `contrail link` compiles the recorder for the user's target.
@@ -44,8 +53,7 @@ target_include_directories(contrail_library INTERFACE
                            $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(contrail_library PRIVATE contrail_core)
-target_link_options(contrail_library PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined
-                                             LINKER:--as-needed)
+target_link_options(contrail_library PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 configure_file(${PROJECT_SOURCE_DIR}/packaging/contrail.pc.in contrail.pc @ONLY)
 install(TARGETS contrail_library EXPORT contrail-targets)
 install(FILES ${PROJECT_SOURCE_DIR}/include/contrail/reader.h

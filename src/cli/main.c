@@ -4,6 +4,16 @@
 #include <locale.h>
 #include <stdio.h>
 
+static enum exit_status run_viewer(char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *directory = process_program_directory(&error);
+    g_autofree char *viewer = directory ? g_build_filename(directory, "contrail-view", NULL) : NULL;
+    if (viewer)
+        process_become(viewer, argv, &error);
+    return cli_fail(error);
+}
+
 static const struct command {
     const char *name;
     enum exit_status (*run)(char **argv);
@@ -15,7 +25,7 @@ static const struct command {
     {"stats", command_stats, "Measure load, response times, deadlines and calls"},
     {"check", command_check, "Hold a trace to timing rules"},
     {"link", command_link, "Relink compiled objects with tracing"},
-    {"view", command_view, "Show a timeline in the browser"},
+    {"view", run_viewer, "Show a timeline in the browser"},
     {"report", command_report, "Write the timeline and the figures as one HTML file"},
     {"export", command_export, "Write a Perfetto trace or folded stacks"},
     {"control", command_control, "Change enables and triggers on a running target"},

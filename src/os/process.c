@@ -44,6 +44,12 @@ char *process_program_directory(GError **error)
     return program ? g_path_get_dirname(program) : NULL;
 }
 
+bool process_become(const char *program, char **argv, GError **error)
+{
+    execvp(program, argv);
+    return error_set_errno(error, "cannot run %s", program);
+}
+
 bool process_load_plugin(const char *path, const char *symbol, const void **address, GError **error)
 {
     /* Without a slash, dlopen() would search the system's libraries. */

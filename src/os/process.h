@@ -15,6 +15,9 @@ void process_survive_failed_writes(void);
 unsigned process_id(void);
 char *process_program_directory(GError **error);
 
+/* Runs a program in place of this one, and returns only on failure. */
+bool process_become(const char *program, char **argv, GError **error);
+
 /* Sets `*address` to NULL if the plugin lacks the symbol. The plugin stays loaded. */
 bool process_load_plugin(const char *path, const char *symbol, const void **address,
                          GError **error);

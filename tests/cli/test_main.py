@@ -22,3 +22,8 @@ def test_the_demo_runs_to_its_report(tmp_path):
     shown = run(tmp_path / "scripts/demo").stdout
     assert "fatal error" in shown and "status 4" in shown
     assert (tmp_path / "build/demo/report.html").stat().st_size > 10_000
+
+
+def test_only_the_viewer_pays_for_the_web_server():
+    assert "microhttpd" not in run("ldd", CONTRAIL).stdout
+    assert "microhttpd" in run("ldd", CONTRAIL.with_name("contrail-view")).stdout
