@@ -1,4 +1,4 @@
-/* Numbers to pointers, for look-ups at every event. A zeroed table is empty. */
+/* Numbers to pointers, for look-ups at every event. A zeroed map is empty. */
 #ifndef CONTRAIL_BASE_ID_MAP_H
 #define CONTRAIL_BASE_ID_MAP_H
 
@@ -17,23 +17,24 @@ struct id_map {
     unsigned shift; /* Leaves a hash's top bits, which spread evenly spaced ids best. */
 };
 
-/* Leaves it empty and usable. */
-void id_map_clear(struct id_map *table);
+/* Both leave it empty and usable. The second gives each value to g_free(). */
+void id_map_clear(struct id_map *map);
+void id_map_free_values(struct id_map *map);
 
 /* Replaces any earlier value. */
-void id_map_set(struct id_map *table, uint64_t id, void *value);
+void id_map_set(struct id_map *map, uint64_t id, void *value);
 
-static inline struct id_map_entry *id_map_probe(const struct id_map *table, uint64_t id)
+static inline struct id_map_entry *id_map_probe(const struct id_map *map, uint64_t id)
 {
-    size_t at = (size_t)(id * UINT64_C(0x9e3779b97f4a7c15) >> table->shift);
-    while (table->entries[at].id != id && table->entries[at].value)
-        at = (at + 1) & table->mask;
-    return &table->entries[at];
+    size_t at = (size_t)(id * UINT64_C(0x9e3779b97f4a7c15) >> map->shift);
+    while (map->entries[at].id != id && map->entries[at].value)
+        at = (at + 1) & map->mask;
+    return &map->entries[at];
 }
 
-static inline void *id_map_find(const struct id_map *table, uint64_t id)
+static inline void *id_map_find(const struct id_map *map, uint64_t id)
 {
-    return G_LIKELY(table->entries) ? id_map_probe(table, id)->value : NULL;
+    return G_LIKELY(map->entries) ? id_map_probe(map, id)->value : NULL;
 }
 
 /* For arrays that are kept by an `index`. New places hold NULL. */

@@ -84,16 +84,24 @@ bool file_announce_input(const char *path, GError **error)
     return !file_examine(path, -1, &status) || note_use(path, &status, USE_INPUT, error);
 }
 
+int file_open_again(const char *path, struct file_status *status, GError **error)
+{
+    int fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+    if (fd >= 0 && file_examine(NULL, fd, status))
+        return fd;
+    error_set_errno(error, "cannot open %s", path);
+    file_close(fd);
+    return -1;
+}
+
 int file_open(const char *path, struct file_status *status, GError **error)
 {
     struct file_status unwanted;
     status = status ? status : &unwanted;
-    int fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
-    if (fd < 0 || !file_examine(NULL, fd, status))
-        error_set_errno(error, "cannot open %s", path);
-    else if (note_use(path, status, USE_INPUT, error))
+    int fd = file_open_again(path, status, error);
+    if (fd < 0 || note_use(path, status, USE_INPUT, error))
         return fd;
-    file_close(fd);
+    close(fd);
     return -1;
 }
 

@@ -39,12 +39,13 @@ char *file_identity(const struct file_status *status);
 void file_guard_inputs(void);
 /* Announce an output as early as possible, and again just before it is replaced. */
 bool file_announce_output(const char *path, GError **error);
-/* For an input that is not opened by the next two. Neither announcement needs the file to exist. */
+/* Neither needs the file to exist. */
 bool file_announce_input(const char *path, GError **error);
 
-/* These return a descriptor, or -1. `status` may be NULL. */
+/* These return a descriptor, or -1. The first two announce an input, and `status` may be NULL. */
 int file_open(const char *path, struct file_status *status, GError **error);
 int file_open_standard_input(GError **error);
+int file_open_again(const char *path, struct file_status *status, GError **error);
 int file_create(const char *path); /* It must be new. */
 int file_overwrite(const char *path);
 

@@ -1,5 +1,7 @@
 #include "symbols/load_map.h"
 
+#include "base/id_map.h"
+
 enum map_change {
     CHANGE_NONE,
     CHANGE_LOAD,
@@ -159,9 +161,7 @@ static struct class_fields *find_fields(const struct event_plan *plan)
 static inline const struct class_fields *fields_of(struct load_map *map,
                                                    const struct event_plan *plan)
 {
-    if (G_UNLIKELY(plan->index >= map->classes->len))
-        g_ptr_array_set_size(map->classes, (int)plan->index + 1);
-    void **place = &map->classes->pdata[plan->index];
+    void **place = array_place(map->classes, plan->index);
     if (G_UNLIKELY(!*place))
         *place = find_fields(plan);
     return *place;

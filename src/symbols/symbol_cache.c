@@ -1,18 +1,21 @@
 #include "symbols/symbol_cache.h"
 
-#define SLOT_BITS 14
+#include "base/id_map.h"
 
-struct slot {
+/* Bounds memory when a damaged trace has an address an event. */
+#define MAX_ENTRIES 32768
+
+struct described_address {
     uint64_t address;
     struct address_space space;
-    uint64_t revision; /* Of the map, or 0 in an unused slot. */
-    char *text;
+    uint64_t revision; /* Of the map. */
+    char text[];
 };
 
 struct symbol_cache {
     struct load_map *map;
     GPtrArray *processes; /* Of struct process_source, by the index of the event plan. */
-    struct slot slots[1 << SLOT_BITS];
+    struct id_map entries;
 };
 
 struct symbol_cache *symbol_cache_create(struct load_map *map)
@@ -25,8 +28,7 @@ struct symbol_cache *symbol_cache_create(struct load_map *map)
 
 void symbol_cache_destroy(struct symbol_cache *cache)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(cache->slots); i++)
-        g_free(cache->slots[i].text);
+    id_map_free_values(&cache->entries);
     g_ptr_array_unref(cache->processes);
     g_free(cache);
 }
@@ -34,9 +36,7 @@ void symbol_cache_destroy(struct symbol_cache *cache)
 static const struct process_source *find_process(struct symbol_cache *cache,
                                                  const struct event_plan *plan)
 {
-    if (G_UNLIKELY(plan->index >= cache->processes->len))
-        g_ptr_array_set_size(cache->processes, (int)plan->index + 1);
-    void **place = &cache->processes->pdata[plan->index];
+    void **place = array_place(cache->processes, plan->index);
     if (G_UNLIKELY(!*place)) {
         struct process_source source = process_source_of(plan);
         *place = g_memdup2(&source, sizeof source);
@@ -51,15 +51,18 @@ const char *symbol_cache_describe(struct symbol_cache *cache, const struct event
     if (revision == 0)
         return NULL;
     struct address_space space = address_space_of(event, find_process(cache, event->plan));
-    uint64_t hash = (address + ((uint64_t)space.process << 32)) * 0x9e3779b97f4a7c15U;
-    struct slot *slot = &cache->slots[hash >> (64 - SLOT_BITS)];
-    if (slot->address == address && slot->revision == revision &&
-        address_space_equals(&slot->space, &space))
-        return slot->text;
+    uint64_t key = address + ((uint64_t)space.process << 32);
+    struct described_address *entry = id_map_find(&cache->entries, key);
+    if (entry && entry->address == address && entry->revision == revision &&
+        address_space_equals(&entry->space, &space))
+        return entry->text;
     const char *text = load_map_describe_in(cache->map, space, address);
     if (!text)
         return NULL;
-    g_free(slot->text);
-    *slot = (struct slot){address, space, revision, g_strdup(text)};
-    return slot->text;
+    if (!entry && cache->entries.count == MAX_ENTRIES)
+        id_map_free_values(&cache->entries);
+    entry = g_realloc(entry, sizeof *entry + strlen(text) + 1);
+    *entry = (struct described_address){address, space, revision};
+    id_map_set(&cache->entries, key, entry);
+    return memcpy(entry->text, text, strlen(text) + 1);
 }

@@ -57,7 +57,7 @@ void stream_data_release(struct stream_data *data)
 static GBytes *read_again(struct stream_data *data, size_t offset, size_t count)
 {
     struct file_status status;
-    AUTO_FD fd = file_open(data->path, &status, &data->failure);
+    AUTO_FD fd = file_open_again(data->path, &status, &data->failure);
     if (fd >= 0 && status.birth_ns != data->birth_ns)
         error_set(&data->failure, ERROR_INVALID, "%s was replaced " CHANGE_ADVICE, data->path);
     return data->failure ? NULL : read_file(data->path, fd, offset, count, &data->failure);
