@@ -15,15 +15,21 @@
 /* AUTO(thing) x = thing_create(); destroys x at the end of its scope. */
 #define AUTO(name) __attribute__((cleanup(name##_destroy_auto), unused)) struct name *
 
-static inline void unlock_auto(pthread_mutex_t **lock)
+typedef pthread_mutex_t *held_lock_t;
+
+static inline held_lock_t hold_lock(pthread_mutex_t *lock)
+{
+    pthread_mutex_lock(lock);
+    return lock;
+}
+
+static inline void release_lock(held_lock_t *lock)
 {
     pthread_mutex_unlock(*lock);
 }
 
-/* Holds the lock until the end of the scope. Locks are not GLib's, which ThreadSanitizer cannot
- * see. */
+/* Locks are not GLib's, which ThreadSanitizer cannot see. */
 #define LOCK_FOR_SCOPE(lock)                                                                       \
-    __attribute__((cleanup(unlock_auto), unused)) pthread_mutex_t *held_lock =                     \
-        (pthread_mutex_lock(lock), (lock))
+    held_lock_t held_lock __attribute__((cleanup(release_lock), unused)) = hold_lock(lock)
 
 #endif

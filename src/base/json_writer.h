@@ -17,7 +17,7 @@ static inline char *json_begin_value(struct text_buffer *json, const char *key)
         *at++ = ',';
     if (key) {
         *at++ = '"';
-        at = (char *)memcpy(at, key, length) + length;
+        at = put_text_bytes(at, key, length);
         *at++ = '"';
         *at++ = ':';
     }
@@ -27,7 +27,7 @@ static inline char *json_begin_value(struct text_buffer *json, const char *key)
 /* A short literal. */
 static inline void json_add_word(struct text_buffer *json, const char *key, const char *word)
 {
-    json->at = (char *)memcpy(json_begin_value(json, key), word, strlen(word)) + strlen(word);
+    json->at = put_text_bytes(json_begin_value(json, key), word, strlen(word));
 }
 
 static inline void json_begin_object(struct text_buffer *json, const char *key)

@@ -30,9 +30,15 @@ static inline char *text_buffer_reserve(struct text_buffer *buffer, size_t size)
     return buffer->at;
 }
 
+/* Returns the end. */
+static inline char *put_text_bytes(char *at, const char *text, size_t length)
+{
+    return (char *)memcpy(at, text, length) + length;
+}
+
 static inline void text_buffer_append(struct text_buffer *buffer, const char *text, size_t length)
 {
-    buffer->at = (char *)memcpy(text_buffer_reserve(buffer, length), text, length) + length;
+    buffer->at = put_text_bytes(text_buffer_reserve(buffer, length), text, length);
 }
 
 static inline void text_buffer_add(struct text_buffer *buffer, const char *text)

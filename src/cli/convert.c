@@ -163,18 +163,16 @@ static void salvage(struct output_directory *output, const char *input, const GE
 }
 
 /* Unless the user says otherwise, the bytes of any live input are kept beside the trace. */
-static bool open_capture(struct reading *reading, const char *input,
-                         struct output_directory *output, struct capture_file *beside_trace,
-                         GError **error)
+static bool open_capture(struct rewriting *job, struct saving *saving,
+                         struct capture_file *beside_trace, GError **error)
 {
-    struct capture_file **capture = &reading->reader_options.source.capture;
-    if (reading->saving.path || reading->saving.is_off || !output_directory_is_live(output)) {
-        bool is_open = saving_open(&reading->saving, input, error);
-        *capture = reading->saving.capture;
+    if (saving->path || saving->is_off || !output_directory_is_live(job->output)) {
+        bool is_open = saving_open(saving, job->input, error);
+        job->reader_options.source.capture = saving->capture;
         return is_open;
     }
-    *capture = beside_trace;
-    beside_trace->fd = output_directory_open_capture(output, &beside_trace->path, error);
+    job->reader_options.source.capture = beside_trace;
+    beside_trace->fd = output_directory_open_capture(job->output, &beside_trace->path, error);
     return beside_trace->fd >= 0;
 }
 
@@ -185,9 +183,6 @@ static bool write_trace(struct convert_options *options, struct report *report, 
     AUTO(output_directory)
     output = output_directory_create(options->output ? options->output : ".", options->force,
                                      !is_directory && source_input_is_live(input), error);
-    struct capture_file beside_trace = {.fd = -1};
-    if (!output || !open_capture(&options->reading, input, output, &beside_trace, error))
-        return false;
     struct rewriting job = {
         .input = input,
         .reader_options = options->reading.reader_options,
@@ -196,6 +191,9 @@ static bool write_trace(struct convert_options *options, struct report *report, 
         .version = options->version,
         .report = report,
     };
+    struct capture_file beside_trace = {.fd = -1};
+    if (!output || !open_capture(&job, &options->reading.saving, &beside_trace, error))
+        return false;
     job.reader_options.source.stop = is_directory ? NULL : process_catch_interrupt();
     bool is_written = is_directory || !filter_is_empty(job.filter) ? rewrite(&job, error)
                                                                    : write_as_imported(&job, error);

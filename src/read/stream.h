@@ -78,11 +78,11 @@ struct stream {
     size_t searched_offset; /* No packet starts between the current one and this. */
     struct packet *previous;
     uint64_t packet_count;
+    uint64_t counted_discards; /* What the current packet's count has risen from. */
     bool follows_damage;
     bool has_gone_backwards;
     bool has_other_uuid;
-    uint64_t counted_discards; /* What the current packet's count has risen from. */
-    bool has_reset_count;      /* The last packet's count of discarded events fell to 0. */
+    bool has_reset_count; /* The last packet's count of discarded events fell to 0. */
 
     int64_t cpu;      /* Of the last packet, or as far as it is known beforehand. */
     int64_t begin_ns; /* What the first packet states, or INT64_MAX. */

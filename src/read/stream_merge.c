@@ -119,7 +119,8 @@ __attribute__((always_inline)) static inline void prefetch_rivals(const struct s
                                                                   size_t winner)
 {
     size_t place = merge->order.count + winner;
-    for (place >>= g_bit_storage(place) - PREFETCHED_ROUNDS - 1; place > 1; place /= 2) {
+    unsigned rounds = MAX(g_bit_storage(place) - 1, PREFETCHED_ROUNDS);
+    for (place >>= rounds - PREFETCHED_ROUNDS; place > 1; place /= 2) {
         const struct placed_event *at =
             merge->cursors[merge->order.keys[place ^ 1] & merge->order.source_mask].at;
         for (size_t offset = 0; offset < 3 * sizeof *at; offset += 64)

@@ -60,7 +60,9 @@ def test_a_source_stalls_goes_on_and_vanishes(tmp_path, connect, status):
         assert any("broke off" in text for text in server.ask("outline")["messages"]) == (
             status == 3)
         with serve(saved) as later:
-            assert list(server.events()) == list(later.events())
+            # The bytes do not show that the link was reset.
+            assert [event for event in server.events() if event[1] != "COVERAGE"] == list(
+                later.events())
         if status == 0:
             assert server.ask("figures")["stats"] == stats(saved, "--explain", "--time=start")
 
