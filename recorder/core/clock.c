@@ -34,14 +34,6 @@ void contrail_clock_poll(void)
 #endif
 }
 
-/* Small processors have no atomic load of 64 bits. */
-CONTRAIL_INLINE uint64_t load_pair(uint32_t *words)
-{
-    bool is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
-    uint64_t low = CONTRAIL_LOAD(words[is_big_endian], ACQUIRE);
-    return (uint64_t)CONTRAIL_LOAD(words[!is_big_endian], ACQUIRE) << 32 | low;
-}
-
 void contrail_clock_get(struct contrail_clock *clock)
 {
     struct contrail_recorder *recorder = &contrail_recorder;
@@ -50,8 +42,8 @@ void contrail_clock_get(struct contrail_clock *clock)
     do {
         revision = CONTRAIL_LOAD(recorder->clock_revision, SEQ_CST);
         union contrail_clock_words *source = &recorder->clocks[revision % 2];
-        clock->frequency_hz = load_pair(&source->words[0]);
-        clock->offset_ns = (int64_t)load_pair(&source->words[2]);
-        clock->unix_offset_ns = (int64_t)load_pair(&source->words[4]);
+        clock->frequency_hz = contrail_load_pair(&source->words[0]);
+        clock->offset_ns = (int64_t)contrail_load_pair(&source->words[2]);
+        clock->unix_offset_ns = (int64_t)contrail_load_pair(&source->words[4]);
     } while (revision != CONTRAIL_LOAD(recorder->clock_revision, RELAXED));
 }

@@ -43,6 +43,16 @@ static bool read_clock(struct contrail_clock *clock, int64_t *now_ns)
     return clock->frequency_hz;
 }
 
+void contrail_clock_set_time(int64_t now_ns)
+{
+    union contrail_clock_words next;
+    int64_t apparent_ns;
+    if (!read_clock(&next.clock, &apparent_ns))
+        return;
+    next.clock.offset_ns += now_ns - apparent_ns;
+    publish(&next);
+}
+
 void contrail_clock_set_unix_time(int64_t now_ns)
 {
     union contrail_clock_words next;
@@ -61,10 +71,5 @@ void contrail_clock_sleep(void)
 
 void contrail_clock_wake(uint64_t slept_ns)
 {
-    union contrail_clock_words next;
-    int64_t apparent_ns;
-    if (!read_clock(&next.clock, &apparent_ns))
-        return;
-    next.clock.offset_ns += asleep_since_ns + (int64_t)slept_ns - apparent_ns;
-    publish(&next);
+    contrail_clock_set_time(asleep_since_ns + (int64_t)slept_ns);
 }

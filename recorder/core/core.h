@@ -15,6 +15,7 @@ struct contrail_hooks {
     /* Records after this time are being held back. */
     uint64_t (*held_after)(void);
     void (*finish)(void);
+    void (*name_thread)(uint32_t thread); /* It has been created or renamed. */
 };
 
 /* Reasons to overwrite, as bits. */
@@ -25,13 +26,21 @@ enum {
 
 struct contrail_recorder {
     struct contrail_anchor anchor;
+    struct contrail_journal journal;
+    union contrail_change_words {
+        struct contrail_change change;
+        uint32_t words[sizeof(struct contrail_change) / 4];
+    } changes[CONTRAIL_MAX_CHANGES];
+
     struct contrail_table linked; /* The first of the list. */
     struct contrail_name_slot *names;
     contrail_watcher *watcher;
     const struct contrail_hooks *hooks;
     uint32_t rings_in_use;
     uint32_t overwrites;
-    uint32_t is_paused;
+    uint32_t pause_cause; /* An enum contrail_change_kind. */
+    uint32_t has_ended;
+    uint64_t end_cycles;
     uint32_t has_new_names;
     uint32_t boot_id;
     uint32_t frame_sequence;
@@ -58,6 +67,34 @@ int64_t contrail_clock_ns(const struct contrail_clock *clock, uint64_t cycles);
 /* Makes each ring start a new packet at its next event. */
 void contrail_retire_packets(void);
 
+void contrail_note_change(enum contrail_change_kind kind, uint32_t id, bool is_off,
+                          uint64_t cycles);
+
+/*
+ * CONTRAIL_CHANGE_NONE resumes, and a pause keeps its first cause. Interrupts must be masked. The
+ * fast paths are left open.
+ */
+void contrail_set_pause(enum contrail_change_kind cause, uint64_t cycles);
+
+/* Pauses the recorder, so that no trigger starts it again, and lets any history go. */
+void contrail_end_recording(void);
+
+#if !CONTRAIL_RING_PER_THREAD
+/* Makes a call that records. If the recording has ended, that happens all the same, at its end. */
+#define CONTRAIL_REPORT(call)                                                                      \
+    do {                                                                                           \
+        contrail_port_key contrail_key;                                                            \
+        struct contrail_ring *contrail_own = &contrail_rings[contrail_port_enter(&contrail_key)];  \
+        contrail_own->is_reporting = contrail_recorder.has_ended;                                  \
+        call;                                                                                      \
+        contrail_own->is_reporting = false;                                                        \
+        contrail_port_leave(contrail_key);                                                         \
+    } while (0)
+#endif
+
+/* Of the caller's own ring, with interrupts masked and no drain under way. */
+void contrail_measure_cost(struct contrail_ring *ring);
+
 /* Only the ring's writer may call these. */
 void contrail_ring_write(struct contrail_ring *ring, uint32_t id, uint64_t cycles,
                          const struct contrail_piece *pieces, size_t count);
@@ -74,6 +111,66 @@ void contrail_unmute(struct contrail_ring *ring);
 void contrail_name_store(struct contrail_name_slot *slot, const struct contrail_name *name);
 void contrail_name_init(struct contrail_name *name, enum contrail_name_kind kind, uint32_t id,
                         const char *text);
+
+/* On one CPU these rely on masked interrupts, so they need no atomic instructions. */
+static inline bool contrail_swap(uint32_t *place, uint32_t expected, uint32_t desired)
+{
+#if CONTRAIL_SMP
+    return __atomic_compare_exchange_n(place, &expected, desired, false, __ATOMIC_SEQ_CST,
+                                       __ATOMIC_SEQ_CST);
+#else
+    bool is_expected = *place == expected;
+    if (is_expected)
+        *place = desired;
+    return is_expected;
+#endif
+}
+
+/* Returns the sum. */
+static inline uint32_t contrail_add(uint32_t *place, uint32_t amount)
+{
+#if CONTRAIL_SMP
+    return __atomic_add_fetch(place, amount, __ATOMIC_SEQ_CST);
+#else
+    return *place += amount;
+#endif
+}
+
+/* Masks interrupts, where there are any. */
+static inline contrail_port_key contrail_mask(void)
+{
+    contrail_port_key key = {0};
+#if !CONTRAIL_RING_PER_THREAD
+    contrail_port_enter(&key);
+#endif
+    return key;
+}
+
+static inline void contrail_unmask(contrail_port_key key)
+{
+#if CONTRAIL_RING_PER_THREAD
+    (void)key;
+#else
+    contrail_port_leave(key);
+#endif
+}
+
+typedef uint32_t __attribute__((may_alias)) contrail_half;
+
+/* Small processors have no atomic access to 64 bits, so the caller must see that they are whole. */
+CONTRAIL_INLINE uint64_t contrail_load_pair(void *place)
+{
+    bool is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+    uint64_t low = CONTRAIL_LOAD(((contrail_half *)place)[is_big_endian], ACQUIRE);
+    return (uint64_t)CONTRAIL_LOAD(((contrail_half *)place)[!is_big_endian], ACQUIRE) << 32 | low;
+}
+
+CONTRAIL_INLINE void contrail_store_pair(void *place, uint64_t value)
+{
+    bool is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+    CONTRAIL_STORE(((contrail_half *)place)[is_big_endian], (uint32_t)value, RELEASE);
+    CONTRAIL_STORE(((contrail_half *)place)[!is_big_endian], (uint32_t)(value >> 32), RELEASE);
+}
 
 static inline const struct contrail_hooks *contrail_hooks(void)
 {

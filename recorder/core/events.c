@@ -26,16 +26,28 @@ uint32_t contrail_event_id(const struct contrail_event *event)
     return 0;
 }
 
-void contrail_event_set(const struct contrail_event *event, enum contrail_event_state state)
+static void set_gate(const struct contrail_event *event, uint32_t id,
+                     enum contrail_event_state state)
 {
-    uint32_t id = contrail_event_id(event);
     const struct contrail_hooks *hooks = contrail_hooks();
     bool is_on = state != CONTRAIL_OFF;
     bool is_watched = state == CONTRAIL_WATCHED || (hooks && hooks->needs(event));
     uint32_t size = is_watched ? contrail_watched_size(is_on) : event->size;
     /* Pairs with contrail_emit(). */
-    CONTRAIL_STORE(*event->gate, id && (is_on || is_watched) ? CONTRAIL_GATE(id, size) : 0,
-                   RELEASE);
+    CONTRAIL_STORE(*event->gate, is_on || is_watched ? CONTRAIL_GATE(id, size) : 0, RELEASE);
+}
+
+void contrail_event_set(const struct contrail_event *event, enum contrail_event_state state)
+{
+    uint32_t id = contrail_event_id(event);
+    if (id == 0)
+        return;
+    bool was_on = contrail_event_get(event) != CONTRAIL_OFF;
+    if (was_on && state == CONTRAIL_OFF)
+        contrail_note_change(CONTRAIL_CHANGE_EVENT, id, true, contrail_clock_cycles());
+    set_gate(event, id, state);
+    if (!was_on && state != CONTRAIL_OFF)
+        contrail_note_change(CONTRAIL_CHANGE_EVENT, id, false, contrail_clock_cycles());
 }
 
 enum contrail_event_state contrail_event_get(const struct contrail_event *event)
@@ -61,8 +73,8 @@ bool contrail_register(struct contrail_table *table, const struct contrail_event
     table->first_id = first_id;
     if (table != last)
         CONTRAIL_STORE(last->next, table, RELEASE);
-    for (size_t i = 0; i < count; i++)
-        contrail_event_set(&events[i], CONTRAIL_ON);
+    for (uint32_t i = 0; i < count; i++)
+        set_gate(&events[i], first_id + i, CONTRAIL_ON);
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* Starting and pausing. */
+/* Starting. */
 #include "core.h"
 
 struct contrail_recorder contrail_recorder;
@@ -25,7 +25,7 @@ static void fill_identity(struct contrail_identity *identity, const struct contr
     identity->ring_count = CONTRAIL_RING_COUNT;
     identity->pointer_size = sizeof(void *);
     identity->counter_bits = CONTRAIL_COUNTER_BITS;
-    identity->flags = CONTRAIL_RING_PER_THREAD * CONTRAIL_RINGS_ARE_THREADS |
+    identity->flags = CONTRAIL_HAS_JOURNAL | CONTRAIL_RING_PER_THREAD * CONTRAIL_RINGS_ARE_THREADS |
                       CONTRAIL_DESCRIPTIONS_IN_ELF * CONTRAIL_DESCRIBED_IN_ELF;
     identity->build_id_size = config->build_id_size < sizeof identity->build_id
                                   ? (uint8_t)config->build_id_size
@@ -57,6 +57,9 @@ bool contrail_start(const struct contrail_config *config)
     if (recorder->anchor.version || !is_valid(config))
         return false;
     fill_anchor(&recorder->anchor, config);
+    recorder->journal.abilities.flags = config->abilities;
+    recorder->journal.abilities.resolution_ns = config->resolution_ns;
+    recorder->journal.slot_count = CONTRAIL_MAX_CHANGES;
     recorder->names = config->names;
     recorder->overwrites = config->mode == CONTRAIL_FLIGHT_RECORDER;
     /* Other firmware is another boot, even on a target that cannot tell its boots apart. */
@@ -69,6 +72,9 @@ bool contrail_start(const struct contrail_config *config)
         contrail_rings[i].packets =
             (uint8_t *)config->memory + i * config->packet_count * config->packet_size;
     CONTRAIL_STORE(recorder->rings_in_use, CONTRAIL_RING_COUNT, SEQ_CST);
+    contrail_port_key key;
+    contrail_measure_cost(&contrail_rings[contrail_port_enter(&key)]);
+    contrail_port_leave(key);
 #endif
     if (!contrail_register(&recorder->linked, CONTRAIL_EVENTS_BEGIN,
                            (size_t)(CONTRAIL_EVENTS_END - CONTRAIL_EVENTS_BEGIN)))
@@ -80,25 +86,10 @@ bool contrail_start(const struct contrail_config *config)
     return true;
 }
 
-void contrail_pause(void)
-{
-    /* Pairs with needs_slow_path() in ring.c. */
-    CONTRAIL_STORE(contrail_recorder.is_paused, 1, SEQ_CST);
-    contrail_retire_packets();
-}
-
-void contrail_resume(void)
-{
-    CONTRAIL_STORE(contrail_recorder.is_paused, 0, SEQ_CST);
-}
-
-bool contrail_is_paused(void)
-{
-    return CONTRAIL_LOAD(contrail_recorder.is_paused, RELAXED);
-}
-
 void contrail_set_watcher(contrail_watcher *watcher)
 {
     /* Pairs with is_wanted() in ring.c. */
     CONTRAIL_STORE(contrail_recorder.watcher, watcher, RELEASE);
+    if (CONTRAIL_LOAD(contrail_recorder.journal.is_off[CONTRAIL_CHANGE_WATCHER], RELAXED))
+        contrail_note_change(CONTRAIL_CHANGE_WATCHER, 0, false, contrail_clock_cycles());
 }

@@ -19,7 +19,7 @@ static bool needs_slow_path(struct contrail_ring *ring)
 {
     return CONTRAIL_LOAD(ring->is_stale, SEQ_CST) || CONTRAIL_LOAD(ring->is_watched, SEQ_CST) ||
            CONTRAIL_LOAD(ring->muted_thread, RELAXED) ||
-           CONTRAIL_LOAD(contrail_recorder.is_paused, SEQ_CST);
+           CONTRAIL_LOAD(contrail_recorder.pause_cause, SEQ_CST);
 }
 
 static void reopen_fast_path(struct contrail_ring *ring)
@@ -210,14 +210,19 @@ static bool is_wanted(struct contrail_ring *ring, const struct contrail_event *e
                       const struct contrail_piece *pieces, uint32_t gate, uint64_t cycles,
                       contrail_port_key key)
 {
-    bool was_paused = CONTRAIL_LOAD(contrail_recorder.is_paused, RELAXED);
+    bool was_paused = CONTRAIL_LOAD(contrail_recorder.pause_cause, RELAXED);
     /* Pairs with contrail_set_watcher(). */
     contrail_watcher *watcher = CONTRAIL_LOAD(contrail_recorder.watcher, ACQUIRE);
     if (!watcher ||
         (CONTRAIL_GATE_SIZE(gate) == event->size && !CONTRAIL_LOAD(ring->is_watched, RELAXED)))
         return !was_paused;
-    return watcher(ring, event, pieces, cycles, contrail_port_in_interrupt(key)) &&
-           !(was_paused && CONTRAIL_LOAD(contrail_recorder.is_paused, RELAXED));
+    if (watcher(ring, event, pieces, cycles, contrail_port_in_interrupt(key)))
+        return !(was_paused && CONTRAIL_LOAD(contrail_recorder.pause_cause, RELAXED));
+    /* The maps note what they leave out. Of another watcher nothing is known. */
+    if (!contrail_hooks() &&
+        !CONTRAIL_LOAD(contrail_recorder.journal.is_off[CONTRAIL_CHANGE_WATCHER], RELAXED))
+        contrail_note_change(CONTRAIL_CHANGE_WATCHER, 0, true, cycles);
+    return false;
 }
 
 void contrail_emit(const struct contrail_event *event, const struct contrail_piece *pieces,
@@ -230,7 +235,10 @@ void contrail_emit(const struct contrail_event *event, const struct contrail_pie
     if (!ring)
         return;
     uint64_t cycles = contrail_clock_cycles();
-    if (!is_muted(ring, event, key) && is_wanted(ring, event, pieces, gate, cycles, key))
+    if (ring->is_reporting)
+        cycles = contrail_recorder.end_cycles;
+    if (ring->is_reporting ||
+        (!is_muted(ring, event, key) && is_wanted(ring, event, pieces, gate, cycles, key)))
         contrail_ring_write(ring, CONTRAIL_GATE_ID(gate), cycles, pieces, count);
     contrail_port_leave(key);
 }

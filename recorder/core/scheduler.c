@@ -53,16 +53,23 @@ static void remember(enum contrail_name_kind kind, uint32_t id, int16_t priority
     contrail_name_store(slot, &name);
 }
 
+static void remember_thread(uint32_t thread, int16_t priority, const char *name)
+{
+    remember(CONTRAIL_NAME_THREAD, thread, priority, name);
+    if (contrail_hooks())
+        contrail_hooks()->name_thread(thread);
+}
+
 void contrail_thread_create(uint32_t thread, int16_t priority, const char *name)
 {
     record_thread_create(thread, priority, name);
-    remember(CONTRAIL_NAME_THREAD, thread, priority, name);
+    remember_thread(thread, priority, name);
 }
 
 void contrail_thread_name(uint32_t thread, int16_t priority, const char *name)
 {
     record_thread_name(thread, priority, name);
-    remember(CONTRAIL_NAME_THREAD, thread, priority, name);
+    remember_thread(thread, priority, name);
 }
 
 void contrail_thread_end(uint32_t thread)

@@ -113,6 +113,9 @@ static void set_threads(const struct contrail_statement *statement)
 {
     bool is_on = statement->verb != CONTRAIL_VERB_DISABLE;
     bool leaves_others_off = statement->verb == CONTRAIL_VERB_ONLY;
+    uint64_t since_cycles = statement->verb == CONTRAIL_VERB_ENABLE
+                                ? UINT64_MAX
+                                : contrail_threads_note_narrowing(CONTRAIL_CHANGE_THREAD_RULE);
     if (leaves_others_off) {
         contrail_threads_set_others(true);
         contrail_threads_clear();
@@ -131,6 +134,16 @@ static void set_threads(const struct contrail_statement *statement)
     }
     if (leaves_others_off)
         contrail_threads_set_others(false);
+    contrail_threads_note_choice(since_cycles);
+}
+
+static void set_window(int32_t lowest, int32_t highest)
+{
+    uint64_t since_cycles = lowest == INT16_MIN && highest == INT16_MAX
+                                ? UINT64_MAX
+                                : contrail_threads_note_narrowing(CONTRAIL_CHANGE_PRIORITY_WINDOW);
+    contrail_threads_set_window(lowest, highest);
+    contrail_threads_note_choice(since_cycles);
 }
 
 static void set_enables(const struct contrail_statement *statement)
@@ -230,7 +243,7 @@ static void reset(const struct contrail_statement *statement)
     remove_triggers(statement);
     contrail_threads_set_others(true);
     contrail_threads_clear();
-    contrail_threads_set_window(INT16_MIN, INT16_MAX);
+    set_window(INT16_MIN, INT16_MAX);
     contrail_enable("*", true);
     enter_phase(CONTRAIL_PHASE_RECORDING);
 }
@@ -239,7 +252,7 @@ static void apply(const struct contrail_statement *statement)
 {
     switch (statement->verb) {
     case CONTRAIL_VERB_PRIORITY:
-        contrail_threads_set_window(statement->lowest_priority, statement->highest_priority);
+        set_window(statement->lowest_priority, statement->highest_priority);
         break;
     case CONTRAIL_VERB_START:
         enter_phase(CONTRAIL_PHASE_RECORDING);

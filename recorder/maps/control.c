@@ -56,15 +56,17 @@ static bool carry_out(struct contrail_control *control, struct contrail_maps_err
         contrail_copy(control->reply_text, &contrail_recorder.anchor.identity, control->reply_size);
         return true;
     }
+    error->reason = control->refusal ? control->refusal : "the target does not know this request";
+    error->at = NULL;
+    error->size = 0;
+    if (control->refusal)
+        return false;
     if (action == CONTRAIL_ACTION_CHECK)
         return contrail_maps_check(text, error);
     if (action == CONTRAIL_ACTION_APPLY)
         return contrail_maps_apply(text, error);
     if (action == CONTRAIL_ACTION_SHOW || action == CONTRAIL_ACTION_LIST)
         return show(control, action == CONTRAIL_ACTION_LIST, error);
-    error->reason = "the target does not know this request";
-    error->at = NULL;
-    error->size = 0;
     return false;
 }
 
@@ -149,4 +151,9 @@ void contrail_control_init(struct contrail_control *control, struct contrail_str
         control->silent_until_cycles =
             contrail_clock_cycles() + contrail_ns_to_cycles(FIRST_REQUEST_WAIT_NS);
     stream->guest = &control->guest;
+}
+
+void contrail_control_refuse(struct contrail_control *control, const char *reason)
+{
+    control->refusal = reason;
 }

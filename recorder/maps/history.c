@@ -174,10 +174,14 @@ static void follow_thread(struct contrail_ring *ring, const struct contrail_pack
         *thread = packet->thread + 1;
 }
 
-/* What was overwritten is no loss either, unless that went on past the trigger. */
-static void skip_before(struct contrail_ring *ring, uint64_t cycles, uint64_t until_cycles)
+/*
+ * What was overwritten is no loss either, unless that went on past the trigger. Returns the time
+ * from which on the ring is whole, or 0 if it has skipped nothing.
+ */
+static uint64_t skip_before(struct contrail_ring *ring, uint64_t cycles, uint64_t until_cycles)
 {
     struct contrail_reader *reader = &ring->reader;
+    uint64_t whole_cycles = 0;
     struct contrail_pending pending;
     contrail_ring_pin(ring);
     while (contrail_ring_find_pending(ring, &pending) &&
@@ -186,14 +190,32 @@ static void skip_before(struct contrail_ring *ring, uint64_t cycles, uint64_t un
         struct run run;
         measure_before(&run, pending.first, pending.size, packet->begin_cycles, cycles);
         follow_thread(ring, packet, &run);
+        uint64_t gone =
+            packet->events_before + reader->taken - reader->delivered - reader->overwritten;
+        if (gone + run.count > reader->skipped)
+            whole_cycles = run.count > 0 ? cycles : packet->begin_cycles;
         reader->offset += run.size;
         reader->taken += run.count;
-        reader->skipped =
-            packet->events_before + reader->taken - reader->delivered - reader->overwritten;
+        reader->skipped = gone + run.count;
         if (run.size < pending.size)
             break;
     }
     contrail_ring_unpin(ring);
+    return whole_cycles;
+}
+
+static void trim(const struct history *history)
+{
+    uint64_t start = find_start(history);
+    uint64_t whole_cycles = 0;
+    for (uint32_t i = CONTRAIL_LOAD(contrail_recorder.rings_in_use, ACQUIRE); i-- > 0;) {
+        uint64_t cycles = skip_before(&contrail_rings[i], start, history->until_cycles);
+        whole_cycles = cycles > whole_cycles ? cycles : whole_cycles;
+    }
+    if (whole_cycles == 0)
+        return;
+    contrail_note_change(CONTRAIL_CHANGE_NOT_KEPT, 0, true, history->after_cycles);
+    contrail_note_change(CONTRAIL_CHANGE_NOT_KEPT, 0, false, whole_cycles);
 }
 
 static void settle(void)
@@ -229,9 +251,7 @@ static bool trim_what_is_reached(void)
             settle();
             return false;
         }
-        uint64_t start = find_start(history);
-        for (uint32_t i = CONTRAIL_LOAD(contrail_recorder.rings_in_use, ACQUIRE); i-- > 0;)
-            skip_before(&contrail_rings[i], start, history->until_cycles);
+        trim(history);
         CONTRAIL_STORE(trimmed, trimmed + 1, RELEASE);
         settle();
     }

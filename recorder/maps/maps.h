@@ -10,49 +10,6 @@
 #include "../transports/internal.h"
 #include "syntax/syntax.h"
 
-/* On one CPU these rely on masked interrupts, so they need no atomic instructions. */
-static inline bool contrail_swap(uint32_t *place, uint32_t expected, uint32_t desired)
-{
-#if CONTRAIL_SMP
-    return __atomic_compare_exchange_n(place, &expected, desired, false, __ATOMIC_SEQ_CST,
-                                       __ATOMIC_SEQ_CST);
-#else
-    bool is_expected = *place == expected;
-    if (is_expected)
-        *place = desired;
-    return is_expected;
-#endif
-}
-
-/* Returns the sum. */
-static inline uint32_t contrail_add(uint32_t *place, uint32_t amount)
-{
-#if CONTRAIL_SMP
-    return __atomic_add_fetch(place, amount, __ATOMIC_SEQ_CST);
-#else
-    return *place += amount;
-#endif
-}
-
-/* Masks interrupts, where there are any. */
-static inline contrail_port_key contrail_mask(void)
-{
-    contrail_port_key key = {0};
-#if !CONTRAIL_RING_PER_THREAD
-    contrail_port_enter(&key);
-#endif
-    return key;
-}
-
-static inline void contrail_unmask(contrail_port_key key)
-{
-#if CONTRAIL_RING_PER_THREAD
-    (void)key;
-#else
-    contrail_port_leave(key);
-#endif
-}
-
 static inline bool contrail_knows_threads(void)
 {
     return !__builtin_constant_p(CONTRAIL_CURRENT_THREAD()) ||
@@ -101,6 +58,15 @@ void contrail_threads_set(const struct contrail_thread_pattern *pattern, bool is
 void contrail_threads_set_others(bool is_on);
 void contrail_threads_clear(void);
 void contrail_threads_set_window(int32_t lowest, int32_t highest);
+
+/*
+ * These tell the journal, before a statement that may leave more threads out, and after any.
+ * The first returns what the second takes: the time since which chosen threads have been whole,
+ * or UINT64_MAX for the present.
+ */
+uint64_t contrail_threads_note_narrowing(enum contrail_change_kind kind);
+void contrail_threads_note_choice(uint64_t since_cycles);
+void contrail_threads_note_name(uint32_t thread);
 
 /* ---- triggers.c: the watcher ---- */
 

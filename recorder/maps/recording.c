@@ -118,11 +118,14 @@ static const struct contrail_amount *wanted_history(void)
  * Unlike contrail_pause(), this leaves the packets open until the resume. The last event would
  * otherwise start a new one, and cost a full ring its oldest.
  */
-static void set_paused(bool is_paused)
+static void set_paused(bool is_paused, uint64_t cycles)
 {
     if (!is_paused)
         contrail_retire_packets();
-    CONTRAIL_STORE(contrail_recorder.is_paused, is_paused, SEQ_CST);
+    contrail_set_pause(!is_paused                                 ? CONTRAIL_CHANGE_NONE
+                       : recording.phase == CONTRAIL_PHASE_FROZEN ? CONTRAIL_CHANGE_FROZEN
+                                                                  : CONTRAIL_CHANGE_STOPPED,
+                       cycles);
     contrail_watch_rings(); /* To close their fast paths. */
 }
 
@@ -141,7 +144,7 @@ static void follow(uint64_t cycles, bool is_by_command)
 
     bool must_pause = recording.phase != CONTRAIL_PHASE_RECORDING && !holds;
     if (must_pause != recording.has_paused)
-        set_paused(must_pause);
+        set_paused(must_pause, cycles);
     recording.has_paused = must_pause;
 }
 

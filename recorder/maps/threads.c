@@ -1,7 +1,16 @@
 /* Enables by thread and by priority. A ring is watched only while a thread that is off runs. */
-#include <contrail/scheduler.h>
+#include <contrail/kernel.h>
 
 #include "maps.h"
+
+/* Not every firmware defines these. */
+#pragma weak contrail_event_period_due
+#pragma weak contrail_event_period_wait
+#pragma weak contrail_event_period_cancel
+#pragma weak contrail_event_thread_suspend
+#pragma weak contrail_event_wait_timeout
+#pragma weak contrail_event_lock_take
+#pragma weak contrail_event_lock_release
 
 struct contrail_threads contrail_threads;
 
@@ -52,11 +61,25 @@ static const uint32_t *read_name(uint32_t thread, struct contrail_name_slot *cop
     return witness;
 }
 
+/* Kernels with names of a fixed size pad them with spaces, which traces do not show. */
+static size_t unpadded_size(const char *text, size_t limit)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < limit && text[i]; i++)
+        size = text[i] == ' ' ? size : i + 1;
+    return size;
+}
+
 static bool name_matches(const struct contrail_thread_pattern *pattern,
                          const struct contrail_name *name)
 {
-    return (!pattern->has_id || pattern->id == name->id) &&
-           (!pattern->has_name || contrail_glob(&pattern->name, name->text, sizeof name->text));
+    bool has_id = !pattern->has_id || pattern->id == name->id;
+    if (!has_id || !pattern->has_name)
+        return has_id;
+    struct contrail_word glob;
+    contrail_copy(&glob, &pattern->name, sizeof glob);
+    glob.size = unpadded_size(glob.at, glob.size);
+    return contrail_glob(&glob, name->text, unpadded_size(name->text, sizeof name->text));
 }
 
 bool contrail_thread_matches(const struct contrail_thread_pattern *pattern, uint32_t thread)
@@ -120,13 +143,20 @@ static uint32_t thread_in(const struct contrail_piece *piece)
 static const struct contrail_piece *find_subject(const struct contrail_sighting *sighting)
 {
     const struct contrail_event *event = sighting->event;
-    if (event == &contrail_event_period_release)
+    static const struct contrail_event *const of_threads[] = {
+        &contrail_event_thread_wake,    &contrail_event_thread_priority,
+        &contrail_event_thread_migrate, &contrail_event_thread_stack,
+        &contrail_event_thread_suspend, &contrail_event_lock_wait,
+        &contrail_event_lock_take,      &contrail_event_lock_release,
+        &contrail_event_wait_timeout,   &contrail_event_period_miss,
+        &contrail_event_period_wait,    &contrail_event_period_cancel,
+    };
+    if (event == &contrail_event_period_release || event == &contrail_event_period_due)
         return &sighting->pieces[1];
-    bool is_of_thread =
-        event == &contrail_event_thread_wake || event == &contrail_event_thread_priority ||
-        event == &contrail_event_thread_migrate || event == &contrail_event_thread_stack ||
-        event == &contrail_event_lock_wait || event == &contrail_event_period_miss;
-    return is_of_thread ? sighting->pieces : NULL;
+    for (size_t i = 0; i < sizeof of_threads / sizeof *of_threads; i++)
+        if (event == of_threads[i])
+            return sighting->pieces;
+    return NULL;
 }
 
 bool contrail_threads_need(const struct contrail_event *event)
@@ -230,4 +260,68 @@ void contrail_threads_set_window(int32_t lowest, int32_t highest)
     CONTRAIL_STORE(contrail_threads.priorities_below, (uint32_t)(lowest - INT16_MIN), RELAXED);
     CONTRAIL_STORE(contrail_threads.priorities_above, (uint32_t)(INT16_MAX - highest), RELAXED);
     publish();
+}
+
+/* ---- The journal ---- */
+
+static bool is_noted(enum contrail_change_kind kind)
+{
+    return CONTRAIL_LOAD(contrail_recorder.journal.is_off[kind], RELAXED);
+}
+
+static bool is_any_noted(void)
+{
+    return is_noted(CONTRAIL_CHANGE_THREAD_RULE) || is_noted(CONTRAIL_CHANGE_PRIORITY_WINDOW);
+}
+
+static bool has_rule_against_any(void)
+{
+    bool has_one = contrail_threads.are_others_off;
+    for (uint32_t i = 0; i < contrail_threads.rule_count; i++)
+        has_one |= contrail_threads.rules[i].rank % 2 == 0;
+    return has_one;
+}
+
+static bool is_chosen(uint32_t thread)
+{
+#ifdef CONTRAIL_THREAD_PRIORITY
+    /* It may leave the window with no event to say so. */
+    if (is_noted(CONTRAIL_CHANGE_PRIORITY_WINDOW))
+        return false;
+#endif
+    struct verdict verdict;
+    judge(&verdict, thread);
+    return admits(&verdict);
+}
+
+uint64_t contrail_threads_note_narrowing(enum contrail_change_kind kind)
+{
+    bool was_whole = !is_any_noted();
+    uint64_t cycles = contrail_clock_cycles();
+    contrail_note_change(kind, 0, true, cycles);
+    return was_whole ? cycles : UINT64_MAX;
+}
+
+void contrail_threads_note_choice(uint64_t since_cycles)
+{
+    uint64_t cycles = contrail_clock_cycles();
+    if (is_noted(CONTRAIL_CHANGE_THREAD_RULE) && !has_rule_against_any())
+        contrail_note_change(CONTRAIL_CHANGE_THREAD_RULE, 0, false, cycles);
+    if (is_noted(CONTRAIL_CHANGE_PRIORITY_WINDOW) && contrail_threads.priorities_below == 0 &&
+        contrail_threads.priorities_above == 0)
+        contrail_note_change(CONTRAIL_CHANGE_PRIORITY_WINDOW, 0, false, cycles);
+    for (uint32_t i = 0; is_any_noted() && i < contrail_recorder.anchor.name_count; i++) {
+        struct contrail_name *name = &contrail_recorder.names[i].name;
+        uint32_t thread = CONTRAIL_LOAD(name->id, RELAXED);
+        if (CONTRAIL_LOAD(name->kind, RELAXED) == CONTRAIL_NAME_THREAD && is_chosen(thread))
+            contrail_note_change(CONTRAIL_CHANGE_THREAD, thread, false,
+                                 since_cycles < cycles ? since_cycles : cycles);
+    }
+}
+
+void contrail_threads_note_name(uint32_t thread)
+{
+    if (is_any_noted())
+        contrail_note_change(CONTRAIL_CHANGE_THREAD, thread, !is_chosen(thread),
+                             contrail_clock_cycles());
 }

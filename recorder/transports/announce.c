@@ -1,14 +1,80 @@
-/* What makes a stream describe itself: the identity, the descriptions and the names. */
+/* What makes a stream describe itself: the identity, the journal, descriptions and names. */
 #include "internal.h"
 
 #define NOT_SCANNING UINT32_MAX
 
+void contrail_announcer_init(struct contrail_announcer *announcer)
+{
+    announcer->told_changes = 0;
+    contrail_announcer_restart(announcer);
+}
+
 void contrail_announcer_restart(struct contrail_announcer *announcer)
 {
+    announcer->next_state_id = 1;
     announcer->has_told_identity = false;
     announcer->told_events = CONTRAIL_DESCRIPTIONS_IN_ELF ? contrail_recorder.linked.count : 0;
     announcer->tells_all_names = true;
     announcer->next_name = 0;
+}
+
+/* Fails if the change is being written, or has been overwritten since it was counted. */
+static bool load_change(uint32_t number, union contrail_change_words *copy)
+{
+    union contrail_change_words *slot = &contrail_recorder.changes[number % CONTRAIL_MAX_CHANGES];
+    /* The loads pair with contrail_note_change(). The first is of the number. */
+    for (size_t i = 0; i < sizeof slot->words / 4; i++)
+        copy->words[i] = CONTRAIL_LOAD(slot->words[i], ACQUIRE);
+    return copy->change.number == number && CONTRAIL_LOAD(slot->change.number, RELAXED) == number;
+}
+
+static void load_state(struct contrail_state *state, uint32_t first_id)
+{
+    struct contrail_journal *journal = &contrail_recorder.journal;
+    struct contrail_clock clock;
+    contrail_clock_get(&clock);
+    state->first_cycles = contrail_load_pair(&journal->first_cycles);
+    state->last_cycles = contrail_load_pair(&journal->last_cycles);
+    state->unix_offset_ns = clock.unix_offset_ns;
+    state->first_id = (uint16_t)first_id;
+    state->is_last = !contrail_event_by_id(first_id + CONTRAIL_STATE_EVENTS);
+    for (size_t kind = 0; kind < sizeof state->is_off; kind++)
+        state->is_off[kind] = CONTRAIL_LOAD(journal->is_off[kind], RELAXED);
+    for (uint32_t i = 0, bits = 0; i < CONTRAIL_STATE_EVENTS; i++) {
+        const struct contrail_event *event = contrail_event_by_id(first_id + i);
+        bits = bits >> 1 | (event && contrail_event_get(event) == CONTRAIL_OFF ? 0x80 : 0);
+        state->events_off[i / 8] = (uint8_t)bits;
+    }
+}
+
+static bool announce_state(struct contrail_announcer *announcer, struct contrail_frame *frame)
+{
+    struct contrail_state state;
+    load_state(&state, announcer->next_state_id);
+    state.change_count = announcer->told_changes;
+    if (state.change_count != CONTRAIL_LOAD(contrail_recorder.journal.count, SEQ_CST))
+        return false;
+    contrail_frame_begin(frame, CONTRAIL_FRAME_STATE, &state, sizeof state, NULL, 0);
+    announcer->next_state_id = state.is_last ? 0 : announcer->next_state_id + CONTRAIL_STATE_EVENTS;
+    return true;
+}
+
+bool contrail_announce_change(struct contrail_announcer *announcer, struct contrail_frame *frame)
+{
+    uint32_t count = CONTRAIL_LOAD(contrail_recorder.journal.count, SEQ_CST);
+    if (count == announcer->told_changes)
+        return announcer->next_state_id > 0 && announce_state(announcer, frame);
+    bool has_missed_some = count - announcer->told_changes > CONTRAIL_MAX_CHANGES;
+    if (has_missed_some)
+        announcer->told_changes = count - CONTRAIL_MAX_CHANGES;
+    if (has_missed_some || announcer->next_state_id > 0)
+        announcer->next_state_id = 1;
+    union contrail_change_words copy;
+    if (!load_change(announcer->told_changes + 1, &copy))
+        return false;
+    announcer->told_changes++;
+    contrail_frame_begin(frame, CONTRAIL_FRAME_CHANGE, &copy, sizeof copy, NULL, 0);
+    return true;
 }
 
 /* Fails if the name is changing, in which case has_new_names will bring us back. */
@@ -51,14 +117,27 @@ static bool announce_name(struct contrail_announcer *announcer, struct contrail_
     }
 }
 
+/* A copy, because a port may learn more of its abilities while the frame is on its way. */
+static void announce_identity(struct contrail_frame *frame)
+{
+    struct {
+        struct contrail_identity identity;
+        struct contrail_abilities abilities;
+    } copy;
+    contrail_copy(&copy.identity, &contrail_recorder.anchor.identity, sizeof copy.identity);
+    contrail_copy(&copy.abilities, &contrail_recorder.journal.abilities, sizeof copy.abilities);
+    contrail_frame_begin(frame, CONTRAIL_FRAME_IDENTITY, &copy, sizeof copy, NULL, 0);
+}
+
 bool contrail_announce(struct contrail_announcer *announcer, struct contrail_frame *frame)
 {
     if (!announcer->has_told_identity) {
-        const struct contrail_identity *identity = &contrail_recorder.anchor.identity;
-        contrail_frame_begin(frame, CONTRAIL_FRAME_IDENTITY, NULL, 0, identity, sizeof *identity);
+        announce_identity(frame);
         announcer->has_told_identity = true;
         return true;
     }
+    if (contrail_announce_change(announcer, frame))
+        return true;
     uint32_t id = announcer->told_events + 1;
     const struct contrail_event *event = contrail_event_by_id(id);
     if (!event)

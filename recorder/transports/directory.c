@@ -28,7 +28,7 @@ void contrail_directory_init(struct contrail_directory *directory,
     directory->flush_cycles = directory->packets_size = 0;
     for (size_t i = 0; i < CONTRAIL_RING_COUNT; i++)
         ((volatile bool *)directory->has_packets)[i] = false;
-    contrail_announcer_restart(&directory->announcer);
+    contrail_announcer_init(&directory->announcer);
     contrail_clock_get(&directory->clock);
     struct contrail_sink *sink = file(directory, CONTRAIL_METADATA_FILE);
     directory->has_failed =
@@ -173,7 +173,7 @@ bool contrail_directory_finish(struct contrail_directory *directory)
     struct contrail_sink *sink =
         directory->has_failed ? NULL : directory->file(directory, CONTRAIL_METADATA_FILE);
     directory->has_failed =
-        !sink || !contrail_write_end(sink, convert(directory, &clock, directory->flush_cycles),
+        !sink || !contrail_write_end(sink, convert(directory, &clock, contrail_recorder.end_cycles),
                                      directory->packets_size);
     return !directory->has_failed;
 }

@@ -40,14 +40,6 @@ static inline bool contrail_chunk_take(struct contrail_chunk *chunk, uint64_t fl
     return (hooks ? hooks->take : contrail_chunk_take_oldest)(chunk, flush_cycles);
 }
 
-/* Pauses the recorder, so that no trigger starts it again, and lets any history go. */
-static inline void contrail_end_recording(void)
-{
-    if (contrail_hooks())
-        contrail_hooks()->finish();
-    contrail_pause();
-}
-
 /* Takes a chunk of no records, for losses that no packet has followed yet. */
 bool contrail_chunk_take_losses(struct contrail_chunk *chunk);
 
@@ -94,7 +86,13 @@ size_t contrail_frame_send(struct contrail_frame *frame, struct contrail_sink *s
 
 /* ---- announce.c ---- */
 
+void contrail_announcer_init(struct contrail_announcer *announcer);
+
+/* Tells it all again, except that the present state stands for the changes that led to it. */
 void contrail_announcer_restart(struct contrail_announcer *announcer);
+
+/* Begins a frame with the next change that has not been told. Returns false if there is none. */
+bool contrail_announce_change(struct contrail_announcer *announcer, struct contrail_frame *frame);
 
 /* Begins a frame with the next thing that has not been told. Returns false if there is none. */
 bool contrail_announce(struct contrail_announcer *announcer, struct contrail_frame *frame);

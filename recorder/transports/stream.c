@@ -16,11 +16,12 @@ void contrail_stream_init(struct contrail_stream *stream,
     stream->chunk.ring = NULL;
     stream->guest = NULL;
     contrail_frame_clear(&stream->frame);
-    contrail_announcer_restart(&stream->announcer);
+    contrail_announcer_init(&stream->announcer);
     stream->flush_cycles = 0;
     stream->announced_cycles = contrail_clock_cycles();
     stream->frames_since_announcing = 0;
-    stream->is_flushing = stream->is_finishing = stream->is_repeating = false;
+    stream->is_chunk_due = stream->is_flushing = stream->is_finishing = false;
+    stream->is_repeating = false;
 }
 
 void contrail_stream_flush(struct contrail_stream *stream)
@@ -73,6 +74,13 @@ static bool frame_announcement(struct contrail_stream *stream, uint64_t now_cycl
     return false;
 }
 
+static uint64_t mark_cycles(const struct contrail_stream *stream)
+{
+    uint64_t cycles = stream->is_finishing ? contrail_recorder.end_cycles : stream->flush_cycles;
+    uint64_t held_after = contrail_hooks() ? contrail_hooks()->held_after() : UINT64_MAX;
+    return held_after < cycles ? held_after : cycles;
+}
+
 /* Under overload there is no mark, but the packets' own times say as much. */
 static bool frame_mark(struct contrail_stream *stream)
 {
@@ -83,10 +91,12 @@ static bool frame_mark(struct contrail_stream *stream)
         return true;
     }
     enum contrail_frame_type type = stream->is_finishing ? CONTRAIL_FRAME_END : CONTRAIL_FRAME_MARK;
-    uint64_t cycles = contrail_hooks() ? contrail_hooks()->held_after() : UINT64_MAX;
-    if (cycles > stream->flush_cycles)
-        cycles = stream->flush_cycles;
-    contrail_frame_begin(&stream->frame, type, &cycles, sizeof cycles, NULL, 0);
+    struct {
+        uint64_t cycles;
+        uint32_t change_count;
+    } mark = {mark_cycles(stream), stream->announcer.told_changes};
+    contrail_frame_begin(&stream->frame, type, &mark, sizeof mark.cycles + sizeof mark.change_count,
+                         NULL, 0);
     stream->is_flushing = stream->is_finishing = false;
     return true;
 }
@@ -99,7 +109,13 @@ static bool next_frame(struct contrail_stream *stream, uint64_t now_cycles)
                             stream->frames_since_announcing < PACKETS_PER_REPEAT;
     if (!packets_go_first && frame_announcement(stream, now_cycles))
         return true;
-    if (contrail_chunk_take(&stream->chunk, stream->flush_cycles)) {
+    /* In this order, so that the host hears of a change before any record that came after it. */
+    if (!stream->is_chunk_due)
+        stream->is_chunk_due = contrail_chunk_take(&stream->chunk, stream->flush_cycles);
+    if (contrail_announce_change(&stream->announcer, &stream->frame))
+        return true;
+    if (stream->is_chunk_due) {
+        stream->is_chunk_due = false;
         frame_chunk(stream);
         stream->frames_since_announcing++;
         return true;
@@ -130,7 +146,7 @@ static bool send_frames(struct contrail_stream *stream, struct contrail_allowanc
         if (size == 0)
             break;
         allowance->bytes -= size;
-        if (stream->chunk.ring && contrail_frame_is_sent(frame))
+        if (stream->chunk.ring && !stream->is_chunk_due && contrail_frame_is_sent(frame))
             contrail_chunk_release(&stream->chunk);
     } while (!contrail_allowance_is_spent(allowance));
     return true;

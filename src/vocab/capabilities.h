@@ -15,12 +15,18 @@ enum seen_interrupts {
 struct capabilities {
     unsigned cpu_count;         /* 0 if it is not declared. */
     int64_t time_resolution_ns; /* 0 unless it is coarser than a microsecond. */
+    int64_t event_cost_ns;      /* What recording one takes, or 0 if that is not known. */
     enum seen_interrupts interrupts;
     bool has_thread_states; /* Otherwise prev_state tells ready from blocked only at times. */
     bool has_priorities;
     bool has_high_water_marks; /* Otherwise stack_use is a sample. */
     bool has_all_lock_waits;   /* So if there is none, none happened. */
     bool has_all_periods;      /* The same. */
+    bool has_all_lock_holds;   /* Of the locks that have any. */
+    bool has_all_queues;
+    bool has_all_heap;
+    bool has_all_ticks;
+    bool has_all_preemption;
     bool has_all_period_waits; /* Only period_wait ends a periodic job. */
     bool marks_end;            /* So without RECORDING_END, the trace was cut. */
     bool streams_are_threads;  /* Of one process. A stream's `cpu_id` is then no CPU. */

@@ -41,6 +41,14 @@
     /* A thread that is not running stops being ready, until its next wake-up. */                  \
     EVENT(SUSPEND, "thread_suspend", KERNEL,                                                       \
         THREAD(SUSPEND, ))                                                                         \
+    /* It begins again, and its open calls never return. */                                        \
+    EVENT(RESTART, "thread_restart", KERNEL,                                                       \
+        THREAD(RESTART, ))                                                                         \
+    /* A mode of the thread's, which counts while it runs. */                                      \
+    EVENT(PREEMPTION_OFF, "preemption_off", KERNEL,                                                \
+        THREAD(PREEMPTION_OFF, ))                                                                  \
+    EVENT(PREEMPTION_ON, "preemption_on", KERNEL,                                                  \
+        THREAD(PREEMPTION_ON, ))                                                                   \
     EVENT(PRIORITY, "sched_pi_setprio", KERNEL,                                                    \
         THREAD(PRIORITY, )                                                                         \
         FIELD(PRIORITY_NEWPRIO, newprio, I16))                                                     \
@@ -83,6 +91,9 @@
     EVENT(IRQ_EXIT, "irq_handler_exit", KERNEL,                                                    \
         FIELD(IRQ_EXIT_IRQ, irq, I32)                                                              \
         OPTIONAL(IRQ_EXIT_RET, ret, U8))                                                           \
+    /* Inside the tick's interrupt, which began so late. Less than 1 us has no event. */           \
+    EVENT(CLOCK_TICK, "clock_tick", KERNEL,                                                        \
+        FIELD(CLOCK_TICK_LATE_NS, late_ns, U64))                                                   \
     EVENT(SOFTIRQ_ENTRY, "irq_softirq_entry", KERNEL,                                              \
         FIELD(SOFTIRQ_ENTRY_VEC, vec, U32))                                                        \
     EVENT(SOFTIRQ_EXIT, "irq_softirq_exit", KERNEL,                                                \
@@ -98,6 +109,23 @@
         OPTIONAL(LOCK_WAIT_LOCK_NAME, lock_name, LABEL)                                            \
         OPTIONAL(LOCK_WAIT_KIND, kind, LOCK_KIND)                                                  \
         THREAD(LOCK_WAIT_OWNER, owner_))                                                           \
+    /* Of a mutex, and only the outermost. After a wait it is held from the wake-up. */            \
+    EVENT(LOCK_TAKE, "lock_take", KERNEL,                                                          \
+        THREAD(LOCK_TAKE, )                                                                        \
+        FIELD(LOCK_TAKE_LOCK, lock, HEX32)                                                         \
+        OPTIONAL(LOCK_TAKE_LOCK_NAME, lock_name, LABEL))                                           \
+    EVENT(LOCK_RELEASE, "lock_release", KERNEL,                                                    \
+        THREAD(LOCK_RELEASE, )                                                                     \
+        FIELD(LOCK_RELEASE_LOCK, lock, HEX32)                                                      \
+        OPTIONAL(LOCK_RELEASE_LOCK_NAME, lock_name, LABEL))                                        \
+    /* Before the wake-up. The lock is 0 for a wait on no object. */                               \
+    EVENT(WAIT_TIMEOUT, "wait_timeout", KERNEL,                                                    \
+        THREAD(WAIT_TIMEOUT, )                                                                     \
+        FIELD(WAIT_TIMEOUT_LOCK, lock, HEX32)                                                      \
+        OPTIONAL(WAIT_TIMEOUT_LOCK_NAME, lock_name, LABEL))                                        \
+    EVENT(OBJECT_NAME, "object_name", KERNEL,                                                      \
+        FIELD(OBJECT_NAME_ID, id, HEX32)                                                           \
+        FIELD(OBJECT_NAME_NAME, name, LABEL))                                                      \
     /* The release was due `late_ns` before the event. */                                          \
     EVENT(PERIOD_RELEASE, "period_release", KERNEL,                                                \
         THREAD(PERIOD_RELEASE, )                                                                   \
@@ -114,22 +142,92 @@
         THREAD(PERIOD_MISS, ))                                                                     \
     EVENT(PERIOD_CANCEL, "period_cancel", KERNEL,                                                  \
         THREAD(PERIOD_CANCEL, ))                                                                   \
+    /* With `high_water` it is the most that the thread has ever used, and otherwise a sample. */  \
     EVENT(STACK_USE, "stack_use", KERNEL,                                                          \
         THREAD(STACK_USE, )                                                                        \
         FIELD(STACK_USE_USED, used, U32)                                                           \
-        FIELD(STACK_USE_SIZE, size, U32))                                                          \
-    /* Of this CPU's interrupt stack. The thread is the one that reports it. */                    \
+        FIELD(STACK_USE_SIZE, size, U32)                                                           \
+        OPTIONAL(STACK_USE_HIGH_WATER, high_water, U8))                                            \
+    /* From a target that does not say which it is. */                                             \
+    EVENT(BARE_STACK_USE, "stack_use", KERNEL,                                                     \
+        THREAD(BARE_STACK_USE, )                                                                   \
+        FIELD(BARE_STACK_USE_USED, used, U32)                                                      \
+        FIELD(BARE_STACK_USE_SIZE, size, U32))                                                     \
+    /* Of the interrupt stack of `cpu`, or else of this CPU. The thread reports it. */             \
     EVENT(IRQ_STACK_USE, "interrupt_stack_use", KERNEL,                                            \
         OPTIONAL(IRQ_STACK_USE_COMM, comm, LABEL)                                                  \
         OPTIONAL(IRQ_STACK_USE_TID, tid, I32)                                                      \
         FIELD(IRQ_STACK_USE_USED, used, U32)                                                       \
-        FIELD(IRQ_STACK_USE_SIZE, size, U32))                                                      \
+        FIELD(IRQ_STACK_USE_SIZE, size, U32)                                                       \
+        OPTIONAL(IRQ_STACK_USE_CPU, cpu, U32))                                                     \
     /* The free bytes of the thread that this CPU's next switch takes out. */                      \
     EVENT(STACK_ROOM, "THREAD_STACK_CURRENT", KERNEL,                                              \
         OPTIONAL(STACK_ROOM_DATA, data, WORD))                                                     \
+    /* `pc` is where an exception was taken, or 0, and `at` names that code. */                    \
     EVENT(FATAL_ERROR, "fatal_error", KERNEL,                                                      \
         FIELD(FATAL_ERROR_SOURCE, source, U32)                                                     \
-        FIELD(FATAL_ERROR_CODE, code, HEX64))                                                      \
+        FIELD(FATAL_ERROR_CODE, code, HEX64)                                                       \
+        OPTIONAL(FATAL_ERROR_SOURCE_NAME, source_name, TEXT)                                       \
+        OPTIONAL(FATAL_ERROR_CODE_NAME, code_name, TEXT)                                           \
+        OPTIONAL(FATAL_ERROR_PC, pc, WORD)                                                         \
+        OPTIONAL(FATAL_ERROR_AT, at, CODE_IF_KNOWN))                                               \
+    EVENT(BARE_FATAL_ERROR, "fatal_error", KERNEL,                                                 \
+        FIELD(BARE_FATAL_ERROR_SOURCE, source, U32)                                                \
+        FIELD(BARE_FATAL_ERROR_CODE, code, HEX64))                                                 \
+    EVENT(DATE_SET, "date_set", KERNEL,                                                            \
+        FIELD(DATE_SET_UNIX_NS, unix_ns, U64))                                                     \
+                                                                                                   \
+    /* ---- Queues and the heap ---- */                                                            \
+    /* Depths are those afterwards. A message with depth 0 went straight to a waiting thread. */   \
+    EVENT(QUEUE_SEND, "queue_send", KERNEL,                                                        \
+        FIELD(QUEUE_SEND_QUEUE, queue, HEX32)                                                      \
+        OPTIONAL(QUEUE_SEND_QUEUE_NAME, queue_name, LABEL)                                         \
+        FIELD(QUEUE_SEND_DEPTH, depth, U32)                                                        \
+        FIELD(QUEUE_SEND_CAPACITY, capacity, U32)                                                  \
+        OPTIONAL(QUEUE_SEND_AHEAD, ahead, U32))                                                    \
+    EVENT(QUEUE_RECEIVE, "queue_receive", KERNEL,                                                  \
+        FIELD(QUEUE_RECEIVE_QUEUE, queue, HEX32)                                                   \
+        OPTIONAL(QUEUE_RECEIVE_QUEUE_NAME, queue_name, LABEL)                                      \
+        FIELD(QUEUE_RECEIVE_DEPTH, depth, U32)                                                     \
+        FIELD(QUEUE_RECEIVE_CAPACITY, capacity, U32))                                              \
+    EVENT(QUEUE_FLUSH, "queue_flush", KERNEL,                                                      \
+        FIELD(QUEUE_FLUSH_QUEUE, queue, HEX32)                                                     \
+        OPTIONAL(QUEUE_FLUSH_QUEUE_NAME, queue_name, LABEL)                                        \
+        FIELD(QUEUE_FLUSH_DEPTH, depth, U32)                                                       \
+        FIELD(QUEUE_FLUSH_CAPACITY, capacity, U32))                                                \
+    /* A send has failed. */                                                                       \
+    EVENT(QUEUE_FULL, "queue_full", KERNEL,                                                        \
+        FIELD(QUEUE_FULL_QUEUE, queue, HEX32)                                                      \
+        OPTIONAL(QUEUE_FULL_QUEUE_NAME, queue_name, LABEL)                                         \
+        FIELD(QUEUE_FULL_DEPTH, depth, U32)                                                        \
+        FIELD(QUEUE_FULL_CAPACITY, capacity, U32))                                                 \
+    /* The address is 0 if it failed. `code` names the caller. */                                  \
+    EVENT(HEAP_ALLOCATE, "heap_allocate", KERNEL,                                                  \
+        FIELD(HEAP_ALLOCATE_ADDRESS, address, WORD)                                                \
+        FIELD(HEAP_ALLOCATE_SIZE, size, U64)                                                       \
+        OPTIONAL(HEAP_ALLOCATE_CALLER, caller, WORD)                                               \
+        OPTIONAL(HEAP_ALLOCATE_CODE, code, CODE_IF_KNOWN))                                         \
+    EVENT(HEAP_FREE, "heap_free", KERNEL,                                                          \
+        FIELD(HEAP_FREE_ADDRESS, address, WORD))                                                   \
+                                                                                                   \
+    /* ---- What the kernel has counted since it booted, whatever the trace lacks ---- */          \
+    EVENT(THREAD_TOTALS, "thread_totals", KERNEL,                                                  \
+        THREAD(THREAD_TOTALS, )                                                                    \
+        FIELD(THREAD_TOTALS_CPU_NS, cpu_ns, U64))                                                  \
+    /* Of finished jobs. A response counts from a release that was up to `max_late_ns` late. */    \
+    EVENT(PERIOD_TOTALS, "period_totals", KERNEL,                                                  \
+        THREAD(PERIOD_TOTALS, )                                                                    \
+        FIELD(PERIOD_TOTALS_PERIOD_NS, period_ns, U64)                                             \
+        FIELD(PERIOD_TOTALS_COUNT, count, U32)                                                     \
+        FIELD(PERIOD_TOTALS_MISSED, missed, U32)                                                   \
+        FIELD(PERIOD_TOTALS_MAX_RESPONSE_NS, max_response_ns, U64)                                 \
+        FIELD(PERIOD_TOTALS_MAX_EXECUTION_NS, max_execution_ns, U64)                               \
+        FIELD(PERIOD_TOTALS_MAX_LATE_NS, max_late_ns, U64))                                        \
+    EVENT(HEAP_TOTALS, "heap_totals", KERNEL,                                                      \
+        FIELD(HEAP_TOTALS_USED, used, U64)                                                         \
+        FIELD(HEAP_TOTALS_PEAK, peak, U64)                                                         \
+        FIELD(HEAP_TOTALS_SIZE, size, U64)                                                         \
+        FIELD(HEAP_TOTALS_FAILURES, failures, U32))                                                \
                                                                                                    \
     /* ---- Calls and code ---- */                                                                 \
     /* `code` names the function. Where a context `name` does, that is bound in its place. */      \

@@ -75,7 +75,9 @@ class Trace:
         self.status = result.returncode
         self.messages = result.stderr
         events = [json.loads(line) for line in result.stdout.splitlines()]
-        self.events = [event for event in events if event["name"] != "RECORDING_END"]
+        self.events = [event for event in events
+                       if event["name"] not in ("RECORDING_END", "COVERAGE")]
+        self.coverage = [event for event in events if event["name"] == "COVERAGE"]
         self.ends = [event for event in events if event["name"] == "RECORDING_END"]
         self.info = json.loads(contrail("info", "--json", source, *options,
                                         status=self.status).stdout)

@@ -183,7 +183,9 @@ def check_kernel(log, is_edf):
     # It may also inherit one, through the allocator's mutex.
     assert (0 in priorities_of(events, "LATE")) == is_edf
 
-    assert [event.name for event in events if not re.match("irq_|sched_", event.name)][-5:] == [
+    last = events.index(named(events, "fatal_error")[0])
+    assert [event.name for event in events[:last + 1]
+            if not re.match("irq_|sched_|clock_", event.name)][-5:] == [
         "lttng_ust_cyg_profile:func_entry", "LINE", "USER_7", "lttng_ust_cyg_profile:func_exit",
         "fatal_error"]
     assert named(events, "USER_7", data=0xabcd)

@@ -81,7 +81,8 @@ def test_control_shares_the_link_of_a_capture(tmp_path):
 
 def test_control_shares_the_link_of_print():
     with Server() as target:
-        printing = subprocess.Popen([CONTRAIL, "print", target.url], stdout=subprocess.PIPE)
+        printing = subprocess.Popen([CONTRAIL, "print", "--event", "number", "--event", "other",
+                                     target.url], stdout=subprocess.PIPE)
         try:
             target.do("number 11")
             assert b"11" in printing.stdout.readline()

@@ -1,6 +1,5 @@
 """Enables and triggers, from their text to the events that the host prints."""
 
-import json
 import math
 import operator
 import random
@@ -8,7 +7,7 @@ import struct
 
 import pytest
 
-from harness import BUILD, ROOT, contrail, run, tool
+from harness import BUILD, ROOT, run, tool
 from maps_harness import CHECKS, Play, build, numbers, story
 from recorder_harness import Trace
 
@@ -448,8 +447,7 @@ def test_a_process_takes_its_maps_from_the_environment(tmp_path, output):
     def record(maps, name):
         path = f"{tmp_path}/{name}{output}"
         result = run(tmp_path / "sensors", env={"CONTRAIL_OUTPUT": path, "CONTRAIL_MAPS": maps})
-        lines = contrail("print", "--format=jsonl", path).stdout.splitlines()
-        return [json.loads(line)["name"] for line in lines], result.stderr
+        return [event["name"] for event in Trace(path).events], result.stderr
 
     assert record("start on sample if channel == 2 before 1 after 2", "a") == (
         ["backlog", "trigger_fired", "sample", "backlog", "sample"], "")

@@ -232,7 +232,7 @@ def test_the_date_and_the_raw_counter(tmp_path):
     assert [e["time_ns"] - 10**18 for e in Trace(data).events] == [10**6, 2 * 10**6, 1002 * 10**6]
     text = contrail("print", "--clock-cycles", "-", stdin=data).stdout
     cycles = re.findall(r"^\[(\d+)\]", without_ends(text), re.MULTILINE)
-    assert cycles == ["3300", "6300", "6307"]
+    assert [int(count) for count in cycles] == [3300, 6300, 6307]
 
 
 def test_a_drain_keeps_to_its_budget():
@@ -309,7 +309,7 @@ def test_a_host_can_attach_at_any_byte(flags):
 def test_a_capture_too_short_to_describe_itself_says_so():
     data = play(f"{ROOMY}; stream; deaf 1; drain; deaf 0; numbers 5; finish")[0]
     trace = Trace(data, status=3)
-    assert [event["name"] for event in trace.events] == ["COVERAGE"]
+    assert trace.events == [] and len(trace.coverage) == 1
     assert "capture for longer" in trace.messages
 
 
@@ -389,7 +389,10 @@ def test_version_1_of_the_wire_format_stays_readable(name):
 def test_the_bytes_are_as_specified():
     assert crc32c(b"123456789") == 0xE3069283
     frames = list(split_frames(play(f"{STREAM}; thread 9; cpu 1; numbers 2 5; stream; finish")[0]))
-    assert [kind for kind, _ in frames if kind != 2] == [1, 4, 5, 8]
+    assert [kind for kind, _ in frames if kind != 2] == [1, 10, 11, 4, 5, 8]
+    assert frames[1][1] == struct.pack("<IIQHBB4x", 1, 0, 10, 1, 1, 0)
+    assert frames[2][1] == struct.pack("<QQqIHH8B32x", 10, 10, 0, 1, 1, 1, 0, 1, *[0] * 6)
+    assert frames[-1][1] == struct.pack("<QI", 10, 1)
     description = next(content for kind, content in frames if b"number\0number" in content)
     assert description[4:] == (struct.pack("<HHHH", 48, 2, 0, 0) +
                                b"number\0number {value}\0Ivalue\0Icheck\0".ljust(40, b"\0"))

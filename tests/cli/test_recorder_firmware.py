@@ -21,7 +21,8 @@ def test_over_the_uart(board, tmp_path):
 
     contrail("convert", log, "-o", tmp_path / "trace")
     result = run(tool("babeltrace2"), tmp_path / "trace")
-    assert (len(result.stdout.splitlines()), result.stderr) == (len(trace.events), "")
+    assert len(result.stdout.splitlines()) == len(trace.events + trace.ends + trace.coverage)
+    assert result.stderr == ""
 
 
 def test_live_over_tcp(tmp_path):

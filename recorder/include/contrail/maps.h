@@ -97,6 +97,7 @@ enum contrail_link_kind {
 struct contrail_control {
     struct contrail_stream_guest guest;
     struct contrail_stream *stream;
+    const char *refusal;
     uint64_t silent_until_cycles;
     struct contrail_reply reply;
     size_t request_size;
@@ -111,6 +112,9 @@ struct contrail_control {
 CONTRAIL_EXTERN void contrail_control_init(struct contrail_control *control,
                                            struct contrail_stream *stream,
                                            enum contrail_link_kind kind);
+
+/* From now on hosts can neither set nor read the maps, and are told this constant reason. */
+CONTRAIL_EXTERN void contrail_control_refuse(struct contrail_control *control, const char *reason);
 
 /* Give it all bytes from the host, in the thread that drains. It ignores what is no request. */
 CONTRAIL_EXTERN void contrail_control_receive(struct contrail_control *control, const void *bytes,

@@ -34,6 +34,17 @@ __asm__(".weak contrail_is_configured\n\t.equ contrail_is_configured, 1");
 #define CONTRAIL_DESCRIPTIONS_IN_ELF 0
 #endif
 
+#ifdef __cplusplus
+#define CONTRAIL_STATIC_ASSERT static_assert
+#else
+#define CONTRAIL_STATIC_ASSERT _Static_assert
+#endif
+
+/* A reading that is narrower than it is declared would wrap unseen. */
+#define CONTRAIL_CHECK_COUNTER(reading)                                                            \
+    CONTRAIL_STATIC_ASSERT(sizeof(reading) * 8 >= CONTRAIL_COUNTER_BITS,                           \
+                           "the counter's type has fewer bits than CONTRAIL_COUNTER_BITS")
+
 struct contrail_ring;
 
 #include <contrail_port.h>
@@ -42,6 +53,8 @@ struct contrail_ring;
 #error "the port must define CONTRAIL_RING_COUNT, and CONTRAIL_COUNTER_BITS from 16 to 64"
 #endif
 
+CONTRAIL_CHECK_COUNTER(contrail_port_counter());
+
 #ifndef CONTRAIL_RING_PER_THREAD
 #define CONTRAIL_RING_PER_THREAD 0
 #endif
@@ -49,6 +62,11 @@ struct contrail_ring;
 /* Whether the drainer can run on another CPU than a writer. */
 #ifndef CONTRAIL_SMP
 #define CONTRAIL_SMP (CONTRAIL_RING_COUNT > 1)
+#endif
+
+/* The latest changes to what is recorded that are kept for the host: a power of two. */
+#ifndef CONTRAIL_MAX_CHANGES
+#define CONTRAIL_MAX_CHANGES 16
 #endif
 
 #ifndef CONTRAIL_DESCRIPTION_QUALIFIER

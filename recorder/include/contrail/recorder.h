@@ -102,6 +102,8 @@ struct contrail_config {
     size_t build_id_size;
     const char *system; /* Set by an RTOS port that reports its own thread states. */
     uint32_t process;
+    uint32_t abilities;     /* Flags of enum contrail_ability, for what the port vouches for. */
+    uint32_t resolution_ns; /* If the counter steps by more than one. */
 };
 
 /*
@@ -111,7 +113,7 @@ struct contrail_config {
  */
 CONTRAIL_EXTERN bool contrail_start(const struct contrail_config *config);
 
-/* While paused, events are neither recorded nor counted as lost. It freezes a flight recorder. */
+/* While paused, nothing is recorded, and the trace shows a gap. It freezes a flight recorder. */
 CONTRAIL_EXTERN void contrail_pause(void);
 CONTRAIL_EXTERN void contrail_resume(void);
 
@@ -182,6 +184,9 @@ CONTRAIL_EXTERN uint64_t contrail_clock_cycles(void);
 
 /* Call it as the counter changes speed. */
 CONTRAIL_EXTERN void contrail_clock_set_frequency(uint64_t frequency_hz);
+
+/* Makes the trace's time the system's own, such as its uptime. It must not go back. */
+CONTRAIL_EXTERN void contrail_clock_set_time(int64_t now_ns);
 
 /* Gives the present time, in nanoseconds since 1970. */
 CONTRAIL_EXTERN void contrail_clock_set_unix_time(int64_t now_ns);

@@ -28,6 +28,7 @@ struct contrail_ring {
     uint32_t is_stale;     /* Something that the open packet relies on has changed. */
     uint32_t is_watched;   /* The watcher sees every event of this ring. */
     uint32_t muted_thread; /* Plus one, so that 0 is CONTRAIL_NO_THREAD. */
+    uint32_t is_reporting; /* See CONTRAIL_REPORT(). */
 
     struct contrail_reader {
         uint32_t consumed;  /* Packets that the writer may reuse. */
@@ -91,7 +92,8 @@ CONTRAIL_INLINE uint32_t contrail_low_cycles(void)
 #if CONTRAIL_COUNTER_BITS < 32
     /* Pairs with contrail_clock_poll(): the counter must be read after this. */
     uint32_t recent = CONTRAIL_LOAD(contrail_recent_cycles, ACQUIRE);
-    return recent + ((contrail_port_counter() - recent) & ((1u << CONTRAIL_COUNTER_BITS) - 1));
+    return recent +
+           (((uint32_t)contrail_port_counter() - recent) & ((1u << CONTRAIL_COUNTER_BITS) - 1));
 #else
     return (uint32_t)contrail_port_counter();
 #endif

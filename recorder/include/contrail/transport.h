@@ -41,10 +41,12 @@ struct contrail_frame {
     uint8_t line_sent;
 };
 
-/* Private: how far the telling of identity, descriptions and names has got. */
+/* Private: how far the telling of identity, changes, descriptions and names has got. */
 struct contrail_announcer {
     bool has_told_identity;
     bool tells_all_names;
+    uint32_t told_changes;
+    uint32_t next_state_id; /* 0 once the state has been told. */
     uint32_t told_events;
     uint32_t next_name;
 };
@@ -81,6 +83,7 @@ struct contrail_stream {
     uint64_t flush_cycles;
     uint64_t announced_cycles;
     uint32_t frames_since_announcing;
+    bool is_chunk_due; /* It has been taken, and waits for changes to be sent. */
     bool is_flushing;
     bool is_finishing;
     bool is_repeating;

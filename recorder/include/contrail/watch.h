@@ -8,6 +8,7 @@
  * Sees an event before it is recorded, even while the recorder is paused or the ring is full, and
  * returns whether to record it. There is a piece for each field. It runs with interrupts masked
  * and must not record. If it pauses or resumes the recorder, this event is still recorded.
+ * Once it has refused an event, the trace counts as incomplete until the watcher is replaced.
  */
 typedef bool contrail_watcher(struct contrail_ring *ring, const struct contrail_event *event,
                               const struct contrail_piece *pieces, uint64_t cycles,

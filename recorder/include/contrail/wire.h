@@ -28,6 +28,9 @@ struct contrail_clock {
     int64_t unix_offset_ns; /* Add this for the time since 1970. 0 if unknown. */
 };
 
+/* The offset of a clock that has not begun to tell the time. Its records are all at time 0. */
+#define CONTRAIL_BEFORE_TIME_NS (INT64_MIN / 2)
+
 /* A CTF packet header and context. Records follow it. */
 struct contrail_packet {
     uint32_t magic;
@@ -100,6 +103,7 @@ enum contrail_description_word {
 enum contrail_identity_flag {
     CONTRAIL_RINGS_ARE_THREADS = 1 << 0, /* Otherwise they are CPUs. */
     CONTRAIL_DESCRIBED_IN_ELF = 1 << 1,  /* Only in its section contrail_descriptions. */
+    CONTRAIL_HAS_JOURNAL = 1 << 2,       /* And abilities, which follow the identity. */
 };
 
 /* A linked event is three pointers wide, and the second points to its description. */
@@ -115,6 +119,32 @@ struct contrail_identity {
     uint8_t build_id_size;
     uint8_t build_id[24]; /* Its first bytes. */
     char system[16];      /* Says whose thread states these are. Padded with nulls. */
+};
+
+/* What the port vouches for. With an ALL flag, none seen means that none happened. */
+enum contrail_ability {
+    CONTRAIL_ALL_INTERRUPTS = 1 << 0,
+    CONTRAIL_NO_TICK_INTERRUPT = 1 << 1, /* But all others. */
+    CONTRAIL_NO_INTERRUPTS = 1 << 2,
+    CONTRAIL_ALL_LOCK_WAITS = 1 << 3,
+    CONTRAIL_ALL_PERIODS = 1 << 4,
+    CONTRAIL_ALL_PERIOD_WAITS = 1 << 5,
+    CONTRAIL_STACK_MARKS = 1 << 6,
+    CONTRAIL_ALL_LOCK_HOLDS = 1 << 7,
+    CONTRAIL_ALL_QUEUES = 1 << 8,
+    CONTRAIL_ALL_HEAP = 1 << 9,
+    CONTRAIL_ALL_LATE_TICKS = 1 << 10,
+    CONTRAIL_ALL_PREEMPTION = 1 << 11,
+    CONTRAIL_ALL_OBJECT_NAMES = 1 << 12, /* From their creation, and not only at a wait. */
+};
+
+#define CONTRAIL_COST_SAMPLES 128
+
+struct contrail_abilities {
+    uint32_t flags;
+    uint32_t resolution_ns; /* Of the counter, if it steps by more than a cycle. Otherwise 0. */
+    uint32_t cost_cycles;   /* Of CONTRAIL_COST_SAMPLES events of two words. */
+    uint32_t unused;
 };
 
 enum contrail_name_kind {
@@ -152,6 +182,46 @@ enum contrail_lock_kind {
     CONTRAIL_LOCK_OTHER,
 };
 
+/* ---- Changes to what is recorded ---- */
+
+enum contrail_change_kind {
+    CONTRAIL_CHANGE_NONE,
+    CONTRAIL_CHANGE_PAUSED, /* While any of these five is off, any event may be missing. */
+    CONTRAIL_CHANGE_STOPPED,
+    CONTRAIL_CHANGE_FROZEN,
+    CONTRAIL_CHANGE_NOT_KEPT, /* History that no trigger wanted. It is noted after the fact. */
+    CONTRAIL_CHANGE_WATCHER,  /* The application's own has refused an event. */
+    /* Only chosen threads are recorded. Each time that one of these goes off, none is chosen. */
+    CONTRAIL_CHANGE_THREAD_RULE,
+    CONTRAIL_CHANGE_PRIORITY_WINDOW,
+    CONTRAIL_CHANGE_EVENT,  /* From here on they have an id. */
+    CONTRAIL_CHANGE_THREAD, /* It is chosen while it is not off. */
+};
+
+struct contrail_change {
+    uint32_t number; /* From 1. In memory it is 0 while the change is being written. */
+    uint32_t id;
+    uint64_t cycles;
+    uint16_t kind;
+    uint8_t is_off;
+    uint8_t was_off;
+    uint32_t unused;
+};
+
+#define CONTRAIL_STATE_EVENTS 256
+
+/* What is off after so many changes. It takes a frame for each CONTRAIL_STATE_EVENTS events. */
+struct contrail_state {
+    uint64_t first_cycles; /* Of the first change, */
+    uint64_t last_cycles;  /* and of the latest. */
+    int64_t unix_offset_ns;
+    uint32_t change_count;
+    uint16_t first_id;
+    uint16_t is_last;
+    uint8_t is_off[CONTRAIL_CHANGE_EVENT];
+    uint8_t events_off[CONTRAIL_STATE_EVENTS / 8]; /* Bit 0 of byte 0 is for the first id. */
+};
+
 /* ---- Memory images ---- */
 
 #define CONTRAIL_ANCHOR_MAGIC 0x8d4c5254c14e4f43u
@@ -170,6 +240,16 @@ struct contrail_anchor {
     uint32_t packet_count;
     uint32_t name_count;
     uint32_t crc; /* Of all the above. */
+};
+
+/* It follows the anchor. Then come its slots: change n lies in slot n modulo their count. */
+struct contrail_journal {
+    struct contrail_abilities abilities;
+    uint64_t first_cycles;
+    uint64_t last_cycles;
+    uint32_t count;
+    uint32_t slot_count;
+    uint8_t is_off[CONTRAIL_CHANGE_EVENT];
 };
 
 /* A ring starts with three pointers, its cursor, its limit and its packets, and then this. */
@@ -217,9 +297,13 @@ enum contrail_frame_type {
     CONTRAIL_FRAME_ANNOUNCED, /* Empty: all of the above have been sent. */
     CONTRAIL_FRAME_PACKET,
     CONTRAIL_FRAME_PACKED,
-    CONTRAIL_FRAME_MARK,  /* 64-bit cycles: everything earlier has been sent. */
+    /* 64-bit cycles: everything earlier has been sent. With a journal, a 32-bit count of changes.
+     */
+    CONTRAIL_FRAME_MARK,
     CONTRAIL_FRAME_END,   /* The same, and the target has finished on purpose. */
     CONTRAIL_FRAME_REPLY, /* Of the control channel. */
+    CONTRAIL_FRAME_CHANGE,
+    CONTRAIL_FRAME_STATE,
 };
 
 /* As text, a frame is lines of this prefix and base64. TSDL takes them for comments. */

@@ -26,8 +26,9 @@ static inline void contrail_enable_cycle_counter(void)
 
 typedef uint32_t contrail_port_key;
 
-CONTRAIL_INLINE uint32_t contrail_port_counter(void)
+CONTRAIL_INLINE uint64_t contrail_port_counter(void)
 {
+    CONTRAIL_CHECK_COUNTER(CONTRAIL_READ_COUNTER());
     return CONTRAIL_READ_COUNTER();
 }
 

@@ -18,6 +18,9 @@
 /* After it has recorded what is loaded where, which a start trigger would leave out. */
 #define CONTRAIL_PORT_CALLS_ON_START
 
+#ifndef CONTRAIL_MAX_CHANGES
+#define CONTRAIL_MAX_CHANGES 4096
+#endif
 #ifndef CONTRAIL_MAX_TRIGGERS
 #define CONTRAIL_MAX_TRIGGERS 32
 #endif

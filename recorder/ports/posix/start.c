@@ -141,6 +141,17 @@ static void restart_in_child(void)
     errno = saved_errno;
 }
 
+/* The thread has no ring until its first event, so it borrows one. */
+static void measure_cost(void)
+{
+    struct contrail_ring ring = {0};
+    struct contrail_ring *own = contrail_posix_thread.idle[0];
+    contrail_posix_thread.idle[0] = &ring;
+    contrail_measure_cost(&ring);
+    contrail_measure_cost(&ring); /* The first has warmed the caches. */
+    contrail_posix_thread.idle[0] = own;
+}
+
 static bool start(void)
 {
     const char *path = secure_getenv("CONTRAIL_OUTPUT");
@@ -162,6 +173,7 @@ static bool start(void)
     if (!contrail_start(&config))
         return false;
     contrail_clock_set_unix_time((int64_t)read_ns(CLOCK_REALTIME));
+    measure_cost();
     if (&contrail_drains_itself)
         return true;
     contrail_posix_output_init(path);

@@ -24,8 +24,9 @@
 
 typedef uintptr_t contrail_port_key;
 
-CONTRAIL_INLINE uintptr_t contrail_port_counter(void)
+CONTRAIL_INLINE uint64_t contrail_port_counter(void)
 {
+    CONTRAIL_CHECK_COUNTER(CONTRAIL_READ_COUNTER());
     return CONTRAIL_READ_COUNTER();
 }
 

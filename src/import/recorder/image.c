@@ -1,7 +1,7 @@
 #include "import/recorder/image.h"
 
 #include "base/error.h"
-#include "import/recorder/order/memory.h"
+#include "import/recorder/order/memory_journal.h"
 #include "source/hex_image.h"
 
 #include <inttypes.h>
@@ -276,8 +276,14 @@ bool image_import(struct import_context *context, const char *name, const uint8_
     AUTO(image) image = image_create(context, name, bytes, size, runs, error);
     if (!image)
         return false;
+    uint64_t change_cycles =
+        memory_read_journal(&image->memory, &image->anchor, boot_journal(image->boot));
     boot_end_announcements(image->boot);
     g_array_sort(image->packets, compare_packets);
+    if (image->packets->len > 0)
+        boot_add_date(image->boot,
+                      g_array_index(image->packets, struct wire_packet, image->packets->len - 1)
+                          .header.clock.unix_offset_ns);
     for (guint i = 0; i < image->packets->len; i++)
         forecast_add_packet(image->forecast,
                             &g_array_index(image->packets, struct wire_packet, i).header);
@@ -293,7 +299,7 @@ bool image_import(struct import_context *context, const char *name, const uint8_
     }
     for (guint i = 0; i < image->cut_rings->len; i++)
         boot_miss_packet_of(image->boot, g_array_index(image->cut_rings, uint32_t, i));
-    boot_add_end(image->boot, 0);
+    boot_add_end(image->boot, change_cycles);
     boot_finish(image->boot, "memory image", ENDING_COMPLETE);
     return true;
 }

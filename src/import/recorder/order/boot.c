@@ -59,6 +59,8 @@ struct boot_import {
     bool has_late_date;
     GPtrArray *descriptions;
     GArray *names; /* Until there is an interpreter. */
+    struct journal journal;
+    int64_t told_unix_offset_ns;
     struct interpreter *interpreter;
 
     GArray *rings;
@@ -103,6 +105,7 @@ struct boot_import *boot_import_create(struct import_context *context, const cha
         .rings = g_array_new(false, true, sizeof(struct ring)),
     };
     merge_resize(&boot->merge, 1);
+    journal_init(&boot->journal);
     return boot;
 }
 
@@ -118,6 +121,7 @@ void boot_import_destroy(struct boot_import *boot)
         g_queue_clear_full(&ring_at(boot, i)->packets, g_free);
     g_array_unref(boot->rings);
     merge_deinit(&boot->merge);
+    journal_deinit(&boot->journal);
     g_array_unref(boot->names);
     g_ptr_array_unref(boot->descriptions);
     g_free(boot);
@@ -157,6 +161,16 @@ void boot_add_name(struct boot_import *boot, const struct contrail_name *name)
         interpreter_add_name(boot->interpreter, name);
     else
         g_array_append_vals(boot->names, name, 1);
+}
+
+struct journal *boot_journal(struct boot_import *boot)
+{
+    return &boot->journal;
+}
+
+void boot_add_date(struct boot_import *boot, int64_t unix_offset_ns)
+{
+    boot->told_unix_offset_ns = unix_offset_ns;
 }
 
 void boot_end_announcements(struct boot_import *boot)
@@ -235,7 +249,10 @@ static bool translate_earliest(struct boot_import *boot, uint64_t until_cycles, 
 
 static void create_interpreter(struct boot_import *boot)
 {
-    boot->interpreter = interpreter_create(boot->context, &boot->facts, boot->descriptions);
+    if (boot->facts.clock.unix_offset_ns == 0)
+        boot->facts.clock.unix_offset_ns = boot->told_unix_offset_ns;
+    boot->interpreter =
+        interpreter_create(boot->context, &boot->facts, boot->descriptions, &boot->journal);
     for (guint i = 0; i < boot->names->len; i++)
         interpreter_add_name(boot->interpreter,
                              &g_array_index(boot->names, struct contrail_name, i));
@@ -278,7 +295,9 @@ static void translate(struct boot_import *boot, bool is_last)
 {
     while (boot->has_identity && merge_first_time(&boot->merge) != MERGE_NEVER) {
         bool must_go_on = is_last || boot->held_bytes > HELD_LIMIT;
-        if ((!boot->is_announced && !must_go_on) ||
+        if (must_go_on)
+            journal_give_up(&boot->journal);
+        if ((!boot->is_announced && !must_go_on) || boot->journal.is_in_doubt ||
             !translate_until(boot, must_go_on ? UINT64_MAX : safe_cycles(boot), !must_go_on))
             return;
         if (boot->context->sink->wants_marks && boot->unflushed_bytes >= flush_bytes(boot))
@@ -304,11 +323,14 @@ static bool may_be_losing(const struct boot_import *boot, size_t index)
                      forecast_expects_loss(boot->forecast, index, ring->last_begin_cycles));
 }
 
+static const struct contrail_clock *clock_of_mark(const struct boot_import *boot)
+{
+    return boot->mark_clock.frequency_hz ? &boot->mark_clock : &boot->facts.clock;
+}
+
 static uint64_t mark_time(const struct boot_import *boot)
 {
-    const struct contrail_clock *clock =
-        boot->mark_clock.frequency_hz ? &boot->mark_clock : &boot->facts.clock;
-    return interpreter_time(boot->interpreter, clock, boot->mark_cycles);
+    return interpreter_time(boot->interpreter, clock_of_mark(boot), boot->mark_cycles);
 }
 
 /* A loss is written with the event after it, but readers must meet it where it begins. */
@@ -407,8 +429,7 @@ static void enqueue_gap(struct boot_import *boot, struct held_packet gap)
 /* What is missing may have told of a loss, so it may reach back as far as the last mark. */
 void boot_miss_packet_of(struct boot_import *boot, uint32_t ring)
 {
-    const struct contrail_clock *clock =
-        boot->mark_clock.frequency_hz ? &boot->mark_clock : &boot->facts.clock;
+    const struct contrail_clock *clock = clock_of_mark(boot);
     if (clock->frequency_hz == 0)
         boot->has_early_miss = true;
     else if (ring < boot->facts.identity.ring_count && !add_ring(boot, ring)->is_in_gap)
@@ -435,6 +456,7 @@ static void miss_packet_of_any(struct boot_import *boot)
 void boot_miss_packet(struct boot_import *boot)
 {
     boot->has_ended = false;
+    journal_doubt(&boot->journal);
     miss_packet_of_any(boot);
 }
 
@@ -637,6 +659,8 @@ void boot_finish(struct boot_import *boot, const char *kind, enum ending ending)
         create_interpreter(boot);
     for (guint i = 0; i < MIN(boot->rings->len, boot->facts.identity.ring_count); i++)
         interpreter_add_last_loss(boot->interpreter, i, ring_at(boot, i)->new_loss);
+    journal_give_up(&boot->journal);
+    interpreter_add_last_changes(boot->interpreter, clock_of_mark(boot), boot->mark_cycles);
     report(boot, kind);
     if (is_cut)
         report_cut(boot, interpreter_vouched_time(boot->interpreter, mark_time(boot)));

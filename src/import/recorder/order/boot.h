@@ -7,6 +7,7 @@
 
 #include "import/context.h"
 #include "import/recorder/order/forecast.h"
+#include "import/recorder/wire/journal.h"
 #include "source/byte_sink.h"
 
 /* `name` is the input's. It and the forecast are borrowed. */
@@ -20,6 +21,11 @@ bool boot_add_identity(struct boot_import *boot, const struct contrail_identity 
                        GError **error);
 void boot_add_description(struct boot_import *boot, uint16_t id, const uint8_t *bytes, size_t size);
 void boot_add_name(struct boot_import *boot, const struct contrail_name *name);
+
+struct journal *boot_journal(struct boot_import *boot);
+
+/* For packets from before the target learnt it. 0 if it has not. */
+void boot_add_date(struct boot_import *boot, int64_t unix_offset_ns);
 
 /* The target has told all that it knows, so packets need not wait for names. */
 void boot_end_announcements(struct boot_import *boot);

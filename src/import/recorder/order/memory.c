@@ -100,29 +100,38 @@ bool memory_describe_linked(struct memory *memory, struct boot_import *boot,
     return describe_linked(memory, &descriptions, identity, boot);
 }
 
-/* A table is the next table, the events, their count and their first id. */
+bool memory_next_table(const struct memory *memory, struct event_table *table)
+{
+    size_t width = memory->pointer_size;
+    const uint8_t *bytes =
+        table->next ? memory_at(memory, table->next, 2 * width + 2 * sizeof(uint32_t)) : NULL;
+    if (!bytes)
+        return false;
+    /* Ids rise from table to table, which also ends a list that has been bent into a loop. */
+    uint32_t least_id = table->first_id + table->count;
+    bool is_first = least_id == 0;
+    *table = (struct event_table){
+        .next = memory_load_pointer(memory, bytes),
+        .events = memory_load_pointer(memory, bytes + width),
+        .count = load_u32(bytes + 2 * width, memory->is_big_endian),
+        .first_id = load_u32(bytes + 2 * width + sizeof(uint32_t), memory->is_big_endian),
+    };
+    return table->first_id >= MAX(least_id, 1) && table->first_id < ID_LIMIT &&
+           (table->count > 0 || is_first) && table->count <= ID_LIMIT - table->first_id;
+}
+
 void memory_describe_registered(const struct memory *memory, struct boot_import *boot,
                                 uint64_t tables_address)
 {
-    size_t width = memory->pointer_size;
-    size_t table_size = 2 * width + 2 * sizeof(uint32_t);
-    const uint8_t *table = memory_at(memory, tables_address, table_size);
-    /* Ids rise from table to table, which also ends a list that has been bent into a loop. */
-    for (uint32_t next_id = 1; table && memory_load_pointer(memory, table) != 0;) {
-        table = memory_at(memory, memory_load_pointer(memory, table), table_size);
-        if (!table)
-            return;
-        uint32_t count = load_u32(table + 2 * width, memory->is_big_endian);
-        uint32_t first_id = load_u32(table + 2 * width + sizeof count, memory->is_big_endian);
-        if (first_id < next_id || first_id >= ID_LIMIT || count == 0 || count > ID_LIMIT - first_id)
-            return;
-        next_id = first_id + count;
-        for (uint32_t i = 0; i < count; i++) {
+    struct event_table table = {.next = tables_address};
+    if (!memory_next_table(memory, &table))
+        return;
+    while (memory_next_table(memory, &table)) {
+        for (uint32_t i = 0; i < table.count; i++) {
             size_t size;
-            const uint8_t *bytes = find_description(
-                memory, memory, memory_load_pointer(memory, table + width), i, &size);
+            const uint8_t *bytes = find_description(memory, memory, table.events, i, &size);
             if (bytes)
-                boot_add_description(boot, (uint16_t)(first_id + i), bytes, size);
+                boot_add_description(boot, (uint16_t)(table.first_id + i), bytes, size);
         }
     }
 }

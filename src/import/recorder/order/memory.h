@@ -27,7 +27,19 @@ bool memory_describe_linked(struct memory *memory, struct boot_import *boot,
                             const struct contrail_identity *identity,
                             const struct import_context *context, const char *name, GError **error);
 
-/* The same for the events that were registered later, as far as they are there. */
+/* Of the list that starts at the anchor's `tables_address`, with the linked events. */
+struct event_table {
+    uint64_t next;
+    uint64_t events;
+    uint32_t count;
+    uint32_t first_id;
+};
+
+/* Goes on to `next`. Returns false at the end, or if that is not there or makes no sense. */
+bool memory_next_table(const struct memory *memory, struct event_table *table);
+
+/* The same as memory_describe_linked() for the events that were registered later, if they are
+ * there. */
 void memory_describe_registered(const struct memory *memory, struct boot_import *boot,
                                 uint64_t tables_address);
 

@@ -56,6 +56,8 @@ static void lose_frame(const struct receiver *receiver, const struct frame *fram
     report_frame(receiver, REPORT_DAMAGE, frame->offset, what);
     if (frame->type == CONTRAIL_FRAME_PACKET || frame->type == CONTRAIL_FRAME_PACKED)
         boot_miss_packet(receiver->boot);
+    if (frame->type == CONTRAIL_FRAME_CHANGE)
+        journal_doubt(boot_journal(receiver->boot));
 }
 
 static void report_cut(struct receiver *receiver, enum report_level level)
@@ -88,6 +90,12 @@ static bool take_identity(struct receiver *receiver, const struct frame *frame, 
     receiver->has_identity = true;
     if (!boot_add_identity(receiver->boot, &identity, error))
         return false;
+    if (identity.flags & CONTRAIL_HAS_JOURNAL &&
+        frame->size >= sizeof identity + sizeof(struct contrail_abilities)) {
+        struct contrail_abilities abilities =
+            wire_read_abilities(frame->content + sizeof identity, frame->is_big_endian);
+        journal_begin(boot_journal(receiver->boot), &abilities);
+    }
     if (!(identity.flags & CONTRAIL_DESCRIBED_IN_ELF)) {
         if (!memory_elf_may_match(receiver->context, &identity))
             report_add(receiver->context->report, REPORT_WARNING,
@@ -109,6 +117,36 @@ static bool take_packet(struct receiver *receiver, const struct frame *frame)
     if (boot_is_contradicted_by(receiver->boot, &packet))
         begin_boot(receiver, frame);
     return boot_add_packet(receiver->boot, &packet);
+}
+
+static bool take_change(struct receiver *receiver, const struct frame *frame)
+{
+    if (frame->size < sizeof(struct contrail_change))
+        return false;
+    struct contrail_change change = wire_read_change(frame->content, frame->is_big_endian);
+    journal_add_change(boot_journal(receiver->boot), &change);
+    return true;
+}
+
+static bool take_state(struct receiver *receiver, const struct frame *frame)
+{
+    if (frame->size < sizeof(struct contrail_state))
+        return false;
+    struct contrail_state state = wire_read_state(frame->content, frame->is_big_endian);
+    journal_add_state(boot_journal(receiver->boot), &state);
+    boot_add_date(receiver->boot, state.unix_offset_ns);
+    return true;
+}
+
+/* Of a mark or an end. Returns 0 if it has none. */
+static uint64_t take_time(struct receiver *receiver, const struct frame *frame)
+{
+    uint64_t cycles =
+        frame->size < sizeof cycles ? 0 : load_u64(frame->content, frame->is_big_endian);
+    if (frame->size >= sizeof cycles + sizeof(uint32_t))
+        journal_add_mark(boot_journal(receiver->boot), cycles,
+                         load_u32(frame->content + sizeof cycles, frame->is_big_endian));
+    return cycles;
 }
 
 /* Returns false if the content is not well formed. It may be longer than we know it. */
@@ -140,12 +178,15 @@ static bool take_content(struct receiver *receiver, const struct frame *frame)
     case CONTRAIL_FRAME_MARK:
         if (frame->size < sizeof(uint64_t))
             return false;
-        boot_add_mark(receiver->boot, load_u64(frame->content, big_endian));
+        boot_add_mark(receiver->boot, take_time(receiver, frame));
         return true;
     case CONTRAIL_FRAME_END:
-        boot_add_end(receiver->boot,
-                     frame->size < sizeof(uint64_t) ? 0 : load_u64(frame->content, big_endian));
+        boot_add_end(receiver->boot, take_time(receiver, frame));
         return true;
+    case CONTRAIL_FRAME_CHANGE:
+        return take_change(receiver, frame);
+    case CONTRAIL_FRAME_STATE:
+        return take_state(receiver, frame);
     default:
         return true;
     }

@@ -1,6 +1,10 @@
 #include "import/recorder/translate/interpreter.h"
 
+#include "import/code_cache.h"
+#include "import/recorder/translate/abilities.h"
+#include "import/recorder/translate/gaps.h"
 #include "import/recorder/translate/rtems_items.h"
+#include "import/recorder/translate/system_events.h"
 #include "symbols/symbols.h"
 #include "vocab/own_events.h"
 
@@ -42,14 +46,16 @@ static void begin_traces(struct interpreter *interpreter, const char *system,
     const struct contrail_identity *identity = &interpreter->identity;
     g_autofree char *build_id =
         symbols_format_build_id(identity->build_id, identity->build_id_size);
-    const struct env_entry env[] = {
+    const struct env_entry facts[] = {
         {.name = "source", .text = "contrail-recorder"},
         {.name = "system", .text = system[0] ? system : "bare metal"},
         {.name = "build_id", .text = build_id},
         {.name = "counter_hz", .number = (int64_t)clock->frequency_hz},
-        {.name = rings_are_threads(interpreter) ? "process" : NULL, .number = identity->process},
-        {0},
+        {.name = "process", .number = identity->process},
     };
+    g_autoptr(GArray) env = g_array_new(true, true, sizeof *facts);
+    g_array_append_vals(env, facts, G_N_ELEMENTS(facts) - !rings_are_threads(interpreter));
+    abilities_add_to_env(&interpreter->journal->abilities, clock->frequency_hz, env);
     g_autofree char *seed =
         g_strdup_printf("%u %s %u %u %u %" PRId64, boot->id, build_id, identity->description_crc,
                         identity->process, boot->first_packet_crc, clock->unix_offset_ns);
@@ -58,7 +64,7 @@ static void begin_traces(struct interpreter *interpreter, const char *system,
         (struct vocab_target){
             .cpu_count = rings_are_threads(interpreter) ? 1 : identity->ring_count,
             .word_size = identity->pointer_size,
-            .env = env,
+            .env = &g_array_index(env, struct env_entry, 0),
             .identity = seed,
             .wait_reasons = interpreter->names.system->reasons,
             .unix_offset_ns = clock->unix_offset_ns,
@@ -68,7 +74,8 @@ static void begin_traces(struct interpreter *interpreter, const char *system,
 }
 
 struct interpreter *interpreter_create(struct import_context *context,
-                                       const struct boot_facts *boot, GPtrArray *descriptions)
+                                       const struct boot_facts *boot, GPtrArray *descriptions,
+                                       struct journal *journal)
 {
     const struct contrail_identity *identity = &boot->identity;
     struct interpreter *interpreter = g_new(struct interpreter, 1);
@@ -82,6 +89,9 @@ struct interpreter *interpreter_create(struct import_context *context,
         .next_name_cycles = UINT64_MAX,
         .first_time = UINT64_MAX,
         .descriptions = descriptions,
+        .journal = journal,
+        .clock = boot->clock,
+        .last_clock = boot->clock,
         .classes = g_array_new(false, true, sizeof(struct class)),
         .rings = g_new0(struct ring_output, identity->ring_count),
     };
@@ -93,6 +103,7 @@ struct interpreter *interpreter_create(struct import_context *context,
     names_init(&interpreter->names, system_find(system));
     for (size_t i = 0; i < identity->ring_count; i++)
         interpreter->rings[i].thread = names_thread(&interpreter->names, CONTRAIL_NO_THREAD);
+    interpreter->gaps = gaps_create(&interpreter->names, descriptions, boot->is_big_endian);
     begin_traces(interpreter, system, boot);
     return interpreter;
 }
@@ -104,6 +115,8 @@ void interpreter_destroy(struct interpreter *interpreter)
         rtems_capture_write(interpreter);
     g_clear_pointer(&interpreter->capture_records, g_array_unref);
     g_clear_pointer(&interpreter->rtems_items, rtems_items_destroy);
+    g_clear_pointer(&interpreter->codes, code_cache_destroy);
+    gaps_destroy(interpreter->gaps);
     names_deinit(&interpreter->names);
     g_sequence_free(interpreter->coming_names);
     g_slist_free_full(interpreter->partly_traced, g_free);
@@ -177,6 +190,8 @@ static struct clock_scale scale_from(const struct interpreter *interpreter,
 {
     if (interpreter->cycles_per_s)
         return (struct clock_scale){.base = cycles, .step = 1};
+    if (clock->offset_ns == CONTRAIL_BEFORE_TIME_NS)
+        return (struct clock_scale){0};
     struct clock_scale scale = clock_scale_from(cycles, clock->frequency_hz);
     scale.base = (uint64_t)MAX((int64_t)(scale.base + (uint64_t)clock->offset_ns), 0);
     return scale;
@@ -192,23 +207,25 @@ void interpreter_begin_packet(struct interpreter *interpreter, struct record_run
                               const struct contrail_packet *header, uint64_t lost)
 {
     run->scale = scale_from(interpreter, &header->clock, header->begin_cycles);
+    if (memcmp(&header->clock, &interpreter->clock, sizeof header->clock) != 0) {
+        interpreter->last_clock = interpreter->clock;
+        interpreter->clock = header->clock;
+        interpreter->clock_cycles = header->begin_cycles;
+    }
     interpreter->first_time = MIN(interpreter->first_time, run->scale.base);
     vocabulary_add_cpus(interpreter->vocabulary, header->ring + 1);
     struct ring_output *ring = &interpreter->rings[header->ring];
     ring->new_loss += lost;
-    if (lost > 0 || header->thread != CONTRAIL_NO_THREAD)
-        ring->thread = names_thread(&interpreter->names, header->thread);
+    if (lost == 0 && header->thread == CONTRAIL_NO_THREAD)
+        return;
+    const struct thread_label *thread = names_thread(&interpreter->names, header->thread);
+    ring->has_thread_ended &= lost == 0;
+    ring->thread = thread;
 }
 
 static bool is_span(enum contrail_event_kind kind)
 {
     return kind == CONTRAIL_KIND_SPAN_BEGIN || kind == CONTRAIL_KIND_SPAN_END;
-}
-
-static bool is_call(enum contrail_event_kind kind)
-{
-    return is_span(kind) || kind == CONTRAIL_KIND_FUNCTION_ENTRY ||
-           kind == CONTRAIL_KIND_FUNCTION_EXIT;
 }
 
 static inline enum vocab_trace trace_of(enum route route)
@@ -222,9 +239,9 @@ static void add_event_class(struct interpreter *interpreter, struct class *class
     enum contrail_event_kind kind = description->kind;
     g_autofree char *name = g_utf8_make_valid(description->name, -1);
     struct event_class *event;
-    if (is_call(kind)) {
+    if (description_is_of_call(description)) {
         bool is_entry = kind == CONTRAIL_KIND_SPAN_BEGIN || kind == CONTRAIL_KIND_FUNCTION_ENTRY;
-        if (!description->format[0] && g_str_equal(name, CONTRAIL_ANY_FUNCTION))
+        if (description_is_of_any_function(description))
             name[0] = '\0'; /* Readers then go by the address. */
         event = verbatim_class_declare_call(&class->output, interpreter->vocabulary,
                                             is_entry ? VOCAB_FUNCTION_ENTRY : VOCAB_FUNCTION_EXIT,
@@ -245,11 +262,12 @@ static enum route declare(struct interpreter *interpreter, struct class *class, 
     if (!description_read(&description, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
                           interpreter->is_big_endian))
         return ROUTE_NOWHERE;
-    class->handler = system_handler_find(&description);
-    enum route route = class->handler                   ? ROUTE_SYSTEM
-                       : is_call(description.kind)      ? ROUTE_CALL
-                       : rings_are_threads(interpreter) ? ROUTE_THREAD
-                                                        : ROUTE_KERNEL;
+    const struct system_translation *translation = system_find_translation(&description);
+    class->handler = translation ? translation->handler : NULL;
+    enum route route = class->handler                         ? ROUTE_SYSTEM
+                       : description_is_of_call(&description) ? ROUTE_CALL
+                       : rings_are_threads(interpreter)       ? ROUTE_THREAD
+                                                              : ROUTE_KERNEL;
     struct packet_writer *trace = vocabulary_trace(interpreter->vocabulary, trace_of(route));
 
     bool needs_address = is_span(description.kind);
@@ -345,7 +363,47 @@ static void add_loss(struct interpreter *interpreter, enum vocab_trace trace, st
     ring->new_loss = 0;
 }
 
-/* Brings the time, the losses and the names up to an event. */
+/* The clock may have changed in a gap, which then begins by the earlier of the two. */
+static uint64_t time_of_change(const struct interpreter *interpreter,
+                               const struct contrail_change *change)
+{
+    uint64_t time = interpreter_time(interpreter, &interpreter->clock, change->cycles);
+    if (!change->is_off || change->cycles > interpreter->clock_cycles)
+        return time;
+    return MIN(time, interpreter_time(interpreter, &interpreter->last_clock, change->cycles));
+}
+
+/* An event would make a loss seem to begin later, so gaps begin with the latest event of all. */
+static void open_gaps_early(struct interpreter *interpreter)
+{
+    unsigned latest = 0;
+    for (unsigned i = 0; i < interpreter->vocabulary->kernel->stream_count; i++)
+        latest = interpreter->rings[i].time > interpreter->rings[latest].time ? i : latest;
+    if (interpreter->rings[latest].time > 0)
+        gaps_write_openings(interpreter->gaps, interpreter_moment(interpreter, latest,
+                                                                  interpreter->rings[latest].time));
+}
+
+/* Those from before a record. If a loss comes before it too, some are left for after that. */
+static void write_changes(struct interpreter *interpreter, const struct system_event *next)
+{
+    struct ring_output *ring = &interpreter->rings[next->cpu];
+    for (struct contrail_change change;
+         journal_take(interpreter->journal, next->cycles, &change);) {
+        uint64_t time = CLAMP(time_of_change(interpreter, &change), ring->time, next->time);
+        if (ring->new_loss == 0 && time > ring->time) {
+            gaps_write(interpreter->gaps, interpreter_moment(interpreter, next->cpu, ring->time));
+            ring->time = time;
+        }
+        gaps_change(interpreter->gaps, &change);
+    }
+    if (ring->new_loss == 0)
+        gaps_write(interpreter->gaps, interpreter_moment(interpreter, next->cpu, ring->time));
+    else
+        open_gaps_early(interpreter);
+}
+
+/* Brings the time, the changes, the losses and the names up to an event. */
 static void catch_up(struct interpreter *interpreter, const struct class *class,
                      struct system_event *event)
 {
@@ -357,9 +415,16 @@ static void catch_up(struct interpreter *interpreter, const struct class *class,
         }
         event->time = ring->time;
     }
-    if (G_UNLIKELY(ring->new_loss > 0))
+    if (G_UNLIKELY(interpreter->journal->due_cycles < event->cycles))
+        write_changes(interpreter, event);
+    if (G_UNLIKELY(ring->new_loss > 0)) {
         add_loss(interpreter, trace_of(class->route), moment_of(interpreter, event));
+        gaps_write(interpreter->gaps, moment_of(interpreter, event));
+    }
     ring->time = event->time;
+    if (G_UNLIKELY(event->time == 0) && class->route != ROUTE_SYSTEM &&
+        interpreter->clock.offset_ns == CONTRAIL_BEFORE_TIME_NS)
+        doubt_time(interpreter, event->cpu);
     if (G_UNLIKELY(interpreter->partly_traced))
         write_partly_traced(interpreter, event);
     if (interpreter->next_name_cycles < event->cycles)
@@ -441,6 +506,7 @@ static void translate_plain_run(struct interpreter *interpreter, struct record_r
                                 uint64_t until_cycles)
 {
     until_cycles = MIN(until_cycles, interpreter->next_name_cycles);
+    until_cycles = MIN(until_cycles, interpreter->journal->due_cycles);
     if (rings_are_threads(interpreter))
         translate_plain(interpreter, run, until_cycles, ROUTE_THREAD, interpreter->is_big_endian);
     else
@@ -518,6 +584,13 @@ void interpreter_add_last_loss(struct interpreter *interpreter, uint32_t index, 
     interpreter->rings[index].new_loss += lost;
 }
 
+void interpreter_add_last_changes(struct interpreter *interpreter,
+                                  const struct contrail_clock *clock, uint64_t cycles)
+{
+    uint64_t time = MAX(interpreter_time(interpreter, clock, cycles), interpreter->rings[0].time);
+    write_changes(interpreter, &(struct system_event){.cpu = 0, .time = time, .cycles = cycles});
+}
+
 bool interpreter_has_stuck_counter(const struct interpreter *interpreter)
 {
     return interpreter->event_count >= STUCK_EVENT_COUNT &&
@@ -547,8 +620,10 @@ void interpreter_finish(struct interpreter *interpreter, enum end_reason reason,
         struct moment end =
             interpreter_moment(interpreter, i, ends_last ? last_time : MAX(ring->time, mark_time));
         write_loss(interpreter, end);
-        if (i == 0)
+        if (i == 0) {
+            gaps_write(interpreter->gaps, end);
             import_place_damage(interpreter->context, end);
+        }
         if (interpreter->marks_end && (i == 0 || !rings_are_threads(interpreter)))
             VOCAB_WRITE(RECORDING_END, end, .reason = reason);
         vocabulary_vouch(end);

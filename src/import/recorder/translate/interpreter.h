@@ -6,6 +6,7 @@
 #include "import/context.h"
 #include "import/recorder/translate/names.h"
 #include "import/recorder/wire/description.h"
+#include "import/recorder/wire/journal.h"
 
 struct interpreter;
 
@@ -21,7 +22,8 @@ typedef void system_handler(struct interpreter *interpreter, const struct system
 
 struct ring_output {
     const struct thread_label *thread;
-    uint64_t time;          /* Of the last event. */
+    uint64_t time; /* Of the last event. */
+    bool has_thread_ended;
     uint64_t new_loss;      /* Since then. */
     uint64_t doubted_until; /* Times before this are marked as unreliable already. */
 };
@@ -40,6 +42,12 @@ struct interpreter {
     GSList *partly_traced;   /* Names of functions, until the trace has said so. */
     GArray *classes;         /* By id. */
     struct ring_output *rings;
+    struct journal *journal; /* Borrowed. */
+    struct gaps *gaps;
+    struct contrail_clock clock; /* Of the latest packet, and the other one before that. */
+    struct contrail_clock last_clock;
+    uint64_t clock_cycles;           /* When the latest was first seen. */
+    struct code_cache *codes;        /* NULL until it is needed. */
     struct rtems_items *rtems_items; /* These two are NULL until the target sends any. */
     GArray *capture_records;
 
@@ -72,7 +80,8 @@ struct boot_facts {
 
 /* Begins the recording's traces. */
 struct interpreter *interpreter_create(struct import_context *context,
-                                       const struct boot_facts *boot, GPtrArray *descriptions);
+                                       const struct boot_facts *boot, GPtrArray *descriptions,
+                                       struct journal *journal);
 void interpreter_destroy(struct interpreter *interpreter);
 
 /* Of a description that has joined the others since. */
@@ -109,6 +118,10 @@ void interpreter_add_last_loss(struct interpreter *interpreter, uint32_t index, 
  */
 void interpreter_flush(struct interpreter *interpreter, uint64_t limit);
 
+/* After the last record: the journal's changes from before this time. */
+void interpreter_add_last_changes(struct interpreter *interpreter,
+                                  const struct contrail_clock *clock, uint64_t cycles);
+
 /* After the last record. `mark_time` is the latest that the target vouched for. */
 void interpreter_finish(struct interpreter *interpreter, enum end_reason reason,
                         uint64_t mark_time);
@@ -128,14 +141,5 @@ static inline struct moment moment_of(const struct interpreter *interpreter,
 {
     return interpreter_moment(interpreter, event->cpu, event->time);
 }
-
-/* ---- system_events.c ---- */
-
-/* Returns NULL for an event that is not one of the scheduler's as we know them. */
-system_handler *system_handler_find(const struct description *description);
-
-/* A name from the target's table, whose time has come. */
-void system_apply_name(struct interpreter *interpreter, const struct contrail_name *name,
-                       unsigned cpu, uint64_t time);
 
 #endif

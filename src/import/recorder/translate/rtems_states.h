@@ -4,6 +4,10 @@
 
 #include "vocab/writer.h"
 
+enum {
+    RTEMS_ZOMBIE_REASON = 1
+};
+
 extern const struct wait_reason rtems_wait_reasons[];
 
 /* A thread can be in several states at once. The one that says most about its wait is chosen. */

@@ -1,50 +1,24 @@
 /* The events of contrail/scheduler.h. */
-#include "import/recorder/translate/interpreter.h"
+#include "import/recorder/translate/system_events.h"
 
+#include "import/recorder/translate/kernel_events.h"
 #include "import/recorder/translate/rtems_items.h"
 
 #include <inttypes.h>
-
-static uint32_t u32_at(const struct interpreter *interpreter, const struct system_event *event,
-                       size_t offset)
-{
-    return load_u32(event->fields + offset, interpreter->is_big_endian);
-}
-
-static uint64_t u64_at(const struct interpreter *interpreter, const struct system_event *event,
-                       size_t offset)
-{
-    return load_u64(event->fields + offset, interpreter->is_big_endian);
-}
-
-static int16_t i16_at(const struct interpreter *interpreter, const struct system_event *event,
-                      size_t offset)
-{
-    return (int16_t)load_u16(event->fields + offset, interpreter->is_big_endian);
-}
-
-static struct named *named_at(struct interpreter *interpreter, const struct system_event *event,
-                              size_t offset, enum contrail_name_kind kind)
-{
-    return names_find(&interpreter->names, kind, u32_at(interpreter, event, offset));
-}
-
-static const struct thread_label *thread_at(struct interpreter *interpreter,
-                                            const struct system_event *event, size_t offset)
-{
-    return &named_at(interpreter, event, offset, CONTRAIL_NAME_THREAD)->label;
-}
 
 static void on_switch(struct interpreter *interpreter, const struct system_event *event)
 {
     const struct thread_label *to = thread_at(interpreter, event, 4);
     const struct system *system = interpreter->names.system;
-    unsigned reason = system->find_reason(u32_at(interpreter, event, 8));
+    struct ring_output *ring = &interpreter->rings[event->cpu];
+    unsigned reason = ring->has_thread_ended ? system->ended_reason
+                                             : system->find_reason(u32_at(interpreter, event, 8));
     VOCAB_WRITE(
         SWITCH, moment_of(interpreter, event), .prev_thread = thread_at(interpreter, event, 0),
         .prev_prio = i16_at(interpreter, event, 12), .prev_state = system->reasons[reason].state,
         .next_thread = to, .next_prio = i16_at(interpreter, event, 14), .prev_reason = reason);
-    interpreter->rings[event->cpu].thread = to;
+    ring->thread = to;
+    ring->has_thread_ended = false;
 }
 
 static void on_wake(struct interpreter *interpreter, const struct system_event *event)
@@ -67,9 +41,14 @@ static void on_migrate(struct interpreter *interpreter, const struct system_even
                 .dest_cpu = (uint16_t)i16_at(interpreter, event, 4));
 }
 
+/* A port that has marks gives only samples here. */
 static void on_stack(struct interpreter *interpreter, const struct system_event *event)
 {
-    VOCAB_WRITE(STACK_USE, moment_of(interpreter, event),
+    if (interpreter->journal->abilities.flags & CONTRAIL_STACK_MARKS) {
+        kernel_write_stack_use(interpreter, event, false);
+        return;
+    }
+    VOCAB_WRITE(BARE_STACK_USE, moment_of(interpreter, event),
                 .thread = thread_at(interpreter, event, 0), .used = u32_at(interpreter, event, 4),
                 .size = u32_at(interpreter, event, 8));
 }
@@ -125,7 +104,7 @@ static void on_fatal_error(struct interpreter *interpreter, const struct system_
 {
     uint64_t code = u64_at(interpreter, event, 0);
     uint32_t source = u32_at(interpreter, event, 8);
-    VOCAB_WRITE(FATAL_ERROR, moment_of(interpreter, event), .source = source, .code = code);
+    VOCAB_WRITE(BARE_FATAL_ERROR, moment_of(interpreter, event), .source = source, .code = code);
     if (!interpreter->has_reported_fatal_error)
         report_add(interpreter->context->report, REPORT_WARNING,
                    "the target had a fatal error on CPU %u: source %" PRIu32 ", code 0x%" PRIx64,
@@ -166,14 +145,26 @@ static void on_end(struct interpreter *interpreter, const struct system_event *e
 {
     struct named *thread = named_at(interpreter, event, 0, CONTRAIL_NAME_THREAD);
     VOCAB_WRITE(FREE, moment_of(interpreter, event), .thread = &thread->label);
+    /* Some kernels end a thread while it runs, and do not say so at its last switch. */
+    for (size_t i = 0; i < interpreter->vocabulary->kernel->stream_count; i++)
+        interpreter->rings[i].has_thread_ended |= interpreter->rings[i].thread == &thread->label;
     thread->is_known = false;
     thread->since_cycles = event->cycles;
 }
 
+static void name_object(struct interpreter *interpreter, struct moment moment, uint32_t id,
+                        const char *text, uint64_t cycles)
+{
+    struct named *object = names_find(&interpreter->names, CONTRAIL_NAME_LOCK, id);
+    if (named_set(object, text, cycles) &&
+        interpreter->journal->abilities.flags & CONTRAIL_ALL_OBJECT_NAMES)
+        VOCAB_WRITE(OBJECT_NAME, moment, .id = id, .name = &object->label);
+}
+
 static void on_lock_name(struct interpreter *interpreter, const struct system_event *event)
 {
-    named_set(named_at(interpreter, event, 0, CONTRAIL_NAME_LOCK), (const char *)event->fields + 4,
-              event->cycles);
+    name_object(interpreter, moment_of(interpreter, event), u32_at(interpreter, event, 0),
+                (const char *)event->fields + 4, event->cycles);
 }
 
 static void on_interrupt_name(struct interpreter *interpreter, const struct system_event *event)
@@ -194,43 +185,51 @@ void system_apply_name(struct interpreter *interpreter, const struct contrail_na
     if (name->kind == CONTRAIL_NAME_THREAD)
         name_thread(interpreter, interpreter_moment(interpreter, cpu, time), named, text,
                     name->since_cycles);
+    else if (name->kind == CONTRAIL_NAME_LOCK)
+        name_object(interpreter, interpreter_moment(interpreter, cpu, time), name->id, text,
+                    name->since_cycles);
     else
         named_set(named, text, name->since_cycles);
 }
 
-system_handler *system_handler_find(const struct description *description)
+static const struct system_translation scheduler_translations[] = {
+    {"thread_switch", "IIIhh", on_switch, VOCAB_SWITCH},
+    {"thread_wake", "IhH", on_wake, VOCAB_WAKING},
+    {"thread_priority", "Ih", on_priority, VOCAB_PRIORITY},
+    {"thread_migrate", "IH", on_migrate, VOCAB_MIGRATION},
+    {"thread_stack", "III", on_stack, VOCAB_STACK_USE},
+    {"thread_create", "Ihs", on_create, VOCAB_FORK},
+    {"thread_name", "Ihs", on_name, VOCAB_RENAME},
+    {"thread_end", "I", on_end, VOCAB_FREE},
+    {"lock_wait", "IIII", on_lock_wait, VOCAB_LOCK_WAIT},
+    {"lock_name", "Is", on_lock_name, VOCAB_OTHER},
+    {"period_release", "QI", on_release, VOCAB_PERIOD_RELEASE},
+    {"period_miss", "I", on_miss, VOCAB_PERIOD_MISS},
+    {"interrupt_entry", "I", on_interrupt_entry, VOCAB_IRQ_ENTRY},
+    {"interrupt_exit", "I", on_interrupt_exit, VOCAB_IRQ_EXIT},
+    {"interrupt_name", "Is", on_interrupt_name, VOCAB_OTHER},
+    {"object_load", "QQs", on_load, VOCAB_OBJECT_LOAD},
+    {"object_unload", "Q", on_unload, VOCAB_OBJECT_UNLOAD},
+    {"fatal_error", "QI", on_fatal_error, VOCAB_FATAL_ERROR},
+    {"rtems_record", "QH", rtems_on_item, VOCAB_DATA},
+    {"rtems_capture", "QIIIs", rtems_on_capture_record, VOCAB_OTHER},
+    {0},
+};
+
+static const struct system_translation *find_in(const struct system_translation *known,
+                                                const struct description *description)
 {
-    static const struct {
-        const char *name;
-        const char *codes;
-        system_handler *handler;
-    } known[] = {
-        {"thread_switch", "IIIhh", on_switch},
-        {"thread_wake", "IhH", on_wake},
-        {"thread_priority", "Ih", on_priority},
-        {"thread_migrate", "IH", on_migrate},
-        {"thread_stack", "III", on_stack},
-        {"thread_create", "Ihs", on_create},
-        {"thread_name", "Ihs", on_name},
-        {"thread_end", "I", on_end},
-        {"lock_wait", "IIII", on_lock_wait},
-        {"lock_name", "Is", on_lock_name},
-        {"period_release", "QI", on_release},
-        {"period_miss", "I", on_miss},
-        {"interrupt_entry", "I", on_interrupt_entry},
-        {"interrupt_exit", "I", on_interrupt_exit},
-        {"interrupt_name", "Is", on_interrupt_name},
-        {"object_load", "QQs", on_load},
-        {"object_unload", "Q", on_unload},
-        {"fatal_error", "QI", on_fatal_error},
-        {"rtems_record", "QH", rtems_on_item},
-        {"rtems_capture", "QIIIs", rtems_on_capture_record},
-    };
+    for (; known->name; known++)
+        if (strcmp(description->name, known->name) == 0 &&
+            description_has_codes(description, known->codes))
+            return known;
+    return NULL;
+}
+
+const struct system_translation *system_find_translation(const struct description *description)
+{
     if (description->kind != CONTRAIL_KIND_SYSTEM || description->version != 0)
         return NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
-        if (strcmp(description->name, known[i].name) == 0 &&
-            description_has_codes(description, known[i].codes))
-            return known[i].handler;
-    return NULL;
+    return find_in(scheduler_translations, description)
+               ?: find_in(kernel_translations, description);
 }

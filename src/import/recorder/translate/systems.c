@@ -31,8 +31,9 @@ static bool is_generic_idle(uint32_t thread)
 
 /* The last one matches any name. */
 static const struct system systems[] = {
-    {"rtems", rtems_wait_reasons, rtems_find_wait_reason, rtems_counts_as_idle},
-    {NULL, generic_reasons, find_generic_reason, is_generic_idle},
+    {"rtems", rtems_wait_reasons, rtems_find_wait_reason, rtems_counts_as_idle,
+     RTEMS_ZOMBIE_REASON},
+    {NULL, generic_reasons, find_generic_reason, is_generic_idle, CONTRAIL_THREAD_ENDED},
 };
 
 const struct system *system_find(const char *name)

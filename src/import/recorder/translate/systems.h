@@ -9,6 +9,7 @@ struct system {
     const struct wait_reason *reasons; /* Up to one with no name. */
     unsigned (*find_reason)(uint32_t state);
     bool (*is_idle)(uint32_t thread);
+    unsigned ended_reason;
 };
 
 /* A system that we do not know gets the states of enum contrail_thread_state. */

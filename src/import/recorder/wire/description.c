@@ -268,3 +268,15 @@ size_t payload_size(const struct type *type, size_t member_count, const uint8_t 
     }
     return total;
 }
+
+bool description_is_of_call(const struct description *description)
+{
+    enum contrail_event_kind kind = description->kind;
+    return kind == CONTRAIL_KIND_SPAN_BEGIN || kind == CONTRAIL_KIND_SPAN_END ||
+           kind == CONTRAIL_KIND_FUNCTION_ENTRY || kind == CONTRAIL_KIND_FUNCTION_EXIT;
+}
+
+bool description_is_of_any_function(const struct description *description)
+{
+    return !description->format[0] && g_str_equal(description->name, CONTRAIL_ANY_FUNCTION);
+}

@@ -25,6 +25,10 @@ size_t description_size(const uint8_t *bytes, size_t size, bool big_endian);
 bool description_read(struct description *description, const uint8_t *bytes, size_t size,
                       bool big_endian);
 
+/* Of a span or a function; and of function events that only their address tells apart. */
+bool description_is_of_call(const struct description *description);
+bool description_is_of_any_function(const struct description *description);
+
 /* Whether the fields have just these type codes. */
 bool description_has_codes(const struct description *description, const char *codes);
 

@@ -55,6 +55,34 @@ struct contrail_ring_counts wire_read_ring_counts(const uint8_t *bytes, bool big
     return counts;
 }
 
+struct contrail_abilities wire_read_abilities(const uint8_t *bytes, bool big_endian)
+{
+    struct contrail_abilities abilities;
+    read_struct(&abilities, sizeof abilities, "4444", bytes, big_endian);
+    return abilities;
+}
+
+struct contrail_change wire_read_change(const uint8_t *bytes, bool big_endian)
+{
+    struct contrail_change change;
+    read_struct(&change, sizeof change, "4482", bytes, big_endian);
+    return change;
+}
+
+struct contrail_state wire_read_state(const uint8_t *bytes, bool big_endian)
+{
+    struct contrail_state state;
+    read_struct(&state, sizeof state, "888422", bytes, big_endian);
+    return state;
+}
+
+struct contrail_journal wire_read_journal(const uint8_t *bytes, bool big_endian)
+{
+    struct contrail_journal journal;
+    read_struct(&journal, sizeof journal, "44448844", bytes, big_endian);
+    return journal;
+}
+
 bool wire_packet_read(struct wire_packet *packet, const uint8_t *bytes, size_t size,
                       bool big_endian)
 {

@@ -12,6 +12,10 @@ struct contrail_identity wire_read_identity(const uint8_t *bytes, bool big_endia
 struct contrail_name wire_read_name(const uint8_t *bytes, bool big_endian);
 struct contrail_anchor wire_read_anchor(const uint8_t *bytes, bool big_endian);
 struct contrail_ring_counts wire_read_ring_counts(const uint8_t *bytes, bool big_endian);
+struct contrail_abilities wire_read_abilities(const uint8_t *bytes, bool big_endian);
+struct contrail_change wire_read_change(const uint8_t *bytes, bool big_endian);
+struct contrail_state wire_read_state(const uint8_t *bytes, bool big_endian);
+struct contrail_journal wire_read_journal(const uint8_t *bytes, bool big_endian);
 
 static inline struct contrail_record wire_read_record(const uint8_t *bytes, bool big_endian)
 {
