@@ -1,24 +1,22 @@
-/* Starting the recorder during system initialization, and keeping its clock. */
+/* Starting the recorder during system initialization. */
 #include "port.h"
-
-#include "../../core/core.h"
 
 #include <rtems/bspIo.h>
 #include <rtems/counter.h>
 #include <rtems/malloc.h>
-#include <rtems/score/watchdogimpl.h>
 #include <rtems/sysinit.h>
-
-#ifdef CONTRAIL_RTEMS_LEON3
-#include <bsp/leon3.h>
-#endif
 
 #ifndef CONTRAIL_RTEMS_MODE
 #define CONTRAIL_RTEMS_MODE CONTRAIL_FLIGHT_RECORDER
 #endif
 
 #define PACKET_COUNT (CONTRAIL_RTEMS_RING_SIZE / CONTRAIL_RTEMS_PACKET_SIZE)
-#define POLLS_PER_WRAP 8
+
+#define ABILITIES                                                                                  \
+    (CONTRAIL_ALL_LOCK_WAITS | CONTRAIL_ALL_PERIODS | CONTRAIL_ALL_PERIOD_WAITS |                  \
+     CONTRAIL_ALL_LOCK_HOLDS | CONTRAIL_ALL_QUEUES | CONTRAIL_ALL_HEAP | CONTRAIL_ALL_LATE_TICKS | \
+     CONTRAIL_ALL_PREEMPTION | CONTRAIL_ALL_OBJECT_NAMES |                                         \
+     (CONTRAIL_RTEMS_STACK_MARKS ? CONTRAIL_STACK_MARKS : 0))
 
 _Static_assert(PACKET_COUNT >= 2 && (PACKET_COUNT & (PACKET_COUNT - 1)) == 0,
                "CONTRAIL_RTEMS_RING_SIZE must be a power of two of packets, and at least two");
@@ -42,24 +40,32 @@ void contrail_rtems_unlock_names(rtems_interrupt_lock_context *context)
     rtems_interrupt_lock_release(&names_lock, context);
 }
 
-static void poll_clock(Watchdog_Control *watchdog)
+RTEMS_INTERRUPT_LOCK_DEFINE(static, hints_lock, "Contrail hints")
+
+void contrail_rtems_hint_set(struct thread_hint *hint, const void *value)
 {
-    contrail_clock_poll();
-    uint64_t ticks = (UINT64_C(1) << 32) / POLLS_PER_WRAP * rtems_clock_get_ticks_per_second() /
-                     rtems_counter_frequency();
-    ISR_Level level;
-    _ISR_Local_disable(level);
-    _Watchdog_Per_CPU_insert_ticks(watchdog, _Watchdog_Get_CPU(watchdog),
-                                   (Watchdog_Interval)MAX(MIN(ticks, INT32_MAX), 1));
-    _ISR_Local_enable(level);
+    rtems_interrupt_lock_context context;
+    rtems_interrupt_lock_acquire(&hints_lock, &context);
+    *hint = (struct thread_hint){_Thread_Executing, value};
+    rtems_interrupt_lock_release(&hints_lock, &context);
 }
 
-static void start_polling_clock(void)
+const void *contrail_rtems_hint_get(struct thread_hint *hint)
 {
-    static Watchdog_Control watchdog;
-    _Watchdog_Preinitialize(&watchdog, _Per_CPU_Get_snapshot());
-    _Watchdog_Initialize(&watchdog, poll_clock);
-    poll_clock(&watchdog);
+    rtems_interrupt_lock_context context;
+    rtems_interrupt_lock_acquire(&hints_lock, &context);
+    const void *value = hint->thread == _Thread_Executing ? hint->value : NULL;
+    rtems_interrupt_lock_release(&hints_lock, &context);
+    return value;
+}
+
+void contrail_rtems_hint_clear(struct thread_hint *hint)
+{
+    rtems_interrupt_lock_context context;
+    rtems_interrupt_lock_acquire(&hints_lock, &context);
+    if (hint->thread == _Thread_Executing)
+        hint->value = NULL;
+    rtems_interrupt_lock_release(&hints_lock, &context);
 }
 
 /* The recorder is built for the most CPUs that RTEMS allows. Nothing has been recorded yet. */
@@ -84,43 +90,22 @@ static void assign_rings(void)
 #endif
 }
 
-#ifdef CONTRAIL_RTEMS_LEON3
-
-struct contrail_leon3_counter contrail_leon3_counter;
-
-static void find_counter(void)
-{
-    const volatile uint32_t *address = leon3_timecounter_instance.counter_register;
-    contrail_leon3_counter.address = address;
-    /* The BSP falls back on one of the general-purpose timers, which count down. */
-    if ((uintptr_t)address - (uintptr_t)LEON3_Timer_Regs < sizeof(gptimer))
-        contrail_leon3_counter.inversion = UINT32_MAX;
-}
-
-#else
-
-static void find_counter(void)
-{
-}
-
-#endif
-
-static void contrail_rtems_start(void)
+static void start_recorder(void)
 {
     assign_rings();
-    find_counter();
     static struct contrail_name_slot names[CONTRAIL_RTEMS_NAME_COUNT];
     uint32_t cpu_count = rtems_scheduler_get_processor_maximum();
     struct contrail_config config = {
         .memory = rtems_calloc(cpu_count, CONTRAIL_RTEMS_RING_SIZE),
         .packet_size = CONTRAIL_RTEMS_PACKET_SIZE,
         .packet_count = PACKET_COUNT,
-        .frequency_hz = rtems_counter_frequency(),
+        .frequency_hz = contrail_rtems_find_counter(),
         .mode = CONTRAIL_RTEMS_MODE,
         .names = names,
         .name_count = RTEMS_ARRAY_SIZE(names),
         .boot_id = rtems_counter_read(),
         .system = "rtems",
+        .abilities = ABILITIES,
     };
     if (!contrail_start(&config)) {
         printk("contrail: not recording: %s\n",
@@ -128,15 +113,22 @@ static void contrail_rtems_start(void)
         return;
     }
     use_rings(cpu_count);
-    if (&contrail_drains_itself) /* The clock tick alone could outrun the console. */
+    contrail_rtems_start_clock();
+    if (contrail_on_start)
+        contrail_on_start();
+    if (&contrail_drains_itself) { /* The clock tick alone could outrun the console. */
         contrail_enable("interrupt_*", false);
-    start_polling_clock();
+        contrail_enable("clock_tick", false);
+    }
     contrail_rtems_watch_threads();
+}
+
+static void contrail_rtems_start(void)
+{
+    start_recorder();
+    /* Even if the recorder has not started, because the handlers are reached through it. */
+    contrail_rtems_watch_interrupts();
 }
 
 /* From here on each CPU has an executing thread, and no other thread has been created. */
 RTEMS_SYSINIT_ITEM(contrail_rtems_start, RTEMS_SYSINIT_IDLE_THREADS, RTEMS_SYSINIT_ORDER_LAST);
-
-/* Even if the recorder does not start, because the handlers are reached through it. */
-RTEMS_SYSINIT_ITEM(contrail_rtems_watch_interrupts, RTEMS_SYSINIT_IDLE_THREADS,
-                   RTEMS_SYSINIT_ORDER_LAST);

@@ -13,6 +13,13 @@
 CONTRAIL_EXTERN int16_t contrail_rtems_own_priority(uint32_t id, int16_t last_known);
 #define CONTRAIL_THREAD_PRIORITY contrail_rtems_own_priority
 
+/* Once its clock is set up. */
+#define CONTRAIL_PORT_CALLS_ON_START
+
+#ifndef CONTRAIL_MAX_CHANGES
+#define CONTRAIL_MAX_CHANGES 128
+#endif
+
 /* Only the configured CPUs get memory. */
 #ifdef RTEMS_SMP
 #define CONTRAIL_RING_COUNT CPU_MAXIMUM_PROCESSORS
@@ -47,12 +54,20 @@ CONTRAIL_EXTERN struct contrail_leon3_counter {
     const volatile uint32_t *address;
     uint32_t inversion;
 } contrail_leon3_counter;
+#elif defined(BSP_ARM_A9MPCORE_GT_BASE) && BSP_ARM_A9MPCORE_GT_BASE != 0
+#define CONTRAIL_RTEMS_A9MPCORE
+#elif !defined(LIBBSP_RISCV_GENERIC_H) && !defined(__PPC__)
+#define CONTRAIL_RTEMS_CALLS_COUNTER
+/* The BSP's CPU counter or, if that is a stub, the time that its clock driver keeps. */
+CONTRAIL_EXTERN CPU_Counter_ticks (*contrail_rtems_read_counter)(void);
 #endif
 
 /* The CPU counter. Where it can be read without a call, an event needs no stack frame. */
 CONTRAIL_INLINE uint32_t contrail_port_counter(void)
 {
-#if defined(BSP_ARM_A9MPCORE_GT_BASE) && BSP_ARM_A9MPCORE_GT_BASE != 0
+#if defined(CONTRAIL_RTEMS_CALLS_COUNTER)
+    return contrail_rtems_read_counter();
+#elif defined(CONTRAIL_RTEMS_A9MPCORE)
     return *(volatile uint32_t *)BSP_ARM_A9MPCORE_GT_BASE;
 #elif defined(LIBBSP_RISCV_GENERIC_H)
     return *_RISCV_Counter;

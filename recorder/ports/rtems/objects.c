@@ -1,6 +1,9 @@
 /* Dynamically loaded objects. The loader calls these for its debugger, archive members included. */
 #include "port.h"
 
+/* Some BSPs are built without the loader. */
+#if __has_include(<rtems/rtl/rtl-obj.h>)
+
 #include <rtems/rtl/rtl-obj.h>
 
 /* From link_elf.h, which needs a header that RTEMS 6.2 does not install for every architecture. */
@@ -21,3 +24,5 @@ void __wrap__rtld_linkmap_delete(rtems_rtl_obj *object)
     contrail_object_unload((uintptr_t)object->text_base);
     __real__rtld_linkmap_delete(object);
 }
+
+#endif

@@ -57,6 +57,17 @@ static void pass_turn(bool goes_on)
         rtems_mutex_unlock(last);
 }
 
+/* So that a host which leaves before the end has marks too. */
+static void report_stacks_now_and_then(void)
+{
+    static rtems_interval last_ticks;
+    if (rtems_clock_get_ticks_since_boot() - last_ticks < rtems_clock_get_ticks_per_second() ||
+        contrail_is_paused())
+        return;
+    contrail_rtems_report_stacks();
+    last_ticks = rtems_clock_get_ticks_since_boot();
+}
+
 static void drain(rtems_task_argument unused)
 {
     (void)unused;
@@ -64,6 +75,7 @@ static void drain(rtems_task_argument unused)
     rtems_mutex_lock(&mutex);
     bool is_hidden = contrail_rtems_hidden_thread == _Thread_Get_executing();
     while (output) {
+        report_stacks_now_and_then();
         bool has_more = take_turn();
         pass_turn(is_hidden);
         rtems_mutex_unlock(&mutex);
@@ -132,7 +144,7 @@ static rtems_status_code start_output(const struct output *chosen, const void *s
 {
     if (has_task || contrail_rtems_has_finished)
         return RTEMS_RESOURCE_IN_USE;
-    if (!contrail_event_by_id(1))
+    if (!contrail_rtems_has_started())
         return RTEMS_NOT_CONFIGURED;
     if (!chosen->open(settings))
         return RTEMS_IO_ERROR;
@@ -180,8 +192,12 @@ static bool flush_to_console(bool is_last)
 
 static bool flush(bool is_last)
 {
-    if (contrail_rtems_has_finished || !contrail_event_by_id(1))
+    if (contrail_rtems_has_finished || !contrail_rtems_has_started())
         return false;
+    if (is_last) {
+        contrail_end_recording();
+        contrail_rtems_report_totals();
+    }
     bool is_sent = output ? output->flush(is_last) : flush_to_console(is_last);
     if (is_last && output) {
         output->close();
@@ -210,6 +226,8 @@ static bool wait_for_hidden_flush(void)
 
 bool contrail_rtems_flush(void)
 {
+    if (!contrail_is_paused())
+        contrail_rtems_report_totals();
     rtems_mutex_lock(&mutex);
     bool is_sent = wait_for_hidden_flush() ? hidden_flush.is_sent : flush(false);
     rtems_mutex_unlock(&mutex);

@@ -39,6 +39,7 @@ enum stream_kind {
 };
 
 void contrail_rtems_stream_begin(struct contrail_sink *sink, enum stream_kind kind);
+void contrail_rtems_stream_refuse_control(const char *reason);
 void contrail_rtems_stream_receive(const void *bytes, size_t size);
 bool contrail_rtems_stream_take_turn(void);
 bool contrail_rtems_stream_flush(bool is_last);

@@ -23,6 +23,11 @@ void contrail_rtems_stream_begin(struct contrail_sink *sink, enum stream_kind ki
                                                     : CONTRAIL_LINK_CONNECTION);
 }
 
+void contrail_rtems_stream_refuse_control(const char *reason)
+{
+    contrail_control_refuse(&control, reason);
+}
+
 void contrail_rtems_stream_receive(const void *bytes, size_t size)
 {
     contrail_control_receive(&control, bytes, size);

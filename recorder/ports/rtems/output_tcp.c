@@ -19,6 +19,7 @@ struct endpoint {
 static int listener;
 static int connection = -1;
 static struct contrail_file_sink file;
+static bool takes_control;
 
 static bool open_listener(const void *settings)
 {
@@ -62,6 +63,9 @@ static bool has_host(void)
     setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
     contrail_file_sink_init(&file, connection);
     contrail_rtems_stream_begin(&file.sink, STREAM_CONNECTION);
+    if (!CONTRAIL_LOAD(takes_control, RELAXED))
+        contrail_rtems_stream_refuse_control(
+            "the target takes no requests: it must call contrail_rtems_allow_tcp_control()");
     return true;
 }
 
@@ -107,4 +111,9 @@ rtems_status_code contrail_rtems_serve_tcp(const char *address, uint16_t port,
     static const struct output tcp = {"tcp", open_listener, take_turn,
                                       flush, close_sockets, .is_slow = false};
     return contrail_rtems_start_output(&tcp, &(struct endpoint){address, port}, priority);
+}
+
+void contrail_rtems_allow_tcp_control(void)
+{
+    CONTRAIL_STORE(takes_control, true, RELAXED);
 }

@@ -2,8 +2,10 @@
 #ifndef CONTRAIL_RTEMS_PORT_H
 #define CONTRAIL_RTEMS_PORT_H
 
+#include <contrail/kernel.h>
 #include <contrail/rtems.h>
-#include <contrail/scheduler.h>
+
+#include "../../core/core.h"
 
 #include <rtems/score/threadimpl.h>
 
@@ -11,6 +13,8 @@
 
 /* Declares both ends of a function that link.flags redirects, with the kernel's own type. */
 #define WRAP(function) __typeof__(function) __real_##function, __wrap_##function
+/* The same for a function that applications may wrap too. Their wrapper then takes our place. */
+#define WRAP_CALL(function) __typeof__(function) __real_##function, __wrap_##function RTEMS_WEAK
 
 #ifndef CONTRAIL_RTEMS_PACKET_SIZE
 #define CONTRAIL_RTEMS_PACKET_SIZE 4096
@@ -23,6 +27,10 @@
 
 #ifndef CONTRAIL_RTEMS_NAME_COUNT
 #define CONTRAIL_RTEMS_NAME_COUNT 256
+#endif
+
+#ifndef CONTRAIL_RTEMS_STACK_MARKS
+#define CONTRAIL_RTEMS_STACK_MARKS 1
 #endif
 
 /*
@@ -49,12 +57,81 @@ static inline struct thread_notes *notes_of(Thread_Control *thread)
     return (struct thread_notes *)&thread->Capture.flags;
 }
 
+static inline bool is_running(const Thread_Control *thread)
+{
+#ifdef RTEMS_SMP
+    return _Thread_Is_executing_on_a_processor(thread);
+#else
+    return _Thread_Is_executing(thread);
+#endif
+}
+
+static inline Objects_Id first_id_of(const Objects_Information *objects)
+{
+    return _Objects_Get_minimum_id(objects->maximum_id);
+}
+
+/* What a call leaves for the calls that it makes. It is lost if another thread leaves its own. */
+struct thread_hint {
+    const Thread_Control *thread;
+    const void *value;
+};
+
+void contrail_rtems_hint_set(struct thread_hint *hint, const void *value);
+const void *contrail_rtems_hint_get(struct thread_hint *hint);
+void contrail_rtems_hint_clear(struct thread_hint *hint);
+
+static inline bool contrail_rtems_has_started(void)
+{
+    return contrail_recorder.anchor.version != 0;
+}
+
 /* Held around every call that fills a name slot. No other lock is taken under it. */
 void contrail_rtems_lock_names(rtems_interrupt_lock_context *context);
 void contrail_rtems_unlock_names(rtems_interrupt_lock_context *context);
 
 void contrail_rtems_watch_threads(void);
 void contrail_rtems_watch_interrupts(void);
+
+/* ---- Time ---- */
+
+/* Returns its frequency. */
+uint32_t contrail_rtems_find_counter(void);
+void contrail_rtems_start_clock(void);
+void contrail_rtems_watch_ticks(uint64_t frequency_hz);
+
+/* In a clock tick. Returns when its interrupt began, or the present if that was not seen. */
+uint32_t contrail_rtems_enter_tick(void);
+
+/* In a clock tick, the time since it was due; and the most that this has ever given. */
+uint32_t contrail_rtems_ns_since_tick(void);
+uint32_t contrail_rtems_max_ns_since_tick(void);
+
+/* ---- Objects ---- */
+
+/* Returns the id of the queue's object in the trace, having recorded its name if that is new. */
+uint32_t contrail_rtems_identify(const Thread_queue_Queue *queue);
+
+/* The name to show for the next object that the thread creates. */
+extern struct thread_hint contrail_rtems_next_name;
+
+/* ---- Stacks and totals ---- */
+
+void contrail_rtems_fill_stack(const Stack_Control *stack);
+/* Once for each CPU, from a thread: the system boots on these stacks. Returns the CPU. */
+uint32_t contrail_rtems_fill_interrupt_stack(void);
+
+/* Of a thread that will never run again. */
+void contrail_rtems_report_last_stack(const Thread_Control *thread);
+void contrail_rtems_report_stack(Objects_Id id);
+void contrail_rtems_report_interrupt_stacks(void);
+void contrail_rtems_report_periods(void);
+
+/* Of all threads and CPUs. The totals include the stacks. */
+void contrail_rtems_report_stacks(void);
+void contrail_rtems_report_totals(void);
+
+/* ---- Switches ---- */
 
 /* Interrupts must be masked. */
 void contrail_rtems_record_switch(Thread_Control *from, Thread_Control *to);

@@ -1,4 +1,4 @@
-/* Threads' lives, names, priorities and wake-ups. */
+/* Threads' lives, names, modes, priorities and wake-ups. */
 #include "port.h"
 
 #include <rtems/score/userextimpl.h>
@@ -8,13 +8,30 @@ WRAP(_Objects_Set_name);
 WRAP(_Thread_Clear_state);
 WRAP(_Thread_Clear_state_locked);
 WRAP(_Thread_Priority_update);
+WRAP(_Thread_Priority_perform_actions);
+WRAP(_Thread_Set_state_locked);
 WRAP(rtems_task_set_scheduler);
+WRAP_CALL(rtems_task_mode);
+
+CONTRAIL_DEFINE(thread_suspend);
+CONTRAIL_DEFINE(thread_restart);
+CONTRAIL_DEFINE(preemption_off);
+CONTRAIL_DEFINE(preemption_on);
 
 /* With inheritance and ceilings. The node's copy is read whole while another CPU changes it. */
 static int16_t priority_of(const Thread_Control *thread)
 {
     Scheduler_Node *home = _Thread_Scheduler_get_home_node(thread);
     return contrail_rtems_classic_priority(thread, _Scheduler_Node_get_priority(home));
+}
+
+static void note_priority(Thread_Control *thread)
+{
+    int16_t priority = priority_of(thread);
+    if (notes_of(thread)->priority == priority)
+        return;
+    notes_of(thread)->priority = priority;
+    contrail_thread_priority(thread->Object.id, priority);
 }
 
 /* ---- Lives and names ---- */
@@ -42,12 +59,34 @@ static bool on_create(Thread_Control *executing, Thread_Control *created)
     (void)executing;
     notes_of(created)->priority = priority_of(created);
     record_name(created, contrail_thread_create);
+    contrail_rtems_fill_stack(&created->Start.Initial_stack);
     return true;
+}
+
+static void on_begin(Thread_Control *executing)
+{
+    static bool has_begun[CONTRAIL_RING_COUNT];
+    if (CONTRAIL_SMP || !has_begun[0])
+        contrail_rtems_arrive(executing);
+    if (RTEMS_PREDICT_FALSE(!has_begun[_SMP_Get_current_processor()]))
+        has_begun[contrail_rtems_fill_interrupt_stack()] = true;
+    if (!executing->is_preemptible)
+        contrail_preemption_off(executing->Object.id);
+}
+
+/* It gets its first mode back, which on_begin() records. */
+static void on_restart(Thread_Control *executing, Thread_Control *restarted)
+{
+    (void)executing;
+    if (!restarted->is_preemptible)
+        contrail_preemption_on(restarted->Object.id);
+    contrail_thread_restart(restarted->Object.id);
 }
 
 static void on_delete(Thread_Control *executing, Thread_Control *deleted)
 {
     (void)executing;
+    contrail_rtems_report_last_stack(deleted);
     rtems_interrupt_lock_context context;
     contrail_rtems_lock_names(&context);
     contrail_thread_end(deleted->Object.id);
@@ -59,7 +98,8 @@ void contrail_rtems_watch_threads(void)
     static User_extensions_Control extension = {.Callouts = {
                                                     .thread_create = on_create,
                                                     .thread_delete = on_delete,
-                                                    .thread_begin = contrail_rtems_arrive,
+                                                    .thread_begin = on_begin,
+                                                    .thread_restart = on_restart,
                                                 }};
     _Thread_Iterate(adopt, NULL);
     _User_extensions_Add_API_set(&extension);
@@ -81,15 +121,45 @@ Status_Control __wrap__Objects_Set_name(const Objects_Information *information,
     return status;
 }
 
-/* ---- Wake-ups ---- */
+/* Allowing preemption may switch threads before the call returns. */
+rtems_status_code __wrap_rtems_task_mode(rtems_mode mode, rtems_mode mask, rtems_mode *previous)
+{
+    const Thread_Control *executing = _Thread_Get_executing();
+    bool was_preemptible = executing->is_preemptible;
+    if (!was_preemptible && previous && mask & RTEMS_PREEMPT_MASK && !(mode & RTEMS_NO_PREEMPT))
+        contrail_preemption_on(executing->Object.id);
+    rtems_status_code status = __real_rtems_task_mode(mode, mask, previous);
+    if (!executing->is_preemptible && (was_preemptible || status != RTEMS_SUCCESSFUL))
+        contrail_preemption_off(executing->Object.id);
+    return status;
+}
+
+/* ---- Suspension and wake-ups ---- */
+
+/* The switch of one that is running will tell. */
+States_Control __wrap__Thread_Set_state_locked(Thread_Control *thread, States_Control state)
+{
+    if (state & STATES_SUSPENDED && _States_Is_ready(thread->current_state) &&
+        !is_running(thread) && thread != contrail_rtems_hidden_thread)
+        contrail_thread_suspend(thread->Object.id);
+    return __real__Thread_Set_state_locked(thread, state);
+}
+
+static void record_wake(Thread_Control *thread)
+{
+    /* A priority that it has only passed on to an owner is one that no scheduler has heard of. */
+    if (thread->current_state & (STATES_WAITING_FOR_MUTEX | STATES_WAITING_FOR_JOIN))
+        note_priority(thread);
+    contrail_thread_wake(thread->Object.id, notes_of(thread)->priority,
+                         (uint16_t)_Per_CPU_Get_index(_Thread_Get_CPU(thread)));
+}
 
 States_Control __wrap__Thread_Clear_state_locked(Thread_Control *thread, States_Control state)
 {
     /* First, because another CPU may run the thread before the kernel returns. */
     if (thread != contrail_rtems_hidden_thread && !_States_Is_ready(thread->current_state) &&
         _States_Is_ready(_States_Clear(state, thread->current_state)))
-        contrail_thread_wake(thread->Object.id, notes_of(thread)->priority,
-                             (uint16_t)_Per_CPU_Get_index(_Thread_Get_CPU(thread)));
+        record_wake(thread);
     return __real__Thread_Clear_state_locked(thread, state);
 }
 
@@ -110,11 +180,7 @@ static void record_priority(Thread_Control *thread)
 {
     ISR_lock_Context context;
     _Thread_State_acquire(thread, &context);
-    int16_t priority = priority_of(thread);
-    if (notes_of(thread)->priority != priority) {
-        notes_of(thread)->priority = priority;
-        contrail_thread_priority(thread->Object.id, priority);
-    }
+    note_priority(thread);
     _Thread_State_release(thread, &context);
 }
 
@@ -123,6 +189,19 @@ void __wrap__Thread_Priority_update(Thread_queue_Context *context)
     for (size_t i = 0; i < context->Priority.update_count; i++)
         record_priority(context->Priority.update[i]);
     __real__Thread_Priority_update(context);
+}
+
+/* Inheritance runs along a chain of waiting owners, of which only the last is updated above. */
+void __wrap__Thread_Priority_perform_actions(Thread_Control *first, Thread_queue_Context *context)
+{
+    __real__Thread_Priority_perform_actions(first, context);
+    for (Thread_Control *thread = first; thread->Wait.queue && thread->Wait.queue->owner;
+         thread = thread->Wait.queue->owner) {
+        int16_t last = notes_of(thread)->priority;
+        note_priority(thread);
+        if (notes_of(thread)->priority == last)
+            break;
+    }
 }
 
 rtems_status_code __wrap_rtems_task_set_scheduler(rtems_id task, rtems_id scheduler,

@@ -19,9 +19,12 @@
  * RTEMS_IO_ERROR with errno set if it cannot be opened, or what creating the task returned.
  */
 
-/* Serves one host at a time. Anyone who can reach the IPv4 address can read and steer the trace. */
+/* Serves one host at a time. Anyone who can reach the IPv4 address can read the trace. */
 CONTRAIL_EXTERN rtems_status_code contrail_rtems_serve_tcp(const char *address, uint16_t port,
                                                            rtems_task_priority priority);
+
+/* Lets hosts that connect from now on set the maps too, and so stop the trace. */
+CONTRAIL_EXTERN void contrail_rtems_allow_tcp_control(void);
 
 /*
  * "/dev/console" is shared with the application, as lines of text: printk() in a preemptible task
