@@ -2,9 +2,6 @@
 
 #include <glib.h>
 
-/* A turn is usually over sooner than a sleeping thread would wake. */
-#define SPIN_US 100
-
 void parallel_run(void *(*work)(void *element), void *elements, size_t count, size_t element_size)
 {
     g_autofree GThread **threads = g_new(GThread *, count);
@@ -17,13 +14,13 @@ void parallel_run(void *(*work)(void *element), void *elements, size_t count, si
 
 void turns_await(struct turns *turns, uint64_t turn)
 {
-    int64_t patience_us = g_get_monotonic_time() + SPIN_US;
+    int64_t patience_us = g_get_monotonic_time() + turns->spin_us;
     do {
-        if (turns->current == turn)
+        if (turns->current >= turn)
             return;
     } while (g_get_monotonic_time() < patience_us);
     pthread_mutex_lock(&turns->lock);
-    while (turns->current != turn)
+    while (turns->current < turn)
         pthread_cond_wait(&turns->has_passed, &turns->lock);
     pthread_mutex_unlock(&turns->lock);
 }
@@ -34,4 +31,19 @@ void turns_pass(struct turns *turns)
     turns->current++;
     pthread_mutex_unlock(&turns->lock);
     pthread_cond_broadcast(&turns->has_passed);
+}
+
+void turns_submit(struct turns *turns, uint64_t turn, void (*work)(void *job), void *job)
+{
+    pthread_mutex_lock(&turns->lock);
+    turns->left_jobs[turn % MAX_LEFT_JOBS] = job;
+    while (turn == turns->current &&
+           (job = g_steal_pointer(&turns->left_jobs[turn % MAX_LEFT_JOBS]))) {
+        pthread_mutex_unlock(&turns->lock);
+        work(job);
+        pthread_mutex_lock(&turns->lock);
+        turns->current = ++turn;
+        pthread_cond_broadcast(&turns->has_passed);
+    }
+    pthread_mutex_unlock(&turns->lock);
 }

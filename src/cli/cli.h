@@ -3,9 +3,9 @@
 #define CONTRAIL_CLI_CLI_H
 
 #include "base/report.h"
-
 #include "os/file.h"
 #include "os/process.h"
+
 #include <stdbool.h>
 #include <stdio.h>
 

@@ -1,10 +1,10 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "cli/commands.h"
+#include "cli/saving.h"
 #include "control/remote.h"
 #include "os/link.h"
 
-#include "cli/saving.h"
 #include <stdio.h>
 
 #define DEFAULT_WAIT_S 10.0

@@ -3,10 +3,10 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "import/recorder/wire/frames.h"
+#include "os/file.h"
 #include "os/link.h"
 #include "os/relay.h"
 
-#include "os/file.h"
 #include <errno.h>
 #include <inttypes.h>
 

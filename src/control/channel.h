@@ -4,8 +4,8 @@
 
 #include "base/auto.h"
 #include "base/report.h"
-
 #include "source/capture_file.h"
+
 #include <contrail/wire.h>
 #include <stdbool.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "os/link.h"
-
 #include "os/tcp.h"
+
 #include <errno.h>
 #include <netdb.h>
 #include <sys/stat.h>

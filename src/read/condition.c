@@ -1,9 +1,9 @@
 #include "read/condition.h"
 
 #include "base/error.h"
+#include "base/glob.h"
 #include "ctf/decode/bits.h"
 
-#include "base/glob.h"
 #include <math.h>
 
 #define MAX_TERMS 1000

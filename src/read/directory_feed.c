@@ -1,9 +1,9 @@
 /* Finds the traces below some directories, and joins rotated files into streams. */
 #include "base/error.h"
 #include "ctf/metadata.h"
+#include "os/file.h"
 #include "read/boots.h"
 
-#include "os/file.h"
 #include <inttypes.h>
 #include <zlib.h>
 

@@ -4,8 +4,8 @@
 #include "os/file.h"
 #include "os/link.h"
 #include "os/relay.h"
-
 #include "os/serial.h"
+
 #include <errno.h>
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 #include "symbols/symbols.h"
 
 #include "base/error.h"
-
 #include "os/file.h"
 #include "symbols/elf_table.h"
+
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <elfutils/libdwelf.h>

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "ctf/directory/staging.h"
 #include "os/file.h"
-
 #include "os/process.h"
+
 #include <errno.h>
 #include <stdint.h>
 #include <stdio.h>

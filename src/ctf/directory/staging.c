@@ -1,8 +1,8 @@
 #include "ctf/directory/staging.h"
 
 #include "base/error.h"
-
 #include "os/file.h"
+
 #include <errno.h>
 #include <stdio.h>
 

@@ -1,7 +1,8 @@
+#include "output/export/perfetto.h"
+
 #include "os/file.h"
 #include "output/export/perfetto_writing.h"
 
-#include "output/export/perfetto.h"
 #include <errno.h>
 
 #define RECORDING_MARGIN_NS 1000000

@@ -1,8 +1,8 @@
 #include "output/print/event_printer.h"
 
+#include "output/print/print_plan.h"
 #include "output/print/print_step.h"
 
-#include "output/print/print_plan.h"
 #include <inttypes.h>
 
 #define MAX_STAMP_LENGTH 128

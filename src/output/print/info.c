@@ -1,9 +1,9 @@
 #include "output/print/info.h"
 
 #include "base/escape.h"
+#include "base/json_writer.h"
 #include "read/time_text.h"
 
-#include "base/json_writer.h"
 #include <inttypes.h>
 
 #define TRACES_SHOWN 10

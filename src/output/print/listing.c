@@ -1,19 +1,22 @@
 /*
  * Each thread in turn reads a batch of events, turns it into text while the next thread reads, and
- * writes that in its turn. A batch stays in one core's cache throughout.
+ * has that written in its turn. A batch stays in one core's cache throughout.
  */
 #include "output/print/listing.h"
 
 #include "base/error.h"
-#include "symbols/symbol_cache.h"
-
 #include "base/parallel.h"
 #include "os/file.h"
+#include "symbols/symbol_cache.h"
+
 #include <inttypes.h>
 
 #define BATCH_EVENTS 2048
 #define BATCH_BITS (8 * 256 * 1024)
 #define MAX_THREADS 4 /* Reading is serial, and cannot feed more. */
+#define TEXTS_PER_THREAD (MAX_LEFT_JOBS / MAX_THREADS)
+/* Another thread's reading is over sooner than a sleeping thread would wake. */
+#define READING_SPIN_US 100
 #define LOSSES_SHOWN 20
 
 struct print_job {
@@ -34,9 +37,16 @@ struct print_job {
     _Atomic int write_errno; /* Once a write has failed, later text is dropped. */
 };
 
-struct print_thread {
+struct printed_text {
     struct print_job *job;
     struct text_buffer text;
+    uint64_t free_turn; /* Once writing has reached this, the text is written. */
+};
+
+struct print_thread {
+    struct print_job *job;
+    struct printed_text texts[TEXTS_PER_THREAD];
+    struct printed_text *printed;
     uint64_t turn;
     struct print_history history;
     struct event_batch batch;
@@ -146,7 +156,7 @@ static bool read_batch(struct print_thread *thread)
 
     /* Input that is refused gets no heading. */
     if (!job->has_heading && (thread->count > 0 || job->status == READ_END)) {
-        text_buffer_add(&thread->text, event_printer_heading(job->listing->options));
+        text_buffer_add(&thread->printed->text, event_printer_heading(job->listing->options));
         job->has_heading = true;
     }
     job->history.start_ns = filter_start_ns(job->listing->filter, 0);
@@ -158,26 +168,40 @@ static bool read_batch(struct print_thread *thread)
     return true;
 }
 
+static void write_text(void *data)
+{
+    struct printed_text *printed = data;
+    struct print_job *job = printed->job;
+    struct text_buffer *text = &printed->text;
+    if (!job->write_errno &&
+        !file_write_all(job->listing->output, text->start, text_buffer_size(text)))
+        job->write_errno = errno;
+    text->at = text->start;
+}
+
+/* The first that is free is the likeliest to be in the cache. */
+static struct printed_text *take_free_text(struct print_thread *thread)
+{
+    struct printed_text *oldest = thread->texts;
+    for (struct printed_text *text = oldest; text < thread->texts + TEXTS_PER_THREAD; text++) {
+        if (text->free_turn <= thread->job->writing.current)
+            return text;
+        oldest = text->free_turn < oldest->free_turn ? text : oldest;
+    }
+    turns_await(&thread->job->writing, oldest->free_turn);
+    return oldest;
+}
+
 static bool read_batch_in_turn(struct print_thread *thread)
 {
     struct print_job *job = thread->job;
+    thread->printed = take_free_text(thread);
     thread->turn = job->next_turn++;
+    *thread->printed = (struct printed_text){job, thread->printed->text, thread->turn + 1};
     turns_await(&job->reading, thread->turn);
     bool is_read = read_batch(thread);
     turns_pass(&job->reading);
     return is_read;
-}
-
-static void write_in_turn(struct print_thread *thread)
-{
-    struct print_job *job = thread->job;
-    struct text_buffer *text = &thread->text;
-    turns_await(&job->writing, thread->turn);
-    if (!job->write_errno &&
-        !file_write_all(job->listing->output, text->start, text_buffer_size(text)))
-        job->write_errno = errno;
-    turns_pass(&job->writing);
-    text->at = text->start;
 }
 
 static const char *describe_address(void *cache, const struct event *event, uint64_t address)
@@ -203,8 +227,8 @@ static void *work(void *data)
             event_printer_forget_classes(printer);
         }
         event_printer_print(printer, thread->events, thread->count, &thread->history,
-                            &thread->text);
-        write_in_turn(thread);
+                            &thread->printed->text);
+        turns_submit(&thread->job->writing, thread->turn, write_text, thread->printed);
     }
     return NULL;
 }
@@ -221,8 +245,8 @@ bool listing_print(const struct listing *listing, GError **error)
     struct print_job job = {
         .listing = listing,
         .follows_loads = listing->load_map && load_map_follows_events(listing->load_map),
-        .reading = TURNS_INITIALIZER,
-        .writing = TURNS_INITIALIZER,
+        .reading = TURNS_INITIALIZER(READING_SPIN_US),
+        .writing = TURNS_INITIALIZER(0),
     };
     unsigned count = count_threads(listing);
     g_autofree struct print_thread *threads = g_new0(struct print_thread, count);
@@ -231,7 +255,8 @@ bool listing_print(const struct listing *listing, GError **error)
     parallel_run(work, threads, count, sizeof *threads);
     for (unsigned i = 0; i < count; i++) {
         event_batch_deinit(&threads[i].batch);
-        g_free(threads[i].text.start);
+        for (size_t j = 0; j < TEXTS_PER_THREAD; j++)
+            g_free(threads[i].texts[j].text.start);
     }
 
     if (job.read_error) {

@@ -1,10 +1,10 @@
 #include "output/print/plugins.h"
 
 #include "base/error.h"
-#include "output/print/format_spec.h"
-
 #include "os/file.h"
 #include "os/process.h"
+#include "output/print/format_spec.h"
+
 #include <contrail/printer.h>
 
 #define BUILD_TREE_PRINTERS "contrail-printers"

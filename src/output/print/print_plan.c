@@ -1,4 +1,5 @@
 #include "output/print/print_plan.h"
+
 #include "base/digits.h"
 #include "ctf/decode/bits.h"
 #include "output/print/print_step.h"

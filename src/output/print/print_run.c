@@ -1,7 +1,7 @@
 #include "base/digits.h"
+#include "output/print/print_plan.h"
 #include "output/print/print_step.h"
 
-#include "output/print/print_plan.h"
 #include <math.h>
 
 static void print_real(const struct print_plan *plan, const struct field *field,
