@@ -45,7 +45,7 @@ static bool choose_next(struct recogniser *recogniser, GError **error)
     if (rtems_framer_recognises(recogniser->signature))
         recogniser->next = rtems_framer_create(recogniser->context, name, recogniser->depth == 1);
     else if (inflater_recognises(recogniser->signature))
-        recogniser->next = inflater_create(&recogniser->inner, name);
+        recogniser->next = inflater_create(&recogniser->inner, name, recogniser->depth > 1);
     else if (hex_image_recognises(recogniser->signature))
         recogniser->next = hex_image_create(name, take_hex_image, recogniser);
     else
@@ -112,6 +112,7 @@ struct byte_sink *recogniser_create(struct import_context *context, const char *
                   .recognises = recognises,
                   .find_stream = rtems_framer_find,
                   .report = context->report,
+                  .is_corrupt = &context->is_corrupt,
                   .source = context->source},
         .context = context,
         .name = g_strdup(name),

@@ -32,6 +32,7 @@ struct byte_sink_factory {
     /* The offset of the first thing in a console's output that is a binary stream, or `size`. */
     size_t (*find_stream)(const uint8_t *bytes, size_t size);
     struct report *report;
+    bool *is_corrupt; /* Set while bytes are passed on that have failed their checksum. */
     const struct source *source; /* Where it all comes from. */
 };
 

@@ -11,6 +11,8 @@ enum {
     /* Recordings shrink to a third or so. Only nested or empty data comes near this. */
     FREE_INFLATION = 64 * 1024 * 1024,
     INFLATION_RATIO_LIMIT = 1000,
+    /* Damaged data inflates to plausible nonsense, so this much waits for the checksum. */
+    HELD_LIMIT = 4 * 1024 * 1024,
 };
 
 enum state {
@@ -25,6 +27,11 @@ struct inflater {
     struct report *report;
     char *name;
     enum state state;
+    bool is_gzip;
+    bool is_in_dump;
+    bool *is_corrupt;
+    bool has_set_corrupt;
+    GByteArray *held; /* NULL once it has been passed on. */
     const struct source *source;
     uint64_t offset;
     uint64_t inflated_size;
@@ -53,6 +60,25 @@ static void skip_padding(z_stream *stream)
     }
 }
 
+static bool release(struct inflater *inflater, bool is_corrupt, GError **error)
+{
+    g_autoptr(GByteArray) held = g_steal_pointer(&inflater->held);
+    if (held && is_corrupt && !*inflater->is_corrupt)
+        *inflater->is_corrupt = inflater->has_set_corrupt = true;
+    return !held || held->len == 0 ||
+           inflater->next->write(inflater->next, held->data, held->len, error);
+}
+
+static bool pass_on(struct inflater *inflater, size_t size, int status, GError **error)
+{
+    if (!inflater->held)
+        return inflater->next->write(inflater->next, inflater->output, size, error);
+    g_byte_array_append(inflater->held, inflater->output, (guint)size);
+    bool goes_on = status == Z_OK || status == Z_BUF_ERROR;
+    return (goes_on && inflater->held->len < HELD_LIMIT) ||
+           release(inflater, !goes_on && status != Z_STREAM_END, error);
+}
+
 static bool inflater_write(struct byte_sink *sink, const uint8_t *bytes, size_t size,
                            GError **error)
 {
@@ -60,6 +86,7 @@ static bool inflater_write(struct byte_sink *sink, const uint8_t *bytes, size_t 
     z_stream *stream = &inflater->stream;
     stream->next_in = bytes;
     stream->avail_in = (uInt)size;
+    inflater->is_gzip |= inflater->offset == 0 && size > 0 && *bytes == 0x1f;
     inflater->offset += size;
     for (bool has_more = size > 0; has_more && inflater->state != BROKEN;) {
         skip_padding(stream);
@@ -73,7 +100,7 @@ static bool inflater_write(struct byte_sink *sink, const uint8_t *bytes, size_t 
             return error_set(error, ERROR_UNSUPPORTED,
                              "%s: inflates to more than %d MiB plus %d times the size of the input",
                              inflater->name, FREE_INFLATION >> 20, INFLATION_RATIO_LIMIT);
-        if (!inflater->next->write(inflater->next, inflater->output, produced, error))
+        if (!pass_on(inflater, produced, status, error))
             return false;
 
         has_more = stream->avail_in > 0 || stream->avail_out == 0;
@@ -83,7 +110,7 @@ static bool inflater_write(struct byte_sink *sink, const uint8_t *bytes, size_t 
         } else if (status != Z_OK && status != Z_BUF_ERROR) {
             report_add(inflater->report, REPORT_DAMAGE,
                        "%s: offset %" PRIu64 ": cannot decompress further: %s; "
-                       "the damage may lie earlier, and events after it may be wrong",
+                       "the damage may lie earlier",
                        inflater->name, inflater->offset - stream->avail_in,
                        stream->msg ? stream->msg : "error");
             inflater->state = BROKEN;
@@ -96,38 +123,48 @@ static bool inflater_write(struct byte_sink *sink, const uint8_t *bytes, size_t 
 
 static bool inflater_skip(struct byte_sink *sink, GError **error)
 {
-    (void)error;
-    ((struct inflater *)sink)->state = BROKEN;
-    return true;
+    struct inflater *inflater = (struct inflater *)sink;
+    inflater->state = BROKEN;
+    return release(inflater, false, error);
 }
 
 static bool inflater_flush(struct byte_sink *sink, GError **error)
 {
-    return byte_sink_flush(((struct inflater *)sink)->next, error);
+    struct inflater *inflater = (struct inflater *)sink;
+    /* A dump is of no use until it is whole, but a gzip stream may be a live target's. */
+    return (!inflater->is_gzip || release(inflater, false, error)) &&
+           byte_sink_flush(inflater->next, error);
 }
 
 static bool inflater_finish(struct byte_sink *sink, enum ending ending, GError **error)
 {
     struct inflater *inflater = (struct inflater *)sink;
+    /* A dump that has its END line and no end has lost lines, and nothing says where. */
+    if (!release(inflater, inflater->is_in_dump && ending == ENDING_COMPLETE, error))
+        return false;
     if (inflater->state == INFLATING && ending != ENDING_STOPPED && ending != ENDING_BROKEN)
         report_add(inflater->report, REPORT_DAMAGE,
                    "%s: offset %" PRIu64 ": the compressed data is cut short", inflater->name,
                    inflater->offset);
     if (ending != ENDING_STOPPED || inflater->state == BROKEN)
         ending = inflater->state == BETWEEN_STREAMS ? ENDING_COMPLETE : ENDING_BROKEN;
-    return inflater->next->finish(inflater->next, ending, error);
+    bool is_good = inflater->next->finish(inflater->next, ending, error);
+    *inflater->is_corrupt &= !inflater->has_set_corrupt;
+    return is_good;
 }
 
 static void inflater_destroy(struct byte_sink *sink)
 {
     struct inflater *inflater = (struct inflater *)sink;
     byte_sink_destroy(inflater->next);
+    g_clear_pointer(&inflater->held, g_byte_array_unref);
     inflateEnd(&inflater->stream);
     g_free(inflater->name);
     g_free(inflater);
 }
 
-struct byte_sink *inflater_create(const struct byte_sink_factory *factory, const char *name)
+struct byte_sink *inflater_create(const struct byte_sink_factory *factory, const char *name,
+                                  bool is_in_dump)
 {
     struct inflater *inflater = g_new0(struct inflater, 1);
     inflater->sink = (struct byte_sink){inflater_write, inflater_skip, inflater_flush,
@@ -136,6 +173,9 @@ struct byte_sink *inflater_create(const struct byte_sink_factory *factory, const
     inflater->next = factory->create(factory, inner_name);
     inflater->report = factory->report;
     inflater->source = factory->source;
+    inflater->is_corrupt = factory->is_corrupt;
+    inflater->is_in_dump = is_in_dump;
+    inflater->held = g_byte_array_new();
     inflater->name = g_strdup(name);
     if (inflateInit2(&inflater->stream, GZIP_OR_ZLIB) != Z_OK)
         g_error("out of memory");

@@ -5,6 +5,7 @@
 #include "source/byte_sink.h"
 
 bool inflater_recognises(const uint8_t *bytes);
-struct byte_sink *inflater_create(const struct byte_sink_factory *factory, const char *name);
+struct byte_sink *inflater_create(const struct byte_sink_factory *factory, const char *name,
+                                  bool is_in_dump);
 
 #endif

@@ -34,7 +34,8 @@ struct framer {
     char *name;
     enum state state;
     bool starts_input;
-    bool is_draining; /* No more bytes join these, so judge by what there is. */
+    bool has_given_up; /* The rest is garbage. */
+    bool is_draining;  /* No more bytes join these, so judge by what there is. */
 
     GByteArray *buffer;
     uint64_t buffer_offset; /* In the stream. */
@@ -181,6 +182,18 @@ static enum step step_at_header(struct framer *framer)
     return STEP_AGAIN;
 }
 
+static void drop_garbage(struct framer *framer)
+{
+    const struct rtems_format *format = &framer->head.format;
+    size_t count = size_ahead(framer) / format->item_size;
+    size_t trusted = damage_count_before_garbage(format, bytes_at(framer, framer->next), count);
+    framer->has_given_up = trusted < count;
+    if (framer->has_given_up)
+        g_byte_array_set_size(framer->buffer, (guint)(framer->next + trusted * format->item_size));
+    else
+        recording_distrust(framer->recording);
+}
+
 static void begin_body(struct framer *framer)
 {
     const struct rtems_format *format = &framer->head.format;
@@ -196,6 +209,8 @@ static void begin_body(struct framer *framer)
     framer->recording = recording_create(framer->context, framer->name, &framer->head);
     framer->has_last_word = false;
     framer->state = IN_BODY;
+    if (framer->context->is_corrupt)
+        drop_garbage(framer);
 }
 
 static void begin_damage(struct framer *framer, size_t position, bool is_reported)
@@ -439,6 +454,8 @@ static bool read_buffer(struct framer *framer, bool is_draining, GError **error)
 static bool framer_write(struct byte_sink *sink, const uint8_t *bytes, size_t size, GError **error)
 {
     struct framer *framer = (struct framer *)sink;
+    if (framer->has_given_up)
+        return true;
     g_byte_array_remove_range(framer->buffer, 0, (guint)framer->start);
     framer->buffer_offset += framer->start;
     framer->next -= framer->start;

@@ -20,6 +20,7 @@ struct recording {
     GError *timeline_error;
     int64_t complete_ns; /* On the time line. */
     int64_t fed_ns;
+    bool is_distrusted;
     uint64_t left_count; /* Placed items that the last batch could not take. */
     struct feed *feed;
     struct translator *translator; /* From the first event that has its time. */
@@ -102,8 +103,11 @@ static void translate(struct recording *recording, bool may_lag)
 static void note_progress(void *context, int64_t complete_ns)
 {
     struct recording *recording = context;
-    if (!recording->translator)
+    if (!recording->translator) {
         recording->translator = create_translator(recording);
+        if (recording->is_distrusted)
+            translator_distrust(recording->translator);
+    }
     uint64_t placed_count = timeline_placed_count(recording->timeline);
     recording->complete_ns = complete_ns;
     if (complete_ns > recording->fed_ns &&
@@ -180,6 +184,11 @@ bool recording_expects_items(const struct recording *recording)
     return !ring_repair_is_chunk_whole(recording->repair);
 }
 
+void recording_distrust(struct recording *recording)
+{
+    recording->is_distrusted = true;
+}
+
 void recording_flush(struct recording *recording)
 {
     if (recording->translator) {
@@ -244,6 +253,12 @@ void recording_finish(struct recording *recording, enum recording_end end)
 {
     ring_repair_release_all(recording->repair);
     timeline_finish(recording->timeline, end == DUMP_ENDS);
+    uint64_t count = timeline_contradiction_count(recording->timeline);
+    if (count > 0)
+        report_add(recording->context->report, REPORT_DAMAGE,
+                   "%s: in %" PRIu64
+                   " place%s, the times of items contradict the uptime or one another",
+                   recording->name, count, count == 1 ? "" : "s");
     if (recording->translator) {
         translate(recording, false);
         struct moment moment =

@@ -24,6 +24,9 @@ void recording_skip(struct recording *recording, uint64_t count, bool is_same_ch
 /* Whether the last chunk announced more items than it has had. */
 bool recording_expects_items(const struct recording *recording);
 
+/* Before the first item: some are wrong, and it is not known which. */
+void recording_distrust(struct recording *recording);
+
 void recording_flush(struct recording *recording);
 
 /* Writes all that was held back, and the summary. */

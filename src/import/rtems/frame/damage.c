@@ -5,6 +5,7 @@ enum {
     CALM_ITEMS = 8, /* In a row, they mark where the damage had not yet begun. */
     REVERSAL_SPACING = 24,
     FEWEST_TO_GO_ON = 4,
+    GARBAGE_ITEMS = 256, /* Of so many, more than those tolerated make no sense. */
 };
 
 struct tally {
@@ -107,6 +108,19 @@ size_t damage_count_trusted(const struct rtems_format *format, const uint8_t *it
     }
     /* The damage may have begun in the data of an item whose time is good. */
     return trusted > oldest ? trusted - 1 : trusted;
+}
+
+size_t damage_count_before_garbage(const struct rtems_format *format, const uint8_t *items,
+                                   size_t count)
+{
+    for (size_t i = 0; i < count; i += GARBAGE_ITEMS / 2) {
+        struct tally tally =
+            take_tally(format, items + i * format->item_size, MIN(count - i, GARBAGE_ITEMS));
+        if (tally.unassigned + tally.out_of_place > 4 * TOLERATED ||
+            tally.reversals > 8 * TOLERATED)
+            return i - MIN(i, GARBAGE_ITEMS);
+    }
+    return count;
 }
 
 bool damage_is_over(const struct rtems_format *format, const uint8_t *items, size_t count)

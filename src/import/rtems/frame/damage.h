@@ -25,6 +25,13 @@ bool damage_is_confirmed(const struct rtems_format *format, const uint8_t *items
 size_t damage_count_trusted(const struct rtems_format *format, const uint8_t *items, size_t count,
                             size_t count_ahead);
 
+/*
+ * For items that a decompressor made of damaged data. Returns how many come well before it lost its
+ * way, or `count` if that does not show, and any of them may be wrong.
+ */
+size_t damage_count_before_garbage(const struct rtems_format *format, const uint8_t *items,
+                                   size_t count);
+
 /* Whether reading can go on at the first of `count` items, if its CPU is known. */
 bool damage_is_over(const struct rtems_format *format, const uint8_t *items, size_t count);
 

@@ -9,6 +9,8 @@ enum {
     /* The longest that a run waits while loss takes every anchor. */
     OVERDUE_WRAPS = 64,
     WAITING_RUN_LIMIT = 64 * 1024,
+    /* So many items of each CPU show how long its threads usually go without one. */
+    SAMPLE_ITEMS = 8 * 1024,
 };
 
 /* Where to put the wraps that hide between two anchors. */
@@ -25,6 +27,7 @@ struct cpu_state {
     double waiting_from_ns;
     const struct run *searched_until;
     struct hiding_place hiding_place;
+    uint64_t odd_index; /* Of the item after an odd step that no anchor follows. */
 };
 
 /* Part of a run with one number of wraps. */
@@ -134,7 +137,7 @@ static int64_t guess_wraps(const struct run_log *log, const struct run *run)
     else if (!placed->exists)
         wraps = guess_after_gap(log, run);
     else if (run->is_after_gap)
-        wraps = MAX(wraps, guess_after_gap(log, run));
+        wraps = MAX(wraps - placed->false_wraps, guess_after_gap(log, run));
     return (int64_t)CLAMP(wraps, run->fewest_wraps, run->most_wraps);
 }
 
@@ -232,10 +235,60 @@ static void place_piece(struct run_log *log, const struct run *run, struct piece
             is_anchored || is_fixed(log, run) || (run->has_anchor_before && run->has_anchor_after),
         .is_doubtful = is_doubtful && !is_anchored,
         .fewest_wraps = is_anchored ? (double)piece.wraps : run->fewest_wraps,
+        .false_wraps = is_anchored ? 0 : run->false_wraps,
         .wraps = piece.wraps,
         .knot = {piece.last_ticks + piece.wraps * RTEMS_WRAP_TICKS, offset_ns},
         .time_ns = last_ns,
     };
+}
+
+static void measure_busy_steps(struct run_log *log, const struct run *run)
+{
+    struct busy_steps *steps = &log->tracks[run->cpu].busy_steps;
+    if (run->is_after_gap || run->begin_index != steps->end_index || run->begin_index == 0) {
+        steps->ticks = run->first_ticks;
+        steps->is_busy = false;
+    }
+    steps->item_count += run->end_index - run->begin_index;
+    steps->end_index = run->end_index;
+    for (uint64_t index = run->begin_index; index < run->end_index;) {
+        size_t count;
+        const struct item *item = item_queue_peek(&log->tracks[run->cpu].items, index, &count);
+        for (; count > 0 && index < run->end_index; count--, index++, item++) {
+            int64_t step = steps->is_busy ? item_ticks(item) - steps->ticks : 0;
+            steps->second_ticks = CLAMP(step, steps->second_ticks, steps->longest_ticks);
+            if (step > steps->longest_ticks) {
+                steps->longest_ticks = step;
+                steps->longest_index = index;
+            }
+            if (rtems_meaning(log->format->events, item->word) == RTEMS_SWITCH_IN)
+                steps->is_busy = !rtems_is_idle_thread(item->data);
+            steps->ticks = MAX(steps->ticks, item_ticks(item));
+        }
+    }
+}
+
+/*
+ * No anchor will show whether masked interrupts hid wraps in a CPU's last items. Their only sign is
+ * the rest of such a step, which is far longer than the CPU's threads otherwise go without an item.
+ */
+static void find_odd_steps(struct run_log *log, struct cpu_state *states)
+{
+    for (size_t i = 0; i < log->runs->len; i++) {
+        const struct run *run = run_log_at(log, i);
+        const struct busy_steps *steps = &log->tracks[run->cpu].busy_steps;
+        if (run->is_placed || (run->next_anchored && steps->item_count >= SAMPLE_ITEMS))
+            continue;
+        measure_busy_steps(log, run);
+        if (!run->next_anchored && steps->longest_index >= run->begin_index)
+            states[run->cpu].odd_index = steps->longest_index;
+    }
+    for (unsigned cpu = 0; cpu < log->format->cpu_count; cpu++) {
+        const struct busy_steps *steps = &log->tracks[cpu].busy_steps;
+        if (!run_log_has_tick(log, cpu) || steps->longest_ticks < RTEMS_WRAP_TICKS / 128 ||
+            steps->longest_ticks < 4 * steps->second_ticks)
+            states[cpu].odd_index = 0;
+    }
 }
 
 static void place_run(struct run_log *log, const struct run *run, struct cpu_state *state)
@@ -243,12 +296,19 @@ static void place_run(struct run_log *log, const struct run *run, struct cpu_sta
     struct piece piece = {run->begin_index, run->end_index, run->first_ticks, run->last_ticks,
                           guess_wraps(log, run)};
     bool is_doubtful = !is_fixed(log, run) || run->is_contradicted ||
-                       (run->next_anchored && run->next_anchored->anchor.is_leap);
+                       (run->next_anchored && run->next_anchored->anchor.is_leap) ||
+                       (state->odd_index > 0 && state->odd_index <= run->end_index);
+    if (!log->is_finished && !is_doubtful &&
+        log->tracks[run->cpu].busy_steps.item_count < SAMPLE_ITEMS)
+        measure_busy_steps(log, run);
     if (run->next_anchored && run->has_anchor_before && run->has_anchor_after &&
         !is_fixed(log, run)) {
         if (state->searched_until != run->next_anchored) {
             state->hiding_place = find_hiding_place(log, run);
             state->searched_until = run->next_anchored;
+            log->contradiction_count +=
+                run->next_anchored->anchor.wraps < log->tracks[run->cpu].placed.wraps &&
+                !run->next_anchored->anchor.is_leap;
         }
         const struct hiding_place *place = &state->hiding_place;
         double before = (double)log->tracks[run->cpu].placed.wraps;
@@ -272,6 +332,8 @@ double placement_place_ready_runs(struct run_log *log)
 {
     unsigned cpu_count = log->format->cpu_count;
     g_autofree struct cpu_state *states = g_new0(struct cpu_state, cpu_count);
+    if (log->is_finished)
+        find_odd_steps(log, states);
     for (size_t i = 0; i < log->runs->len; i++) {
         struct run *run = run_log_at(log, i);
         struct cpu_state *state = &states[run->cpu];

@@ -105,18 +105,23 @@ static size_t find_misfit(const struct rtems_format *format, const struct chunk 
     return 0;
 }
 
-/* Replacements follow the chunk's last item closely, and then time leaps back. */
+/* Replacements follow the chunk's last item closely, and then time leaps back. Old items that were
+ * sent just in time may come before them. */
 static size_t find_leap_back(const struct rtems_format *format, const struct chunk *chunk,
                              size_t limit)
 {
-    size_t leap = find_longest_step(format, chunk, 1, limit);
-    uint32_t ticks = step_to(format, chunk, leap);
-    if (ticks < RTEMS_WRAP_TICKS / 4 || step_to(format, chunk, 0) > ticks / 8)
-        return 0;
-    uint64_t round_trip = 0;
-    for (size_t i = 0; i < chunk->count; i++)
-        round_trip += step_to(format, chunk, i);
-    return round_trip == RTEMS_WRAP_TICKS ? leap : 0;
+    uint32_t last_word = rtems_item_word(format, item_at(format, chunk, chunk->count - 1));
+    uint64_t rest_ticks = 0;
+    for (size_t i = chunk->count - 1; i > 0 && rest_ticks < RTEMS_WRAP_TICKS; i--) {
+        uint32_t ticks = step_to(format, chunk, i);
+        uint32_t lateness =
+            rtems_ticks_between(last_word, rtems_item_word(format, item_at(format, chunk, i - 1)));
+        rest_ticks += ticks;
+        if (i <= limit && ticks >= RTEMS_WRAP_TICKS / 4 && lateness <= ticks / 8 &&
+            rest_ticks <= RTEMS_WRAP_TICKS)
+            return i;
+    }
+    return 0;
 }
 
 static size_t count_replaced(const struct rtems_format *format, const struct chunk *chunk)
@@ -142,7 +147,8 @@ static size_t count_replaced(const struct rtems_format *format, const struct chu
 
     size_t limit = MIN((size_t)possible, chunk->count - 1);
     size_t misfit = find_misfit(format, chunk, limit);
-    return misfit ? misfit : find_leap_back(format, chunk, limit);
+    size_t leap = find_leap_back(format, chunk, limit);
+    return MAX(misfit, leap);
 }
 
 static void release_oldest(struct ring_repair *repair)

@@ -19,7 +19,8 @@ struct run {
     uint64_t round;
     /* The runs before this number were drained before any item of this one was recorded. */
     uint64_t drained_before;
-    struct anchor anchor; /* At its last item. */
+    struct anchor anchor;     /* At its last item. */
+    int64_t unanchored_ticks; /* Up to that, from the last anchor or gap. */
 
     /* Worked out by wrap_bounds_update(). Counts of wraps are doubles, to have infinities. */
     double fewest_wraps;             /* At its first item. */
@@ -30,6 +31,8 @@ struct run {
     bool is_closed; /* By an anchor or a gap, so that its own CPU has no more to say about it. */
     bool is_rigid;  /* Taken to have as many wraps as its CPU's run before. */
     bool is_contradicted;
+    /* Of those that show between the anchors and gaps around it, so many may be false. */
+    double false_wraps;
     double reach_ns;   /* The drain had got at least this far by the end of it. */
     double ceiling_ns; /* And at most this far. */
 
@@ -56,9 +59,21 @@ struct placed_end {
     bool is_doubtful;
     uint64_t end_index;
     double fewest_wraps;
+    double false_wraps;
     int64_t wraps;
     struct knot knot;
     int64_t time_ns;
+};
+
+/* The longest times from one item to the next while no idle thread ran. */
+struct busy_steps {
+    uint64_t item_count;
+    int64_t longest_ticks;
+    int64_t second_ticks;
+    uint64_t longest_index;
+    int64_t ticks;
+    uint64_t end_index;
+    bool is_busy;
 };
 
 struct track {
@@ -66,7 +81,8 @@ struct track {
     struct counter_clock clock;
     uint64_t suspect_run;
     uint64_t drained_before; /* For its next run. */
-    bool hides_wraps;        /* It went without an anchor for too long to have a clock tick. */
+    struct busy_steps busy_steps;
+    bool hides_wraps; /* It went without an anchor for too long to have a clock tick. */
 
     struct placed_end placed;
     GArray *stretches;
@@ -95,6 +111,7 @@ struct run_log {
     struct landmark placed_anchor;
     bool order_is_wrong; /* Anchors have shown that the chunks are not in the order of time. */
     bool is_finished;
+    uint64_t contradiction_count;
 };
 
 static inline struct run *run_log_at(const struct run_log *log, size_t index)
@@ -133,6 +150,14 @@ static inline double run_log_time(const struct run_log *log, unsigned cpu, int64
 {
     return (double)time_map_apply(&run_log_clock(log, cpu)->map, ticks) +
            wraps * run_log_wrap_ns(log);
+}
+
+/* A CPU with a clock tick has an anchor once a wrap, so it hides none unless it masks interrupts.
+ */
+static inline bool run_log_has_tick(const struct run_log *log, unsigned cpu)
+{
+    const struct track *track = &log->tracks[cpu];
+    return cpu == 0 || track->clock.anchor_count > (track->hides_wraps ? 1 : 0);
 }
 
 /* Narrows each unplaced run to the wraps that anchors and the stream's order allow. */

@@ -26,6 +26,7 @@ struct intake {
     uint32_t uptime_low;
     uint64_t first_drain_length;
     uint64_t damage_count;
+    int64_t anchored_ticks; /* Of the last anchor, or of the first item after a gap. */
 };
 
 struct timeline {
@@ -164,6 +165,11 @@ static void end_run(struct timeline *timeline, unsigned cpu, struct anchor ancho
     run->round = timeline->log.round;
     run->drained_before = track->drained_before;
     run->anchor = anchor;
+    if (run->is_after_gap || run->begin_index == 0)
+        intake->anchored_ticks = run->first_ticks;
+    run->unanchored_ticks = run->last_ticks - intake->anchored_ticks;
+    if (anchor.state != ANCHOR_NONE)
+        intake->anchored_ticks = run->last_ticks;
     g_array_append_val(timeline->log.runs, *run);
     timeline->new_runs++;
     timeline->new_items += run->end_index - run->begin_index;
@@ -282,6 +288,25 @@ static inline size_t add_usual_items(const bool *is_special, struct intake *inta
     return i;
 }
 
+/*
+ * An item with a wrong time makes the counter seem to go all the way round between its neighbours.
+ * Returns the index of one, or `count`. `word` is that of the item before the first.
+ */
+static size_t find_stray(const struct run_log *log, unsigned cpu, uint64_t word,
+                         const struct item *items, size_t count)
+{
+    double period_ns = run_log_drain_period_ns(log);
+    bool can_be_quiet =
+        !run_log_has_tick(log, cpu) && !(period_ns > 0 && period_ns < run_log_wrap_ns(log) * 3 / 4);
+    int64_t before = (int64_t)(word >> RTEMS_EVENT_BITS);
+    for (size_t i = 0; i + 1 < count && !can_be_quiet; before = item_ticks(&items[i++])) {
+        int64_t excess = item_ticks(&items[i + 1]) - before - RTEMS_WRAP_TICKS;
+        if (excess >= 0 && excess < RTEMS_WRAP_TICKS / 8)
+            return i;
+    }
+    return count;
+}
+
 void timeline_add_items(struct timeline *timeline, const uint8_t *items, size_t count)
 {
     const struct rtems_format *format = timeline->log.format;
@@ -295,9 +320,19 @@ void timeline_add_items(struct timeline *timeline, const uint8_t *items, size_t 
         struct item *to = item_queue_reserve(queue, &room);
 #define ADD(size, is_big_endian)                                                                   \
     add_usual_items(timeline->is_special, intake, to, items, MIN(count, room), size, is_big_endian)
+        uint64_t word = intake->word;
         size_t added = intake->has_time ? RTEMS_FOR_LAYOUT(format, ADD) : 0;
-        queue->length += added;
-        if (added < MIN(count, room)) {
+        size_t good = (intake->word - word) >> RTEMS_EVENT_BITS < RTEMS_WRAP_TICKS
+                          ? added
+                          : find_stray(&timeline->log, timeline->cpu, word, to, added);
+        queue->length += good;
+        if (good < added) {
+            intake->word =
+                good > 0 ? to[good - 1].word - rtems_event_number(to[good - 1].word) : word;
+            timeline->log.contradiction_count++;
+            timeline_add_damage(timeline, 1, true);
+            added = good + 1;
+        } else if (added < MIN(count, room)) {
             add_one_item(timeline, to + added, items + added * format->item_size);
             added++;
         }
@@ -472,6 +507,11 @@ struct stretch_start timeline_end(const struct timeline *timeline, unsigned cpu)
                                   .is_after_damage = run->is_after_damage,
                                   .lost = run->lost,
                                   .time_ns = (int64_t)CLAMP(drain_ns, 0, 0x1p62)};
+}
+
+uint64_t timeline_contradiction_count(const struct timeline *timeline)
+{
+    return timeline->log.contradiction_count;
 }
 
 bool timeline_has_uptime(const struct timeline *timeline)

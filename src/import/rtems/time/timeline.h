@@ -70,6 +70,9 @@ bool timeline_peek_first_drain(struct timeline *timeline, unsigned cpu, uint64_t
 /* After the finish: the gap that no item follows, if any, and the time of the CPU's last drain. */
 struct stretch_start timeline_end(const struct timeline *timeline, unsigned cpu);
 
+/* Places where items had times that cannot be. */
+uint64_t timeline_contradiction_count(const struct timeline *timeline);
+
 bool timeline_has_uptime(const struct timeline *timeline);
 
 /* A number that differs from one run of a target to the next. */

@@ -15,6 +15,7 @@ struct carry {
     bool is_joined; /* No gap lies between. */
     bool is_closed;
     bool is_rigid;
+    double false_wraps;
     double fewest_wraps;
     double most_wraps;
 };
@@ -29,14 +30,6 @@ static double fewest_at_last(const struct run *run)
     return is_anchored(run) ? (double)run->anchor.wraps : run->fewest_wraps;
 }
 
-/* A CPU with a clock tick has an anchor once a wrap, so it hides none unless it masks interrupts.
- */
-static bool has_tick(const struct run_log *log, unsigned cpu)
-{
-    const struct track *track = &log->tracks[cpu];
-    return cpu == 0 || track->clock.anchor_count > (track->hides_wraps ? 1 : 0);
-}
-
 static void look_ahead_for_anchors(struct run_log *log, struct carry *carries)
 {
     for (unsigned cpu = 0; cpu < log->format->cpu_count; cpu++)
@@ -48,6 +41,11 @@ static void look_ahead_for_anchors(struct run_log *log, struct carry *carries)
             *carry = (struct carry){.anchored = run, .is_joined = true, .is_closed = true};
         else if (run->anchor.state == ANCHOR_SUSPECT)
             carry->is_closed = false;
+        /* With a tick, a whole wrap never passes without an anchor. */
+        if (run->unanchored_ticks > RTEMS_WRAP_TICKS + RTEMS_WRAP_TICKS / 64)
+            carry->false_wraps =
+                MAX(carry->false_wraps, (double)(run->unanchored_ticks >> RTEMS_TIME_BITS));
+        run->false_wraps = carry->false_wraps;
         run->next_anchored = carry->anchored;
         run->has_anchor_after = carry->is_joined;
         run->is_closed = carry->is_closed;
@@ -76,7 +74,7 @@ static void bound_by_own_anchors(struct run_log *log, struct run *run, struct ca
         (run->is_after_gap || run->begin_index == 0))
         judge_first_anchor(log, run);
 
-    bool ticks = has_tick(log, run->cpu);
+    bool ticks = run_log_has_tick(log, run->cpu);
     double before = run->has_anchor_before ? carry->fewest_wraps : -INFINITY;
     double after = run->has_anchor_after ? (double)run->next_anchored->anchor.wraps : INFINITY;
     run->fewest_wraps = MIN(before, after);
@@ -87,7 +85,9 @@ static void bound_by_own_anchors(struct run_log *log, struct run *run, struct ca
         run->most_wraps = before;
     run->is_rigid =
         ticks && !run->is_after_gap && !run->has_anchor_before && !run->has_anchor_after;
-    run->is_contradicted = before > after;
+    if (!ticks || (run->has_anchor_before && run->has_anchor_after))
+        run->false_wraps = 0;
+    run->is_contradicted = before > after || run->false_wraps > 0;
     if (is_anchored(run))
         *carry = (struct carry){.is_joined = true, .fewest_wraps = after};
 }
@@ -141,6 +141,7 @@ static void pass_forward(struct run_log *log, struct carry *carries)
         const struct placed_end *placed = &log->tracks[cpu].placed;
         carries[cpu] =
             (struct carry){.fewest_wraps = placed->exists ? placed->fewest_wraps : -INFINITY,
+                           .false_wraps = placed->false_wraps,
                            .most_wraps = INFINITY};
     }
     double boot_ns =
@@ -151,11 +152,13 @@ static void pass_forward(struct run_log *log, struct carry *carries)
         struct carry *carry = &carries[run->cpu];
         if (!run->is_placed) {
             bool was_fixed = run->fewest_wraps == run->most_wraps;
-            narrow(run, carry->fewest_wraps, run->is_rigid ? carry->most_wraps : INFINITY);
+            narrow(run, carry->fewest_wraps - (run->is_after_gap ? carry->false_wraps : 0),
+                   run->is_rigid ? carry->most_wraps : INFINITY);
             keep_after(log, run, boot_ns);
             if (!keep_after(log, run, wrap_bounds_floor(log, run->drained_before)))
                 contradict(log, run, was_fixed);
             carry->fewest_wraps = fewest_at_last(run);
+            carry->false_wraps = is_anchored(run) ? 0 : run->false_wraps;
             carry->most_wraps = run->most_wraps;
         }
         if (!run->is_contradicted)
@@ -180,13 +183,15 @@ static void pass_backward(struct run_log *log, struct carry *carries)
         struct carry *carry = &carries[run->cpu];
         ceiling_ns = MIN(ceiling_ns, run->ceiling_ns);
         if (!run->is_placed) {
-            narrow(run, carry->is_rigid ? carry->fewest_wraps : -INFINITY, carry->most_wraps);
+            narrow(run, carry->is_rigid ? carry->fewest_wraps : -INFINITY,
+                   carry->most_wraps + carry->false_wraps);
             /* Of two that contradict each other, the forward pass has marked the later. */
             keep_before(log, run, ceiling_ns);
             /* With no anchors of its own, a CPU has to be taken as drained along with the rest. */
-            if (!has_tick(log, run->cpu) && !run->is_after_gap)
+            if (!run_log_has_tick(log, run->cpu) && !run->is_after_gap)
                 keep_before(log, run, next_round_ns);
             *carry = (struct carry){.is_rigid = run->is_rigid,
+                                    .false_wraps = run->is_after_gap ? run->false_wraps : 0,
                                     .fewest_wraps = run->fewest_wraps,
                                     .most_wraps = run->most_wraps};
         }
@@ -229,7 +234,7 @@ static void close_at_end(struct run_log *log, struct carry *carries)
         *is_joined = (*is_joined && (!run->is_after_gap || is_after_short_gap(log, run))) ||
                      run->fewest_wraps == run->most_wraps;
         if (*is_joined)
-            keep_before(log, run, has_tick(log, run->cpu) ? end_ns : MAX(end_ns, due_ns));
+            keep_before(log, run, run_log_has_tick(log, run->cpu) ? end_ns : MAX(end_ns, due_ns));
     }
 }
 
@@ -237,7 +242,7 @@ static bool is_anything_open(const struct run_log *log)
 {
     for (size_t i = 0; i < log->runs->len; i++) {
         const struct run *run = run_log_at(log, i);
-        bool just_lacks_anchor = has_tick(log, run->cpu) && run->has_anchor_before &&
+        bool just_lacks_anchor = run_log_has_tick(log, run->cpu) && run->has_anchor_before &&
                                  !run->is_closed && run->round + 2 > log->latest_anchor.round;
         if (!run->is_placed && run->fewest_wraps < run->most_wraps && !just_lacks_anchor)
             return true;

@@ -62,6 +62,7 @@ struct translator {
     struct merge merge; /* Of the lanes, by their stops. */
     int64_t complete_ns;
     int64_t written_ns;
+    bool is_distrusted;
     unsigned stack_event; /* The numbers of the items that follow THREAD_SWITCH_OUT. */
     unsigned switch_in_event;
     uint64_t merged_count; /* Items that did not become events of their own. */

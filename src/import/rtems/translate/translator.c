@@ -44,6 +44,11 @@ void translator_destroy(struct translator *translator)
     g_free(translator);
 }
 
+void translator_distrust(struct translator *translator)
+{
+    translator->is_distrusted = true;
+}
+
 /* Threads that the head lists and the recording does not create come first, on the earliest CPU. */
 static void write_listed_threads(struct translator *translator)
 {
@@ -54,6 +59,11 @@ static void write_listed_threads(struct translator *translator)
             translator->summary.first_ns = span->start.time_ns;
             earliest = &translator->lanes[cpu];
         }
+    }
+    if (earliest && translator->is_distrusted) {
+        earliest->time_ns = translator->summary.first_ns;
+        vocabulary_write_damage(lane_moment(translator, earliest), GAP_ALL, GAP_DAMAGE, false);
+        translator->summary.event_count++;
     }
     const GArray *listed = translator->head->threads;
     for (guint i = 0; earliest && i < listed->len; i++) {

@@ -37,6 +37,9 @@ struct translator *translator_create(struct timeline *timeline, struct feed *fee
                                      struct vocabulary *vocabulary);
 void translator_destroy(struct translator *translator);
 
+/* Before the first run: puts the whole recording in a gap. */
+void translator_distrust(struct translator *translator);
+
 /* Writes what it can, given that every item before `complete_ns` is in the feed. */
 void translator_run(struct translator *translator, int64_t complete_ns);
 /* With the time line, it promises nothing past the start of any damage on it. */
