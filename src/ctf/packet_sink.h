@@ -55,6 +55,8 @@ struct packet_sink {
     bool wants_marks;
     /* A write may be killed at any page boundary, so packets should not cross one. */
     bool wants_whole_pages;
+    /* Each stream becomes a file, which may later go missing. */
+    bool writes_files;
     GError *error;
 };
 

@@ -14,7 +14,8 @@ struct import_context {
     unsigned recording_count;     /* Of those that have begun a trace. */
     uint64_t placed_damage_count; /* The report's, when the last recording ended. */
     bool has_lost_recording;
-    bool is_corrupt; /* See struct byte_sink_factory. */
+    bool lacks_end_mark; /* The user stopped a recording that would have had one. */
+    bool is_corrupt;     /* See struct byte_sink_factory. */
 };
 
 /* A recording's first byte has been seen. Any damage since the last one ended took a whole one. */

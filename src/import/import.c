@@ -58,6 +58,8 @@ static bool finish(struct import *import, enum ending ending, GError **error)
     const char *name = source_name(import->source);
     if (!import->input->finish(import->input, ending, error))
         return false;
+    if (context->lacks_end_mark && !source_save_stop(import->source, error))
+        return false;
     if (source_offset(import->source) == 0)
         return error_set(error, ERROR_NOT_A_TRACE, "%s: there is no data", name);
     if (!context->is_recognised && context->report->damage_count > 0)

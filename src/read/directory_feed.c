@@ -1,5 +1,6 @@
 /* Finds the traces below some directories, and joins rotated files into streams. */
 #include "base/error.h"
+#include "ctf/directory/manifest.h"
 #include "ctf/metadata.h"
 #include "os/file.h"
 #include "read/boots.h"
@@ -195,6 +196,7 @@ static bool add_trace(struct trace_search *search, const char *directory, const 
     struct trace_plan *trace = load_metadata(search, metadata, error);
     if (!trace)
         return false;
+    manifest_check(trace->schema, directory, search->feed->report);
     struct trace_directory *listed = feed_add_directory(search->feed, directory, trace->schema);
     struct found_trace *found = g_new(struct found_trace, 1);
     *found =

@@ -5,6 +5,7 @@
 #include "ctf/metadata.h"
 #include "os/file.h"
 #include "read/survey.h"
+#include "rewrite/copier.h"
 #include "rewrite/slice.h"
 
 /* Returns NULL for other input, and for a recorder's own directory, which needs translating. */
@@ -71,9 +72,7 @@ static bool is_sound(struct reader *reader, const struct rewriting *rewriting,
     AUTO(survey) survey = survey_create(reader, rewriting->filter, NULL);
     if (!survey || survey->has_other_uuid || report->damage_count > 0)
         return false;
-    *totals = (struct slice_totals){.events = survey->total.events,
-                                    .lost_events = survey->total.lost.events,
-                                    .lost_packets = survey->total.lost.packets};
+    *totals = (struct slice_totals){.events = survey->total.events, .lost = survey->total.lost};
     return true;
 }
 
@@ -122,8 +121,9 @@ static bool copy_traces(const struct rewriting *rewriting, const GPtrArray *dire
 static bool encode_again(const struct rewriting *rewriting, const char *root, GError **error)
 {
     const char *const inputs[] = {root ? root : rewriting->input, NULL};
-    AUTO(reader)
-    reader = reader_create(inputs, &rewriting->reader_options, rewriting->report, error);
+    struct reader_options options = rewriting->reader_options;
+    options.wants_edges = options.import.waits_for_losses = true;
+    AUTO(reader) reader = reader_create(inputs, &options, rewriting->report, error);
     if (!reader || (root && !prepare(rewriting, reader_directories(reader), root, false, error)))
         return false;
     AUTO(directory_writer) writer = directory_writer_create(rewriting->output, rewriting->version);

@@ -14,18 +14,9 @@ bool slice_write(struct reader *reader, struct filter *filter, const char *root,
 
 struct slice_totals {
     uint64_t events;
-    uint64_t lost_events;
-    uint64_t lost_packets;
+    struct loss_total lost;
 };
 
-void slice_totals_add_loss(struct slice_totals *totals, const struct loss *loss);
 void slice_totals_report(const struct slice_totals *totals, struct report *report);
-
-/* The part of a path that the reader found below the root. */
-static inline const char *path_below(const char *path, const char *root)
-{
-    path += MIN(strlen(root), strlen(path));
-    return path + strspn(path, "/");
-}
 
 #endif

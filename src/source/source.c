@@ -14,6 +14,9 @@ enum {
     QUIET_MS = 100,
 };
 
+/* A recorder's capture that does not end with the target's own mark, or this, was cut. */
+static const char stop_mark[] = "\n// Contrail: the user ended the capture here.\n";
+
 struct source {
     char *name;
     int fd;
@@ -21,6 +24,7 @@ struct source {
     bool is_live;
     bool is_link;
     bool is_terminal;
+    size_t matched_size; /* Of the stop mark, by the last bytes that were read. */
     uint64_t offset;
     uint64_t size;
     struct source_options options;
@@ -106,6 +110,22 @@ uint64_t source_size(const struct source *source)
     return source->size;
 }
 
+bool source_save_stop(struct source *source, GError **error)
+{
+    return !source->options.capture || source->matched_size == strlen(stop_mark) ||
+           capture_file_write(source->options.capture, (const uint8_t *)stop_mark,
+                              strlen(stop_mark), error);
+}
+
+static void match_stop_mark(struct source *source, size_t size)
+{
+    size_t *matched = &source->matched_size;
+    for (size_t i = size - MIN(size, strlen(stop_mark)); i < size; i++)
+        *matched = *matched < strlen(stop_mark) && source->block[i] == stop_mark[*matched]
+                       ? *matched + 1
+                       : source->block[i] == stop_mark[0];
+}
+
 static enum source_status explain_failed_read(struct source *source, GError **error)
 {
     if (errno == EINTR || errno == EAGAIN)
@@ -145,8 +165,11 @@ enum source_status source_read(struct source *source, const uint8_t **bytes, siz
         return SOURCE_QUIET;
 
     gssize count = file_read(source->fd, source->block, MIN(sizeof source->block, allowed));
-    if (count <= 0)
-        return count == 0 ? SOURCE_END : explain_failed_read(source, error);
+    if (count < 0)
+        return explain_failed_read(source, error);
+    if (count == 0)
+        return source->matched_size == strlen(stop_mark) ? SOURCE_STOPPED : SOURCE_END;
+    match_stop_mark(source, (size_t)count);
     if (options->capture &&
         !capture_file_write(options->capture, source->block, (size_t)count, error))
         return SOURCE_FAILED;

@@ -46,6 +46,9 @@ bool source_input_is_link(const char *input);
 uint64_t source_offset(const struct source *source);
 uint64_t source_size(const struct source *source);
 
+/* After SOURCE_STOPPED: marks the end of the capture, so that reading that stops there too. */
+bool source_save_stop(struct source *source, GError **error);
+
 /* The bytes are borrowed until the next read. */
 enum source_status source_read(struct source *source, const uint8_t **bytes, size_t *size,
                                GError **error);

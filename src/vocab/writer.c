@@ -60,6 +60,11 @@ static struct type *new_struct(const struct vocabulary *vocabulary, struct schem
     return schema_new_struct(schema, members, count);
 }
 
+struct type *vocab_new_payload(struct schema *schema, enum vocab_event event)
+{
+    return new_struct(&(struct vocabulary){0}, schema, vocab_rows[event].fields);
+}
+
 static void add_env(struct schema *schema, const struct env_entry *entry)
 {
     if (entry->text)

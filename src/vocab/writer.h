@@ -66,6 +66,9 @@ void vocabulary_add_cpus(struct vocabulary *vocabulary, unsigned cpu_count);
 /* Begins ust/ if it is asked for and has not begun. */
 struct packet_writer *vocabulary_trace(struct vocabulary *vocabulary, enum vocab_trace trace);
 
+/* For a writer with streams of its own. The row must have no type that depends on the target. */
+struct type *vocab_new_payload(struct schema *schema, enum vocab_event event);
+
 /* Adds a class with a row's layout, and returns its id. `name` is for a row that has none. */
 uint32_t vocabulary_declare(struct vocabulary *vocabulary, enum vocab_event event,
                             const char *name);
@@ -115,6 +118,11 @@ static inline uint8_t *vocab_store_context(uint8_t *at, enum vocab_trace trace,
 /* For a hot loop that keeps a stream's cursor in registers, once packet_cursor_fits() agrees. */
 #define VOCAB_PUT(event, id, cursor, moment, ...)                                                  \
     vocab_put_##event(id, cursor, moment, VOCAB_FIELDS(event, __VA_ARGS__))
+
+/* Only the fields, for a class from vocab_new_payload(). Returns their end. */
+#define VOCAB_ENCODE(event, at, ...)                                                               \
+    vocab_encode_##event(at, (struct moment){.vocabulary = &(struct vocabulary){0}},               \
+                         VOCAB_FIELDS(event, __VA_ARGS__))
 
 #define VOCAB_INLINE static inline __attribute__((always_inline))
 

@@ -21,16 +21,15 @@ def losses(trace, *options):
 
 
 @pytest.mark.parametrize("count", [1, 50_000], ids=["one event", "several packets' worth"])
-@pytest.mark.parametrize("options, end_ms", [(["--begin", "+0"], 900), (["--event", "tick"], 900),
-                                             (["--end", "+600ms"], 700)])
-def test_a_slice_leaves_a_loss_as_wide_as_it_was(tmp_path, count, options, end_ms):
+@pytest.mark.parametrize("options", [["--begin", "+0"], ["--event", "tick"], ["--end", "+600ms"]])
+def test_a_slice_leaves_a_loss_as_wide_as_it_was(tmp_path, count, options):
     lossy = [tick(200 * MS + 1000 * n, n) for n in range(count)]
     trace = write_trace(tmp_path / "trace", stream=[
         packet([tick(100 * MS, 0)]), packet(lossy, 0, 1, 9, end=900 * MS),
         packet([tick(1000 * MS, 0)], 0, 2, 9)])
     assert losses(trace) == [(9, 100, 900)]
     contrail("convert", trace, *options, "-o", tmp_path / "slice")
-    assert losses(tmp_path / "slice") == [(9, 100, end_ms)]
+    assert losses(tmp_path / "slice") == [(9, 100, 900)]
     assert ticks_in(events_of(tmp_path / "slice")) == ticks_in(events_of(trace, *options))
     assert run(tool("babeltrace2"), tmp_path / "slice").stdout.count("tick") > count
 

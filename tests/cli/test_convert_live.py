@@ -60,7 +60,8 @@ def test_a_dropped_link_keeps_all_that_arrived(expected, tmp_path):
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         connection.close()
         assert process.wait(30) == 3
-    assert Trace(tmp_path).events == expected
+    *events, note = Trace(tmp_path).events
+    assert events == expected and note.name == "COVERAGE"
 
 
 @pytest.mark.parametrize("version, cpus", [(10, 1), (10, 3), (9, 2)])

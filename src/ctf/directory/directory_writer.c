@@ -169,6 +169,7 @@ struct directory_writer *directory_writer_create(struct output_directory *output
                  .push_block = push_block,
                  .mark = mark,
                  .end_trace = end_trace,
+                 .writes_files = true,
                  .wants_whole_pages = output_directory_is_live(output)},
         .output = output,
         .version = version,

@@ -1,5 +1,7 @@
 #include "ctf/encode/packet_writer.h"
 
+#include "ctf/directory/manifest.h"
+
 #define CTF_MAGIC 0xC1FC1FC1U
 
 enum {
@@ -124,6 +126,7 @@ struct packet_writer *packet_writer_create_bare(struct packet_sink *sink, unsign
     writer->schema->packet_header = new_packet_header(writer->schema);
     writer->block_capacity = CLAMP(ALL_BLOCKS_SIZE / stream_count, SMALLEST_BLOCK, LARGEST_BLOCK);
     writer->sink = sink;
+    writer->sizes = g_array_new(false, true, sizeof(uint64_t));
     writer->trace =
         sink->begin_trace(sink, &(struct trace_description){.recording = recording,
                                                             .name = name,
@@ -147,6 +150,9 @@ struct packet_writer *packet_writer_create(struct packet_sink *sink, unsigned re
 void packet_writer_destroy(struct packet_writer *writer)
 {
     packet_writer_flush(writer);
+    if (writer->sink->writes_files && writer->sizes->len > 0)
+        manifest_add(writer->schema, writer->sizes);
+    g_array_unref(writer->sizes);
     writer->sink->end_trace(writer->sink, writer->trace);
     schema_destroy(writer->schema);
     g_free(writer->streams);
@@ -219,9 +225,13 @@ static void close_packet(struct packet_stream *stream)
 static void push_block(struct packet_stream *stream)
 {
     struct packet_writer *writer = stream->writer;
-    if (stream->block)
-        writer->sink->push_block(writer->sink, writer->trace, stream->cpu,
-                                 g_steal_pointer(&stream->block));
+    if (!stream->block)
+        return;
+    if (stream->cpu >= writer->sizes->len)
+        g_array_set_size(writer->sizes, stream->cpu + 1);
+    g_array_index(writer->sizes, uint64_t, stream->cpu) += stream->block->size;
+    writer->sink->push_block(writer->sink, writer->trace, stream->cpu,
+                             g_steal_pointer(&stream->block));
 }
 
 static void open_packet(struct packet_stream *stream, uint64_t time_ns, size_t size_bound)

@@ -12,6 +12,7 @@ enum {
     HEADER_SIZE = 8,
     HEADER_AND_VERSION_SIZE = 12,
     CHUNK_REACH_ITEMS = 4096,
+    REGULAR_ROUNDS = 4,
     HEADER_REACH_ITEMS = 32, /* A header shows within this many items, however it lies in them. */
 };
 
@@ -46,7 +47,11 @@ struct framer {
     struct recording *recording; /* From the end of the head on. */
     bool needs_a_look[RTEMS_EVENT_COUNT];
     unsigned cpu;
-    bool cpu_repeats; /* As in a dump, which takes each ring in pieces. */
+    bool cpu_repeats;             /* As in a dump, which takes each ring in pieces. */
+    unsigned regular_chunk_count; /* That followed the CPU before. */
+    bool has_been_irregular;
+    bool knows_turn;
+    size_t chunk_length; /* In items that have been passed on. */
     bool is_opening_chunk;
     bool has_last_word;
     uint32_t last_word; /* Of the last item that was passed on in this chunk. */
@@ -124,6 +129,7 @@ static void pass_on_items(struct framer *framer, size_t count)
     framer->last_word =
         rtems_item_word(format, bytes_at(framer, framer->start - format->item_size));
     framer->has_last_word = true;
+    framer->chunk_length += count;
     framer->is_opening_chunk = false;
 }
 
@@ -207,7 +213,8 @@ static void begin_body(struct framer *framer)
         framer->needs_a_look[rtems_event_number(FORMAT_WORD(number))] = true;
     framer->context->is_recognised = true;
     framer->recording = recording_create(framer->context, framer->name, &framer->head);
-    framer->has_last_word = false;
+    framer->has_last_word = framer->knows_turn = framer->has_been_irregular = false;
+    framer->regular_chunk_count = 0;
     framer->state = IN_BODY;
     if (framer->context->is_corrupt)
         drop_garbage(framer);
@@ -217,6 +224,7 @@ static void begin_damage(struct framer *framer, size_t position, bool is_reporte
 {
     framer->damage_offset = framer->buffer_offset + framer->start;
     framer->damage_is_reported = is_reported;
+    framer->knows_turn = false;
     framer->state = IN_DAMAGE;
     move_to(framer, position);
 }
@@ -281,11 +289,37 @@ static inline const uint8_t *skip_usual_items(const bool *needs_a_look, const ui
     return at;
 }
 
+/*
+ * A server that has always sent a chunk of each CPU in turn has not begun to skip one. Bytes are
+ * missing, and the items since the last chunk began are partly another CPU's.
+ */
+static void check_turn(struct framer *framer, unsigned cpu)
+{
+    const struct rtems_format *format = &framer->head.format;
+    bool is_in_turn = cpu == (framer->cpu + 1) % format->cpu_count;
+    bool may_go_on =
+        cpu == framer->cpu && framer->chunk_length + items_behind(framer) + 2 >= format->ring_size;
+    framer->regular_chunk_count += is_in_turn;
+    if (is_in_turn || may_go_on || !framer->knows_turn)
+        return;
+    framer->has_been_irregular |= framer->regular_chunk_count < REGULAR_ROUNDS * format->cpu_count;
+    if (framer->has_been_irregular)
+        return;
+    report_add(framer->context->report, REPORT_DAMAGE,
+               "%s: offset %" PRIu64 ": the start of a chunk of CPU %u is missing before this",
+               framer->name, framer->buffer_offset + framer->next,
+               (framer->cpu + 1) % format->cpu_count);
+    recording_skip(framer->recording, items_behind(framer) + 1, false);
+    move_to(framer, framer->next);
+}
+
 /* Version 9 follows PROCESSOR with the ring's tail and head, except in its last snapshots. */
 static enum step take_chunk_start(struct framer *framer)
 {
     const struct rtems_format *format = &framer->head.format;
     size_t size = format->item_size;
+    if (format->version > 9)
+        check_turn(framer, (unsigned)rtems_item_data(format, bytes_at(framer, framer->next)));
     pass_on_items(framer, items_behind(framer));
     if (format->version == 9 && must_wait_for(framer, 3 * size))
         return STEP_NEEDS_BYTES;
@@ -308,6 +342,8 @@ static enum step take_chunk_start(struct framer *framer)
     framer->cpu_repeats = cpu == framer->cpu;
     framer->cpu = cpu;
     framer->is_opening_chunk = true;
+    framer->chunk_length = 0;
+    framer->knows_turn = true;
     framer->has_last_word = false;
     return STEP_AGAIN;
 }

@@ -145,7 +145,8 @@ static void check_ring_chunk(struct recording *recording)
 {
     if (!ring_repair_is_chunk_whole(recording->repair))
         report_add(recording->context->report, REPORT_DAMAGE,
-                   "%s: a chunk lacks items that its PER_CPU_HEAD announces", recording->name);
+                   "%s: a chunk does not have the items that its PER_CPU_HEAD announces",
+                   recording->name);
 }
 
 void recording_begin_chunk(struct recording *recording, unsigned cpu)

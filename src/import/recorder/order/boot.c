@@ -646,6 +646,7 @@ void boot_finish(struct boot_import *boot, const char *kind, enum ending ending)
     enum end_reason reason = boot->has_ended            ? END_FINISHED
                              : ending == ENDING_STOPPED ? END_INTERRUPTED
                                                         : END_CUT;
+    boot->context->lacks_end_mark |= reason == END_INTERRUPTED;
     bool is_cut = reason == END_CUT && boot->facts.marks_end;
     if (boot->facts.clock.frequency_hz == 0) { /* With no packet, a mark's cycles mean nothing. */
         boot->facts.clock.frequency_hz = 1;

@@ -60,11 +60,9 @@ static void lose_frame(const struct receiver *receiver, const struct frame *fram
         journal_doubt(boot_journal(receiver->boot));
 }
 
-static void report_cut(struct receiver *receiver, enum report_level level)
+static const char *fault_of(const struct frame *frame)
 {
-    if (receiver->cut_offset)
-        report_frame(receiver, level, receiver->cut_offset - 1, "is cut short");
-    receiver->cut_offset = 0;
+    return frame->is_cut ? "is cut short" : "is damaged";
 }
 
 static void follow_sequence(struct receiver *receiver, const struct frame *frame)
@@ -201,14 +199,12 @@ bool receiver_take_frame(void *context, const struct frame *frame, GError **erro
                          "%s: the frame at offset %" PRIu64 " is of version %u, and this Contrail "
                          "reads up to %d",
                          receiver->name, frame->offset, frame->version, CONTRAIL_WIRE_VERSION);
-    if (receiver->cut_offset)
-        boot_miss_packet(receiver->boot);
-    report_cut(receiver, REPORT_DAMAGE);
+    if (receiver->has_bad_frame)
+        lose_frame(receiver, &receiver->bad_frame, fault_of(&receiver->bad_frame));
+    receiver->has_bad_frame = !frame->is_intact;
     follow_sequence(receiver, frame);
-    if (frame->is_cut)
-        receiver->cut_offset = frame->offset + 1;
-    else if (!frame->is_intact)
-        lose_frame(receiver, frame, "is damaged");
+    if (!frame->is_intact)
+        receiver->bad_frame = *frame;
     else if (frame->type == CONTRAIL_FRAME_IDENTITY &&
              frame->size >= sizeof(struct contrail_identity))
         return take_identity(receiver, frame, error);
@@ -219,9 +215,12 @@ bool receiver_take_frame(void *context, const struct frame *frame, GError **erro
 
 void receiver_finish(struct receiver *receiver, enum ending ending)
 {
-    if (ending != ENDING_STOPPED)
-        report_cut(receiver,
-                   receiver->context->options->has_chosen_end ? REPORT_WARNING : REPORT_DAMAGE);
-    receiver->cut_offset = 0;
+    const struct frame *frame = &receiver->bad_frame;
+    if (receiver->has_bad_frame && ending != ENDING_STOPPED) {
+        bool may_matter = !frame->is_cut || !receiver->context->options->has_chosen_end;
+        report_frame(receiver, may_matter ? REPORT_DAMAGE : REPORT_WARNING, frame->offset,
+                     fault_of(frame));
+    }
+    receiver->has_bad_frame = false;
     end_boot(receiver, ending);
 }

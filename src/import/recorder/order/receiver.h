@@ -16,7 +16,9 @@ struct receiver {
     bool is_big_endian;
     bool has_identity;
     uint32_t next_sequence;
-    uint64_t cut_offset; /* Plus one, of a frame that the input ended in. */
+    /* A bad frame is reported with the next, since it is none if the user stopped within it. */
+    struct frame bad_frame;
+    bool has_bad_frame;
     GByteArray *unpacked;
 };
 

@@ -11,6 +11,7 @@ enum {
     WAITING_RUN_LIMIT = 64 * 1024,
     /* So many items of each CPU show how long its threads usually go without one. */
     SAMPLE_ITEMS = 8 * 1024,
+    FEWEST_STEPS = 8,
 };
 
 /* Where to put the wraps that hide between two anchors. */
@@ -256,6 +257,7 @@ static void measure_busy_steps(struct run_log *log, const struct run *run)
         const struct item *item = item_queue_peek(&log->tracks[run->cpu].items, index, &count);
         for (; count > 0 && index < run->end_index; count--, index++, item++) {
             int64_t step = steps->is_busy ? item_ticks(item) - steps->ticks : 0;
+            steps->step_count += step > 0;
             steps->second_ticks = CLAMP(step, steps->second_ticks, steps->longest_ticks);
             if (step > steps->longest_ticks) {
                 steps->longest_ticks = step;
@@ -285,7 +287,8 @@ static void find_odd_steps(struct run_log *log, struct cpu_state *states)
     }
     for (unsigned cpu = 0; cpu < log->format->cpu_count; cpu++) {
         const struct busy_steps *steps = &log->tracks[cpu].busy_steps;
-        if (!run_log_has_tick(log, cpu) || steps->longest_ticks < RTEMS_WRAP_TICKS / 128 ||
+        if (!run_log_has_tick(log, cpu) || steps->step_count < FEWEST_STEPS ||
+            steps->longest_ticks < RTEMS_WRAP_TICKS / 128 ||
             steps->longest_ticks < 4 * steps->second_ticks)
             states[cpu].odd_index = 0;
     }

@@ -12,6 +12,8 @@ struct chunk {
     uint32_t first; /* The position of the first item that was sent. */
     uint32_t head;
     uint32_t lost;
+    bool has_surplus; /* Items followed it that it did not announce. */
+    bool is_spoilt;   /* Items of other chunks may be among its own. */
     size_t count;
     size_t capacity;
     uint8_t *items;
@@ -155,16 +157,16 @@ static void release_oldest(struct ring_repair *repair)
 {
     const struct rtems_format *format = repair->format;
     struct chunk *chunk = g_queue_pop_head(&repair->held);
-    bool is_whole = chunk->count == chunk->head - chunk->first;
+    bool is_whole = !chunk->is_spoilt && chunk->count == chunk->head - chunk->first;
     size_t replaced = is_whole ? count_replaced(format, chunk) : 0;
     timeline_begin_chunk(repair->timeline, chunk->cpu);
     if (chunk->lost + replaced > 0)
         timeline_add_loss(repair->timeline, chunk->lost + replaced);
-    if (chunk->count > replaced)
+    if (chunk->is_spoilt)
+        timeline_add_damage(repair->timeline, chunk->head - chunk->first, false);
+    else if (chunk->count > replaced)
         timeline_add_items(repair->timeline, item_at(format, chunk, replaced),
                            chunk->count - replaced);
-    if (!is_whole && repair->held.length > 0)
-        timeline_add_loss(repair->timeline, chunk->head - chunk->first - chunk->count);
 
     if (repair->rings[chunk->cpu].latest == chunk)
         repair->rings[chunk->cpu].latest = NULL;
@@ -189,10 +191,11 @@ static bool is_ready(const struct ring_repair *repair, const struct chunk *chunk
 
 void ring_repair_begin_chunk(struct ring_repair *repair, unsigned cpu, uint32_t tail, uint32_t head)
 {
-    const struct chunk *previous = g_queue_peek_tail(&repair->held);
+    struct chunk *previous = g_queue_peek_tail(&repair->held);
     repair->round += previous && cpu <= previous->cpu;
-    bool is_previous_whole = ring_repair_is_chunk_whole(repair);
-    while (is_previous_whole && is_ready(repair, g_queue_peek_head(&repair->held)))
+    if (previous)
+        previous->is_spoilt = !ring_repair_is_chunk_whole(repair);
+    while (is_ready(repair, g_queue_peek_head(&repair->held)))
         release_oldest(repair);
 
     struct chunk *chunk = g_queue_pop_head(&repair->spare);
@@ -231,14 +234,16 @@ void ring_repair_add_items(struct ring_repair *repair, const uint8_t *items, siz
         chunk->count += taken;
         repair->held_size += taken * item_size;
     }
-    if (taken < count || repair->held_size > HELD_SIZE_LIMIT)
+    if (repair->held_size > HELD_SIZE_LIMIT)
         ring_repair_release_all(repair);
-    if (taken < count)
+    if (taken < count && repair->held.length > 0)
+        chunk->has_surplus = true;
+    else if (taken < count)
         timeline_add_items(repair->timeline, items + taken * item_size, count - taken);
 }
 
 bool ring_repair_is_chunk_whole(const struct ring_repair *repair)
 {
     const struct chunk *chunk = repair->held.tail ? repair->held.tail->data : NULL;
-    return !chunk || chunk->count == chunk->head - chunk->first;
+    return !chunk || (chunk->count == chunk->head - chunk->first && !chunk->has_surplus);
 }

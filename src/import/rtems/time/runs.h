@@ -68,6 +68,7 @@ struct placed_end {
 /* The longest times from one item to the next while no idle thread ran. */
 struct busy_steps {
     uint64_t item_count;
+    uint64_t step_count;
     int64_t longest_ticks;
     int64_t second_ticks;
     uint64_t longest_index;

@@ -42,6 +42,7 @@ struct timeline {
     uint64_t chunk_begin_index;
     uint64_t fetch_begin_index;
     bool is_past_first_drain;
+    int64_t first_ticks; /* Of CPU 0. */
     uint64_t fingerprint;
 
     /* Since the last settling. */
@@ -167,6 +168,8 @@ static void end_run(struct timeline *timeline, unsigned cpu, struct anchor ancho
     run->anchor = anchor;
     if (run->is_after_gap || run->begin_index == 0)
         intake->anchored_ticks = run->first_ticks;
+    if (cpu == 0 && run->begin_index == 0)
+        timeline->first_ticks = run->first_ticks;
     run->unanchored_ticks = run->last_ticks - intake->anchored_ticks;
     if (anchor.state != ANCHOR_NONE)
         intake->anchored_ticks = run->last_ticks;
@@ -292,12 +295,15 @@ static inline size_t add_usual_items(const bool *is_special, struct intake *inta
  * An item with a wrong time makes the counter seem to go all the way round between its neighbours.
  * Returns the index of one, or `count`. `word` is that of the item before the first.
  */
-static size_t find_stray(const struct run_log *log, unsigned cpu, uint64_t word,
-                         const struct item *items, size_t count)
+static size_t find_stray(const struct timeline *timeline, uint64_t word, const struct item *items,
+                         size_t count)
 {
-    double period_ns = run_log_drain_period_ns(log);
-    bool can_be_quiet =
-        !run_log_has_tick(log, cpu) && !(period_ns > 0 && period_ns < run_log_wrap_ns(log) * 3 / 4);
+    /* Without a tick, and with drains far apart, two steps can really take so long. */
+    const struct run_log *log = &timeline->log;
+    uint64_t drained_ticks =
+        (timeline->intakes->word >> RTEMS_EVENT_BITS) - (uint64_t)timeline->first_ticks;
+    bool can_be_quiet = !run_log_has_tick(log, timeline->cpu) &&
+                        drained_ticks >= log->round * (RTEMS_WRAP_TICKS * 3 / 4);
     int64_t before = (int64_t)(word >> RTEMS_EVENT_BITS);
     for (size_t i = 0; i + 1 < count && !can_be_quiet; before = item_ticks(&items[i++])) {
         int64_t excess = item_ticks(&items[i + 1]) - before - RTEMS_WRAP_TICKS;
@@ -324,7 +330,7 @@ void timeline_add_items(struct timeline *timeline, const uint8_t *items, size_t 
         size_t added = intake->has_time ? RTEMS_FOR_LAYOUT(format, ADD) : 0;
         size_t good = (intake->word - word) >> RTEMS_EVENT_BITS < RTEMS_WRAP_TICKS
                           ? added
-                          : find_stray(&timeline->log, timeline->cpu, word, to, added);
+                          : find_stray(timeline, word, to, added);
         queue->length += good;
         if (good < added) {
             intake->word =
