@@ -2,15 +2,12 @@
 
 void names_init(struct names *names, const struct system *system)
 {
-    *names = (struct names){
-        .system = system,
-        .all = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
-    };
+    *names = (struct names){.system = system};
 }
 
 void names_deinit(struct names *names)
 {
-    g_hash_table_unref(names->all);
+    id_map_free_values(&names->all);
 }
 
 /* Viewers hide negative ids, which a thread's address may well be. */
@@ -21,17 +18,13 @@ static int32_t to_tid(const struct system *system, uint32_t id)
     return system->is_idle(id) ? TID_IDLE : (int32_t)(id & INT32_MAX);
 }
 
-struct named *names_find_slowly(struct names *names, uint64_t key)
+struct named *names_add(struct names *names, uint64_t key)
 {
-    struct named *named = g_hash_table_lookup(names->all, &key);
-    if (named)
-        return named;
-    named = g_new0(struct named, 1);
-    named->key = key;
+    struct named *named = g_new0(struct named, 1);
     bool is_thread = key >> 32 == CONTRAIL_NAME_THREAD;
     int32_t tid = is_thread ? to_tid(names->system, (uint32_t)key) : (int32_t)key;
     thread_label_set(&named->label, tid, is_thread && tid == TID_IDLE ? "idle" : "");
-    g_hash_table_insert(names->all, &named->key, named);
+    id_map_set(&names->all, key, named);
     return named;
 }
 

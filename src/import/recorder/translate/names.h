@@ -2,17 +2,13 @@
 #ifndef CONTRAIL_IMPORT_RECORDER_TRANSLATE_NAMES_H
 #define CONTRAIL_IMPORT_RECORDER_TRANSLATE_NAMES_H
 
+#include "base/id_map.h"
 #include "import/recorder/translate/systems.h"
 #include "vocab/writer.h"
 
 #include <contrail/wire.h>
 
-enum {
-    NAME_CACHE_BITS = 8
-};
-
 struct named {
-    uint64_t key; /* The kind and the id. */
     uint64_t since_cycles;
     struct thread_label label;
     bool is_known; /* From the target, and of a thread that has not ended. */
@@ -20,24 +16,21 @@ struct named {
 
 struct names {
     const struct system *system;
-    GHashTable *all;
-    struct named *cache[1 << NAME_CACHE_BITS];
+    struct id_map all; /* By the kind, above the id. */
 };
 
 void names_init(struct names *names, const struct system *system);
 void names_deinit(struct names *names);
 
-struct named *names_find_slowly(struct names *names, uint64_t key);
+struct named *names_add(struct names *names, uint64_t key);
 
 /* Makes a nameless entry if there is none. It lasts as long as `names`. */
 static inline struct named *names_find(struct names *names, enum contrail_name_kind kind,
                                        uint32_t id)
 {
     uint64_t key = (uint64_t)kind << 32 | id;
-    struct named **slot = &names->cache[key * 0x9e3779b97f4a7c15U >> (64 - NAME_CACHE_BITS)];
-    if (G_UNLIKELY(!*slot || (*slot)->key != key))
-        *slot = names_find_slowly(names, key);
-    return *slot;
+    struct named *named = id_map_find(&names->all, key);
+    return G_LIKELY(named) ? named : names_add(names, key);
 }
 
 static inline const struct thread_label *names_thread(struct names *names, uint32_t id)
