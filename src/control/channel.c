@@ -33,7 +33,7 @@ struct channel {
     uint8_t block[BLOCK_SIZE];
 };
 
-static bool take_frame(void *context, const struct frame *frame, G_GNUC_UNUSED GError **error)
+static bool take_frame(void *context, const struct wire_frame *frame, G_GNUC_UNUSED GError **error)
 {
     struct channel *channel = context;
     const uint8_t *bytes = frame->content;

@@ -2,7 +2,8 @@
 #ifndef CONTRAIL_IMPORT_CONTEXT_H
 #define CONTRAIL_IMPORT_CONTEXT_H
 
-#include "import/import.h"
+#include "import/options.h"
+#include "source/source.h"
 #include "vocab/writer.h"
 
 struct import_context {

@@ -65,11 +65,7 @@ static bool finish(struct import *import, enum ending ending, GError **error)
     if (!context->is_recognised && context->report->damage_count > 0)
         return error_set(error, ERROR_INVALID, "%s: no recording in it can be read", name);
     if (!context->is_recognised)
-        return error_set(error, ERROR_NOT_A_TRACE,
-                         "%s: not a recording: expected a record stream from its first byte, a "
-                         "console log with a line '*** BEGIN OF RECORDS BASE64 ***', or the "
-                         "frames, dump or memory of Contrail's recorder",
-                         name);
+        return recogniser_refuse(name, error);
     import_add_lost_recording(context);
     if (context->recording_count == 0) {
         report_add(context->report, REPORT_WARNING, "%s: the recording has no events", name);

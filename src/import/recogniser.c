@@ -23,11 +23,6 @@ struct recogniser {
     uint8_t signature[BYTE_SINK_SIGNATURE_SIZE];
 };
 
-static bool recognises(const uint8_t *bytes)
-{
-    return rtems_framer_recognises(bytes) || inflater_recognises(bytes);
-}
-
 static bool take_hex_image(void *context, const GString *bytes, const GArray *runs, GError **error)
 {
     struct recogniser *recogniser = context;
@@ -35,22 +30,73 @@ static bool take_hex_image(void *context, const GString *bytes, const GArray *ru
                         bytes->len, runs, error);
 }
 
+static struct byte_sink *create_for_records(struct recogniser *recogniser)
+{
+    return rtems_framer_create(recogniser->context, recogniser->name, recogniser->depth == 1);
+}
+
+static struct byte_sink *create_for_compressed(struct recogniser *recogniser)
+{
+    return inflater_create(&recogniser->inner, recogniser->name, recogniser->depth > 1);
+}
+
+static struct byte_sink *create_for_hex_image(struct recogniser *recogniser)
+{
+    return hex_image_create(recogniser->name, take_hex_image, recogniser);
+}
+
+static struct byte_sink *create_for_capture(struct recogniser *recogniser)
+{
+    bool is_whole_file = recogniser->depth == 1 && !source_is_live(recogniser->context->source);
+    return capture_create(recogniser->context, recogniser->name,
+                          is_whole_file ? recogniser->name : NULL, &recogniser->inner);
+}
+
+/* The first row that recognises an input's first bytes takes it. */
+static const struct importer {
+    bool (*recognises)(const uint8_t *signature); /* NULL in the last, which searches the input. */
+    struct byte_sink *(*create)(struct recogniser *recogniser);
+    bool may_be_dumped;   /* As base64 on a console. */
+    const char *expected; /* For the message about input of no known kind. Or NULL. */
+} importers[] = {
+    {rtems_framer_recognises, create_for_records, true, "a record stream from its first byte"},
+    {inflater_recognises, create_for_compressed, true, NULL},
+    {hex_image_recognises, create_for_hex_image, false, NULL},
+    {NULL, create_for_capture, false,
+     "a console log with a line '*** BEGIN OF RECORDS BASE64 ***', or the frames, dump or memory "
+     "of Contrail's recorder"},
+};
+
+static const struct importer *find_importer(const uint8_t *signature)
+{
+    const struct importer *importer = importers;
+    while (importer->recognises && !importer->recognises(signature))
+        importer++;
+    return importer;
+}
+
+static bool begins_dump(const uint8_t *signature)
+{
+    return find_importer(signature)->may_be_dumped;
+}
+
+bool recogniser_refuse(const char *name, GError **error)
+{
+    g_autoptr(GString) kinds = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(importers); i++) {
+        if (importers[i].expected)
+            g_string_append_printf(kinds, "%s%s", kinds->len ? ", " : "", importers[i].expected);
+    }
+    return error_set(error, ERROR_NOT_A_TRACE, "%s: not a recording: expected %s", name,
+                     kinds->str);
+}
+
 static bool choose_next(struct recogniser *recogniser, GError **error)
 {
-    const char *name = recogniser->name;
-    bool is_whole_file = recogniser->depth == 1 && !source_is_live(recogniser->context->source);
     if (recogniser->depth > DEPTH_LIMIT)
-        return error_set(error, ERROR_UNSUPPORTED, "%s: more than %d layers of encoding", name,
-                         DEPTH_LIMIT);
-    if (rtems_framer_recognises(recogniser->signature))
-        recogniser->next = rtems_framer_create(recogniser->context, name, recogniser->depth == 1);
-    else if (inflater_recognises(recogniser->signature))
-        recogniser->next = inflater_create(&recogniser->inner, name, recogniser->depth > 1);
-    else if (hex_image_recognises(recogniser->signature))
-        recogniser->next = hex_image_create(name, take_hex_image, recogniser);
-    else
-        recogniser->next = capture_create(recogniser->context, name, is_whole_file ? name : NULL,
-                                          &recogniser->inner);
+        return error_set(error, ERROR_UNSUPPORTED, "%s: more than %d layers of encoding",
+                         recogniser->name, DEPTH_LIMIT);
+    recogniser->next = find_importer(recogniser->signature)->create(recogniser);
     return recogniser->next->write(recogniser->next, recogniser->signature,
                                    recogniser->signature_size, error);
 }
@@ -109,7 +155,7 @@ struct byte_sink *recogniser_create(struct import_context *context, const char *
         .sink = {recogniser_write, recogniser_skip, recogniser_flush, recogniser_finish,
                  recogniser_destroy},
         .inner = {.create = create_inner,
-                  .recognises = recognises,
+                  .recognises = begins_dump,
                   .find_stream = rtems_framer_find,
                   .report = context->report,
                   .is_corrupt = &context->is_corrupt,

@@ -7,4 +7,7 @@
 
 struct byte_sink *recogniser_create(struct import_context *context, const char *name);
 
+/* Fails, with a list of the kinds of input that there are. */
+bool recogniser_refuse(const char *name, GError **error);
+
 #endif

@@ -23,7 +23,7 @@ struct slice_class {
     bool is_lacking;
 };
 
-struct slice {
+struct slicer {
     struct reader *reader;
     struct filter *filter;
     struct packet_sink *sink;
@@ -58,7 +58,7 @@ void slice_totals_report(const struct slice_totals *totals, struct report *repor
                    totals->lost.events, totals->lost.packets);
 }
 
-static struct slice_class *find_class(struct slice *slice, const struct event_plan *plan)
+static struct slice_class *find_class(struct slicer *slice, const struct event_plan *plan)
 {
     void **place = array_place(slice->classes, plan->index);
     if (G_UNLIKELY(!*place)) {
@@ -71,14 +71,14 @@ static struct slice_class *find_class(struct slice *slice, const struct event_pl
     return *place;
 }
 
-static bool shows_cpu(struct slice *slice, int64_t cpu)
+static bool shows_cpu(struct slicer *slice, int64_t cpu)
 {
     return filter_accepts_loss(slice->filter, &(struct loss){.cpu = cpu});
 }
 
 /* ---- What is carried to the beginning ---- */
 
-static void drop_carried(struct slice *slice, GList *link)
+static void drop_carried(struct slicer *slice, GList *link)
 {
     g_autofree struct carried_event *carried = link->data;
     g_hash_table_remove(slice->carried_links, carried->key);
@@ -88,7 +88,7 @@ static void drop_carried(struct slice *slice, GList *link)
 }
 
 /* The latest event of each key is enough. With no event, the key's gap is over. */
-static void carry(struct slice *slice, const char *key, const struct event *event,
+static void carry(struct slicer *slice, const char *key, const struct event *event,
                   int64_t doubt_end_ns)
 {
     GList *link = g_hash_table_lookup(slice->carried_links, key);
@@ -105,7 +105,8 @@ static void carry(struct slice *slice, const char *key, const struct event *even
     g_hash_table_insert(slice->carried_links, carried->key, slice->carried.tail);
 }
 
-static void carry_gap(struct slice *slice, const struct binding *binding, const struct event *event)
+static void carry_gap(struct slicer *slice, const struct binding *binding,
+                      const struct event *event)
 {
     uint64_t scope = binding_value(binding, COVERAGE_SCOPE, event->values)->u;
     const struct value *name = binding_value(binding, COVERAGE_NAME, event->values);
@@ -118,7 +119,7 @@ static void carry_gap(struct slice *slice, const struct binding *binding, const 
     carry(slice, key, is_recorded && scope != GAP_THREAD ? NULL : event, 0);
 }
 
-static void carry_event(struct slice *slice, const struct binding *binding,
+static void carry_event(struct slicer *slice, const struct binding *binding,
                         const struct event *event, int64_t begin_ns)
 {
     g_autofree char *key = g_strdup_printf("%u %u", binding->event, event->packet->origin->index);
@@ -138,7 +139,7 @@ static void carry_event(struct slice *slice, const struct binding *binding,
 }
 
 /* Those of one stream, or with NULL of all. */
-static void write_carried(struct slice *slice, const struct stream_origin *origin, int64_t time_ns)
+static void write_carried(struct slicer *slice, const struct stream_origin *origin, int64_t time_ns)
 {
     for (GList *link = slice->carried.head, *next; link; link = next) {
         next = link->next;
@@ -155,13 +156,13 @@ static void write_carried(struct slice *slice, const struct stream_origin *origi
 
 /* ---- Choosing ---- */
 
-static bool end_cpu(struct slice *slice, const struct stream_origin *origin, int64_t cpu)
+static bool end_cpu(struct slicer *slice, const struct stream_origin *origin, int64_t cpu)
 {
     return g_hash_table_add(slice->ended_cpus,
                             g_strdup_printf("%s %" PRId64, origin->trace_name, cpu));
 }
 
-static bool tells_of_coverage(struct slice *slice, const struct binding *binding,
+static bool tells_of_coverage(struct slicer *slice, const struct binding *binding,
                               const struct event *event)
 {
     if (binding->event != VOCAB_COVERAGE)
@@ -171,7 +172,7 @@ static bool tells_of_coverage(struct slice *slice, const struct binding *binding
            shows_cpu(slice, event->packet->cpu);
 }
 
-static void note_lack(struct slice *slice, struct slice_class *class, const struct event *event,
+static void note_lack(struct slicer *slice, struct slice_class *class, const struct event *event,
                       int64_t begin_ns)
 {
     if (event_has_time(event) && event->time_ns < begin_ns) {
@@ -186,7 +187,7 @@ static void note_lack(struct slice *slice, struct slice_class *class, const stru
 }
 
 /* Addresses mean nothing without the loads and unloads before them, so no filter drops those. */
-static bool keeps_hidden_event(struct slice *slice, struct slice_class *class,
+static bool keeps_hidden_event(struct slicer *slice, struct slice_class *class,
                                const struct event *event, int64_t begin_ns)
 {
     if (slice->load_map && load_map_is_changed_by(slice->load_map, event)) {
@@ -202,7 +203,7 @@ static bool keeps_hidden_event(struct slice *slice, struct slice_class *class,
     return false;
 }
 
-static void take_event(struct slice *slice, const struct event *event)
+static void take_event(struct slicer *slice, const struct event *event)
 {
     bool is_chosen = filter_steer(slice->filter, slice->reader, event, slice->may_seek);
     int64_t begin_ns;
@@ -225,7 +226,7 @@ static void take_event(struct slice *slice, const struct event *event)
     }
 }
 
-static void take_loss(struct slice *slice, const struct loss *loss)
+static void take_loss(struct slicer *slice, const struct loss *loss)
 {
     bool is_shown = loss->kind == LOSS_IN_STREAM && filter_accepts_loss(slice->filter, loss);
     int64_t begin_ns;
@@ -245,7 +246,7 @@ static void take_loss(struct slice *slice, const struct loss *loss)
 
 /* ---- Ending ---- */
 
-static void mark_ends(struct slice *slice, const struct stream_origin *origin, int64_t end_ns)
+static void mark_ends(struct slicer *slice, const struct stream_origin *origin, int64_t end_ns)
 {
     struct capabilities capabilities;
     capabilities_init(&capabilities, origin->schema);
@@ -262,7 +263,7 @@ static void mark_ends(struct slice *slice, const struct stream_origin *origin, i
 }
 
 /* The streams that have not ended go on at least to the chosen end. */
-static void end_at_chosen_time(struct slice *slice, int64_t end_ns)
+static void end_at_chosen_time(struct slicer *slice, int64_t end_ns)
 {
     const GPtrArray *origins = reader_origins(slice->reader);
     const struct schema *marked = NULL;
@@ -277,7 +278,7 @@ static void end_at_chosen_time(struct slice *slice, int64_t end_ns)
     }
 }
 
-static void declare_lacks(struct slice *slice)
+static void declare_lacks(struct slicer *slice)
 {
     struct env_entry env[5] = {0};
     struct env_entry *entry = env;
@@ -293,7 +294,7 @@ static void declare_lacks(struct slice *slice)
     copier_end_recording(slice->copier, env);
 }
 
-static void end_recording(struct slice *slice)
+static void end_recording(struct slicer *slice)
 {
     int64_t begin_ns;
     int64_t end_ns;
@@ -311,7 +312,7 @@ static void end_recording(struct slice *slice)
     g_ptr_array_set_size(slice->classes, 0);
 }
 
-static bool conclude(const struct slice *slice, struct report *report, GError **error)
+static bool conclude(const struct slicer *slice, struct report *report, GError **error)
 {
     const struct slice_totals *totals = &slice->totals;
     if (slice->chosen_count + totals->lost.events + totals->lost.packets == 0)
@@ -324,7 +325,7 @@ static bool conclude(const struct slice *slice, struct report *report, GError **
     return true;
 }
 
-static void read_all(struct slice *slice)
+static void read_all(struct slicer *slice)
 {
     struct event event;
     while (!slice->error && !slice->sink->error) {
@@ -375,7 +376,7 @@ bool slice_write(struct reader *reader, struct filter *filter, const char *root,
     g_autoptr(GHashTable) ended_cpus = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) lacking_events = g_string_new(NULL);
     AUTO(load_map) map = load_map_create(&(struct load_map_options){0}, report);
-    struct slice slice = {
+    struct slicer slice = {
         .reader = reader,
         .filter = filter,
         .sink = sink,

@@ -15,7 +15,7 @@ enum {
     HELD_LIMIT = 4 * 1024 * 1024,
 };
 
-enum state {
+enum inflater_state {
     INFLATING,
     BETWEEN_STREAMS,
     BROKEN
@@ -26,7 +26,7 @@ struct inflater {
     struct byte_sink *next;
     struct report *report;
     char *name;
-    enum state state;
+    enum inflater_state state;
     bool is_gzip;
     bool is_in_dump;
     bool *is_corrupt;

@@ -16,7 +16,7 @@ enum {
     LIVE_IMAGE_LIMIT = 512 * 1024 * 1024,
 };
 
-struct capture {
+struct capture_sink {
     struct byte_sink sink;
     struct import_context *context;
     char *name;
@@ -49,7 +49,8 @@ static bool cannot_be_image(const uint8_t *bytes, size_t size)
 }
 
 /* Moves the console on to an offset of the input. Unless it `reads`, it does not see the bytes. */
-static bool advance_console(struct capture *capture, uint64_t offset, bool reads, GError **error)
+static bool advance_console(struct capture_sink *capture, uint64_t offset, bool reads,
+                            GError **error)
 {
     const uint8_t *bytes = capture->unread;
     size_t size = MIN(offset - MIN(offset, capture->unread_offset), capture->unread_size);
@@ -62,7 +63,8 @@ static bool advance_console(struct capture *capture, uint64_t offset, bool reads
 /* One recording ends before the next begins, whichever kind of dump each is. */
 static struct byte_sink *begin_other_dump(const struct byte_sink_factory *factory, const char *name)
 {
-    struct capture *capture = (void *)((const char *)factory - offsetof(struct capture, factory));
+    struct capture_sink *capture =
+        (void *)((const char *)factory - offsetof(struct capture_sink, factory));
     receiver_finish(&capture->receiver, ENDING_COMPLETE);
     return capture->outer_factory->create(capture->outer_factory, name);
 }
@@ -80,9 +82,9 @@ static bool file_is_image(const char *path)
     }
 }
 
-static bool take_frame(void *context, const struct frame *frame, GError **error)
+static bool take_frame(void *context, const struct wire_frame *frame, GError **error)
 {
-    struct capture *capture = context;
+    struct capture_sink *capture = context;
     if (capture->undecided) {
         capture->undecided_frames += frame->is_intact;
         capture->has_skipped_frame = true;
@@ -94,7 +96,7 @@ static bool take_frame(void *context, const struct frame *frame, GError **error)
            receiver_take_frame(&capture->receiver, frame, error);
 }
 
-static bool decide_on_stream(struct capture *capture, GError **error)
+static bool decide_on_stream(struct capture_sink *capture, GError **error)
 {
     AUTO(backlog) backlog = g_steal_pointer(&capture->undecided);
     if (!capture->has_skipped_frame)
@@ -106,7 +108,7 @@ static bool decide_on_stream(struct capture *capture, GError **error)
                                       g_bytes_get_size(held), error);
 }
 
-static bool hold(struct capture *capture, const uint8_t *bytes, size_t size, GError **error)
+static bool hold(struct capture_sink *capture, const uint8_t *bytes, size_t size, GError **error)
 {
     struct backlog *held = capture->undecided;
     if (!backlog_append(held, bytes, size, error))
@@ -124,7 +126,7 @@ static bool hold(struct capture *capture, const uint8_t *bytes, size_t size, GEr
 
 static bool capture_write(struct byte_sink *sink, const uint8_t *bytes, size_t size, GError **error)
 {
-    struct capture *capture = (struct capture *)sink;
+    struct capture_sink *capture = (struct capture_sink *)sink;
     if (capture->is_image)
         return backlog_append(capture->undecided, bytes, size, error);
     capture->unread = bytes;
@@ -136,25 +138,26 @@ static bool capture_write(struct byte_sink *sink, const uint8_t *bytes, size_t s
 
 static bool capture_skip(struct byte_sink *sink, GError **error)
 {
-    return byte_sink_skip(((struct capture *)sink)->console, error);
+    return byte_sink_skip(((struct capture_sink *)sink)->console, error);
 }
 
 static bool capture_flush(struct byte_sink *sink, GError **error)
 {
-    struct capture *capture = (struct capture *)sink;
+    struct capture_sink *capture = (struct capture_sink *)sink;
     if (capture->receiver.boot)
         boot_flush(capture->receiver.boot);
     return byte_sink_flush(capture->console, error);
 }
 
-static bool import_image(struct capture *capture, const void *bytes, size_t size, GError **error)
+static bool import_image(struct capture_sink *capture, const void *bytes, size_t size,
+                         GError **error)
 {
     return image_import(capture->context, capture->name, bytes, size, NULL, error);
 }
 
 static bool capture_finish(struct byte_sink *sink, enum ending ending, GError **error)
 {
-    struct capture *capture = (struct capture *)sink;
+    struct capture_sink *capture = (struct capture_sink *)sink;
     g_autoptr(GBytes) held = capture->undecided ? backlog_map(capture->undecided, error) : NULL;
     if (capture->undecided && !held)
         return false;
@@ -171,7 +174,7 @@ static bool capture_finish(struct byte_sink *sink, enum ending ending, GError **
 
 static void capture_destroy(struct byte_sink *sink)
 {
-    struct capture *capture = (struct capture *)sink;
+    struct capture_sink *capture = (struct capture_sink *)sink;
     byte_sink_destroy(capture->console);
     g_clear_pointer(&capture->undecided, backlog_destroy);
     frame_finder_destroy(capture->finder);
@@ -183,8 +186,8 @@ static void capture_destroy(struct byte_sink *sink)
 struct byte_sink *capture_create(struct import_context *context, const char *name, const char *path,
                                  const struct byte_sink_factory *factory)
 {
-    struct capture *capture = g_new(struct capture, 1);
-    *capture = (struct capture){
+    struct capture_sink *capture = g_new(struct capture_sink, 1);
+    *capture = (struct capture_sink){
         .sink = {capture_write, capture_skip, capture_flush, capture_finish, capture_destroy},
         .context = context,
         .name = g_strdup(name),

@@ -12,18 +12,18 @@ enum {
     HEADER_SIZE = 8,
     HEADER_AND_VERSION_SIZE = 12,
     CHUNK_REACH_ITEMS = 4096,
-    REGULAR_ROUNDS = 4,
+    REGULAR_ROUNDS = 2,
     HEADER_REACH_ITEMS = 32, /* A header shows within this many items, however it lies in them. */
 };
 
-enum state {
+enum framer_state {
     AT_HEADER,
     IN_HEAD,
     IN_BODY,
     IN_DAMAGE
 };
 
-enum step {
+enum framer_step {
     STEP_AGAIN,
     STEP_NEEDS_BYTES,
     STEP_FAILED
@@ -33,7 +33,7 @@ struct framer {
     struct byte_sink sink;
     struct import_context *context;
     char *name;
-    enum state state;
+    enum framer_state state;
     bool starts_input;
     bool has_given_up; /* The rest is garbage. */
     bool is_draining;  /* No more bytes join these, so judge by what there is. */
@@ -44,13 +44,14 @@ struct framer {
     size_t next;            /* What is before this looks good. */
 
     struct rtems_head head;
-    struct recording *recording; /* From the end of the head on. */
+    struct rtems_recording *recording; /* From the end of the head on. */
     bool needs_a_look[RTEMS_EVENT_COUNT];
     unsigned cpu;
     bool cpu_repeats;             /* As in a dump, which takes each ring in pieces. */
     unsigned regular_chunk_count; /* That followed the CPU before. */
     bool has_been_irregular;
     bool knows_turn;
+    size_t longest_chunk;
     size_t chunk_length; /* In items that have been passed on. */
     bool is_opening_chunk;
     bool has_last_word;
@@ -176,7 +177,7 @@ static void end_recording(struct framer *framer, size_t end, enum ending ending)
     move_to(framer, end);
 }
 
-static enum step step_at_header(struct framer *framer)
+static enum framer_step step_at_header(struct framer *framer)
 {
     if (size_ahead(framer) < HEADER_SIZE)
         return STEP_NEEDS_BYTES;
@@ -214,7 +215,7 @@ static void begin_body(struct framer *framer)
     framer->context->is_recognised = true;
     framer->recording = recording_create(framer->context, framer->name, &framer->head);
     framer->has_last_word = framer->knows_turn = framer->has_been_irregular = false;
-    framer->regular_chunk_count = 0;
+    framer->regular_chunk_count = framer->longest_chunk = 0;
     framer->state = IN_BODY;
     if (framer->context->is_corrupt)
         drop_garbage(framer);
@@ -241,7 +242,7 @@ static bool end_at_nearby_header(struct framer *framer, size_t reach_behind, siz
 }
 
 /* One spoilt dump in a log must not cost the others. */
-static enum step refuse_head(struct framer *framer, GError *cause, GError **error)
+static enum framer_step refuse_head(struct framer *framer, GError *cause, GError **error)
 {
     g_prefix_error(&cause, "%s: offset %" PRIu64 ": ", framer->name,
                    framer->buffer_offset + framer->next);
@@ -255,7 +256,7 @@ static enum step refuse_head(struct framer *framer, GError *cause, GError **erro
     return STEP_AGAIN;
 }
 
-static enum step step_in_head(struct framer *framer, GError **error)
+static enum framer_step step_in_head(struct framer *framer, GError **error)
 {
     struct rtems_head *head = &framer->head;
     size_t item_size = head->format.item_size;
@@ -297,8 +298,12 @@ static void check_turn(struct framer *framer, unsigned cpu)
 {
     const struct rtems_format *format = &framer->head.format;
     bool is_in_turn = cpu == (framer->cpu + 1) % format->cpu_count;
+    size_t length = framer->chunk_length + items_behind(framer);
+    /* A CPU takes a second turn only if the server's buffer was full. */
     bool may_go_on =
-        cpu == framer->cpu && framer->chunk_length + items_behind(framer) + 2 >= format->ring_size;
+        cpu == framer->cpu && length + 2 >= framer->longest_chunk && length <= format->ring_size;
+    framer->longest_chunk =
+        MAX(framer->longest_chunk, framer->knows_turn ? MIN(length, format->ring_size) : 0);
     framer->regular_chunk_count += is_in_turn;
     if (is_in_turn || may_go_on || !framer->knows_turn)
         return;
@@ -314,7 +319,7 @@ static void check_turn(struct framer *framer, unsigned cpu)
 }
 
 /* Version 9 follows PROCESSOR with the ring's tail and head, except in its last snapshots. */
-static enum step take_chunk_start(struct framer *framer)
+static enum framer_step take_chunk_start(struct framer *framer)
 {
     const struct rtems_format *format = &framer->head.format;
     size_t size = format->item_size;
@@ -348,7 +353,7 @@ static enum step take_chunk_start(struct framer *framer)
     return STEP_AGAIN;
 }
 
-static enum step take_overflow(struct framer *framer)
+static enum framer_step take_overflow(struct framer *framer)
 {
     const struct rtems_format *format = &framer->head.format;
     pass_on_items(framer, items_behind(framer));
@@ -357,7 +362,7 @@ static enum step take_overflow(struct framer *framer)
     return STEP_AGAIN;
 }
 
-static enum step take_unusual_item(struct framer *framer)
+static enum framer_step take_unusual_item(struct framer *framer)
 {
     const struct rtems_format *format = &framer->head.format;
     size_t size = format->item_size;
@@ -385,7 +390,7 @@ static enum step take_unusual_item(struct framer *framer)
     return STEP_AGAIN;
 }
 
-static enum step step_in_body(struct framer *framer)
+static enum framer_step step_in_body(struct framer *framer)
 {
     const struct rtems_format *format = &framer->head.format;
     const uint8_t *end = bytes_at(framer, framer->buffer->len);
@@ -454,7 +459,7 @@ static void end_damage(struct framer *framer)
     framer->state = IN_BODY;
 }
 
-static enum step step_in_damage(struct framer *framer)
+static enum framer_step step_in_damage(struct framer *framer)
 {
     size_t size = framer->head.format.item_size;
     for (; !must_wait_for(framer, DAMAGE_ITEMS_AHEAD * size) && size_ahead(framer) >= size;
@@ -477,7 +482,7 @@ static enum step step_in_damage(struct framer *framer)
 static bool read_buffer(struct framer *framer, bool is_draining, GError **error)
 {
     framer->is_draining = is_draining;
-    enum step step = STEP_AGAIN;
+    enum framer_step step = STEP_AGAIN;
     while (step == STEP_AGAIN) {
         step = framer->state == IN_BODY     ? step_in_body(framer)
                : framer->state == IN_HEAD   ? step_in_head(framer, error)

@@ -11,7 +11,7 @@ enum {
     LENT_BATCH_LIMIT = 3
 };
 
-struct recording {
+struct rtems_recording {
     struct import_context *context;
     const char *name;
     const struct rtems_head *head;
@@ -22,12 +22,12 @@ struct recording {
     int64_t fed_ns;
     bool is_distrusted;
     uint64_t left_count; /* Placed items that the last batch could not take. */
-    struct feed *feed;
+    struct span_feed *feed;
     struct translator *translator; /* From the first event that has its time. */
     struct pipeline *pipeline;     /* Runs the translator, once there is enough to do. */
 };
 
-static struct translator *create_translator(struct recording *recording)
+static struct translator *create_translator(struct rtems_recording *recording)
 {
     const struct rtems_head *head = recording->head;
     struct env_entry env[RTEMS_HEAD_ENV_SIZE];
@@ -47,21 +47,21 @@ static struct translator *create_translator(struct recording *recording)
 
 static void translate_batch(void *batch, void *context)
 {
-    struct recording *recording = context;
+    struct rtems_recording *recording = context;
     feed_open(recording->feed, batch);
     translator_run(recording->translator, batch_complete_ns(batch));
     feed_close(recording->feed, batch);
 }
 
-static void take_back_batches(struct recording *recording, unsigned left_count)
+static void take_back_batches(struct rtems_recording *recording, unsigned left_count)
 {
-    for (struct batch *batch;
+    for (struct span_batch *batch;
          recording->pipeline && (batch = pipeline_take_back(recording->pipeline, left_count));)
         feed_release(recording->feed, batch);
 }
 
 /* So that it writes none of the items that the time line has lost or cannot place. */
-static void stop_sink(struct recording *recording)
+static void stop_sink(struct rtems_recording *recording)
 {
     take_back_batches(recording, 0);
     if (!recording->context->sink->error)
@@ -69,21 +69,21 @@ static void stop_sink(struct recording *recording)
 }
 
 /* Someone who watches a live target would rather hear of a gap late than wait for its end. */
-static void flush(struct recording *recording)
+static void flush(struct rtems_recording *recording)
 {
     translator_flush(recording->translator,
                      source_is_live(recording->context->source) ? NULL : recording->timeline);
 }
 
 /* A sink that merges is pulled from the caller's thread, so only the others get a second. */
-static void translate(struct recording *recording, bool may_lag)
+static void translate(struct rtems_recording *recording, bool may_lag)
 {
     bool wants_marks = recording->context->sink->wants_marks;
     if (may_lag && !wants_marks && !recording->pipeline)
         recording->pipeline = pipeline_create(translate_batch, recording, 1);
     do {
         take_back_batches(recording, LENT_BATCH_LIMIT - 1);
-        struct batch *batch = feed_gather(recording->feed, recording->complete_ns);
+        struct span_batch *batch = feed_gather(recording->feed, recording->complete_ns);
         recording->fed_ns = batch_complete_ns(batch);
         if (recording->timeline_error)
             stop_sink(recording);
@@ -102,7 +102,7 @@ static void translate(struct recording *recording, bool may_lag)
 
 static void note_progress(void *context, int64_t complete_ns)
 {
-    struct recording *recording = context;
+    struct rtems_recording *recording = context;
     if (!recording->translator) {
         recording->translator = create_translator(recording);
         if (recording->is_distrusted)
@@ -117,11 +117,11 @@ static void note_progress(void *context, int64_t complete_ns)
     }
 }
 
-struct recording *recording_create(struct import_context *context, const char *name,
-                                   const struct rtems_head *head)
+struct rtems_recording *recording_create(struct import_context *context, const char *name,
+                                         const struct rtems_head *head)
 {
-    struct recording *recording = g_new(struct recording, 1);
-    *recording = (struct recording){.context = context, .name = name, .head = head};
+    struct rtems_recording *recording = g_new(struct rtems_recording, 1);
+    *recording = (struct rtems_recording){.context = context, .name = name, .head = head};
     recording->timeline =
         timeline_create(&head->format, note_progress, recording, &recording->timeline_error);
     recording->feed = feed_create(recording->timeline, head->format.cpu_count);
@@ -129,7 +129,7 @@ struct recording *recording_create(struct import_context *context, const char *n
     return recording;
 }
 
-void recording_destroy(struct recording *recording)
+void recording_destroy(struct rtems_recording *recording)
 {
     take_back_batches(recording, 0);
     g_clear_pointer(&recording->pipeline, pipeline_destroy);
@@ -141,7 +141,7 @@ void recording_destroy(struct recording *recording)
     g_free(recording);
 }
 
-static void check_ring_chunk(struct recording *recording)
+static void check_ring_chunk(struct rtems_recording *recording)
 {
     if (!ring_repair_is_chunk_whole(recording->repair))
         report_add(recording->context->report, REPORT_DAMAGE,
@@ -149,48 +149,48 @@ static void check_ring_chunk(struct recording *recording)
                    recording->name);
 }
 
-void recording_begin_chunk(struct recording *recording, unsigned cpu)
+void recording_begin_chunk(struct rtems_recording *recording, unsigned cpu)
 {
     check_ring_chunk(recording);
     ring_repair_release_all(recording->repair);
     timeline_begin_fetch(recording->timeline, cpu);
 }
 
-void recording_begin_ring_chunk(struct recording *recording, unsigned cpu, uint32_t tail,
+void recording_begin_ring_chunk(struct rtems_recording *recording, unsigned cpu, uint32_t tail,
                                 uint32_t head)
 {
     check_ring_chunk(recording);
     ring_repair_begin_chunk(recording->repair, cpu, tail, head);
 }
 
-void recording_add_items(struct recording *recording, const uint8_t *items, size_t count)
+void recording_add_items(struct rtems_recording *recording, const uint8_t *items, size_t count)
 {
     ring_repair_add_items(recording->repair, items, count);
 }
 
-void recording_add_loss(struct recording *recording, uint64_t count)
+void recording_add_loss(struct rtems_recording *recording, uint64_t count)
 {
     ring_repair_release_all(recording->repair);
     timeline_add_loss(recording->timeline, count);
 }
 
-void recording_skip(struct recording *recording, uint64_t count, bool is_same_chunk)
+void recording_skip(struct rtems_recording *recording, uint64_t count, bool is_same_chunk)
 {
     ring_repair_release_all(recording->repair);
     timeline_add_damage(recording->timeline, count, is_same_chunk);
 }
 
-bool recording_expects_items(const struct recording *recording)
+bool recording_expects_items(const struct rtems_recording *recording)
 {
     return !ring_repair_is_chunk_whole(recording->repair);
 }
 
-void recording_distrust(struct recording *recording)
+void recording_distrust(struct rtems_recording *recording)
 {
     recording->is_distrusted = true;
 }
 
-void recording_flush(struct recording *recording)
+void recording_flush(struct rtems_recording *recording)
 {
     if (recording->translator) {
         translate(recording, false);
@@ -222,7 +222,7 @@ static void report_fatal_error(struct report *report, const struct fatal_error *
                fatal->code, fatal->cpu, thread);
 }
 
-static void report_summary(const struct recording *recording)
+static void report_summary(const struct rtems_recording *recording)
 {
     const struct translation_summary *summary = translator_summary(recording->translator);
     const struct rtems_format *format = &recording->head->format;
@@ -250,7 +250,7 @@ static void report_summary(const struct recording *recording)
         report_fatal_error(report, &summary->fatal_errors[i]);
 }
 
-void recording_finish(struct recording *recording, enum recording_end end)
+void recording_finish(struct rtems_recording *recording, enum recording_end end)
 {
     ring_repair_release_all(recording->repair);
     timeline_finish(recording->timeline, end == DUMP_ENDS);

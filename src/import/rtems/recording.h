@@ -8,26 +8,26 @@
 #include "import/rtems/frame/head.h"
 
 /* Borrows all its arguments. */
-struct recording *recording_create(struct import_context *context, const char *name,
-                                   const struct rtems_head *head);
-void recording_destroy(struct recording *recording);
+struct rtems_recording *recording_create(struct import_context *context, const char *name,
+                                         const struct rtems_head *head);
+void recording_destroy(struct rtems_recording *recording);
 
-void recording_begin_chunk(struct recording *recording, unsigned cpu);
-void recording_begin_ring_chunk(struct recording *recording, unsigned cpu, uint32_t tail,
+void recording_begin_chunk(struct rtems_recording *recording, unsigned cpu);
+void recording_begin_ring_chunk(struct rtems_recording *recording, unsigned cpu, uint32_t tail,
                                 uint32_t head);
-void recording_add_items(struct recording *recording, const uint8_t *items, size_t count);
-void recording_add_loss(struct recording *recording, uint64_t count);
+void recording_add_items(struct rtems_recording *recording, const uint8_t *items, size_t count);
+void recording_add_loss(struct rtems_recording *recording, uint64_t count);
 
 /* Damage cost at least this many items, and perhaps whole chunks of other CPUs. */
-void recording_skip(struct recording *recording, uint64_t count, bool is_same_chunk);
+void recording_skip(struct rtems_recording *recording, uint64_t count, bool is_same_chunk);
 
 /* Whether the last chunk announced more items than it has had. */
-bool recording_expects_items(const struct recording *recording);
+bool recording_expects_items(const struct rtems_recording *recording);
 
 /* Before the first item: some are wrong, and it is not known which. */
-void recording_distrust(struct recording *recording);
+void recording_distrust(struct rtems_recording *recording);
 
-void recording_flush(struct recording *recording);
+void recording_flush(struct rtems_recording *recording);
 
 /* Writes all that was held back, and the summary. */
 enum recording_end {
@@ -36,6 +36,6 @@ enum recording_end {
     INPUT_IS_CUT,
 };
 
-void recording_finish(struct recording *recording, enum recording_end end);
+void recording_finish(struct rtems_recording *recording, enum recording_end end);
 
 #endif

@@ -39,7 +39,7 @@ struct held_packet {
     uint8_t records[];
 };
 
-struct ring {
+struct packet_ring {
     GQueue packets;
     bool has_packets;
     bool has_begun; /* To be translated. */
@@ -102,16 +102,16 @@ struct boot_import *boot_import_create(struct import_context *context, const cha
         .forecast = forecast,
         .descriptions = g_ptr_array_new_with_free_func(unref_description),
         .names = g_array_new(false, false, sizeof(struct contrail_name)),
-        .rings = g_array_new(false, true, sizeof(struct ring)),
+        .rings = g_array_new(false, true, sizeof(struct packet_ring)),
     };
     merge_resize(&boot->merge, 1);
     journal_init(&boot->journal);
     return boot;
 }
 
-static struct ring *ring_at(const struct boot_import *boot, size_t index)
+static struct packet_ring *ring_at(const struct boot_import *boot, size_t index)
 {
-    return &g_array_index(boot->rings, struct ring, index);
+    return &g_array_index(boot->rings, struct packet_ring, index);
 }
 
 void boot_import_destroy(struct boot_import *boot)
@@ -192,14 +192,15 @@ static inline void enter_in_merge(struct boot_import *boot, size_t index)
     merge_set(&boot->merge, index, packet ? (int64_t)MIN(cycles, MERGE_NEVER - 1) : MERGE_NEVER);
 }
 
-static void drop_first_packet(struct boot_import *boot, struct ring *ring)
+static void drop_first_packet(struct boot_import *boot, struct packet_ring *ring)
 {
     g_autofree struct held_packet *packet = g_queue_pop_head(&ring->packets);
     boot->held_bytes -= packet->size;
     boot->unflushed_bytes += packet->size;
 }
 
-static void begin_packet(struct boot_import *boot, struct ring *ring, struct held_packet *packet)
+static void begin_packet(struct boot_import *boot, struct packet_ring *ring,
+                         struct held_packet *packet)
 {
     interpreter_begin_packet(boot->interpreter, &packet->run, &packet->header, packet->lost);
     boot->begun_ring_count += !ring->has_begun;
@@ -224,7 +225,7 @@ static bool translate_gap(struct boot_import *boot, const struct held_packet *ga
 static bool translate_earliest(struct boot_import *boot, uint64_t until_cycles, bool may_wait)
 {
     size_t index = merge_first(&boot->merge);
-    struct ring *ring = ring_at(boot, index);
+    struct packet_ring *ring = ring_at(boot, index);
     struct held_packet *packet = ring->packets.head->data;
     uint64_t other_cycles = (uint64_t)merge_second_time(&boot->merge);
     if (other_cycles < MERGE_NEVER - 1)
@@ -313,7 +314,8 @@ static bool waits_for_losses(const struct boot_import *boot)
 /* Whether a loss may lie between the ring's last event and its next. */
 static bool may_be_losing(const struct boot_import *boot, size_t index)
 {
-    const struct ring *ring = index < boot->rings->len ? ring_at(boot, index) : &(struct ring){0};
+    const struct packet_ring *ring =
+        index < boot->rings->len ? ring_at(boot, index) : &(struct packet_ring){0};
     bool waits = waits_for_losses(boot);
     const struct held_packet *next = ring->packets.head ? ring->packets.head->data : NULL;
     if (next)
@@ -401,7 +403,7 @@ void boot_expect_no_end(struct boot_import *boot)
 
 /* ---- Gaps ---- */
 
-static struct ring *add_ring(struct boot_import *boot, size_t index)
+static struct packet_ring *add_ring(struct boot_import *boot, size_t index)
 {
     if (index >= boot->rings->len) {
         g_array_set_size(boot->rings, (guint)index + 1);
@@ -461,7 +463,7 @@ void boot_miss_packet(struct boot_import *boot)
 }
 
 /* The ring's next packet has come, and its count shows whether the ring was the one. */
-static void end_gap(struct boot_import *boot, struct ring *ring,
+static void end_gap(struct boot_import *boot, struct packet_ring *ring,
                     const struct contrail_packet *header, bool has_missed)
 {
     if (!has_missed && ring->packets.length > 0) {
@@ -483,13 +485,13 @@ bool boot_is_contradicted_by(const struct boot_import *boot, const struct wire_p
     const struct contrail_packet *header = &packet->header;
     if (header->ring >= boot->rings->len || header->event_count == 0)
         return false;
-    const struct ring *ring = ring_at(boot, header->ring);
+    const struct packet_ring *ring = ring_at(boot, header->ring);
     return header->begin_cycles < ring->last_begin_cycles &&
            header->events_before != ring->events_sent;
 }
 
 /* Returns how many of the packet's records have come before: a dump may repeat a stream's last. */
-static uint64_t count_losses(struct boot_import *boot, struct ring *ring,
+static uint64_t count_losses(struct boot_import *boot, struct packet_ring *ring,
                              const struct contrail_packet *header)
 {
     uint64_t on_target = header->events_lost - MIN(header->events_lost, ring->events_lost);
@@ -521,8 +523,8 @@ static void note_clock(struct boot_import *boot, const struct wire_packet *packe
     boot->has_late_date = boot->interpreter != NULL;
 }
 
-static void hold(struct boot_import *boot, struct ring *ring, const struct wire_packet *packet,
-                 uint64_t repeated)
+static void hold(struct boot_import *boot, struct packet_ring *ring,
+                 const struct wire_packet *packet, uint64_t repeated)
 {
     size_t size = sizeof(struct held_packet) + packet->size + PACKET_BLOCK_SLACK;
     struct held_packet *held = g_malloc(size);
@@ -562,7 +564,7 @@ bool boot_add_packet(struct boot_import *boot, const struct wire_packet *packet)
     if (boot->has_early_miss)
         miss_packet_of_any(boot);
     boot->heard_ring_count = MAX(boot->heard_ring_count, header->ring + 1);
-    struct ring *ring = add_ring(boot, header->ring);
+    struct packet_ring *ring = add_ring(boot, header->ring);
     bool has_missed =
         header->events_before > ring->events_sent || header->events_lost > ring->events_lost;
     uint64_t repeated = count_losses(boot, ring, header);

@@ -64,7 +64,7 @@ void forecast_add_packet(struct forecast *forecast, const struct contrail_packet
     ring->events_sent = header->events_before + header->event_count;
 }
 
-static bool take_frame(void *context, const struct frame *frame, G_GNUC_UNUSED GError **error)
+static bool take_frame(void *context, const struct wire_frame *frame, G_GNUC_UNUSED GError **error)
 {
     struct forecast *forecast = context;
     forecast->has_break |=

@@ -29,7 +29,7 @@ static void end_boot(struct receiver *receiver, enum ending ending)
     g_clear_pointer(&receiver->boot, boot_import_destroy);
 }
 
-static void begin_boot(struct receiver *receiver, const struct frame *frame)
+static void begin_boot(struct receiver *receiver, const struct wire_frame *frame)
 {
     if (receiver->boot)
         report_add(receiver->context->report, REPORT_WARNING,
@@ -51,7 +51,8 @@ static void report_frame(const struct receiver *receiver, enum report_level leve
                receiver->name, offset, what);
 }
 
-static void lose_frame(const struct receiver *receiver, const struct frame *frame, const char *what)
+static void lose_frame(const struct receiver *receiver, const struct wire_frame *frame,
+                       const char *what)
 {
     report_frame(receiver, REPORT_DAMAGE, frame->offset, what);
     if (frame->type == CONTRAIL_FRAME_PACKET || frame->type == CONTRAIL_FRAME_PACKED)
@@ -60,12 +61,12 @@ static void lose_frame(const struct receiver *receiver, const struct frame *fram
         journal_doubt(boot_journal(receiver->boot));
 }
 
-static const char *fault_of(const struct frame *frame)
+static const char *fault_of(const struct wire_frame *frame)
 {
     return frame->is_cut ? "is cut short" : "is damaged";
 }
 
-static void follow_sequence(struct receiver *receiver, const struct frame *frame)
+static void follow_sequence(struct receiver *receiver, const struct wire_frame *frame)
 {
     int32_t missing = (int32_t)(frame->sequence - receiver->next_sequence);
     if (!receiver->boot || frame->boot != receiver->boot_id || missing < 0 ||
@@ -80,7 +81,7 @@ static void follow_sequence(struct receiver *receiver, const struct frame *frame
     receiver->next_sequence = frame->sequence + 1;
 }
 
-static bool take_identity(struct receiver *receiver, const struct frame *frame, GError **error)
+static bool take_identity(struct receiver *receiver, const struct wire_frame *frame, GError **error)
 {
     struct contrail_identity identity = wire_read_identity(frame->content, frame->is_big_endian);
     if (receiver->has_identity)
@@ -107,7 +108,7 @@ static bool take_identity(struct receiver *receiver, const struct frame *frame, 
                                   receiver->name, error);
 }
 
-static bool take_packet(struct receiver *receiver, const struct frame *frame)
+static bool take_packet(struct receiver *receiver, const struct wire_frame *frame)
 {
     struct wire_packet packet;
     if (!frame_read_packet(frame, receiver->unpacked, &packet))
@@ -117,7 +118,7 @@ static bool take_packet(struct receiver *receiver, const struct frame *frame)
     return boot_add_packet(receiver->boot, &packet);
 }
 
-static bool take_change(struct receiver *receiver, const struct frame *frame)
+static bool take_change(struct receiver *receiver, const struct wire_frame *frame)
 {
     if (frame->size < sizeof(struct contrail_change))
         return false;
@@ -126,7 +127,7 @@ static bool take_change(struct receiver *receiver, const struct frame *frame)
     return true;
 }
 
-static bool take_state(struct receiver *receiver, const struct frame *frame)
+static bool take_state(struct receiver *receiver, const struct wire_frame *frame)
 {
     if (frame->size < sizeof(struct contrail_state))
         return false;
@@ -137,7 +138,7 @@ static bool take_state(struct receiver *receiver, const struct frame *frame)
 }
 
 /* Of a mark or an end. Returns 0 if it has none. */
-static uint64_t take_time(struct receiver *receiver, const struct frame *frame)
+static uint64_t take_time(struct receiver *receiver, const struct wire_frame *frame)
 {
     uint64_t cycles =
         frame->size < sizeof cycles ? 0 : load_u64(frame->content, frame->is_big_endian);
@@ -148,7 +149,7 @@ static uint64_t take_time(struct receiver *receiver, const struct frame *frame)
 }
 
 /* Returns false if the content is not well formed. It may be longer than we know it. */
-static bool take_content(struct receiver *receiver, const struct frame *frame)
+static bool take_content(struct receiver *receiver, const struct wire_frame *frame)
 {
     bool big_endian = frame->is_big_endian;
     switch (frame->type) {
@@ -190,7 +191,7 @@ static bool take_content(struct receiver *receiver, const struct frame *frame)
     }
 }
 
-bool receiver_take_frame(void *context, const struct frame *frame, GError **error)
+bool receiver_take_frame(void *context, const struct wire_frame *frame, GError **error)
 {
     struct receiver *receiver = context;
     receiver->context->is_recognised = true;
@@ -215,7 +216,7 @@ bool receiver_take_frame(void *context, const struct frame *frame, GError **erro
 
 void receiver_finish(struct receiver *receiver, enum ending ending)
 {
-    const struct frame *frame = &receiver->bad_frame;
+    const struct wire_frame *frame = &receiver->bad_frame;
     if (receiver->has_bad_frame && ending != ENDING_STOPPED) {
         bool may_matter = !frame->is_cut || !receiver->context->options->has_chosen_end;
         report_frame(receiver, may_matter ? REPORT_DAMAGE : REPORT_WARNING, frame->offset,

@@ -17,7 +17,7 @@ struct receiver {
     bool has_identity;
     uint32_t next_sequence;
     /* A bad frame is reported with the next, since it is none if the user stopped within it. */
-    struct frame bad_frame;
+    struct wire_frame bad_frame;
     bool has_bad_frame;
     GByteArray *unpacked;
 };

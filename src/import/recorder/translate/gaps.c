@@ -2,7 +2,7 @@
 
 #include "import/recorder/translate/system_events.h"
 
-struct gap {
+struct journal_gap {
     enum gap_scope scope;
     enum gap_cause cause;
     char *name;
@@ -24,21 +24,21 @@ struct gaps {
 
 static guint hash_gap(gconstpointer key)
 {
-    const struct gap *gap = key;
+    const struct journal_gap *gap = key;
     return g_str_hash(gap->name) + (guint)gap->tid;
 }
 
 static gboolean are_same(gconstpointer a, gconstpointer b)
 {
-    const struct gap *left = a;
-    const struct gap *right = b;
+    const struct journal_gap *left = a;
+    const struct journal_gap *right = b;
     return left->scope == right->scope && left->cause == right->cause && left->tid == right->tid &&
            g_str_equal(left->name, right->name);
 }
 
 static void free_gap(void *gap)
 {
-    g_free(((struct gap *)gap)->name);
+    g_free(((struct journal_gap *)gap)->name);
     g_free(gap);
 }
 
@@ -66,11 +66,11 @@ void gaps_destroy(struct gaps *gaps)
     g_free(gaps);
 }
 
-static struct gap *find_gap(struct gaps *gaps, enum gap_scope scope, enum gap_cause cause,
-                            const char *name, int32_t tid)
+static struct journal_gap *find_gap(struct gaps *gaps, enum gap_scope scope, enum gap_cause cause,
+                                    const char *name, int32_t tid)
 {
-    struct gap key = {.scope = scope, .cause = cause, .name = (char *)name, .tid = tid};
-    struct gap *gap = g_hash_table_lookup(gaps->all, &key);
+    struct journal_gap key = {.scope = scope, .cause = cause, .name = (char *)name, .tid = tid};
+    struct journal_gap *gap = g_hash_table_lookup(gaps->all, &key);
     if (gap)
         return gap;
     key.name = g_strdup(name);
@@ -80,7 +80,7 @@ static struct gap *find_gap(struct gaps *gaps, enum gap_scope scope, enum gap_ca
     return gap;
 }
 
-static void set_count(struct gaps *gaps, struct gap *gap, unsigned count)
+static void set_count(struct gaps *gaps, struct journal_gap *gap, unsigned count)
 {
     gap->count = count;
     if (!gap->has_changed)
@@ -89,7 +89,7 @@ static void set_count(struct gaps *gaps, struct gap *gap, unsigned count)
 }
 
 /* Returns NULL for an event that nothing depends on. */
-static struct gap *find_event_gap(struct gaps *gaps, uint32_t id)
+static struct journal_gap *find_event_gap(struct gaps *gaps, uint32_t id)
 {
     GBytes *bytes = id < gaps->descriptions->len ? gaps->descriptions->pdata[id] : NULL;
     struct description event;
@@ -111,7 +111,7 @@ static struct gap *find_event_gap(struct gaps *gaps, uint32_t id)
 
 static void set_event(struct gaps *gaps, uint32_t id, bool is_off)
 {
-    struct gap *gap = g_hash_table_lookup(gaps->events_off, GUINT_TO_POINTER(id));
+    struct journal_gap *gap = g_hash_table_lookup(gaps->events_off, GUINT_TO_POINTER(id));
     if (gap && !is_off) {
         g_hash_table_remove(gaps->events_off, GUINT_TO_POINTER(id));
         set_count(gaps, gap, gap->count - 1);
@@ -126,7 +126,7 @@ static void set_thread(struct gaps *gaps, uint32_t id, bool is_off)
     int32_t tid = names_thread(gaps->names, id)->tid;
     if (tid == TID_IDLE)
         return;
-    struct gap *gap = find_gap(gaps, GAP_THREAD, GAP_THREAD_RULE, "", tid);
+    struct journal_gap *gap = find_gap(gaps, GAP_THREAD, GAP_THREAD_RULE, "", tid);
     set_count(gaps, gap, is_off);
     if (is_off)
         g_hash_table_remove(gaps->chosen, gap);
@@ -179,7 +179,7 @@ void gaps_change(struct gaps *gaps, const struct contrail_change *change)
     }
 }
 
-static void write_gap(struct gap *gap, struct moment moment)
+static void write_gap(struct journal_gap *gap, struct moment moment)
 {
     if (gap->is_open == (gap->count > 0))
         return;
@@ -191,7 +191,7 @@ static void write_gap(struct gap *gap, struct moment moment)
 void gaps_write_openings(struct gaps *gaps, struct moment moment)
 {
     for (guint i = 0; i < gaps->changed->len; i++) {
-        struct gap *gap = gaps->changed->pdata[i];
+        struct journal_gap *gap = gaps->changed->pdata[i];
         if (gap->count > 0)
             write_gap(gap, moment);
     }
@@ -201,13 +201,13 @@ void gaps_write_openings(struct gaps *gaps, struct moment moment)
 void gaps_write(struct gaps *gaps, struct moment moment)
 {
     for (guint i = 0; i < gaps->changed->len; i++) {
-        struct gap *gap = gaps->changed->pdata[i];
+        struct journal_gap *gap = gaps->changed->pdata[i];
         if (gap->scope == GAP_THREAD)
             write_gap(gap, moment);
     }
     gaps_write_openings(gaps, moment);
     for (guint i = 0; i < gaps->changed->len; i++) {
-        struct gap *gap = gaps->changed->pdata[i];
+        struct journal_gap *gap = gaps->changed->pdata[i];
         write_gap(gap, moment);
         gap->has_changed = false;
     }

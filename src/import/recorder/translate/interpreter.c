@@ -14,7 +14,7 @@
 /* Fewer events than this may share one tick of a slow counter. */
 #define STUCK_EVENT_COUNT 100
 
-enum route {
+enum record_route {
     ROUTE_UNDECLARED,
     ROUTE_KERNEL,
     ROUTE_THREAD, /* To ust/, with the thread as context. */
@@ -24,9 +24,8 @@ enum route {
 };
 
 /* A record's fields are copied as they lie, so all that differs is what goes around them. */
-struct class
-{
-    enum route route;
+struct record_class {
+    enum record_route route;
     struct verbatim_class output;
     size_t size; /* Of the fields, or PAYLOAD_SIZE_VARIES. */
     const struct type *payload;
@@ -92,7 +91,7 @@ struct interpreter *interpreter_create(struct import_context *context,
         .journal = journal,
         .clock = boot->clock,
         .last_clock = boot->clock,
-        .classes = g_array_new(false, true, sizeof(struct class)),
+        .classes = g_array_new(false, true, sizeof(struct record_class)),
         .rings = g_new0(struct ring_output, identity->ring_count),
     };
     for (guint id = 0; id < descriptions->len; id++)
@@ -228,12 +227,12 @@ static bool is_span(enum contrail_event_kind kind)
     return kind == CONTRAIL_KIND_SPAN_BEGIN || kind == CONTRAIL_KIND_SPAN_END;
 }
 
-static inline enum vocab_trace trace_of(enum route route)
+static inline enum vocab_trace trace_of(enum record_route route)
 {
     return route == ROUTE_THREAD || route == ROUTE_CALL ? VOCAB_UST : VOCAB_KERNEL;
 }
 
-static void add_event_class(struct interpreter *interpreter, struct class *class,
+static void add_event_class(struct interpreter *interpreter, struct record_class *class,
                             const struct description *description, enum vocab_trace trace)
 {
     enum contrail_event_kind kind = description->kind;
@@ -256,7 +255,8 @@ static void add_event_class(struct interpreter *interpreter, struct class *class
     event->emf_uri = kind == CONTRAIL_KIND_COUNTER ? VOCAB_COUNTER_URI : NULL;
 }
 
-static enum route declare(struct interpreter *interpreter, struct class *class, GBytes *bytes)
+static enum record_route declare(struct interpreter *interpreter, struct record_class *class,
+                                 GBytes *bytes)
 {
     struct description description;
     if (!description_read(&description, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
@@ -264,10 +264,10 @@ static enum route declare(struct interpreter *interpreter, struct class *class, 
         return ROUTE_NOWHERE;
     const struct system_translation *translation = system_find_translation(&description);
     class->handler = translation ? translation->handler : NULL;
-    enum route route = class->handler                         ? ROUTE_SYSTEM
-                       : description_is_of_call(&description) ? ROUTE_CALL
-                       : rings_are_threads(interpreter)       ? ROUTE_THREAD
-                                                              : ROUTE_KERNEL;
+    enum record_route route = class->handler                         ? ROUTE_SYSTEM
+                              : description_is_of_call(&description) ? ROUTE_CALL
+                              : rings_are_threads(interpreter)       ? ROUTE_THREAD
+                                                                     : ROUTE_KERNEL;
     struct packet_writer *trace = vocabulary_trace(interpreter->vocabulary, trace_of(route));
 
     bool needs_address = is_span(description.kind);
@@ -288,20 +288,20 @@ static enum route declare(struct interpreter *interpreter, struct class *class, 
 }
 
 /* Returns NULL if the description has not come. */
-static const struct class *find_class(struct interpreter *interpreter, uint16_t id)
+static const struct record_class *find_class(struct interpreter *interpreter, uint16_t id)
 {
     if (id >= interpreter->descriptions->len || !interpreter->descriptions->pdata[id])
         return NULL;
     if (id >= interpreter->classes->len)
         g_array_set_size(interpreter->classes, id + 1U);
-    struct class *class = &g_array_index(interpreter->classes, struct class, id);
+    struct record_class *class = &g_array_index(interpreter->classes, struct record_class, id);
     if (class->route == ROUTE_UNDECLARED)
         class->route = declare(interpreter, class, interpreter->descriptions->pdata[id]);
     return class;
 }
 
 static inline struct packet_stream *stream_of(const struct interpreter *interpreter,
-                                              enum route route, uint32_t ring)
+                                              enum record_route route, uint32_t ring)
 {
     return vocabulary_stream(interpreter->vocabulary, trace_of(route), ring);
 }
@@ -312,7 +312,7 @@ __attribute__((always_inline)) static inline void claim_ahead(const uint8_t *at)
     __builtin_prefetch((const void *)((uintptr_t)at + CLAIM_BYTES), 1);
 }
 
-static inline void write_event(struct interpreter *interpreter, const struct class *class,
+static inline void write_event(struct interpreter *interpreter, const struct record_class *class,
                                const struct system_event *event, size_t size)
 {
     claim_ahead(stream_of(interpreter, class->route, event->cpu)->cursor.at);
@@ -322,7 +322,7 @@ static inline void write_event(struct interpreter *interpreter, const struct cla
         verbatim_class_write(&class->output, moment_of(interpreter, event), event->fields, size);
 }
 
-static bool fits(const struct interpreter *interpreter, const struct class *class,
+static bool fits(const struct interpreter *interpreter, const struct record_class *class,
                  const uint8_t *fields, size_t size)
 {
     return class && class->route != ROUTE_NOWHERE &&
@@ -404,7 +404,7 @@ static void write_changes(struct interpreter *interpreter, const struct system_e
 }
 
 /* Brings the time, the changes, the losses and the names up to an event. */
-static void catch_up(struct interpreter *interpreter, const struct class *class,
+static void catch_up(struct interpreter *interpreter, const struct record_class *class,
                      struct system_event *event)
 {
     struct ring_output *ring = &interpreter->rings[event->cpu];
@@ -439,7 +439,7 @@ static bool translate_one(struct interpreter *interpreter, struct record_run *ru
         drop(interpreter, run, run->count);
         return true;
     }
-    const struct class *class = find_class(interpreter, record.id);
+    const struct record_class *class = find_class(interpreter, record.id);
     if (!class && may_wait)
         return false;
     uint32_t elapsed = record.cycles - (uint32_t)run->begin_cycles;
@@ -464,14 +464,14 @@ static bool translate_one(struct interpreter *interpreter, struct record_run *ru
  * The bulk of most traces: the application's own small events, one after another into one packet.
  * All that the loop needs is in registers. It stops at anything else.
  */
-static inline __attribute__((always_inline)) void translate_plain(struct interpreter *interpreter,
-                                                                  struct record_run *run,
-                                                                  uint64_t until_cycles,
-                                                                  enum route route, bool big_endian)
+static inline __attribute__((always_inline)) void
+translate_plain(struct interpreter *interpreter, struct record_run *run, uint64_t until_cycles,
+                enum record_route route, bool big_endian)
 {
     struct ring_output *ring = &interpreter->rings[run->ring];
     struct packet_stream *stream = stream_of(interpreter, route, run->ring);
-    const struct class *classes = (const struct class *)(void *)interpreter->classes->data;
+    const struct record_class *classes =
+        (const struct record_class *)(void *)interpreter->classes->data;
     const size_t class_count = interpreter->classes->len;
     const struct thread_label *thread = ring->thread;
     struct packet_cursor cursor = stream->cursor;
@@ -523,9 +523,10 @@ bool interpreter_run(struct interpreter *interpreter, struct record_run *run, ui
         if (!translate_one(interpreter, run, may_wait))
             return false;
         /* Two in a row make it worth setting the loop up. */
-        enum route route = record.id < interpreter->classes->len
-                               ? g_array_index(interpreter->classes, struct class, record.id).route
-                               : ROUTE_NOWHERE;
+        enum record_route route =
+            record.id < interpreter->classes->len
+                ? g_array_index(interpreter->classes, struct record_class, record.id).route
+                : ROUTE_NOWHERE;
         bool is_plain = route == ROUTE_KERNEL || route == ROUTE_THREAD;
         if (is_plain && was_plain && interpreter->rings[run->ring].new_loss == 0)
             translate_plain_run(interpreter, run, until_cycles);

@@ -46,7 +46,7 @@ struct capture_cpu {
     const struct capture_record *leaving; /* Half a switch, until the other half comes. */
 };
 
-struct capture {
+struct engine_recording {
     struct vocabulary *vocabulary;
     struct names names;
     struct capture_cpu *cpus;
@@ -74,14 +74,14 @@ static int16_t priority_of(const struct capture_record *record)
     return (int16_t)(record ? record->events >> 8 & 0xff : 0);
 }
 
-static const struct thread_label *thread_of(struct capture *capture,
+static const struct thread_label *thread_of(struct engine_recording *capture,
                                             const struct capture_record *record)
 {
     return names_thread(&capture->names, record ? record->thread : CONTRAIL_NO_THREAD);
 }
 
 /* The engine's watches filter each half alone. The thread of a missing half is unknown. */
-static void write_capture_switch(struct capture *capture, struct moment moment,
+static void write_capture_switch(struct engine_recording *capture, struct moment moment,
                                  const struct capture_record *coming)
 {
     struct capture_cpu *cpu = &capture->cpus[moment.cpu];
@@ -92,7 +92,7 @@ static void write_capture_switch(struct capture *capture, struct moment moment,
     cpu->leaving = NULL;
 }
 
-static void end_half_switch(struct capture *capture, unsigned cpu)
+static void end_half_switch(struct engine_recording *capture, unsigned cpu)
 {
     const struct capture_record *leaving = capture->cpus[cpu].leaving;
     if (leaving)
@@ -100,7 +100,7 @@ static void end_half_switch(struct capture *capture, unsigned cpu)
             capture, (struct moment){capture->vocabulary, cpu, leaving->time_ns, NULL}, NULL);
 }
 
-static void write_event(struct capture *capture, const struct capture_record *record,
+static void write_event(struct engine_recording *capture, const struct capture_record *record,
                         enum capture_event event)
 {
     struct vocabulary *vocabulary = capture->vocabulary;
@@ -127,7 +127,7 @@ static void write_event(struct capture *capture, const struct capture_record *re
     }
 }
 
-static void take_record(struct capture *capture, const struct capture_record *record,
+static void take_record(struct engine_recording *capture, const struct capture_record *record,
                         unsigned cpu_count)
 {
     uint32_t flags = record->events >> FIRST_EVENT_BIT << FIRST_EVENT_BIT;
@@ -176,7 +176,7 @@ void rtems_capture_write(struct interpreter *interpreter)
     g_array_sort(records, compare_times); /* Stable, so each CPU's keep their order. */
     unsigned cpu_count = interpreter->identity.ring_count;
     g_autofree struct capture_cpu *cpus = g_new0(struct capture_cpu, cpu_count);
-    struct capture capture = {.vocabulary = begin_recording(interpreter), .cpus = cpus};
+    struct engine_recording capture = {.vocabulary = begin_recording(interpreter), .cpus = cpus};
     names_init(&capture.names, interpreter->names.system);
     for (unsigned cpu = 0; cpu < cpu_count; cpu++)
         cpus[cpu].running = thread_of(&capture, NULL);

@@ -2,7 +2,7 @@
 #ifndef CONTRAIL_IMPORT_RECORDER_TRANSLATE_RTEMS_ITEMS_H
 #define CONTRAIL_IMPORT_RECORDER_TRANSLATE_RTEMS_ITEMS_H
 
-#include "import/recorder/translate/interpreter.h"
+#include "import/recorder/translate/state.h"
 
 /* ---- rtems_items.c: rtems_record_produce() gives the same events as in RTEMS's own stream ---- */
 

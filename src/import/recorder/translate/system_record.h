@@ -2,7 +2,7 @@
 #ifndef CONTRAIL_IMPORT_RECORDER_TRANSLATE_SYSTEM_RECORD_H
 #define CONTRAIL_IMPORT_RECORDER_TRANSLATE_SYSTEM_RECORD_H
 
-#include "import/recorder/translate/interpreter.h"
+#include "import/recorder/translate/state.h"
 
 struct system_translation {
     const char *name;

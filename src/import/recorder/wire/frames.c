@@ -13,7 +13,7 @@ struct scanner {
 };
 
 /* What follows a prefix. A terminal may have wrapped it, so it is decoded row by row. */
-struct line {
+struct frame_line {
     bool is_open;
     size_t digit_count;
     size_t decoded_count;
@@ -30,7 +30,7 @@ struct frame_finder {
     struct scanner text;
     size_t prefix_matched;
     bool is_in_escape;
-    struct line line;
+    struct frame_line line;
 };
 
 struct frame_finder *frame_finder_create(frame_handler *handle, void *context)
@@ -58,7 +58,8 @@ bool frame_starts_at(const uint8_t *bytes, size_t size)
                load_u32(bytes + CONTRAIL_FRAME_HEADER_CRC_AT, false);
 }
 
-bool frame_read_packet(const struct frame *frame, GByteArray *unpacked, struct wire_packet *packet)
+bool frame_read_packet(const struct wire_frame *frame, GByteArray *unpacked,
+                       struct wire_packet *packet)
 {
     if (frame->is_intact && frame->type == CONTRAIL_FRAME_PACKED)
         return wire_packet_unpack(packet, unpacked, frame->content, frame->size,
@@ -78,9 +79,9 @@ static size_t size_to_judge(const uint8_t *bytes, size_t size)
            CONTRAIL_FRAME_CRC_SIZE;
 }
 
-static struct frame read_frame(const uint8_t *bytes, size_t size, uint64_t offset)
+static struct wire_frame read_frame(const uint8_t *bytes, size_t size, uint64_t offset)
 {
-    struct frame frame = {
+    struct wire_frame frame = {
         .version = bytes[CONTRAIL_FRAME_VERSION_AT],
         .type = bytes[CONTRAIL_FRAME_TYPE_AT],
         .is_big_endian = bytes[CONTRAIL_FRAME_BIG_ENDIAN_AT] & 1,
@@ -114,7 +115,7 @@ static bool scan(struct frame_finder *finder, struct scanner *scanner, const uin
         size_t step = size_to_judge(at, left);
         if (step > left && !is_last)
             break;
-        struct frame frame = {0};
+        struct wire_frame frame = {0};
         if (step > CONTRAIL_FRAME_HEADER_SIZE) {
             frame = read_frame(at, left, is_binary ? scanner->offset : finder->line.offset);
             frame.end_offset = frame.offset + (is_binary && frame.is_intact ? step : 0);
@@ -165,7 +166,7 @@ static bool feed(struct frame_finder *finder, struct scanner *scanner, const uin
 /* Each line decodes alone, so a damaged one costs one frame. */
 static bool end_row(struct frame_finder *finder, GError **error)
 {
-    struct line *line = &finder->line;
+    struct frame_line *line = &finder->line;
     uint8_t bytes[CONTRAIL_LINE_BYTES + 3];
     size_t start = line->decoded_count;
     size_t size = g_base64_decode_step(line->digits + start, line->digit_count - start, bytes,
@@ -196,7 +197,7 @@ static void match_prefix(struct frame_finder *finder, uint8_t byte)
 /* A short line goes on in the next row while its frame lacks bytes. */
 static bool extend_line(struct frame_finder *finder, uint8_t byte, GError **error)
 {
-    struct line *line = &finder->line;
+    struct frame_line *line = &finder->line;
     if (is_digit(byte)) {
         line->digits[line->digit_count++] = (char)byte;
         if (line->digit_count < LINE_DIGITS)
@@ -233,8 +234,8 @@ static bool pass_text(struct frame_finder *finder, const uint8_t *bytes, size_t 
         match_prefix(finder, bytes[i]);
         if (finder->prefix_matched == PREFIX_SIZE) {
             finder->prefix_matched = 0;
-            finder->line = (struct line){.is_open = true,
-                                         .offset = finder->binary.offset + i + 1 - PREFIX_SIZE};
+            finder->line = (struct frame_line){
+                .is_open = true, .offset = finder->binary.offset + i + 1 - PREFIX_SIZE};
         } else if (finder->line.is_open && !extend_line(finder, bytes[i], error)) {
             return false;
         }

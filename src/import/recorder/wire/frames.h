@@ -5,7 +5,7 @@
 #include "base/auto.h"
 #include "import/recorder/wire/wire_read.h"
 
-struct frame {
+struct wire_frame {
     uint8_t version;
     uint8_t type;
     bool is_big_endian;
@@ -19,7 +19,7 @@ struct frame {
     uint64_t end_offset; /* Of a binary frame that is intact. Otherwise the same as `offset`. */
 };
 
-typedef bool frame_handler(void *context, const struct frame *frame, GError **error);
+typedef bool frame_handler(void *context, const struct wire_frame *frame, GError **error);
 
 struct frame_finder *frame_finder_create(frame_handler *handle, void *context);
 void frame_finder_destroy(struct frame_finder *finder);
@@ -31,7 +31,8 @@ bool frame_finder_write(struct frame_finder *finder, const uint8_t *bytes, size_
 bool frame_finder_finish(struct frame_finder *finder, GError **error);
 
 /* Returns false unless it holds a packet that is well formed. The records may lie in `unpacked`. */
-bool frame_read_packet(const struct frame *frame, GByteArray *unpacked, struct wire_packet *packet);
+bool frame_read_packet(const struct wire_frame *frame, GByteArray *unpacked,
+                       struct wire_packet *packet);
 
 /* Whether a frame's header starts here. */
 bool frame_starts_at(const uint8_t *bytes, size_t size);

@@ -8,7 +8,7 @@ enum {
     GARBAGE_ITEMS = 256, /* Of so many, more than those tolerated make no sense. */
 };
 
-struct tally {
+struct oddity_tally {
     size_t empty;
     size_t unassigned;
     size_t out_of_place;
@@ -54,9 +54,10 @@ static bool is_reversal(const struct rtems_format *format, const uint8_t *item, 
            RTEMS_WRAP_TICKS / 2;
 }
 
-static struct tally take_tally(const struct rtems_format *format, const uint8_t *item, size_t count)
+static struct oddity_tally take_tally(const struct rtems_format *format, const uint8_t *item,
+                                      size_t count)
 {
-    struct tally tally = {0};
+    struct oddity_tally tally = {0};
     const uint8_t *previous = NULL;
     for (; count > 0; count--, item += format->item_size) {
         uint32_t word = rtems_item_word(format, item);
@@ -85,7 +86,7 @@ bool damage_is_confirmed(const struct rtems_format *format, const uint8_t *items
     if (word == 0 || (rtems_meaning(format->events, word) == RTEMS_PROCESSOR &&
                       rtems_item_data(format, items) >= format->cpu_count))
         return true;
-    struct tally tally = take_tally(format, items, count);
+    struct oddity_tally tally = take_tally(format, items, count);
     size_t tolerated = TOLERATED * count / DAMAGE_ITEMS_AHEAD;
     return tally.leaps > tolerated || tally.empty + tally.out_of_place > TOLERATED;
 }
@@ -114,7 +115,7 @@ size_t damage_count_before_garbage(const struct rtems_format *format, const uint
                                    size_t count)
 {
     for (size_t i = 0; i < count; i += GARBAGE_ITEMS / 2) {
-        struct tally tally =
+        struct oddity_tally tally =
             take_tally(format, items + i * format->item_size, MIN(count - i, GARBAGE_ITEMS));
         if (tally.unassigned + tally.out_of_place > 4 * TOLERATED ||
             tally.reversals > 8 * TOLERATED)
@@ -131,7 +132,7 @@ bool damage_is_over(const struct rtems_format *format, const uint8_t *items, siz
         (count < FEWEST_TO_GO_ON || meaning >= RTEMS_UNTIMED || !is_calm_step(format, items) ||
          !is_calm_step(format, items + format->item_size)))
         return false;
-    struct tally tally = take_tally(format, items, count);
+    struct oddity_tally tally = take_tally(format, items, count);
     return tally.unassigned == 0 && tally.out_of_place == 0 &&
            (is_chunk_start ||
             (tally.reversals == 0 && tally.leaps <= TOLERATED * count / DAMAGE_ITEMS_AHEAD));

@@ -1,12 +1,12 @@
 #include "import/rtems/time/item_queue.h"
 
 enum {
-    PAGE_SIZE = ITEM_PAGE_LENGTH * sizeof(struct item),
+    PAGE_SIZE = ITEM_PAGE_LENGTH * sizeof(struct rtems_item),
     MEMORY_PAGE_LIMIT = 20 * 1024 * 1024 / PAGE_SIZE,
 };
 
-struct page {
-    struct item *items; /* NULL while they are in the spool. */
+struct item_page {
+    struct rtems_item *items; /* NULL while they are in the spool. */
     uint64_t spool_offset;
 };
 
@@ -28,22 +28,22 @@ void item_store_deinit(struct item_store *store)
 void item_queue_init(struct item_queue *queue, struct item_store *store)
 {
     *queue = (struct item_queue){.store = store,
-                                 .pages = g_array_new(false, false, sizeof(struct page))};
+                                 .pages = g_array_new(false, false, sizeof(struct item_page))};
 }
 
 void item_queue_deinit(struct item_queue *queue)
 {
     for (guint i = 0; i < queue->pages->len; i++)
-        g_free(g_array_index(queue->pages, struct page, i).items);
+        g_free(g_array_index(queue->pages, struct item_page, i).items);
     g_array_unref(queue->pages);
 }
 
-static struct page *page_at(const struct item_queue *queue, uint64_t number)
+static struct item_page *page_at(const struct item_queue *queue, uint64_t number)
 {
-    return &g_array_index(queue->pages, struct page, number - queue->first_page);
+    return &g_array_index(queue->pages, struct item_page, number - queue->first_page);
 }
 
-static struct item *take_memory(struct item_store *store)
+static struct rtems_item *take_memory(struct item_store *store)
 {
     GPtrArray *spare = store->spare_pages;
     store->page_count++;
@@ -51,13 +51,13 @@ static struct item *take_memory(struct item_store *store)
                           : g_malloc(PAGE_SIZE);
 }
 
-static void give_back_memory(struct item_store *store, struct page *page)
+static void give_back_memory(struct item_store *store, struct item_page *page)
 {
     store->page_count--;
     g_ptr_array_add(store->spare_pages, g_steal_pointer(&page->items));
 }
 
-static void write_out(struct item_store *store, struct page *page)
+static void write_out(struct item_store *store, struct item_page *page)
 {
     if (store->spooled_count == 0)
         spool_rewind(store->spool);
@@ -68,38 +68,40 @@ static void write_out(struct item_store *store, struct page *page)
     give_back_memory(store, page);
 }
 
-static void read_back(struct item_store *store, const struct page *page, struct item *items)
+static void read_back(struct item_store *store, const struct item_page *page,
+                      struct rtems_item *items)
 {
     if (!spool_read(store->spool, page->spool_offset, items, PAGE_SIZE,
                     *store->error ? NULL : store->error))
         memset(items, 0, PAGE_SIZE);
 }
 
-struct item *item_queue_reserve(struct item_queue *queue, size_t *count)
+struct rtems_item *item_queue_reserve(struct item_queue *queue, size_t *count)
 {
     uint64_t number = queue->length / ITEM_PAGE_LENGTH;
     if (number == queue->first_page + queue->pages->len) {
         if (queue->store->page_count >= MEMORY_PAGE_LIMIT && number > queue->held_page + 1)
             write_out(queue->store, page_at(queue, number - 1));
-        g_array_append_vals(queue->pages, &(struct page){.items = take_memory(queue->store)}, 1);
+        g_array_append_vals(queue->pages, &(struct item_page){.items = take_memory(queue->store)},
+                            1);
     }
     *count = ITEM_PAGE_LENGTH - queue->length % ITEM_PAGE_LENGTH;
     return page_at(queue, number)->items + queue->length % ITEM_PAGE_LENGTH;
 }
 
-const struct item *item_queue_peek(struct item_queue *queue, uint64_t index, size_t *count)
+const struct rtems_item *item_queue_peek(struct item_queue *queue, uint64_t index, size_t *count)
 {
-    const struct page *page = page_at(queue, index / ITEM_PAGE_LENGTH);
+    const struct item_page *page = page_at(queue, index / ITEM_PAGE_LENGTH);
     if (!page->items)
         read_back(queue->store, page, queue->store->glimpse);
     *count = MIN(ITEM_PAGE_LENGTH - index % ITEM_PAGE_LENGTH, queue->length - index);
     return (page->items ? page->items : queue->store->glimpse) + index % ITEM_PAGE_LENGTH;
 }
 
-const struct item *item_queue_hold(struct item_queue *queue, uint64_t index, size_t *count)
+const struct rtems_item *item_queue_hold(struct item_queue *queue, uint64_t index, size_t *count)
 {
     queue->held_page = index / ITEM_PAGE_LENGTH;
-    struct page *page = page_at(queue, queue->held_page);
+    struct item_page *page = page_at(queue, queue->held_page);
     if (!page->items) {
         page->items = take_memory(queue->store);
         read_back(queue->store, page, page->items);

@@ -12,7 +12,7 @@ enum {
     ITEM_PAGE_LENGTH = 1024
 };
 
-struct item {
+struct rtems_item {
     uint64_t word; /* The event, and above it the counter with every wrap that shows. */
     uint64_t data;
 };
@@ -23,7 +23,7 @@ struct item_store {
     size_t page_count; /* In memory. */
     struct spool *spool;
     size_t spooled_count;
-    struct item *glimpse; /* For a look at a spooled page. */
+    struct rtems_item *glimpse; /* For a look at a spooled page. */
     GError **error;
 };
 
@@ -36,7 +36,7 @@ struct item_queue {
     uint64_t length;
 };
 
-static inline int64_t item_ticks(const struct item *item)
+static inline int64_t item_ticks(const struct rtems_item *item)
 {
     return (int64_t)(item->word >> RTEMS_EVENT_BITS);
 }
@@ -49,13 +49,13 @@ void item_queue_init(struct item_queue *queue, struct item_store *store);
 void item_queue_deinit(struct item_queue *queue);
 
 /* Room for `*count` items, at least one. The caller adds what it uses to `length`. */
-struct item *item_queue_reserve(struct item_queue *queue, size_t *count);
+struct rtems_item *item_queue_reserve(struct item_queue *queue, size_t *count);
 
 /* The items from `index` to the end of its page, borrowed until the next peek into any queue. */
-const struct item *item_queue_peek(struct item_queue *queue, uint64_t index, size_t *count);
+const struct rtems_item *item_queue_peek(struct item_queue *queue, uint64_t index, size_t *count);
 
 /* The same, but they stay in memory until they are released. */
-const struct item *item_queue_hold(struct item_queue *queue, uint64_t index, size_t *count);
+const struct rtems_item *item_queue_hold(struct item_queue *queue, uint64_t index, size_t *count);
 
 /* Lets go of the items before `index`, which must have been held. */
 void item_queue_release(struct item_queue *queue, uint64_t index);

@@ -1,5 +1,8 @@
 /* Decides when a run has waited long enough, and makes the best guess where doubt remains. */
-#include "import/rtems/time/runs.h"
+#include "import/rtems/time/placement.h"
+
+#include "import/rtems/time/busy_steps.h"
+#include "import/rtems/time/wrap_bounds.h"
 
 #include <math.h>
 
@@ -9,14 +12,11 @@ enum {
     /* The longest that a run waits while loss takes every anchor. */
     OVERDUE_WRAPS = 64,
     WAITING_RUN_LIMIT = 64 * 1024,
-    /* So many items of each CPU show how long its threads usually go without one. */
-    SAMPLE_ITEMS = 8 * 1024,
-    FEWEST_STEPS = 8,
 };
 
 /* Where to put the wraps that hide between two anchors. */
 struct hiding_place {
-    const struct run *run;
+    const struct item_run *run;
     uint64_t index; /* Of the first item after them. */
     int64_t ticks_before;
     int64_t ticks_after;
@@ -26,13 +26,12 @@ struct hiding_place {
 struct cpu_state {
     bool is_waiting;
     double waiting_from_ns;
-    const struct run *searched_until;
+    const struct item_run *searched_until;
     struct hiding_place hiding_place;
-    uint64_t odd_index; /* Of the item after an odd step that no anchor follows. */
 };
 
 /* Part of a run with one number of wraps. */
-struct piece {
+struct run_piece {
     uint64_t begin_index;
     uint64_t end_index;
     int64_t first_ticks;
@@ -40,22 +39,22 @@ struct piece {
     int64_t wraps;
 };
 
-static bool is_fixed(const struct run_log *log, const struct run *run)
+static bool is_fixed(const struct run_log *log, const struct item_run *run)
 {
     return run->fewest_wraps == run->most_wraps && log->reference;
 }
 
-static bool is_overdue(const struct run_log *log, const struct run *run)
+static bool is_overdue(const struct run_log *log, const struct item_run *run)
 {
-    const struct run *latest = run_log_at(log, log->runs->len - 1);
+    const struct item_run *latest = run_log_at(log, log->runs->len - 1);
     double waited_ns = latest->reach_ns - run->reach_ns;
     return latest - run > WAITING_RUN_LIMIT ||
            (run->round + 2 <= log->round && waited_ns > OVERDUE_WRAPS * run_log_wrap_ns(log));
 }
 
-static bool is_ready(const struct run_log *log, const struct run *run)
+static bool is_ready(const struct run_log *log, const struct item_run *run)
 {
-    const struct track *track = &log->tracks[run->cpu];
+    const struct cpu_timeline *track = &log->tracks[run->cpu];
     /* A CPU gets the time of a few anchors to show whether it has any, and whose counter it reads.
      */
     bool has_no_more_to_say = track->clock.anchor_count > 0 ? run->is_closed : track->placed.exists;
@@ -63,7 +62,7 @@ static bool is_ready(const struct run_log *log, const struct run *run)
         has_no_more_to_say = false;
     if (log->is_finished || (is_fixed(log, run) && has_no_more_to_say))
         return true;
-    const struct run *last = run->has_anchor_after ? run->next_anchored : run;
+    const struct item_run *last = run->has_anchor_after ? run->next_anchored : run;
     double stale_ns = run_log_time(log, run->cpu, last->last_ticks, last->most_wraps + STALE_WRAPS);
     bool is_stale = log->reference && stale_ns < log->latest_anchor.time_ns &&
                     (is_fixed(log, run) || last->round < log->round || log->format->cpu_count == 1);
@@ -71,12 +70,13 @@ static bool is_ready(const struct run_log *log, const struct run *run)
 }
 
 /* Interrupts were masked there, which no idle thread does, and a long gap is the likeliest. */
-static void search_run(struct run_log *log, const struct run *run, bool wraps_are_added,
+static void search_run(struct run_log *log, const struct item_run *run, bool wraps_are_added,
                        struct hiding_place *best, int64_t *ticks, bool *is_idle)
 {
     for (uint64_t index = run->begin_index; index < run->end_index;) {
         size_t count;
-        const struct item *item = item_queue_peek(&log->tracks[run->cpu].items, index, &count);
+        const struct rtems_item *item =
+            item_queue_peek(&log->tracks[run->cpu].items, index, &count);
         for (; count > 0 && index < run->end_index; count--, index++, item++) {
             int64_t score = item_ticks(item) - *ticks;
             if (wraps_are_added && !*is_idle && score > 0)
@@ -94,14 +94,14 @@ static void search_run(struct run_log *log, const struct run *run, bool wraps_ar
     }
 }
 
-static struct hiding_place find_hiding_place(struct run_log *log, const struct run *first)
+static struct hiding_place find_hiding_place(struct run_log *log, const struct item_run *first)
 {
     const struct placed_end *placed = &log->tracks[first->cpu].placed;
     bool wraps_are_added = first->next_anchored->anchor.wraps > placed->wraps;
     struct hiding_place best = {.score = -1};
-    int64_t ticks = placed->knot.ticks - placed->wraps * RTEMS_WRAP_TICKS;
+    int64_t ticks = placed->point.ticks - placed->wraps * RTEMS_WRAP_TICKS;
     bool is_idle = true; /* Until a switch says otherwise. */
-    for (const struct run *run = first; run <= first->next_anchored; run++) {
+    for (const struct item_run *run = first; run <= first->next_anchored; run++) {
         if (run->cpu != first->cpu)
             continue;
         if (!wraps_are_added || run->most_wraps > (double)placed->wraps)
@@ -114,9 +114,9 @@ static struct hiding_place find_hiding_place(struct run_log *log, const struct r
 }
 
 /* A ring that overflows keeps the items from just before the drain, and drains are periodic. */
-static double guess_after_gap(const struct run_log *log, const struct run *run)
+static double guess_after_gap(const struct run_log *log, const struct item_run *run)
 {
-    const struct run *last = run;
+    const struct item_run *last = run;
     while (last < run_log_at(log, log->runs->len - 1) && last[1].round == run->round)
         last++;
     double drain_ns = last->reach_ns;
@@ -129,7 +129,7 @@ static double guess_after_gap(const struct run_log *log, const struct run *run)
     return isfinite(drain_ns) ? floor((drain_ns - visible_ns) / run_log_wrap_ns(log) + 0.375) : 0;
 }
 
-static int64_t guess_wraps(const struct run_log *log, const struct run *run)
+static int64_t guess_wraps(const struct run_log *log, const struct item_run *run)
 {
     const struct placed_end *placed = &log->tracks[run->cpu].placed;
     double wraps = (double)placed->wraps;
@@ -152,14 +152,14 @@ static bool drifts_from_origin(const struct run_log *log, const struct anchor *a
 }
 
 /* Drift is spread evenly from the last placed item to the next anchor. */
-static int64_t offset_at(const struct run_log *log, const struct run *run, int64_t ticks)
+static int64_t offset_at(const struct run_log *log, const struct item_run *run, int64_t ticks)
 {
     const struct placed_end *placed = &log->tracks[run->cpu].placed;
-    const struct run *anchored = run->next_anchored;
+    const struct item_run *anchored = run->next_anchored;
     if (!anchored)
         return counter_clock_offset_at(run_log_clock(log, run->cpu), ticks);
     const struct anchor *anchor = &anchored->anchor;
-    const struct knot *from = placed->exists ? &placed->knot : &log->origin;
+    const struct clock_point *from = placed->exists ? &placed->point : &log->origin;
     int64_t anchor_ticks = anchored->last_ticks + anchor->wraps * RTEMS_WRAP_TICKS;
     if (anchor->offset_ns == from->offset_ns || ticks >= anchor_ticks ||
         anchor_ticks <= from->ticks || !(placed->exists || drifts_from_origin(log, anchor)))
@@ -168,8 +168,8 @@ static int64_t offset_at(const struct run_log *log, const struct run *run, int64
     return from->offset_ns + (int64_t)((double)(anchor->offset_ns - from->offset_ns) * share);
 }
 
-static struct time_map make_map(const struct run_log *log, const struct run *run,
-                                const struct piece *piece, int64_t *last_offset_ns)
+static struct time_map make_map(const struct run_log *log, const struct item_run *run,
+                                const struct run_piece *piece, int64_t *last_offset_ns)
 {
     int64_t hidden_ticks = piece->wraps * RTEMS_WRAP_TICKS;
     struct time_map map = run_log_clock(log, run->cpu)->map;
@@ -188,7 +188,7 @@ static struct time_map make_map(const struct run_log *log, const struct run *run
 }
 
 /* One mark serves for all the doubtful stretches in a row that are placed together. */
-static void mark_doubt(struct track *track, struct stretch *stretch, bool is_doubtful,
+static void mark_doubt(struct cpu_timeline *track, struct item_stretch *stretch, bool is_doubtful,
                        int64_t last_ns)
 {
     if (is_doubtful && !track->has_open_doubt) {
@@ -198,15 +198,15 @@ static void mark_doubt(struct track *track, struct stretch *stretch, bool is_dou
     track->has_open_doubt = is_doubtful;
     if (is_doubtful) {
         struct stretch_start *start =
-            &g_array_index(track->stretches, struct stretch, track->doubt_stretch).start;
+            &g_array_index(track->stretches, struct item_stretch, track->doubt_stretch).start;
         start->doubt_ns = last_ns - start->time_ns;
     }
 }
 
-static void place_piece(struct run_log *log, const struct run *run, struct piece piece,
+static void place_piece(struct run_log *log, const struct item_run *run, struct run_piece piece,
                         bool is_doubtful)
 {
-    struct track *track = &log->tracks[run->cpu];
+    struct cpu_timeline *track = &log->tracks[run->cpu];
     int64_t offset_ns;
     struct time_map map = make_map(log, run, &piece, &offset_ns);
     int64_t first_ns = time_map_apply(&map, piece.first_ticks);
@@ -215,7 +215,7 @@ static void place_piece(struct run_log *log, const struct run *run, struct piece
     is_doubtful |= (double)(track->placed.time_ns - first_ns) > run_log_slack_ns(log);
 
     bool is_first = piece.begin_index == run->begin_index;
-    struct stretch stretch = {
+    struct item_stretch stretch = {
         .begin_index = piece.begin_index,
         .end_index = piece.end_index,
         .map = map,
@@ -225,7 +225,8 @@ static void place_piece(struct run_log *log, const struct run *run, struct piece
                   .time_ns = MAX(first_ns, track->placed.time_ns)},
     };
     g_array_append_val(track->stretches, stretch);
-    mark_doubt(track, &g_array_index(track->stretches, struct stretch, track->stretches->len - 1),
+    mark_doubt(track,
+               &g_array_index(track->stretches, struct item_stretch, track->stretches->len - 1),
                is_doubtful, last_ns);
 
     bool is_anchored = run->anchor.state == ANCHOR_GOOD;
@@ -238,72 +239,20 @@ static void place_piece(struct run_log *log, const struct run *run, struct piece
         .fewest_wraps = is_anchored ? (double)piece.wraps : run->fewest_wraps,
         .false_wraps = is_anchored ? 0 : run->false_wraps,
         .wraps = piece.wraps,
-        .knot = {piece.last_ticks + piece.wraps * RTEMS_WRAP_TICKS, offset_ns},
+        .point = {piece.last_ticks + piece.wraps * RTEMS_WRAP_TICKS, offset_ns},
         .time_ns = last_ns,
     };
 }
 
-static void measure_busy_steps(struct run_log *log, const struct run *run)
+static void place_run(struct run_log *log, const struct item_run *run, struct cpu_state *state)
 {
-    struct busy_steps *steps = &log->tracks[run->cpu].busy_steps;
-    if (run->is_after_gap || run->begin_index != steps->end_index || run->begin_index == 0) {
-        steps->ticks = run->first_ticks;
-        steps->is_busy = false;
-    }
-    steps->item_count += run->end_index - run->begin_index;
-    steps->end_index = run->end_index;
-    for (uint64_t index = run->begin_index; index < run->end_index;) {
-        size_t count;
-        const struct item *item = item_queue_peek(&log->tracks[run->cpu].items, index, &count);
-        for (; count > 0 && index < run->end_index; count--, index++, item++) {
-            int64_t step = steps->is_busy ? item_ticks(item) - steps->ticks : 0;
-            steps->step_count += step > 0;
-            steps->second_ticks = CLAMP(step, steps->second_ticks, steps->longest_ticks);
-            if (step > steps->longest_ticks) {
-                steps->longest_ticks = step;
-                steps->longest_index = index;
-            }
-            if (rtems_meaning(log->format->events, item->word) == RTEMS_SWITCH_IN)
-                steps->is_busy = !rtems_is_idle_thread(item->data);
-            steps->ticks = MAX(steps->ticks, item_ticks(item));
-        }
-    }
-}
-
-/*
- * No anchor will show whether masked interrupts hid wraps in a CPU's last items. Their only sign is
- * the rest of such a step, which is far longer than the CPU's threads otherwise go without an item.
- */
-static void find_odd_steps(struct run_log *log, struct cpu_state *states)
-{
-    for (size_t i = 0; i < log->runs->len; i++) {
-        const struct run *run = run_log_at(log, i);
-        const struct busy_steps *steps = &log->tracks[run->cpu].busy_steps;
-        if (run->is_placed || (run->next_anchored && steps->item_count >= SAMPLE_ITEMS))
-            continue;
-        measure_busy_steps(log, run);
-        if (!run->next_anchored && steps->longest_index >= run->begin_index)
-            states[run->cpu].odd_index = steps->longest_index;
-    }
-    for (unsigned cpu = 0; cpu < log->format->cpu_count; cpu++) {
-        const struct busy_steps *steps = &log->tracks[cpu].busy_steps;
-        if (!run_log_has_tick(log, cpu) || steps->step_count < FEWEST_STEPS ||
-            steps->longest_ticks < RTEMS_WRAP_TICKS / 128 ||
-            steps->longest_ticks < 4 * steps->second_ticks)
-            states[cpu].odd_index = 0;
-    }
-}
-
-static void place_run(struct run_log *log, const struct run *run, struct cpu_state *state)
-{
-    struct piece piece = {run->begin_index, run->end_index, run->first_ticks, run->last_ticks,
-                          guess_wraps(log, run)};
+    struct run_piece piece = {run->begin_index, run->end_index, run->first_ticks, run->last_ticks,
+                              guess_wraps(log, run)};
     bool is_doubtful = !is_fixed(log, run) || run->is_contradicted ||
                        (run->next_anchored && run->next_anchored->anchor.is_leap) ||
-                       (state->odd_index > 0 && state->odd_index <= run->end_index);
-    if (!log->is_finished && !is_doubtful &&
-        log->tracks[run->cpu].busy_steps.item_count < SAMPLE_ITEMS)
-        measure_busy_steps(log, run);
+                       busy_steps_doubt(log, run);
+    if (!log->is_finished && !is_doubtful)
+        busy_steps_learn(log, run);
     if (run->next_anchored && run->has_anchor_before && run->has_anchor_after &&
         !is_fixed(log, run)) {
         if (state->searched_until != run->next_anchored) {
@@ -315,7 +264,7 @@ static void place_run(struct run_log *log, const struct run *run, struct cpu_sta
         }
         const struct hiding_place *place = &state->hiding_place;
         double before = (double)log->tracks[run->cpu].placed.wraps;
-        struct piece early = piece;
+        struct run_piece early = piece;
         early.wraps = (int64_t)CLAMP(before, run->fewest_wraps, run->most_wraps);
         if (run->is_contradicted)
             piece.wraps = run->next_anchored->anchor.wraps;
@@ -336,9 +285,9 @@ double placement_place_ready_runs(struct run_log *log)
     unsigned cpu_count = log->format->cpu_count;
     g_autofree struct cpu_state *states = g_new0(struct cpu_state, cpu_count);
     if (log->is_finished)
-        find_odd_steps(log, states);
+        busy_steps_judge_ends(log);
     for (size_t i = 0; i < log->runs->len; i++) {
-        struct run *run = run_log_at(log, i);
+        struct item_run *run = run_log_at(log, i);
         struct cpu_state *state = &states[run->cpu];
         if (run->is_placed || state->is_waiting)
             continue;
@@ -347,7 +296,7 @@ double placement_place_ready_runs(struct run_log *log)
             run->is_placed = true;
             if (run->anchor.state == ANCHOR_GOOD)
                 log->placed_anchor =
-                    (struct landmark){run->round, (double)log->tracks[run->cpu].placed.time_ns};
+                    (struct anchor_round){run->round, (double)log->tracks[run->cpu].placed.time_ns};
         } else {
             state->is_waiting = true;
             if (log->reference)
@@ -358,7 +307,7 @@ double placement_place_ready_runs(struct run_log *log)
 
     double complete_ns = INFINITY;
     for (unsigned cpu = 0; cpu < cpu_count; cpu++) {
-        struct track *track = &log->tracks[cpu];
+        struct cpu_timeline *track = &log->tracks[cpu];
         double next_ns = states[cpu].is_waiting ? states[cpu].waiting_from_ns
                                                 : wrap_bounds_floor(log, track->drained_before);
         complete_ns =

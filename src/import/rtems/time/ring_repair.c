@@ -6,7 +6,7 @@ enum {
 };
 
 /* Positions count a CPU's items since boot, modulo 2^32. */
-struct chunk {
+struct ring_chunk {
     unsigned cpu;
     uint64_t round;
     uint32_t first; /* The position of the first item that was sent. */
@@ -17,11 +17,11 @@ struct chunk {
     size_t count;
     size_t capacity;
     uint8_t *items;
-    const struct chunk *successor;
+    const struct ring_chunk *successor;
 };
 
-struct ring {
-    struct chunk *latest; /* While it is held. */
+struct repaired_ring {
+    struct ring_chunk *latest; /* While it is held. */
     bool has_head;
     uint32_t head;
 };
@@ -29,7 +29,7 @@ struct ring {
 struct ring_repair {
     const struct rtems_format *format;
     struct timeline *timeline;
-    struct ring *rings;
+    struct repaired_ring *rings;
     GQueue held;
     size_t held_size;
     GQueue spare;
@@ -38,7 +38,7 @@ struct ring_repair {
 
 static void chunk_destroy(void *chunk)
 {
-    g_free(((struct chunk *)chunk)->items);
+    g_free(((struct ring_chunk *)chunk)->items);
     g_free(chunk);
 }
 
@@ -47,7 +47,7 @@ struct ring_repair *ring_repair_create(const struct rtems_format *format, struct
     struct ring_repair *repair = g_new0(struct ring_repair, 1);
     repair->format = format;
     repair->timeline = timeline;
-    repair->rings = g_new0(struct ring, format->cpu_count);
+    repair->rings = g_new0(struct repaired_ring, format->cpu_count);
     return repair;
 }
 
@@ -59,20 +59,21 @@ void ring_repair_destroy(struct ring_repair *repair)
     g_free(repair);
 }
 
-static const uint8_t *item_at(const struct rtems_format *format, const struct chunk *chunk,
+static const uint8_t *item_at(const struct rtems_format *format, const struct ring_chunk *chunk,
                               size_t index)
 {
     return chunk->items + index * format->item_size;
 }
 
-static uint32_t step_to(const struct rtems_format *format, const struct chunk *chunk, size_t index)
+static uint32_t step_to(const struct rtems_format *format, const struct ring_chunk *chunk,
+                        size_t index)
 {
     size_t before = (index > 0 ? index : chunk->count) - 1;
     return rtems_ticks_between(rtems_item_word(format, item_at(format, chunk, before)),
                                rtems_item_word(format, item_at(format, chunk, index)));
 }
 
-static size_t find_longest_step(const struct rtems_format *format, const struct chunk *chunk,
+static size_t find_longest_step(const struct rtems_format *format, const struct ring_chunk *chunk,
                                 size_t from, size_t to)
 {
     size_t longest = from;
@@ -84,7 +85,7 @@ static size_t find_longest_step(const struct rtems_format *format, const struct 
 }
 
 /* Where new items end and old ones begin, the thread switches usually do not fit together. */
-static size_t find_misfit(const struct rtems_format *format, const struct chunk *chunk,
+static size_t find_misfit(const struct rtems_format *format, const struct ring_chunk *chunk,
                           size_t limit)
 {
     size_t switch_in = SIZE_MAX;
@@ -109,7 +110,7 @@ static size_t find_misfit(const struct rtems_format *format, const struct chunk 
 
 /* Replacements follow the chunk's last item closely, and then time leaps back. Old items that were
  * sent just in time may come before them. */
-static size_t find_leap_back(const struct rtems_format *format, const struct chunk *chunk,
+static size_t find_leap_back(const struct rtems_format *format, const struct ring_chunk *chunk,
                              size_t limit)
 {
     uint32_t last_word = rtems_item_word(format, item_at(format, chunk, chunk->count - 1));
@@ -126,9 +127,9 @@ static size_t find_leap_back(const struct rtems_format *format, const struct chu
     return 0;
 }
 
-static size_t count_replaced(const struct rtems_format *format, const struct chunk *chunk)
+static size_t count_replaced(const struct rtems_format *format, const struct ring_chunk *chunk)
 {
-    const struct chunk *next = chunk->successor;
+    const struct ring_chunk *next = chunk->successor;
     uint32_t lapping = chunk->first + (uint32_t)format->ring_size; /* Replaces the first item. */
     int64_t possible = next ? (int32_t)(next->head - lapping) : chunk->lost ? INT32_MAX : 0;
     if (possible <= 0 || chunk->count < 2)
@@ -156,7 +157,7 @@ static size_t count_replaced(const struct rtems_format *format, const struct chu
 static void release_oldest(struct ring_repair *repair)
 {
     const struct rtems_format *format = repair->format;
-    struct chunk *chunk = g_queue_pop_head(&repair->held);
+    struct ring_chunk *chunk = g_queue_pop_head(&repair->held);
     bool is_whole = !chunk->is_spoilt && chunk->count == chunk->head - chunk->first;
     size_t replaced = is_whole ? count_replaced(format, chunk) : 0;
     timeline_begin_chunk(repair->timeline, chunk->cpu);
@@ -184,45 +185,45 @@ void ring_repair_release_all(struct ring_repair *repair)
 }
 
 /* An empty ring sends no chunk, so after two rounds there will be no successor. */
-static bool is_ready(const struct ring_repair *repair, const struct chunk *chunk)
+static bool is_ready(const struct ring_repair *repair, const struct ring_chunk *chunk)
 {
     return chunk && (chunk->successor || chunk->round + 2 <= repair->round);
 }
 
 void ring_repair_begin_chunk(struct ring_repair *repair, unsigned cpu, uint32_t tail, uint32_t head)
 {
-    struct chunk *previous = g_queue_peek_tail(&repair->held);
+    struct ring_chunk *previous = g_queue_peek_tail(&repair->held);
     repair->round += previous && cpu <= previous->cpu;
     if (previous)
         previous->is_spoilt = !ring_repair_is_chunk_whole(repair);
     while (is_ready(repair, g_queue_peek_head(&repair->held)))
         release_oldest(repair);
 
-    struct chunk *chunk = g_queue_pop_head(&repair->spare);
+    struct ring_chunk *chunk = g_queue_pop_head(&repair->spare);
     if (!chunk)
-        chunk = g_new0(struct chunk, 1);
-    struct ring *ring = &repair->rings[cpu];
+        chunk = g_new0(struct ring_chunk, 1);
+    struct repaired_ring *ring = &repair->rings[cpu];
     uint64_t ring_size = repair->format->ring_size;
     bool has_overflowed = ring_size > 0 && head - tail >= ring_size;
     uint32_t first = has_overflowed ? head - (uint32_t)(ring_size - 1) : tail;
     uint32_t expected = ring->has_head && (int32_t)(tail - ring->head) > 0 ? ring->head : tail;
-    *chunk = (struct chunk){.cpu = cpu,
-                            .round = repair->round,
-                            .first = first,
-                            .head = head,
-                            .lost = first - expected,
-                            .capacity = chunk->capacity,
-                            .items = chunk->items};
+    *chunk = (struct ring_chunk){.cpu = cpu,
+                                 .round = repair->round,
+                                 .first = first,
+                                 .head = head,
+                                 .lost = first - expected,
+                                 .capacity = chunk->capacity,
+                                 .items = chunk->items};
     if (ring->latest)
         ring->latest->successor = chunk;
-    *ring = (struct ring){.latest = chunk, .has_head = true, .head = head};
+    *ring = (struct repaired_ring){.latest = chunk, .has_head = true, .head = head};
     g_queue_push_tail(&repair->held, chunk);
 }
 
 void ring_repair_add_items(struct ring_repair *repair, const uint8_t *items, size_t count)
 {
     size_t item_size = repair->format->item_size;
-    struct chunk *chunk = g_queue_peek_tail(&repair->held);
+    struct ring_chunk *chunk = g_queue_peek_tail(&repair->held);
     size_t taken = chunk ? MIN(count, chunk->head - chunk->first - chunk->count) : 0;
     if (taken > 0) {
         size_t size = (chunk->count + taken) * item_size;
@@ -244,6 +245,6 @@ void ring_repair_add_items(struct ring_repair *repair, const uint8_t *items, siz
 
 bool ring_repair_is_chunk_whole(const struct ring_repair *repair)
 {
-    const struct chunk *chunk = repair->held.tail ? repair->held.tail->data : NULL;
+    const struct ring_chunk *chunk = repair->held.tail ? repair->held.tail->data : NULL;
     return !chunk || (chunk->count == chunk->head - chunk->first && !chunk->has_surplus);
 }

@@ -5,9 +5,10 @@
 #ifndef CONTRAIL_IMPORT_RTEMS_TIME_RUNS_H
 #define CONTRAIL_IMPORT_RTEMS_TIME_RUNS_H
 
-#include "import/rtems/time/timeline.h"
+#include "import/rtems/frame/format.h"
+#include "import/rtems/time/stretch.h"
 
-struct run {
+struct item_run {
     unsigned cpu;
     bool is_after_gap;
     bool is_after_damage;
@@ -23,10 +24,10 @@ struct run {
     int64_t unanchored_ticks; /* Up to that, from the last anchor or gap. */
 
     /* Worked out by wrap_bounds_update(). Counts of wraps are doubles, to have infinities. */
-    double fewest_wraps;             /* At its first item. */
-    double most_wraps;               /* At its last item. */
-    const struct run *next_anchored; /* Of its CPU: itself, a later one, or NULL. */
-    bool has_anchor_before;          /* With no gap in between. */
+    double fewest_wraps;                  /* At its first item. */
+    double most_wraps;                    /* At its last item. */
+    const struct item_run *next_anchored; /* Of its CPU: itself, a later one, or NULL. */
+    bool has_anchor_before;               /* With no gap in between. */
     bool has_anchor_after;
     bool is_closed; /* By an anchor or a gap, so that its own CPU has no more to say about it. */
     bool is_rigid;  /* Taken to have as many wraps as its CPU's run before. */
@@ -39,7 +40,7 @@ struct run {
     bool is_placed;
 };
 
-struct stretch {
+struct item_stretch {
     uint64_t begin_index;
     uint64_t end_index;
     struct time_map map;
@@ -47,7 +48,7 @@ struct stretch {
 };
 
 /* A counter value, with all its wraps, and the clock's offset there. */
-struct knot {
+struct clock_point {
     int64_t ticks;
     int64_t offset_ns;
 };
@@ -61,7 +62,7 @@ struct placed_end {
     double fewest_wraps;
     double false_wraps;
     int64_t wraps;
-    struct knot knot;
+    struct clock_point point;
     int64_t time_ns;
 };
 
@@ -71,13 +72,14 @@ struct busy_steps {
     uint64_t step_count;
     int64_t longest_ticks;
     int64_t second_ticks;
-    uint64_t longest_index;
+    uint64_t longest_index; /* Of the item after it. */
+    uint64_t odd_index;     /* The same, if it stands out and no anchor follows. Or 0. */
     int64_t ticks;
     uint64_t end_index;
     bool is_busy;
 };
 
-struct track {
+struct cpu_timeline {
     struct item_queue items;
     struct counter_clock clock;
     uint64_t suspect_run;
@@ -94,30 +96,30 @@ struct track {
 };
 
 /* An anchor, and the round of the drain that brought it. */
-struct landmark {
+struct anchor_round {
     uint64_t round;
     double time_ns;
 };
 
 struct run_log {
     const struct rtems_format *format;
-    struct track *tracks;
+    struct cpu_timeline *tracks;
     const struct counter_clock *reference; /* For CPUs without anchors. The first to have one. */
     GArray *runs;
     uint64_t first_run; /* The number of runs[0]. */
     uint64_t round;
-    struct knot origin; /* At the first anchor. */
-    struct landmark first_anchor;
-    struct landmark latest_anchor;
-    struct landmark placed_anchor;
+    struct clock_point origin; /* At the first anchor. */
+    struct anchor_round first_anchor;
+    struct anchor_round latest_anchor;
+    struct anchor_round placed_anchor;
     bool order_is_wrong; /* Anchors have shown that the chunks are not in the order of time. */
     bool is_finished;
     uint64_t contradiction_count;
 };
 
-static inline struct run *run_log_at(const struct run_log *log, size_t index)
+static inline struct item_run *run_log_at(const struct run_log *log, size_t index)
 {
-    return &g_array_index(log->runs, struct run, index);
+    return &g_array_index(log->runs, struct item_run, index);
 }
 
 static inline const struct counter_clock *run_log_clock(const struct run_log *log, unsigned cpu)
@@ -157,17 +159,8 @@ static inline double run_log_time(const struct run_log *log, unsigned cpu, int64
  */
 static inline bool run_log_has_tick(const struct run_log *log, unsigned cpu)
 {
-    const struct track *track = &log->tracks[cpu];
+    const struct cpu_timeline *track = &log->tracks[cpu];
     return cpu == 0 || track->clock.anchor_count > (track->hides_wraps ? 1 : 0);
 }
-
-/* Narrows each unplaced run to the wraps that anchors and the stream's order allow. */
-void wrap_bounds_update(struct run_log *log);
-
-/* The time that all items recorded after the drain of the runs before `number` lie past. */
-double wrap_bounds_floor(const struct run_log *log, uint64_t number);
-
-/* Turns the runs that are ready into stretches. Returns the time before which none is left. */
-double placement_place_ready_runs(struct run_log *log);
 
 #endif

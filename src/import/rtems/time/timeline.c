@@ -1,7 +1,9 @@
 /* Unwraps the counter, cuts chunks into runs, and hands out what placement has made of them. */
-#include "import/rtems/time/runs.h"
+#include "import/rtems/time/timeline.h"
 
 #include "base/error.h"
+#include "import/rtems/time/placement.h"
+#include "import/rtems/time/wrap_bounds.h"
 
 /* An item has 54 bits for its ticks. The margin is more than one call can add. */
 #define LAST_WORD (UINT64_MAX - (UINT64_C(1) << 56))
@@ -17,9 +19,9 @@ enum {
 };
 
 /* What a CPU has received since its last run. */
-struct intake {
+struct cpu_input {
     uint64_t word; /* Of its last item that had a time, without the event. */
-    struct run run;
+    struct item_run run;
     bool has_time;
     bool has_uptime_low;
     uint64_t uptime_low_index;
@@ -32,7 +34,7 @@ struct intake {
 struct timeline {
     struct run_log log;
     struct item_store store;
-    struct intake *intakes;
+    struct cpu_input *inputs;
     bool is_special[RTEMS_EVENT_COUNT];
     timeline_progress *progress;
     void *context;
@@ -56,17 +58,17 @@ struct timeline *timeline_create(const struct rtems_format *format, timeline_pro
 {
     struct timeline *timeline = g_new0(struct timeline, 1);
     timeline->log.format = format;
-    timeline->log.tracks = g_new0(struct track, format->cpu_count);
-    timeline->log.runs = g_array_new(false, false, sizeof(struct run));
-    timeline->intakes = g_new0(struct intake, format->cpu_count);
+    timeline->log.tracks = g_new0(struct cpu_timeline, format->cpu_count);
+    timeline->log.runs = g_array_new(false, false, sizeof(struct item_run));
+    timeline->inputs = g_new0(struct cpu_input, format->cpu_count);
     timeline->progress = progress;
     timeline->context = context;
     item_store_init(&timeline->store, error);
     for (unsigned cpu = 0; cpu < format->cpu_count; cpu++) {
-        struct track *track = &timeline->log.tracks[cpu];
+        struct cpu_timeline *track = &timeline->log.tracks[cpu];
         item_queue_init(&track->items, &timeline->store);
         counter_clock_init(&track->clock, format->frequency_hz);
-        track->stretches = g_array_new(false, false, sizeof(struct stretch));
+        track->stretches = g_array_new(false, false, sizeof(struct item_stretch));
     }
     for (unsigned number = 0; number < RTEMS_EVENT_COUNT; number++)
         timeline->is_special[number] = rtems_meaning(format->events, number) >= RTEMS_UPTIME_LOW;
@@ -80,7 +82,7 @@ void timeline_destroy(struct timeline *timeline)
         g_array_unref(timeline->log.tracks[cpu].stretches);
     }
     item_store_deinit(&timeline->store);
-    g_free(timeline->intakes);
+    g_free(timeline->inputs);
     g_array_unref(timeline->log.runs);
     g_free(timeline->log.tracks);
     g_free(timeline);
@@ -114,7 +116,7 @@ static void end_first_drain(struct timeline *timeline)
 {
     for (unsigned cpu = 0; !timeline->is_past_first_drain && cpu < timeline->log.format->cpu_count;
          cpu++)
-        timeline->intakes[cpu].first_drain_length = timeline->log.tracks[cpu].items.length;
+        timeline->inputs[cpu].first_drain_length = timeline->log.tracks[cpu].items.length;
     timeline->is_past_first_drain = true;
 }
 
@@ -155,31 +157,31 @@ static void settle_if_due(struct timeline *timeline)
 /* Items without a time join the next run. */
 static void end_run(struct timeline *timeline, unsigned cpu, struct anchor anchor)
 {
-    struct intake *intake = &timeline->intakes[cpu];
-    struct track *track = &timeline->log.tracks[cpu];
-    if (!intake->has_time)
+    struct cpu_input *input = &timeline->inputs[cpu];
+    struct cpu_timeline *track = &timeline->log.tracks[cpu];
+    if (!input->has_time)
         return;
-    struct run *run = &intake->run;
+    struct item_run *run = &input->run;
     run->cpu = cpu;
     run->end_index = track->items.length;
-    run->last_ticks = (int64_t)(intake->word >> RTEMS_EVENT_BITS);
+    run->last_ticks = (int64_t)(input->word >> RTEMS_EVENT_BITS);
     run->round = timeline->log.round;
     run->drained_before = track->drained_before;
     run->anchor = anchor;
     if (run->is_after_gap || run->begin_index == 0)
-        intake->anchored_ticks = run->first_ticks;
+        input->anchored_ticks = run->first_ticks;
     if (cpu == 0 && run->begin_index == 0)
         timeline->first_ticks = run->first_ticks;
-    run->unanchored_ticks = run->last_ticks - intake->anchored_ticks;
+    run->unanchored_ticks = run->last_ticks - input->anchored_ticks;
     if (anchor.state != ANCHOR_NONE)
-        intake->anchored_ticks = run->last_ticks;
+        input->anchored_ticks = run->last_ticks;
     g_array_append_val(timeline->log.runs, *run);
     timeline->new_runs++;
     timeline->new_items += run->end_index - run->begin_index;
     if (!timeline->log.reference)
         timeline->fingerprint = timeline->fingerprint * 31 + (uint64_t)run->last_ticks;
-    *run = (struct run){.begin_index = track->items.length};
-    intake->has_time = false;
+    *run = (struct item_run){.begin_index = track->items.length};
+    input->has_time = false;
 }
 
 static void end_plain_run(struct timeline *timeline, unsigned cpu)
@@ -187,11 +189,12 @@ static void end_plain_run(struct timeline *timeline, unsigned cpu)
     end_run(timeline, cpu, (struct anchor){.state = ANCHOR_NONE});
 }
 
-static void decide_suspect(struct run_log *log, const struct track *track, struct anchor verdict)
+static void decide_suspect(struct run_log *log, const struct cpu_timeline *track,
+                           struct anchor verdict)
 {
     if (track->suspect_run < log->first_run)
         return;
-    struct run *run = run_log_at(log, track->suspect_run - log->first_run);
+    struct item_run *run = run_log_at(log, track->suspect_run - log->first_run);
     if (!run->is_placed)
         run->anchor = verdict;
 }
@@ -199,7 +202,7 @@ static void decide_suspect(struct run_log *log, const struct track *track, struc
 static void take_anchor(struct timeline *timeline, int64_t ticks, int64_t uptime_ns)
 {
     struct run_log *log = &timeline->log;
-    struct track *track = &log->tracks[timeline->cpu];
+    struct cpu_timeline *track = &log->tracks[timeline->cpu];
     bool had_suspect = track->clock.has_suspect;
     struct anchor verdict;
     track->clock.map = run_log_clock(log, timeline->cpu)->map;
@@ -210,15 +213,16 @@ static void take_anchor(struct timeline *timeline, int64_t ticks, int64_t uptime
     track->suspect_run = run_count(log);
     end_run(timeline, timeline->cpu, anchor);
 
-    const struct landmark landmark = {log->round, (double)track->clock.last_uptime_ns};
+    const struct anchor_round latest = {log->round, (double)track->clock.last_uptime_ns};
     if (!log->reference) {
         log->reference = &track->clock;
-        log->origin = (struct knot){ticks + anchor.wraps * RTEMS_WRAP_TICKS, anchor.offset_ns};
-        log->first_anchor = log->placed_anchor = landmark;
+        log->origin =
+            (struct clock_point){ticks + anchor.wraps * RTEMS_WRAP_TICKS, anchor.offset_ns};
+        log->first_anchor = log->placed_anchor = latest;
         timeline->fingerprint += (uint64_t)uptime_ns;
     }
-    if (landmark.time_ns > log->latest_anchor.time_ns)
-        log->latest_anchor = landmark;
+    if (latest.time_ns > log->latest_anchor.time_ns)
+        log->latest_anchor = latest;
     timeline->has_new_anchor = true;
 
     /* No drain takes more than a ring holds. */
@@ -231,16 +235,16 @@ static void take_anchor(struct timeline *timeline, int64_t ticks, int64_t uptime
 /* The uptime comes as 32.32 fixed-point seconds in two items. */
 static void note_uptime(struct timeline *timeline, enum rtems_meaning meaning, uint64_t data)
 {
-    struct intake *intake = &timeline->intakes[timeline->cpu];
+    struct cpu_input *input = &timeline->inputs[timeline->cpu];
     uint64_t length = timeline->log.tracks[timeline->cpu].items.length;
     if (meaning == RTEMS_UPTIME_LOW) {
-        intake->uptime_low = (uint32_t)data;
-        intake->uptime_low_index = length;
-        intake->has_uptime_low = true;
-    } else if (intake->has_uptime_low && intake->uptime_low_index + 1 == length &&
+        input->uptime_low = (uint32_t)data;
+        input->uptime_low_index = length;
+        input->has_uptime_low = true;
+    } else if (input->has_uptime_low && input->uptime_low_index + 1 == length &&
                data <= LATEST_UPTIME_S) {
-        uint64_t fraction_ns = ((uint64_t)intake->uptime_low * 1000000000 + (1U << 31)) >> 32;
-        take_anchor(timeline, (int64_t)(intake->word >> RTEMS_EVENT_BITS),
+        uint64_t fraction_ns = ((uint64_t)input->uptime_low * 1000000000 + (1U << 31)) >> 32;
+        take_anchor(timeline, (int64_t)(input->word >> RTEMS_EVENT_BITS),
                     (int64_t)(data * 1000000000 + fraction_ns));
     }
 }
@@ -250,29 +254,30 @@ static inline uint64_t unwrap(uint64_t previous, uint32_t word)
     return previous + (word - rtems_event_number(word) - (uint32_t)previous);
 }
 
-static void add_one_item(struct timeline *timeline, struct item *item, const uint8_t *bytes)
+static void add_one_item(struct timeline *timeline, struct rtems_item *item, const uint8_t *bytes)
 {
     const struct rtems_format *format = timeline->log.format;
-    struct intake *intake = &timeline->intakes[timeline->cpu];
+    struct cpu_input *input = &timeline->inputs[timeline->cpu];
     uint32_t word = rtems_item_word(format, bytes);
     enum rtems_meaning meaning = rtems_meaning(format->events, word);
     if (meaning < RTEMS_UNTIMED) {
-        intake->word = unwrap(intake->word, word);
-        if (!intake->has_time)
-            intake->run.first_ticks = (int64_t)(intake->word >> RTEMS_EVENT_BITS);
-        intake->has_time = true;
+        input->word = unwrap(input->word, word);
+        if (!input->has_time)
+            input->run.first_ticks = (int64_t)(input->word >> RTEMS_EVENT_BITS);
+        input->has_time = true;
     }
-    *item = (struct item){intake->word | rtems_event_number(word), rtems_item_data(format, bytes)};
+    *item =
+        (struct rtems_item){input->word | rtems_event_number(word), rtems_item_data(format, bytes)};
     timeline->log.tracks[timeline->cpu].items.length++;
     if (meaning == RTEMS_UPTIME_LOW || meaning == RTEMS_UPTIME_HIGH)
         note_uptime(timeline, meaning, item->data);
 }
 
-static inline size_t add_usual_items(const bool *is_special, struct intake *intake,
-                                     struct item *items, const uint8_t *bytes, size_t count,
+static inline size_t add_usual_items(const bool *is_special, struct cpu_input *input,
+                                     struct rtems_item *items, const uint8_t *bytes, size_t count,
                                      size_t size, bool is_big_endian)
 {
-    uint64_t previous = intake->word;
+    uint64_t previous = input->word;
     size_t i = 0;
 #pragma GCC unroll 4
     for (; i < count; i++, bytes += size) {
@@ -287,7 +292,7 @@ static inline size_t add_usual_items(const bool *is_special, struct intake *inta
         items[i].data =
             size == 8 ? load_u32(bytes + 4, is_big_endian) : load_u64(bytes + 4, is_big_endian);
     }
-    intake->word = previous;
+    input->word = previous;
     return i;
 }
 
@@ -295,13 +300,13 @@ static inline size_t add_usual_items(const bool *is_special, struct intake *inta
  * An item with a wrong time makes the counter seem to go all the way round between its neighbours.
  * Returns the index of one, or `count`. `word` is that of the item before the first.
  */
-static size_t find_stray(const struct timeline *timeline, uint64_t word, const struct item *items,
-                         size_t count)
+static size_t find_stray(const struct timeline *timeline, uint64_t word,
+                         const struct rtems_item *items, size_t count)
 {
     /* Without a tick, and with drains far apart, two steps can really take so long. */
     const struct run_log *log = &timeline->log;
     uint64_t drained_ticks =
-        (timeline->intakes->word >> RTEMS_EVENT_BITS) - (uint64_t)timeline->first_ticks;
+        (timeline->inputs->word >> RTEMS_EVENT_BITS) - (uint64_t)timeline->first_ticks;
     bool can_be_quiet = !run_log_has_tick(log, timeline->cpu) &&
                         drained_ticks >= log->round * (RTEMS_WRAP_TICKS * 3 / 4);
     int64_t before = (int64_t)(word >> RTEMS_EVENT_BITS);
@@ -316,24 +321,24 @@ static size_t find_stray(const struct timeline *timeline, uint64_t word, const s
 void timeline_add_items(struct timeline *timeline, const uint8_t *items, size_t count)
 {
     const struct rtems_format *format = timeline->log.format;
-    struct intake *intake = &timeline->intakes[timeline->cpu];
+    struct cpu_input *input = &timeline->inputs[timeline->cpu];
     struct item_queue *queue = &timeline->log.tracks[timeline->cpu].items;
-    if (intake->word > LAST_WORD && !*timeline->store.error)
+    if (input->word > LAST_WORD && !*timeline->store.error)
         error_set(timeline->store.error, ERROR_UNSUPPORTED,
                   "the recording nears the limit of 2^54 counter ticks; start a new one");
     while (count > 0) {
         size_t room;
-        struct item *to = item_queue_reserve(queue, &room);
+        struct rtems_item *to = item_queue_reserve(queue, &room);
 #define ADD(size, is_big_endian)                                                                   \
-    add_usual_items(timeline->is_special, intake, to, items, MIN(count, room), size, is_big_endian)
-        uint64_t word = intake->word;
-        size_t added = intake->has_time ? RTEMS_FOR_LAYOUT(format, ADD) : 0;
-        size_t good = (intake->word - word) >> RTEMS_EVENT_BITS < RTEMS_WRAP_TICKS
+    add_usual_items(timeline->is_special, input, to, items, MIN(count, room), size, is_big_endian)
+        uint64_t word = input->word;
+        size_t added = input->has_time ? RTEMS_FOR_LAYOUT(format, ADD) : 0;
+        size_t good = (input->word - word) >> RTEMS_EVENT_BITS < RTEMS_WRAP_TICKS
                           ? added
                           : find_stray(timeline, word, to, added);
         queue->length += good;
         if (good < added) {
-            intake->word =
+            input->word =
                 good > 0 ? to[good - 1].word - rtems_event_number(to[good - 1].word) : word;
             timeline->log.contradiction_count++;
             timeline_add_damage(timeline, 1, true);
@@ -381,11 +386,11 @@ void timeline_begin_fetch(struct timeline *timeline, unsigned cpu)
 
 static void add_gap(struct timeline *timeline, unsigned cpu, uint64_t lost)
 {
-    struct intake *intake = &timeline->intakes[cpu];
+    struct cpu_input *input = &timeline->inputs[cpu];
     end_plain_run(timeline, cpu);
-    intake->run.is_after_gap = true;
-    intake->run.lost += lost;
-    intake->has_uptime_low = false;
+    input->run.is_after_gap = true;
+    input->run.lost += lost;
+    input->has_uptime_low = false;
 }
 
 void timeline_add_loss(struct timeline *timeline, uint64_t count)
@@ -399,27 +404,27 @@ void timeline_add_damage(struct timeline *timeline, uint64_t count, bool is_same
     for (unsigned cpu = 0; cpu < timeline->log.format->cpu_count; cpu++) {
         if (is_same_chunk && cpu != timeline->cpu)
             continue;
-        struct intake *intake = &timeline->intakes[cpu];
+        struct cpu_input *input = &timeline->inputs[cpu];
         add_gap(timeline, cpu, cpu == timeline->cpu ? count : 0);
-        intake->damage_count += !intake->run.is_after_damage;
-        intake->run.is_after_damage = true;
+        input->damage_count += !input->run.is_after_damage;
+        input->run.is_after_damage = true;
     }
 }
 
 uint64_t timeline_damage_count(const struct timeline *timeline, unsigned cpu)
 {
-    return timeline->intakes[cpu].damage_count;
+    return timeline->inputs[cpu].damage_count;
 }
 
 void timeline_finish(struct timeline *timeline, bool is_whole)
 {
     struct run_log *log = &timeline->log;
     for (unsigned cpu = 0; cpu < log->format->cpu_count; cpu++) {
-        struct intake *intake = &timeline->intakes[cpu];
-        struct track *track = &log->tracks[cpu];
-        if (!intake->has_time && track->items.length > intake->run.begin_index) {
-            intake->run.first_ticks = (int64_t)(intake->word >> RTEMS_EVENT_BITS);
-            intake->has_time = true;
+        struct cpu_input *input = &timeline->inputs[cpu];
+        struct cpu_timeline *track = &log->tracks[cpu];
+        if (!input->has_time && track->items.length > input->run.begin_index) {
+            input->run.first_ticks = (int64_t)(input->word >> RTEMS_EVENT_BITS);
+            input->has_time = true;
         }
         end_plain_run(timeline, cpu);
         if (track->clock.has_suspect)
@@ -437,44 +442,44 @@ uint64_t timeline_placed_count(const struct timeline *timeline)
 {
     uint64_t count = 0;
     for (unsigned cpu = 0; cpu < timeline->log.format->cpu_count; cpu++) {
-        const struct track *track = &timeline->log.tracks[cpu];
+        const struct cpu_timeline *track = &timeline->log.tracks[cpu];
         count += track->placed.end_index - track->taken_index;
     }
     return count;
 }
 
-static const struct stretch *next_stretch(const struct track *track)
+static const struct item_stretch *next_stretch(const struct cpu_timeline *track)
 {
-    return &g_array_index(track->stretches, struct stretch, track->first_stretch);
+    return &g_array_index(track->stretches, struct item_stretch, track->first_stretch);
 }
 
 int64_t timeline_next_time(struct timeline *timeline, unsigned cpu)
 {
-    struct track *track = &timeline->log.tracks[cpu];
+    struct cpu_timeline *track = &timeline->log.tracks[cpu];
     if (track->first_stretch == track->stretches->len)
         return TIMELINE_END;
-    const struct stretch *stretch = next_stretch(track);
+    const struct item_stretch *stretch = next_stretch(track);
     if (track->taken_index == stretch->begin_index)
         return stretch->start.time_ns;
     size_t count;
-    const struct item *item = item_queue_peek(&track->items, track->taken_index, &count);
+    const struct rtems_item *item = item_queue_peek(&track->items, track->taken_index, &count);
     return CLAMP(time_map_apply(&stretch->map, item_ticks(item)), stretch->start.time_ns,
                  TIMELINE_END - 1);
 }
 
-struct span timeline_take(struct timeline *timeline, unsigned cpu)
+struct item_span timeline_take(struct timeline *timeline, unsigned cpu)
 {
-    struct track *track = &timeline->log.tracks[cpu];
-    const struct stretch *stretch = next_stretch(track);
+    struct cpu_timeline *track = &timeline->log.tracks[cpu];
+    const struct item_stretch *stretch = next_stretch(track);
     size_t count;
-    const struct item *items = item_queue_hold(&track->items, track->taken_index, &count);
+    const struct rtems_item *items = item_queue_hold(&track->items, track->taken_index, &count);
     count = MIN(count, stretch->end_index - track->taken_index);
-    struct span span = {.at = items,
-                        .end = items + count,
-                        .end_index = track->taken_index + count,
-                        .map = stretch->map,
-                        .starts_stretch = track->taken_index == stretch->begin_index,
-                        .start = stretch->start};
+    struct item_span span = {.at = items,
+                             .end = items + count,
+                             .end_index = track->taken_index + count,
+                             .map = stretch->map,
+                             .starts_stretch = track->taken_index == stretch->begin_index,
+                             .start = stretch->start};
     track->taken_index = span.end_index;
     track->first_stretch += span.end_index == stretch->end_index;
     return span;
@@ -482,7 +487,7 @@ struct span timeline_take(struct timeline *timeline, unsigned cpu)
 
 void timeline_release(struct timeline *timeline, unsigned cpu, uint64_t end_index)
 {
-    struct track *track = &timeline->log.tracks[cpu];
+    struct cpu_timeline *track = &timeline->log.tracks[cpu];
     item_queue_release(&track->items, end_index);
     if (2 * track->first_stretch > track->stretches->len) {
         g_array_remove_range(track->stretches, 0, track->first_stretch);
@@ -491,22 +496,23 @@ void timeline_release(struct timeline *timeline, unsigned cpu, uint64_t end_inde
 }
 
 bool timeline_peek_first_drain(struct timeline *timeline, unsigned cpu, uint64_t index,
-                               struct span *span)
+                               struct item_span *span)
 {
-    uint64_t length = timeline->intakes[cpu].first_drain_length;
+    uint64_t length = timeline->inputs[cpu].first_drain_length;
     if (index >= length)
         return false;
     size_t count;
-    const struct item *items = item_queue_peek(&timeline->log.tracks[cpu].items, index, &count);
+    const struct rtems_item *items =
+        item_queue_peek(&timeline->log.tracks[cpu].items, index, &count);
     count = MIN(count, length - index);
-    *span = (struct span){.at = items, .end = items + count, .end_index = index + count};
+    *span = (struct item_span){.at = items, .end = items + count, .end_index = index + count};
     return true;
 }
 
 struct stretch_start timeline_end(const struct timeline *timeline, unsigned cpu)
 {
     const struct run_log *log = &timeline->log;
-    const struct run *run = &timeline->intakes[cpu].run;
+    const struct item_run *run = &timeline->inputs[cpu].run;
     double drain_ns =
         wrap_bounds_floor(log, log->tracks[cpu].drained_before) - run_log_slack_ns(log);
     return (struct stretch_start){.is_after_gap = run->is_after_gap,

@@ -7,30 +7,7 @@
 #define CONTRAIL_IMPORT_RTEMS_TIME_TIMELINE_H
 
 #include "import/rtems/frame/format.h"
-#include "import/rtems/time/counter_clock.h"
-#include "import/rtems/time/item_queue.h"
-
-#define TIMELINE_END INT64_MAX
-
-/* What happened just before a stretch. */
-struct stretch_start {
-    bool is_after_gap;
-    bool is_after_damage; /* Which made that gap. */
-    bool is_doubtful;
-    uint64_t lost;
-    int64_t time_ns;
-    int64_t doubt_ns; /* How long the doubt lasts. */
-};
-
-/* Items of one stretch that are next to each other in memory. */
-struct span {
-    const struct item *at;
-    const struct item *end;
-    uint64_t end_index;
-    struct time_map map;
-    bool starts_stretch;
-    struct stretch_start start;
-};
+#include "import/rtems/time/stretch.h"
 
 /* Every item before `time_ns` can be taken now. At last that is TIMELINE_END. */
 typedef void timeline_progress(void *context, int64_t time_ns);
@@ -60,12 +37,12 @@ uint64_t timeline_placed_count(const struct timeline *timeline);
 int64_t timeline_next_time(struct timeline *timeline, unsigned cpu);
 
 /* The span that begins with that item. It lasts until its items are released. */
-struct span timeline_take(struct timeline *timeline, unsigned cpu);
+struct item_span timeline_take(struct timeline *timeline, unsigned cpu);
 void timeline_release(struct timeline *timeline, unsigned cpu, uint64_t end_index);
 
 /* A look at the first drain from item `index` on, with no times, borrowed until the next. */
 bool timeline_peek_first_drain(struct timeline *timeline, unsigned cpu, uint64_t index,
-                               struct span *span);
+                               struct item_span *span);
 
 /* After the finish: the gap that no item follows, if any, and the time of the CPU's last drain. */
 struct stretch_start timeline_end(const struct timeline *timeline, unsigned cpu);

@@ -3,7 +3,7 @@
  * And an item was recorded after the drain before its chunk and before the drain of its chunk,
  * whose times the other chunks bound in turn.
  */
-#include "import/rtems/time/runs.h"
+#include "import/rtems/time/wrap_bounds.h"
 
 #include <math.h>
 
@@ -11,7 +11,7 @@
 
 /* What one pass over the runs carries from each to the next of the same CPU. */
 struct carry {
-    const struct run *anchored;
+    const struct item_run *anchored;
     bool is_joined; /* No gap lies between. */
     bool is_closed;
     bool is_rigid;
@@ -20,12 +20,12 @@ struct carry {
     double most_wraps;
 };
 
-static bool is_anchored(const struct run *run)
+static bool is_anchored(const struct item_run *run)
 {
     return run->anchor.state == ANCHOR_GOOD;
 }
 
-static double fewest_at_last(const struct run *run)
+static double fewest_at_last(const struct item_run *run)
 {
     return is_anchored(run) ? (double)run->anchor.wraps : run->fewest_wraps;
 }
@@ -35,7 +35,7 @@ static void look_ahead_for_anchors(struct run_log *log, struct carry *carries)
     for (unsigned cpu = 0; cpu < log->format->cpu_count; cpu++)
         carries[cpu] = (struct carry){.is_closed = log->is_finished};
     for (size_t i = log->runs->len; i-- > 0;) {
-        struct run *run = run_log_at(log, i);
+        struct item_run *run = run_log_at(log, i);
         struct carry *carry = &carries[run->cpu];
         if (is_anchored(run))
             *carry = (struct carry){.anchored = run, .is_joined = true, .is_closed = true};
@@ -56,9 +56,9 @@ static void look_ahead_for_anchors(struct run_log *log, struct carry *carries)
 
 /* A fatal error makes an anchor on a CPU without a tick too. What leads up to it tells them apart.
  */
-static void judge_first_anchor(struct run_log *log, const struct run *start)
+static void judge_first_anchor(struct run_log *log, const struct item_run *start)
 {
-    const struct run *anchored = start->next_anchored;
+    const struct item_run *anchored = start->next_anchored;
     double start_ns =
         run_log_time(log, start->cpu, start->first_ticks, (double)anchored->anchor.wraps);
     bool is_whole_story = start->is_after_gap || start_ns < BOOT_UPTIME_NS + run_log_wrap_ns(log);
@@ -66,7 +66,7 @@ static void judge_first_anchor(struct run_log *log, const struct run *start)
         log->tracks[start->cpu].hides_wraps = true;
 }
 
-static void bound_by_own_anchors(struct run_log *log, struct run *run, struct carry *carry)
+static void bound_by_own_anchors(struct run_log *log, struct item_run *run, struct carry *carry)
 {
     carry->is_joined &= !run->is_after_gap;
     run->has_anchor_before = carry->is_joined;
@@ -92,7 +92,7 @@ static void bound_by_own_anchors(struct run_log *log, struct run *run, struct ca
         *carry = (struct carry){.is_joined = true, .fewest_wraps = after};
 }
 
-static void contradict(struct run_log *log, struct run *run, bool was_fixed)
+static void contradict(struct run_log *log, struct item_run *run, bool was_fixed)
 {
     if (was_fixed && run->has_anchor_before && run->has_anchor_after)
         log->order_is_wrong = true;
@@ -101,7 +101,7 @@ static void contradict(struct run_log *log, struct run *run, bool was_fixed)
 }
 
 /* Returns false if that contradicts what is known already. */
-static bool keep_after(const struct run_log *log, struct run *run, double time_ns)
+static bool keep_after(const struct run_log *log, struct item_run *run, double time_ns)
 {
     time_ns -= run_log_slack_ns(log);
     double visible_ns = run_log_time(log, run->cpu, run->first_ticks, 0);
@@ -112,7 +112,7 @@ static bool keep_after(const struct run_log *log, struct run *run, double time_n
     return wraps <= run->most_wraps;
 }
 
-static void keep_before(const struct run_log *log, struct run *run, double time_ns)
+static void keep_before(const struct run_log *log, struct item_run *run, double time_ns)
 {
     time_ns += run_log_slack_ns(log);
     double visible_ns = run_log_time(log, run->cpu, run->last_ticks, 0);
@@ -128,7 +128,7 @@ double wrap_bounds_floor(const struct run_log *log, uint64_t number)
     return run_log_at(log, number - 1 - log->first_run)->reach_ns;
 }
 
-static void narrow(struct run *run, double fewest_wraps, double most_wraps)
+static void narrow(struct item_run *run, double fewest_wraps, double most_wraps)
 {
     run->fewest_wraps = CLAMP(fewest_wraps, run->fewest_wraps, run->most_wraps);
     if (!is_anchored(run))
@@ -148,7 +148,7 @@ static void pass_forward(struct run_log *log, struct carry *carries)
         log->reference && log->first_anchor.time_ns < BOOT_UPTIME_NS ? 0 : BOOT_UPTIME_NS;
     double reach_ns = -INFINITY;
     for (size_t i = 0; i < log->runs->len; i++) {
-        struct run *run = run_log_at(log, i);
+        struct item_run *run = run_log_at(log, i);
         struct carry *carry = &carries[run->cpu];
         if (!run->is_placed) {
             bool was_fixed = run->fewest_wraps == run->most_wraps;
@@ -177,7 +177,7 @@ static void pass_backward(struct run_log *log, struct carry *carries)
     double earliest_ns = INFINITY;
     double next_round_ns = INFINITY;
     for (size_t i = log->runs->len; i-- > 0;) {
-        struct run *run = run_log_at(log, i);
+        struct item_run *run = run_log_at(log, i);
         if (i + 1 < log->runs->len && run[1].round != run->round)
             next_round_ns = earliest_ns;
         struct carry *carry = &carries[run->cpu];
@@ -200,7 +200,7 @@ static void pass_backward(struct run_log *log, struct carry *carries)
         double first_ns = run_log_time(log, run->cpu, run->first_ticks, run->most_wraps);
         earliest_ns = MIN(earliest_ns, first_ns);
         if (run->drained_before > log->first_run) {
-            struct run *earlier = run_log_at(log, run->drained_before - 1 - log->first_run);
+            struct item_run *earlier = run_log_at(log, run->drained_before - 1 - log->first_run);
             earlier->ceiling_ns = MIN(earlier->ceiling_ns, first_ns);
         }
     }
@@ -208,7 +208,7 @@ static void pass_backward(struct run_log *log, struct carry *carries)
 
 /* The drain keeps a pace far quicker than the counter's wrap, and too little was lost for a stall.
  */
-static bool is_after_short_gap(const struct run_log *log, const struct run *run)
+static bool is_after_short_gap(const struct run_log *log, const struct item_run *run)
 {
     double period_ns = run_log_drain_period_ns(log);
     double ticks_per_item =
@@ -227,7 +227,7 @@ static void close_at_end(struct run_log *log, struct carry *carries)
     for (unsigned cpu = 0; cpu < log->format->cpu_count; cpu++)
         carries[cpu].is_joined = !log->tracks[cpu].placed.is_doubtful;
     for (size_t i = 0; i < log->runs->len && isfinite(end_ns); i++) {
-        struct run *run = run_log_at(log, i);
+        struct item_run *run = run_log_at(log, i);
         if (run->is_placed)
             continue;
         bool *is_joined = &carries[run->cpu].is_joined;
@@ -241,7 +241,7 @@ static void close_at_end(struct run_log *log, struct carry *carries)
 static bool is_anything_open(const struct run_log *log)
 {
     for (size_t i = 0; i < log->runs->len; i++) {
-        const struct run *run = run_log_at(log, i);
+        const struct item_run *run = run_log_at(log, i);
         bool just_lacks_anchor = run_log_has_tick(log, run->cpu) && run->has_anchor_before &&
                                  !run->is_closed && run->round + 2 > log->latest_anchor.round;
         if (!run->is_placed && run->fewest_wraps < run->most_wraps && !just_lacks_anchor)
@@ -259,7 +259,7 @@ static void bound_all(struct run_log *log, struct carry *carries)
             (struct carry){.is_joined = placed->is_certain, .fewest_wraps = (double)placed->wraps};
     }
     for (size_t i = 0; i < log->runs->len; i++) {
-        struct run *run = run_log_at(log, i);
+        struct item_run *run = run_log_at(log, i);
         if (!run->is_placed)
             bound_by_own_anchors(log, run, &carries[run->cpu]);
     }

@@ -6,44 +6,45 @@ enum {
     CROWD_ITEMS = 768 * 1024
 };
 
-struct queue {
+struct span_queue {
     GArray *spans;
     guint taken_count;
     uint64_t used_index; /* The items before it are done with. */
     uint64_t end_index;
 };
 
-struct feed {
+struct span_feed {
     struct timeline *timeline;
     unsigned cpu_count;
-    struct queue *queues;
+    struct span_queue *queues;
     struct merge merge; /* Of the CPUs, by their next items on the time line. */
     uint64_t waiting_count;
 };
 
 struct delivery {
     unsigned cpu;
-    struct span span;
+    struct item_span span;
 };
 
-struct batch {
+struct span_batch {
     GArray *deliveries;
     int64_t complete_ns;
     uint64_t used_indexes[]; /* Of each CPU, once the batch is closed. */
 };
 
-struct feed *feed_create(struct timeline *timeline, unsigned cpu_count)
+struct span_feed *feed_create(struct timeline *timeline, unsigned cpu_count)
 {
-    struct feed *feed = g_new(struct feed, 1);
-    *feed = (struct feed){
-        .timeline = timeline, .cpu_count = cpu_count, .queues = g_new0(struct queue, cpu_count)};
+    struct span_feed *feed = g_new(struct span_feed, 1);
+    *feed = (struct span_feed){.timeline = timeline,
+                               .cpu_count = cpu_count,
+                               .queues = g_new0(struct span_queue, cpu_count)};
     for (unsigned cpu = 0; cpu < cpu_count; cpu++)
-        feed->queues[cpu].spans = g_array_new(false, false, sizeof(struct span));
+        feed->queues[cpu].spans = g_array_new(false, false, sizeof(struct item_span));
     merge_resize(&feed->merge, cpu_count);
     return feed;
 }
 
-void feed_destroy(struct feed *feed)
+void feed_destroy(struct span_feed *feed)
 {
     for (unsigned cpu = 0; cpu < feed->cpu_count; cpu++)
         g_array_unref(feed->queues[cpu].spans);
@@ -53,7 +54,7 @@ void feed_destroy(struct feed *feed)
 }
 
 /* Returns how many items it added: about a page, unless the time line has fewer. */
-static uint64_t gather_some(struct timeline *timeline, struct batch *batch, unsigned cpu,
+static uint64_t gather_some(struct timeline *timeline, struct span_batch *batch, unsigned cpu,
                             int64_t *next_ns)
 {
     uint64_t count = 0;
@@ -66,9 +67,10 @@ static uint64_t gather_some(struct timeline *timeline, struct batch *batch, unsi
     return count;
 }
 
-struct batch *feed_gather(struct feed *feed, int64_t complete_ns)
+struct span_batch *feed_gather(struct span_feed *feed, int64_t complete_ns)
 {
-    struct batch *batch = g_malloc(sizeof *batch + feed->cpu_count * sizeof *batch->used_indexes);
+    struct span_batch *batch =
+        g_malloc(sizeof *batch + feed->cpu_count * sizeof *batch->used_indexes);
     batch->deliveries = g_array_new(false, false, sizeof(struct delivery));
     batch->complete_ns = complete_ns;
     for (unsigned cpu = 0; cpu < feed->cpu_count; cpu++)
@@ -89,7 +91,7 @@ struct batch *feed_gather(struct feed *feed, int64_t complete_ns)
     }
 }
 
-void feed_release(struct feed *feed, struct batch *batch)
+void feed_release(struct span_feed *feed, struct span_batch *batch)
 {
     for (unsigned cpu = 0; cpu < feed->cpu_count; cpu++)
         timeline_release(feed->timeline, cpu, batch->used_indexes[cpu]);
@@ -97,26 +99,26 @@ void feed_release(struct feed *feed, struct batch *batch)
     g_free(batch);
 }
 
-int64_t batch_complete_ns(const struct batch *batch)
+int64_t batch_complete_ns(const struct span_batch *batch)
 {
     return batch->complete_ns;
 }
 
-void feed_open(struct feed *feed, const struct batch *batch)
+void feed_open(struct span_feed *feed, const struct span_batch *batch)
 {
     for (guint i = 0; i < batch->deliveries->len; i++) {
         const struct delivery *delivery = &g_array_index(batch->deliveries, struct delivery, i);
-        struct queue *queue = &feed->queues[delivery->cpu];
+        struct span_queue *queue = &feed->queues[delivery->cpu];
         g_array_append_val(queue->spans, delivery->span);
         queue->end_index = delivery->span.end_index;
     }
 }
 
-void feed_close(struct feed *feed, struct batch *batch)
+void feed_close(struct span_feed *feed, struct span_batch *batch)
 {
     feed->waiting_count = 0;
     for (unsigned cpu = 0; cpu < feed->cpu_count; cpu++) {
-        struct queue *queue = &feed->queues[cpu];
+        struct span_queue *queue = &feed->queues[cpu];
         g_array_remove_range(queue->spans, 0, queue->taken_count);
         queue->taken_count = 0;
         batch->used_indexes[cpu] = queue->used_index;
@@ -124,15 +126,15 @@ void feed_close(struct feed *feed, struct batch *batch)
     }
 }
 
-bool feed_is_crowded(const struct feed *feed)
+bool feed_is_crowded(const struct span_feed *feed)
 {
     return feed->waiting_count > CROWD_ITEMS;
 }
 
-bool feed_take(struct feed *feed, unsigned cpu, struct span *span)
+bool feed_take(struct span_feed *feed, unsigned cpu, struct item_span *span)
 {
-    struct queue *queue = &feed->queues[cpu];
-    const struct span *next = feed_peek(feed, cpu, 0);
+    struct span_queue *queue = &feed->queues[cpu];
+    const struct item_span *next = feed_peek(feed, cpu, 0);
     queue->used_index = span->end_index;
     if (!next)
         return false;
@@ -141,9 +143,9 @@ bool feed_take(struct feed *feed, unsigned cpu, struct span *span)
     return true;
 }
 
-const struct span *feed_peek(const struct feed *feed, unsigned cpu, size_t skipped)
+const struct item_span *feed_peek(const struct span_feed *feed, unsigned cpu, size_t skipped)
 {
-    const struct queue *queue = &feed->queues[cpu];
+    const struct span_queue *queue = &feed->queues[cpu];
     size_t index = queue->taken_count + skipped;
-    return index < queue->spans->len ? &g_array_index(queue->spans, struct span, index) : NULL;
+    return index < queue->spans->len ? &g_array_index(queue->spans, struct item_span, index) : NULL;
 }

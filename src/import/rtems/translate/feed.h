@@ -12,28 +12,28 @@ enum {
     FEED_BATCH_ITEMS = 64 * 1024
 };
 
-struct feed *feed_create(struct timeline *timeline, unsigned cpu_count);
-void feed_destroy(struct feed *feed);
+struct span_feed *feed_create(struct timeline *timeline, unsigned cpu_count);
+void feed_destroy(struct span_feed *feed);
 
 /* On the time line's side, given that every item before `complete_ns` is on it. */
-struct batch *feed_gather(struct feed *feed, int64_t complete_ns);
+struct span_batch *feed_gather(struct span_feed *feed, int64_t complete_ns);
 /* Frees a batch that has been closed, and the items that were done with by then. */
-void feed_release(struct feed *feed, struct batch *batch);
+void feed_release(struct span_feed *feed, struct span_batch *batch);
 
 /* The time before which every item is in this batch or an earlier one. */
-int64_t batch_complete_ns(const struct batch *batch);
+int64_t batch_complete_ns(const struct span_batch *batch);
 
 /* The rest is on the translator's side, which takes the batches in the order of their gathering. */
-void feed_open(struct feed *feed, const struct batch *batch);
-void feed_close(struct feed *feed, struct batch *batch);
+void feed_open(struct span_feed *feed, const struct span_batch *batch);
+void feed_close(struct span_feed *feed, struct span_batch *batch);
 
 /* Whether so much is waiting that the translator should not wait for more. */
-bool feed_is_crowded(const struct feed *feed);
+bool feed_is_crowded(const struct span_feed *feed);
 
 /* Gives a CPU's next span, whose items last until the take after. False if there is none yet. */
-bool feed_take(struct feed *feed, unsigned cpu, struct span *span);
+bool feed_take(struct span_feed *feed, unsigned cpu, struct item_span *span);
 
 /* The span that would be taken after `skipped` others, or NULL. */
-const struct span *feed_peek(const struct feed *feed, unsigned cpu, size_t skipped);
+const struct item_span *feed_peek(const struct span_feed *feed, unsigned cpu, size_t skipped);
 
 #endif

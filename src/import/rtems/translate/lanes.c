@@ -13,24 +13,24 @@ enum {
 G_STATIC_ASSERT(TIMELINE_END == MERGE_NEVER);
 
 /* The thread that a whole switch brings in, if there is nothing more to that than writing it. */
-static inline struct thread *find_usual_heir(const struct translator *translator,
-                                             const struct lane *lane, const struct item *item,
-                                             int64_t time_ns)
+static inline struct rtems_thread *find_usual_heir(const struct translator *translator,
+                                                   const struct rtems_lane *lane,
+                                                   const struct rtems_item *item, int64_t time_ns)
 {
-    const struct thread *previous = lane->running;
+    const struct rtems_thread *previous = lane->running;
     if (rtems_event_number(item[1].word) != translator->stack_event ||
         rtems_event_number(item[2].word) != translator->switch_in_event || !previous ||
         previous->id != item[0].data || previous->is_terminating)
         return NULL;
-    struct thread *next = threads_place(translator->threads, (uint32_t)item[2].data);
+    struct rtems_thread *next = threads_place(translator->threads, (uint32_t)item[2].data);
     bool is_usual = next->id == item[2].data && (!next->running_on || next == previous) &&
                     next->seen_ns < time_ns && !threads_may_have_missed(translator->threads, next);
     return is_usual ? next : NULL;
 }
 
-static inline void write_usual_switch(struct translator *translator, struct lane *lane,
+static inline void write_usual_switch(struct translator *translator, struct rtems_lane *lane,
                                       struct packet_cursor *cursor, uint64_t stack,
-                                      struct thread *next, int64_t time_ns)
+                                      struct rtems_thread *next, int64_t time_ns)
 {
     const struct word_class *class = &translator->plans[translator->stack_event].class;
     const struct thread_label *previous_label = lane->label;
@@ -47,7 +47,7 @@ static inline void write_usual_switch(struct translator *translator, struct lane
               .next_thread = next_label);
 }
 
-static inline bool write_usual_call(struct translator *translator, struct lane *lane,
+static inline bool write_usual_call(struct translator *translator, struct rtems_lane *lane,
                                     const struct word_class *class, int64_t time_ns,
                                     uint64_t address)
 {
@@ -73,7 +73,8 @@ static inline bool write_usual_call(struct translator *translator, struct lane *
  * What comes next is hard to predict. Looked up an item early, it is in a register by the time that
  * the processor has to guess again. The empty statement keeps the compiler from putting that off.
  */
-static inline enum shortcut look_ahead(const struct translator *translator, const struct item *item)
+static inline enum shortcut look_ahead(const struct translator *translator,
+                                       const struct rtems_item *item)
 {
     enum shortcut shortcut = translator->plans[rtems_event_number(item->word)].shortcut;
     __asm__ volatile("" : "+r"(shortcut));
@@ -81,14 +82,15 @@ static inline enum shortcut look_ahead(const struct translator *translator, cons
 }
 
 /* Takes switches too, up to `horizon_ns`. Returns true if it has stopped at one past that. */
-static bool write_usual_items(struct translator *translator, struct lane *lane, int64_t horizon_ns)
+static bool write_usual_items(struct translator *translator, struct rtems_lane *lane,
+                              int64_t horizon_ns)
 {
     /* No scale is negative, and saying so saves three instructions an item. */
     const struct time_map map = {lane->span.map.offset_ns, lane->span.map.scale & INT64_MAX};
-    const struct item *item = lane->span.at;
+    const struct rtems_item *item = lane->span.at;
     if (lane->span.end - item <= SWITCH_ITEMS)
         return false;
-    const struct item *end = lane->span.end - SWITCH_ITEMS;
+    const struct rtems_item *end = lane->span.end - SWITCH_ITEMS;
     struct packet_cursor cursor = lane->stream->cursor;
     bool has_stopped = false;
     for (enum shortcut following = look_ahead(translator, item); item < end; item++) {
@@ -110,7 +112,7 @@ static bool write_usual_items(struct translator *translator, struct lane *lane, 
                 break;
             }
             following = look_ahead(translator, item + SWITCH_ITEMS);
-            struct thread *next = find_usual_heir(translator, lane, item, time_ns);
+            struct rtems_thread *next = find_usual_heir(translator, lane, item, time_ns);
             if (G_UNLIKELY(!next))
                 break;
             write_usual_switch(translator, lane, &cursor, item[1].data, next, time_ns);
@@ -149,7 +151,8 @@ static bool is_stop(enum rtems_meaning meaning)
            meaning == RTEMS_THREAD_DELETE || meaning == RTEMS_FATAL_SOURCE;
 }
 
-static const struct item_plan *declared_plan(struct translator *translator, const struct item *item)
+static const struct item_plan *declared_plan(struct translator *translator,
+                                             const struct rtems_item *item)
 {
     struct vocabulary *vocabulary = translator->vocabulary;
     unsigned number = rtems_event_number(item->word);
@@ -178,19 +181,22 @@ static const struct item_plan *declared_plan(struct translator *translator, cons
     return plan;
 }
 
-void lane_write_plain(struct translator *translator, struct lane *lane, const struct item *item)
+void lane_write_plain(struct translator *translator, struct rtems_lane *lane,
+                      const struct rtems_item *item)
 {
     word_class_write(&declared_plan(translator, item)->class, lane_moment(translator, lane),
                      item->data);
 }
 
-static void write_code(struct translator *translator, struct lane *lane, const struct item *item)
+static void write_code(struct translator *translator, struct rtems_lane *lane,
+                       const struct rtems_item *item)
 {
     VOCAB_WRITE_AS(CODE, declared_plan(translator, item)->class.id, lane_moment(translator, lane),
                    .code = code_cache_find(translator->codes, item->data));
 }
 
-static void write_call(struct translator *translator, struct lane *lane, const struct item *item)
+static void write_call(struct translator *translator, struct rtems_lane *lane,
+                       const struct rtems_item *item)
 {
     uint32_t id = declared_plan(translator, item)->class.id;
     lane->call_stream = vocabulary_stream(translator->vocabulary, VOCAB_UST, lane->cpu);
@@ -198,7 +204,7 @@ static void write_call(struct translator *translator, struct lane *lane, const s
                    .code = code_cache_find_if_known(translator->codes, item->data));
 }
 
-void lane_begin_gap(struct translator *translator, struct lane *lane,
+void lane_begin_gap(struct translator *translator, struct rtems_lane *lane,
                     const struct stretch_start *end)
 {
     struct translation_summary *summary = &translator->summary;
@@ -218,7 +224,7 @@ void lane_begin_gap(struct translator *translator, struct lane *lane,
     summary->gap_count += end->lost > 0;
 }
 
-static void begin_stretch(struct translator *translator, struct lane *lane)
+static void begin_stretch(struct translator *translator, struct rtems_lane *lane)
 {
     const struct stretch_start *start = &lane->span.start;
     struct translation_summary *summary = &translator->summary;
@@ -247,9 +253,9 @@ static void begin_stretch(struct translator *translator, struct lane *lane)
 }
 
 /* Returns true at a stop, and false where the quick loop can take over. */
-static bool write_unusual_items(struct translator *translator, struct lane *lane)
+static bool write_unusual_items(struct translator *translator, struct rtems_lane *lane)
 {
-    struct span *span = &lane->span;
+    struct item_span *span = &lane->span;
     for (bool is_first = true;; is_first = false, span->at++) {
         if (span->at == span->end && !feed_take(translator->feed, lane->cpu, span)) {
             lane->stop_ns = TIMELINE_END;
@@ -279,12 +285,12 @@ static bool write_unusual_items(struct translator *translator, struct lane *lane
     }
 }
 
-static inline void enter_in_merge(struct translator *translator, const struct lane *lane)
+static inline void enter_in_merge(struct translator *translator, const struct rtems_lane *lane)
 {
     merge_set(&translator->merge, lane->cpu, lane->stop_ns);
 }
 
-void lane_advance(struct translator *translator, struct lane *lane)
+void lane_advance(struct translator *translator, struct rtems_lane *lane)
 {
     while (!write_unusual_items(translator, lane) &&
            !write_usual_items(translator, lane, INT64_MIN))
@@ -298,7 +304,7 @@ int64_t lanes_run_until(struct translator *translator, int64_t limit_ns)
         lane_advance(translator, &translator->lanes[cpu]);
     merge_rebuild(&translator->merge);
     for (;;) {
-        struct lane *lane = &translator->lanes[merge_first(&translator->merge)];
+        struct rtems_lane *lane = &translator->lanes[merge_first(&translator->merge)];
         if (lane->stop_ns >= limit_ns)
             return limit_ns;
         if (G_UNLIKELY(lane_is_at_gap(lane))) {
@@ -306,7 +312,7 @@ int64_t lanes_run_until(struct translator *translator, int64_t limit_ns)
             lane_advance(translator, lane);
             continue;
         }
-        const struct item *stop = lane->span.at;
+        const struct rtems_item *stop = lane->span.at;
         int64_t others_ns = merge_second_time(&translator->merge);
         int64_t horizon_ns = CLAMP(others_ns, lane->stop_ns, limit_ns - 1);
         if (G_LIKELY(write_usual_items(translator, lane, horizon_ns))) {

@@ -8,8 +8,9 @@
 
 #include "base/merge.h"
 #include "import/code_cache.h"
+#include "import/rtems/translate/feed.h"
+#include "import/rtems/translate/summary.h"
 #include "import/rtems/translate/threads.h"
-#include "import/rtems/translate/translator.h"
 #include "vocab/own_events.h"
 
 /* A migrating thread can start on its new CPU this long before it is seen to leave the old. */
@@ -32,8 +33,8 @@ struct item_plan {
     enum rtems_meaning meaning;
 };
 
-struct lane {
-    struct span span;
+struct rtems_lane {
+    struct item_span span;
     int64_t time_ns; /* Of its last event. */
     int64_t stop_ns; /* Of the item that it has stopped at. TIMELINE_END if it has run out. */
     uint64_t damage_count;
@@ -42,16 +43,16 @@ struct lane {
     bool is_swapping;  /* And that lane waits for this one. */
     struct packet_stream *stream;
     struct packet_stream *call_stream; /* In ust/, from its first function call on. */
-    struct thread *running;            /* NULL if that is not known. */
+    struct rtems_thread *running;      /* NULL if that is not known. */
     const struct thread_label *label;  /* Of that. */
     struct thread_label idle;
 };
 
 struct translator {
     struct item_plan plans[RTEMS_EVENT_COUNT];
-    struct lane *lanes;
+    struct rtems_lane *lanes;
     unsigned cpu_count;
-    struct feed *feed;
+    struct span_feed *feed;
     struct vocabulary *vocabulary;
     struct threads *threads;
     struct code_cache *codes;
@@ -73,35 +74,36 @@ struct translator {
 int64_t lanes_run_until(struct translator *translator, int64_t limit_ns);
 
 /* Writes the lane's events up to its next stop, and enters that in the merge. */
-void lane_advance(struct translator *translator, struct lane *lane);
+void lane_advance(struct translator *translator, struct rtems_lane *lane);
 
 /* Writes an item as an event with `data`, at the lane's time. */
-void lane_write_plain(struct translator *translator, struct lane *lane, const struct item *item);
+void lane_write_plain(struct translator *translator, struct rtems_lane *lane,
+                      const struct rtems_item *item);
 
 /* After the lane's last event, for the gap that ends at `end`. */
-void lane_begin_gap(struct translator *translator, struct lane *lane,
+void lane_begin_gap(struct translator *translator, struct rtems_lane *lane,
                     const struct stretch_start *end);
 
 static inline struct moment lane_moment(const struct translator *translator,
-                                        const struct lane *lane)
+                                        const struct rtems_lane *lane)
 {
     return (struct moment){translator->vocabulary, lane->cpu, (uint64_t)lane->time_ns, lane->label};
 }
 
-static inline const struct thread_label *lane_label(const struct lane *lane,
-                                                    const struct thread *thread)
+static inline const struct thread_label *lane_label(const struct rtems_lane *lane,
+                                                    const struct rtems_thread *thread)
 {
     return thread->is_idle ? &lane->idle : &thread->label;
 }
 
-static inline void lane_set_running(struct lane *lane, struct thread *thread)
+static inline void lane_set_running(struct rtems_lane *lane, struct rtems_thread *thread)
 {
     lane->running = thread;
     lane->label = lane_label(lane, thread);
     thread->running_on = lane;
 }
 
-static inline void lane_note_leaving(const struct lane *lane, struct thread *thread,
+static inline void lane_note_leaving(const struct rtems_lane *lane, struct rtems_thread *thread,
                                      int64_t time_ns)
 {
     thread->running_on = thread->running_on == lane ? NULL : thread->running_on;
@@ -110,34 +112,34 @@ static inline void lane_note_leaving(const struct lane *lane, struct thread *thr
 }
 
 /* Stock RTEMS does not say why a thread stopped, but a ready one never gives way to idle. */
-static inline enum prev_state state_of_living(const struct thread *previous,
-                                              const struct thread *next)
+static inline enum prev_state state_of_living(const struct rtems_thread *previous,
+                                              const struct rtems_thread *next)
 {
     return next->is_idle > previous->is_idle ? THREAD_BLOCKED : THREAD_WAITING_UNKNOWN;
 }
 
 static inline enum rtems_meaning lane_meaning(const struct translator *translator,
-                                              const struct item *item)
+                                              const struct rtems_item *item)
 {
     return translator->plans[rtems_event_number(item->word)].meaning;
 }
 
-static inline bool lane_is_at_gap(const struct lane *lane)
+static inline bool lane_is_at_gap(const struct rtems_lane *lane)
 {
     return lane->span.starts_stretch && lane->span.start.is_after_gap;
 }
 
 /* Whether the lane's next item means this, with no gap before it. */
-static inline bool lane_is_at(struct translator *translator, struct lane *lane,
+static inline bool lane_is_at(struct translator *translator, struct rtems_lane *lane,
                               enum rtems_meaning meaning)
 {
-    struct span *span = &lane->span;
+    struct item_span *span = &lane->span;
     if (span->at == span->end && !feed_take(translator->feed, lane->cpu, span))
         return false;
     return !lane_is_at_gap(lane) && lane_meaning(translator, span->at) == meaning;
 }
 
 /* Takes the item that the lane has stopped at. False if that must wait for later items. */
-bool scheduling_take_stop(struct translator *translator, struct lane *lane);
+bool scheduling_take_stop(struct translator *translator, struct rtems_lane *lane);
 
 #endif

@@ -17,7 +17,7 @@ enum fate {
     FATE_ENDS
 };
 
-struct search {
+struct fate_search {
     uint32_t id;
     int64_t until_ns;
     int64_t items_left;
@@ -25,8 +25,9 @@ struct search {
 };
 
 /* Returns the first item about the thread that tells its fate, or `end`. */
-static const struct item *find_sign(const struct translator *translator, const struct item *item,
-                                    const struct item *end, uint64_t id)
+static const struct rtems_item *find_sign(const struct translator *translator,
+                                          const struct rtems_item *item,
+                                          const struct rtems_item *end, uint64_t id)
 {
     for (; item < end; item++) {
         while (end - item > 4 && item[0].data != id && item[1].data != id && item[2].data != id &&
@@ -40,17 +41,17 @@ static const struct item *find_sign(const struct translator *translator, const s
     return item;
 }
 
-static void search_lane(struct translator *translator, const struct lane *lane,
-                        struct search *search)
+static void search_lane(struct translator *translator, const struct rtems_lane *lane,
+                        struct fate_search *search)
 {
-    struct span span = lane->span;
+    struct item_span span = lane->span;
     for (size_t skipped = 0; search->items_left > 0;) {
-        const struct span *next =
+        const struct item_span *next =
             span.at < span.end ? &span : feed_peek(translator->feed, lane->cpu, skipped++);
         if (!next || time_map_apply(&next->map, item_ticks(next->at)) > search->until_ns)
             return;
         span = *next;
-        const struct item *end = span.at + MIN(span.end - span.at, SEARCH_STEP_ITEMS);
+        const struct rtems_item *end = span.at + MIN(span.end - span.at, SEARCH_STEP_ITEMS);
         search->items_left -= end - span.at;
         span.at = find_sign(translator, span.at, end, search->id);
         int64_t time_ns =
@@ -65,12 +66,12 @@ static void search_lane(struct translator *translator, const struct lane *lane,
 }
 
 /* THREAD_TERMINATE comes while the thread still has work to do, in which it can be preempted. */
-static enum fate find_fate(struct translator *translator, const struct thread *thread,
+static enum fate find_fate(struct translator *translator, const struct rtems_thread *thread,
                            int64_t time_ns)
 {
     if (time_ns + RETURN_NS >= translator->complete_ns && !feed_is_crowded(translator->feed))
         return FATE_OPEN;
-    struct search search = {.id = thread->id, .items_left = RETURN_ITEM_LIMIT};
+    struct fate_search search = {.id = thread->id, .items_left = RETURN_ITEM_LIMIT};
     /* A near look first, so that busy CPUs cannot use up the items before a quiet one's turn. */
     for (int64_t window_ns = RETURN_NS / 128; window_ns <= RETURN_NS; window_ns *= 128) {
         search.until_ns = time_ns + window_ns;
@@ -82,16 +83,16 @@ static enum fate find_fate(struct translator *translator, const struct thread *t
     return FATE_ENDS;
 }
 
-static void take_switch(struct translator *translator, struct lane *lane, int64_t time_ns);
+static void take_switch(struct translator *translator, struct rtems_lane *lane, int64_t time_ns);
 
 /*
  * The hook that records a switch runs after it, so a migrating thread can be seen on its new CPU
  * first. It had left the old one by then, so that switch moves up. Returns when this one may be.
  */
-static int64_t wait_for_other_cpu(struct translator *translator, struct lane *lane,
-                                  const struct thread *thread, int64_t time_ns)
+static int64_t wait_for_other_cpu(struct translator *translator, struct rtems_lane *lane,
+                                  const struct rtems_thread *thread, int64_t time_ns)
 {
-    struct lane *other = thread->running_on;
+    struct rtems_lane *other = thread->running_on;
     if (other->is_switching) { /* CPUs swap threads. Only at one time is none of them on two. */
         lane->is_swapping = true;
         return MAX(time_ns, other->time_ns);
@@ -107,8 +108,8 @@ static int64_t wait_for_other_cpu(struct translator *translator, struct lane *la
     return lane->is_swapping ? thread->seen_ns : MAX(time_ns, thread->seen_ns + 1);
 }
 
-static int64_t time_of_arrival(struct translator *translator, struct lane *lane,
-                               const struct thread *thread, int64_t time_ns)
+static int64_t time_of_arrival(struct translator *translator, struct rtems_lane *lane,
+                               const struct rtems_thread *thread, int64_t time_ns)
 {
     lane->is_swapping = false;
     if (!thread || thread->is_idle)
@@ -118,8 +119,8 @@ static int64_t time_of_arrival(struct translator *translator, struct lane *lane,
     return thread->last_on && thread->last_on != lane ? MAX(time_ns, thread->seen_ns + 1) : time_ns;
 }
 
-static void write_switch(struct translator *translator, struct lane *lane, struct thread *previous,
-                         struct thread *next)
+static void write_switch(struct translator *translator, struct rtems_lane *lane,
+                         struct rtems_thread *previous, struct rtems_thread *next)
 {
     struct threads *threads = translator->threads;
     if (previous && previous != lane->running && threads_may_have_missed(threads, previous))
@@ -140,19 +141,19 @@ static void write_switch(struct translator *translator, struct lane *lane, struc
 }
 
 /* A loss can take the first items of a switch, and a cut the last. */
-static void take_switch(struct translator *translator, struct lane *lane, int64_t time_ns)
+static void take_switch(struct translator *translator, struct rtems_lane *lane, int64_t time_ns)
 {
-    struct span *span = &lane->span;
-    struct thread *previous = lane->running;
-    struct item out = {0};
-    struct item stack = {0};
+    struct item_span *span = &lane->span;
+    struct rtems_thread *previous = lane->running;
+    struct rtems_item out = {0};
+    struct rtems_item stack = {0};
     if (lane_meaning(translator, span->at) == RTEMS_SWITCH_OUT) {
         out = *span->at++;
         previous = threads_find(translator->threads, (uint32_t)out.data);
         if (lane_is_at(translator, lane, RTEMS_STACK_CURRENT))
             stack = *span->at++;
     }
-    struct thread *next = NULL;
+    struct rtems_thread *next = NULL;
     if (lane_is_at(translator, lane, RTEMS_SWITCH_IN))
         next = threads_find(translator->threads, (uint32_t)span->at++->data);
 
@@ -169,15 +170,16 @@ static void take_switch(struct translator *translator, struct lane *lane, int64_
     translator->merged_count += next && out.word != 0;
 }
 
-static void take_name(struct translator *translator, struct lane *lane, char name[THREAD_NAME_SIZE])
+static void take_name(struct translator *translator, struct rtems_lane *lane,
+                      char name[THREAD_NAME_SIZE])
 {
     for (name[0] = '\0'; lane_is_at(translator, lane, RTEMS_THREAD_NAME);
          translator->merged_count++)
         rtems_append_text(name, THREAD_NAME_SIZE, lane->span.at++->data);
 }
 
-static void take_fatal_error(struct translator *translator, struct lane *lane,
-                             const struct item *source)
+static void take_fatal_error(struct translator *translator, struct rtems_lane *lane,
+                             const struct rtems_item *source)
 {
     struct translation_summary *summary = &translator->summary;
     lane_write_plain(translator, lane, source);
@@ -197,10 +199,10 @@ static void take_fatal_error(struct translator *translator, struct lane *lane,
 }
 
 /* Idle threads are all tid 0 to a viewer, so their creation and deletion stay plain events. */
-static void take_life_event(struct translator *translator, struct lane *lane,
-                            const struct item *item)
+static void take_life_event(struct translator *translator, struct rtems_lane *lane,
+                            const struct rtems_item *item)
 {
-    struct thread *thread = threads_find(translator->threads, (uint32_t)item->data);
+    struct rtems_thread *thread = threads_find(translator->threads, (uint32_t)item->data);
     enum rtems_meaning meaning = lane_meaning(translator, item);
     char name[THREAD_NAME_SIZE];
     take_name(translator, lane, name);
@@ -235,7 +237,7 @@ static void take_life_event(struct translator *translator, struct lane *lane,
     }
 }
 
-bool scheduling_take_stop(struct translator *translator, struct lane *lane)
+bool scheduling_take_stop(struct translator *translator, struct rtems_lane *lane)
 {
     enum rtems_meaning meaning = lane_meaning(translator, lane->span.at);
     if (G_LIKELY(meaning == RTEMS_SWITCH_OUT || meaning == RTEMS_SWITCH_IN)) {
@@ -243,7 +245,7 @@ bool scheduling_take_stop(struct translator *translator, struct lane *lane)
         if (lane->stop_ns >= translator->complete_ns && lane->span.end - lane->span.at < 3 &&
             !feed_peek(translator->feed, lane->cpu, 0))
             return false;
-        struct thread *previous = lane->running;
+        struct rtems_thread *previous = lane->running;
         if (previous && G_UNLIKELY(previous->is_terminating)) {
             enum fate fate = find_fate(translator, previous, lane->stop_ns);
             if (fate == FATE_OPEN)
@@ -253,7 +255,7 @@ bool scheduling_take_stop(struct translator *translator, struct lane *lane)
         take_switch(translator, lane, lane->stop_ns);
         return true;
     }
-    const struct item item = *lane->span.at++;
+    const struct rtems_item item = *lane->span.at++;
     lane->time_ns = lane->stop_ns;
     if (meaning == RTEMS_FATAL_SOURCE)
         take_fatal_error(translator, lane, &item);

@@ -1,26 +1,26 @@
 #include "import/rtems/translate/threads.h"
 
-struct thread *threads_find(struct threads *threads, uint32_t id)
+struct rtems_thread *threads_find(struct threads *threads, uint32_t id)
 {
-    struct thread **page = &threads->pages[threads_page(id)];
+    struct rtems_thread **page = &threads->pages[threads_page(id)];
     if (*page == threads->no_page)
-        *page = g_new0(struct thread, 1 << THREAD_PAGE_BITS);
-    struct thread *thread = threads_place(threads, id);
+        *page = g_new0(struct rtems_thread, 1 << THREAD_PAGE_BITS);
+    struct rtems_thread *thread = threads_place(threads, id);
     if (thread->id != id || thread->label.name_size == 0) {
-        *thread = (struct thread){.id = id, .is_idle = rtems_is_idle_thread(id)};
+        *thread = (struct rtems_thread){.id = id, .is_idle = rtems_is_idle_thread(id)};
         thread_label_set(&thread->label, (int32_t)id, "");
     }
     return thread;
 }
 
-static void set_name(struct thread *thread, const char *name)
+static void set_name(struct rtems_thread *thread, const char *name)
 {
     thread_label_set(&thread->label, (int32_t)thread->id, name);
     thread->is_named = *name;
 }
 
 /* POSIX threads are created nameless, so the list may well name such a one. */
-static void note_early_creation(struct thread *thread, const char *name)
+static void note_early_creation(struct rtems_thread *thread, const char *name)
 {
     if (!thread || !thread->listed_name)
         return;
@@ -32,10 +32,11 @@ static void note_early_creation(struct thread *thread, const char *name)
 static void look_through_first_drain(struct threads *threads, const struct rtems_events *events,
                                      struct timeline *timeline, unsigned cpu)
 {
-    struct thread *created = NULL;
+    struct rtems_thread *created = NULL;
     char name[THREAD_NAME_SIZE] = "";
-    for (struct span span = {0}; timeline_peek_first_drain(timeline, cpu, span.end_index, &span);) {
-        for (const struct item *item = span.at; item < span.end; item++) {
+    for (struct item_span span = {0};
+         timeline_peek_first_drain(timeline, cpu, span.end_index, &span);) {
+        for (const struct rtems_item *item = span.at; item < span.end; item++) {
             enum rtems_meaning meaning = rtems_meaning(events, item->word);
             if (meaning == RTEMS_THREAD_NAME) {
                 rtems_append_text(name, sizeof name, item->data);
@@ -60,7 +61,7 @@ struct threads *threads_create(const struct rtems_head *head, struct timeline *t
     for (guint i = 0; i < head->threads->len; i++) {
         const struct rtems_listed_thread *listed =
             &g_array_index(head->threads, struct rtems_listed_thread, i);
-        struct thread *thread = threads_find(threads, listed->id);
+        struct rtems_thread *thread = threads_find(threads, listed->id);
         thread->listed_name = listed->name;
         set_name(thread, listed->name);
     }
@@ -78,7 +79,7 @@ void threads_destroy(struct threads *threads)
     g_free(threads);
 }
 
-void threads_note_creation(struct threads *threads, struct thread *thread, const char *name,
+void threads_note_creation(struct threads *threads, struct rtems_thread *thread, const char *name,
                            int64_t time_ns)
 {
     bool is_listed = thread->creations_to_listed > 0 && --thread->creations_to_listed == 0;
@@ -90,14 +91,14 @@ void threads_note_creation(struct threads *threads, struct thread *thread, const
     thread->has_begun = thread->is_terminating = thread->is_dead = false;
 }
 
-void threads_note_deletion(struct thread *thread)
+void threads_note_deletion(struct rtems_thread *thread)
 {
     set_name(thread, "");
     thread->id_is_reused = true;
     thread->has_begun = thread->is_terminating = thread->is_dead = false;
 }
 
-void threads_doubt_name(const struct threads *threads, struct thread *thread, int64_t time_ns,
+void threads_doubt_name(const struct threads *threads, struct rtems_thread *thread, int64_t time_ns,
                         bool begins)
 {
     bool had_time_to_change = time_ns - thread->seen_ns > threads->quickest_reuse_ns / 2;

@@ -1,6 +1,8 @@
+#include "import/rtems/translate/translator.h"
+
 #include "import/rtems/translate/lanes.h"
 
-struct translator *translator_create(struct timeline *timeline, struct feed *feed,
+struct translator *translator_create(struct timeline *timeline, struct span_feed *feed,
                                      const struct rtems_head *head,
                                      const struct import_options *options,
                                      struct vocabulary *vocabulary)
@@ -21,9 +23,9 @@ struct translator *translator_create(struct timeline *timeline, struct feed *fee
     translator->switch_in_event = rtems_events_find(head->format.events, RTEMS_SWITCH_IN);
 
     merge_resize(&translator->merge, translator->cpu_count);
-    translator->lanes = g_new0(struct lane, translator->cpu_count);
+    translator->lanes = g_new0(struct rtems_lane, translator->cpu_count);
     for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++) {
-        struct lane *lane = &translator->lanes[cpu];
+        struct rtems_lane *lane = &translator->lanes[cpu];
         lane->cpu = cpu;
         lane->stream = &vocabulary->kernel->streams[cpu];
         lane->label = &translator->unknown;
@@ -52,9 +54,9 @@ void translator_distrust(struct translator *translator)
 /* Threads that the head lists and the recording does not create come first, on the earliest CPU. */
 static void write_listed_threads(struct translator *translator)
 {
-    struct lane *earliest = NULL;
+    struct rtems_lane *earliest = NULL;
     for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++) {
-        const struct span *span = feed_peek(translator->feed, cpu, 0);
+        const struct item_span *span = feed_peek(translator->feed, cpu, 0);
         if (span && span->start.time_ns < translator->summary.first_ns) {
             translator->summary.first_ns = span->start.time_ns;
             earliest = &translator->lanes[cpu];
@@ -67,7 +69,7 @@ static void write_listed_threads(struct translator *translator)
     }
     const GArray *listed = translator->head->threads;
     for (guint i = 0; earliest && i < listed->len; i++) {
-        const struct thread *thread = threads_find(
+        const struct rtems_thread *thread = threads_find(
             translator->threads, g_array_index(listed, struct rtems_listed_thread, i).id);
         if (thread->is_idle || (!thread->is_named && thread->creations_to_listed > 0))
             continue;
@@ -95,7 +97,7 @@ void translator_flush(struct translator *translator, const struct timeline *time
     /* A switch can move a nanosecond earlier for each CPU that a migration chains through. */
     int64_t time_ns = MAX(translator->written_ns - RTEMS_CPU_LIMIT - 1, 0);
     for (unsigned cpu = 0; timeline && cpu < translator->cpu_count; cpu++) {
-        const struct lane *lane = &translator->lanes[cpu];
+        const struct rtems_lane *lane = &translator->lanes[cpu];
         if (lane->damage_count < timeline_damage_count(timeline, cpu))
             time_ns = MIN(time_ns, lane->time_ns);
     }
@@ -103,16 +105,16 @@ void translator_flush(struct translator *translator, const struct timeline *time
 }
 
 /* A packet needs an event to count a loss. With none after it, the overflow's own item serves. */
-static void write_final_loss(struct translator *translator, struct lane *lane)
+static void write_final_loss(struct translator *translator, struct rtems_lane *lane)
 {
     unsigned number = rtems_events_find(translator->head->format.events, RTEMS_OVERFLOW);
     lane->time_ns = MAX(lane->time_ns, translator->summary.last_ns);
-    lane_write_plain(translator, lane, &(struct item){number, lane->stream->newly_lost});
+    lane_write_plain(translator, lane, &(struct rtems_item){number, lane->stream->newly_lost});
     translator->summary.event_count++;
 }
 
-static void end_lane(struct translator *translator, struct lane *lane, struct stretch_start end,
-                     bool is_cut)
+static void end_lane(struct translator *translator, struct rtems_lane *lane,
+                     struct stretch_start end, bool is_cut)
 {
     int64_t drain_ns = CLAMP(end.time_ns, lane->time_ns, translator->summary.last_ns);
     end.time_ns = translator->summary.last_ns;
@@ -135,9 +137,9 @@ struct moment translator_finish(struct translator *translator, const struct time
                                 bool is_cut)
 {
     struct translation_summary *summary = &translator->summary;
-    const struct lane *latest = translator->lanes;
+    const struct rtems_lane *latest = translator->lanes;
     for (unsigned cpu = 0; cpu < translator->cpu_count; cpu++) {
-        const struct lane *lane = &translator->lanes[cpu];
+        const struct rtems_lane *lane = &translator->lanes[cpu];
         summary->event_count += lane->span.end_index;
         latest = lane->time_ns > latest->time_ns ? lane : latest;
     }

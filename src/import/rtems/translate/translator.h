@@ -4,34 +4,10 @@
 
 #include "import/rtems/frame/head.h"
 #include "import/rtems/translate/feed.h"
-
-enum {
-    FATAL_ERROR_LIMIT = 4
-};
-
-struct fatal_error {
-    int64_t time_ns;
-    uint64_t source;
-    uint64_t code;
-    unsigned cpu;
-    uint32_t thread_id; /* 0 if it is not known. */
-    char thread_name[THREAD_NAME_SIZE];
-};
-
-struct translation_summary {
-    uint64_t event_count;
-    int64_t first_ns;
-    int64_t last_ns;
-    uint64_t lost_count;
-    uint64_t gap_count;
-    uint64_t doubt_count;
-    int64_t first_doubt_ns;
-    struct fatal_error fatal_errors[FATAL_ERROR_LIMIT];
-    size_t fatal_count;
-};
+#include "import/rtems/translate/summary.h"
 
 /* Takes the vocabulary over and borrows the rest. */
-struct translator *translator_create(struct timeline *timeline, struct feed *feed,
+struct translator *translator_create(struct timeline *timeline, struct span_feed *feed,
                                      const struct rtems_head *head,
                                      const struct import_options *options,
                                      struct vocabulary *vocabulary);
