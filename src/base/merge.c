@@ -53,11 +53,3 @@ uint64_t merge_replay_from_tie(struct merge *merge, size_t place, uint64_t key)
     }
     return merge->keys[1] = key;
 }
-
-int64_t merge_second_time(const struct merge *merge)
-{
-    int64_t time = MERGE_NEVER;
-    for (size_t place = merge->count + merge_first(merge); place > 1; place /= 2)
-        time = MIN(time, merge->times[merge->keys[place ^ 1] & merge->source_mask]);
-    return time;
-}

@@ -51,7 +51,13 @@ static inline int64_t merge_first_time(const struct merge *merge)
 }
 
 /* The earliest of the other sources: how far the first may run. */
-int64_t merge_second_time(const struct merge *merge);
+static inline int64_t merge_second_time(const struct merge *merge)
+{
+    int64_t time = MERGE_NEVER;
+    for (size_t place = merge->count + merge_first(merge); place > 1; place /= 2)
+        time = MIN(time, merge->times[merge->keys[place ^ 1] & merge->source_mask]);
+    return time;
+}
 
 /* The two halves of merge_set(), for a caller that keeps the times and has its own `precedes`. */
 static inline uint64_t merge_key(const struct merge *merge, size_t source, int64_t time)

@@ -65,8 +65,14 @@ static bool release(struct inflater *inflater, bool is_corrupt, GError **error)
     g_autoptr(GByteArray) held = g_steal_pointer(&inflater->held);
     if (held && is_corrupt && !*inflater->is_corrupt)
         *inflater->is_corrupt = inflater->has_set_corrupt = true;
-    return !held || held->len == 0 ||
-           inflater->next->write(inflater->next, held->data, held->len, error);
+    /* Small writes stay in the cache. Garbage is told from the rest by a look at all of it. */
+    size_t step = is_corrupt ? SIZE_MAX : sizeof inflater->output;
+    for (size_t at = 0, size; held && at < held->len; at += size) {
+        size = MIN(step, held->len - at);
+        if (!inflater->next->write(inflater->next, held->data + at, size, error))
+            return false;
+    }
+    return true;
 }
 
 static bool pass_on(struct inflater *inflater, size_t size, int status, GError **error)

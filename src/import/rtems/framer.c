@@ -13,6 +13,7 @@ enum {
     HEADER_AND_VERSION_SIZE = 12,
     CHUNK_REACH_ITEMS = 4096,
     REGULAR_ROUNDS = 2,
+    SMALLEST_FETCH_ITEMS = 64,
     HEADER_REACH_ITEMS = 32, /* A header shows within this many items, however it lies in them. */
 };
 
@@ -299,9 +300,11 @@ static void check_turn(struct framer *framer, unsigned cpu)
     const struct rtems_format *format = &framer->head.format;
     bool is_in_turn = cpu == (framer->cpu + 1) % format->cpu_count;
     size_t length = framer->chunk_length + items_behind(framer);
-    /* A CPU takes a second turn only if the server's buffer was full. */
+    /* A CPU takes a second turn only if the server's buffer was full, and time goes on. */
     bool may_go_on =
-        cpu == framer->cpu && length + 2 >= framer->longest_chunk && length <= format->ring_size;
+        cpu == framer->cpu && length + 2 >= MAX(framer->longest_chunk, SMALLEST_FETCH_ITEMS) &&
+        length <= format->ring_size &&
+        !damage_has_reversal(format, bytes_at(framer, framer->start), items_behind(framer));
     framer->longest_chunk =
         MAX(framer->longest_chunk, framer->knows_turn ? MIN(length, format->ring_size) : 0);
     framer->regular_chunk_count += is_in_turn;

@@ -124,6 +124,11 @@ size_t damage_count_before_garbage(const struct rtems_format *format, const uint
     return count;
 }
 
+bool damage_has_reversal(const struct rtems_format *format, const uint8_t *items, size_t count)
+{
+    return take_tally(format, items, count).reversals > 0;
+}
+
 bool damage_is_over(const struct rtems_format *format, const uint8_t *items, size_t count)
 {
     bool is_chunk_start = damage_is_chunk_start(format, items);

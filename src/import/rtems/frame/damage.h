@@ -32,6 +32,9 @@ size_t damage_count_trusted(const struct rtems_format *format, const uint8_t *it
 size_t damage_count_before_garbage(const struct rtems_format *format, const uint8_t *items,
                                    size_t count);
 
+/* Whether time seems to go back among these items. */
+bool damage_has_reversal(const struct rtems_format *format, const uint8_t *items, size_t count);
+
 /* Whether reading can go on at the first of `count` items, if its CPU is known. */
 bool damage_is_over(const struct rtems_format *format, const uint8_t *items, size_t count);
 

@@ -183,17 +183,25 @@ static void pass_backward(struct run_log *log, struct carry *carries)
         struct carry *carry = &carries[run->cpu];
         ceiling_ns = MIN(ceiling_ns, run->ceiling_ns);
         if (!run->is_placed) {
+            /* One wrong time can have raised the lower bounds of all the runs after it. */
+            double last_ns = run_log_time(log, run->cpu, run->last_ticks, run->fewest_wraps);
+            if (!run->has_anchor_after &&
+                (run->fewest_wraps > carry->most_wraps + carry->false_wraps ||
+                 last_ns > ceiling_ns + run_log_slack_ns(log)))
+                run->is_contradicted = true;
             narrow(run, carry->is_rigid ? carry->fewest_wraps : -INFINITY,
                    carry->most_wraps + carry->false_wraps);
-            /* Of two that contradict each other, the forward pass has marked the later. */
             keep_before(log, run, ceiling_ns);
             /* With no anchors of its own, a CPU has to be taken as drained along with the rest. */
             if (!run_log_has_tick(log, run->cpu) && !run->is_after_gap)
                 keep_before(log, run, next_round_ns);
-            *carry = (struct carry){.is_rigid = run->is_rigid,
-                                    .false_wraps = run->is_after_gap ? run->false_wraps : 0,
-                                    .fewest_wraps = run->fewest_wraps,
-                                    .most_wraps = run->most_wraps};
+            *carry = (struct carry){
+                .is_rigid = run->is_rigid,
+                .false_wraps = run->is_after_gap ? run->false_wraps : 0,
+                .fewest_wraps = run->fewest_wraps,
+                .most_wraps = run->has_anchor_after
+                                  ? run->most_wraps
+                                  : MIN(run->most_wraps, carry->most_wraps + carry->false_wraps)};
         }
         if (log->order_is_wrong || run->is_contradicted)
             continue;
