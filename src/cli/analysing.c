@@ -1,6 +1,6 @@
 #include "cli/analysing.h"
 
-#include "analysis/verdict.h"
+#include "analysis/modules/subjects.h"
 #include "base/error.h"
 
 void analysing_add_options(struct analysing *analysing, GOptionGroup *group)
@@ -21,19 +21,20 @@ void analysing_add_options(struct analysing *analysing, GOptionGroup *group)
     reading_add_object_options(&analysing->reading, group);
 }
 
-static GPtrArray *list_texts(char **texts)
+static void add_requests(GArray *requests, const struct subject *subject, char **texts)
 {
-    GPtrArray *list = g_ptr_array_new();
     for (; texts && *texts; texts++)
-        g_ptr_array_add(list, *texts);
-    return list;
+        g_array_append_val(requests, ((struct request){subject, *texts, NULL, 0}));
 }
 
 static bool gather_options(struct analysing *analysing, GError **error)
 {
     struct figures_options *options = &analysing->options;
-    options->intervals = analysing->interval_list = list_texts(analysing->intervals);
-    options->spacings = analysing->spacing_list = list_texts(analysing->spacings);
+    options->filter = analysing->filter =
+        filter_options_describe(&analysing->reading.filter_options);
+    options->requests = analysing->requests = g_array_new(false, false, sizeof(struct request));
+    add_requests(analysing->requests, &interval_subject, analysing->intervals);
+    add_requests(analysing->requests, &event_subject, analysing->spacings);
     if (analysing->rules_paths) {
         if (analysing->rules_paths[1])
             return error_set(error, ERROR_USAGE, "--rules is given twice; join the files into one");
@@ -42,10 +43,7 @@ static bool gather_options(struct analysing *analysing, GError **error)
             analysing->rules = rules_create(analysing->rules_path, error);
         if (!analysing->rules)
             return false;
-        options->deadlines = analysing->rules->deadlines;
-        rules_list_requests(analysing->rules, analysing->interval_list, analysing->spacing_list);
-        if (analysing->explains_rules)
-            verdict_request_explanations(analysing->rules, options);
+        rules_list_requests(analysing->rules, analysing->requests);
     }
     if (!analysing->window)
         return true;
@@ -58,21 +56,32 @@ static bool gather_options(struct analysing *analysing, GError **error)
     return true;
 }
 
+/* Such as USER_1[data==3], which may read any field. */
+static bool has_tests(const GArray *requests)
+{
+    for (unsigned i = 0; i < requests->len; i++) {
+        if (strchr(g_array_index(requests, struct request, i).pattern, '['))
+            return true;
+    }
+    return false;
+}
+
 bool analysing_open(struct analysing *analysing, struct report *report, GError **error)
 {
     struct reading *reading = &analysing->reading;
     if (!gather_options(analysing, error))
         return false;
     if (!analysing->needs_all_values && !reading->filter_options.conditions &&
-        !figures_read_fields(&analysing->options))
+        !has_tests(analysing->requests))
         reading->reader_options.needs_values = tracker_needs_values;
-    reading->reader_options.import.waits_for_losses = true;
+    tracker_prepare_reader(&reading->reader_options);
     if (!reading_open(reading, report, error))
         return false;
 
     analysing->options.time_base = reading->filter_options.time_base;
     analysing->tracker = tracker_create(reading->filter, reading->load_map);
-    analysing->figures = figures_create(analysing->tracker, &analysing->options, error);
+    analysing->figures =
+        figures_create(analysing->tracker, all_subjects, &analysing->options, error);
     return analysing->figures != NULL;
 }
 
@@ -83,7 +92,7 @@ bool analysing_run(struct analysing *analysing, struct report *report, GError **
     figures_settle(analysing->figures);
     filter_conclude(analysing->reading.filter, report);
     figures_conclude(analysing->figures, report);
-    if (analysing->figures->recordings->len == 0)
+    if (analysing->figures->spans->len == 0)
         report_add(report, REPORT_WARNING, "there is nothing to measure: no event has a time%s",
                    filter_is_empty(analysing->reading.filter) ? "" : " in the chosen span");
     return true;
@@ -93,8 +102,8 @@ void analysing_close(struct analysing *analysing)
 {
     g_clear_pointer(&analysing->figures, figures_destroy);
     g_clear_pointer(&analysing->tracker, tracker_destroy);
-    g_clear_pointer(&analysing->interval_list, g_ptr_array_unref);
-    g_clear_pointer(&analysing->spacing_list, g_ptr_array_unref);
+    g_clear_pointer(&analysing->requests, g_array_unref);
+    g_clear_pointer(&analysing->filter, g_free);
     reading_close(&analysing->reading);
 }
 

@@ -2,14 +2,13 @@
 #ifndef CONTRAIL_CLI_ANALYSING_H
 #define CONTRAIL_CLI_ANALYSING_H
 
-#include "analysis/rules.h"
+#include "analysis/rules/rules.h"
 #include "cli/reading.h"
 
 /* Starts zeroed. Choose what to explain before analysing_open(). */
 struct analysing {
     struct reading reading;
     struct figures_options options;
-    bool explains_rules;   /* Beside `options.explained`. */
     bool needs_all_values; /* For an observer that reads events' fields. */
     char **intervals;
     char **spacings;
@@ -19,8 +18,8 @@ struct analysing {
     /* After analysing_open(). */
     const char *rules_path; /* Both NULL if there are no rules. */
     struct rules *rules;
-    GPtrArray *interval_list;
-    GPtrArray *spacing_list;
+    GArray *requests;
+    char *filter;
     struct tracker *tracker;
     struct figures *figures;
 };

@@ -1,11 +1,13 @@
-#include "analysis/verdict.h"
+#include "analysis/rules/verdict_text.h"
 #include "base/error.h"
 #include "cli/analysing.h"
 #include "cli/commands.h"
 
-static bool parse(char **argv, char **junit_path, struct analysing *analysing, GError **error)
+static bool parse(char **argv, gboolean *is_json, char **junit_path, struct analysing *analysing,
+                  GError **error)
 {
     const GOptionEntry entries[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, is_json, "Write the verdict as JSON", NULL},
         {"junit", 0, 0, G_OPTION_ARG_FILENAME, junit_path, "Also write the verdict as JUnit XML",
          "FILE"},
         {0},
@@ -42,11 +44,11 @@ static bool open_junit(const char *path, int *fd, GError **error)
     return *fd >= 0 || error_set_errno(error, "cannot create %s", path);
 }
 
-static bool write_verdict(const struct verdict *verdict, int junit_fd, GError **error)
+static bool write_verdict(const struct verdict *verdict, bool is_json, int junit_fd, GError **error)
 {
     process_survive_failed_writes();
     struct output output = {.fd = STANDARD_OUTPUT};
-    verdict_write_text(verdict, &output);
+    (is_json ? verdict_write_json : verdict_write_text)(verdict, &output);
     if (!output_finish(&output, error))
         return false;
     if (junit_fd < 0)
@@ -66,18 +68,22 @@ enum exit_status command_check(char **argv)
     };
     g_autoptr(GError) error = NULL;
     struct report report = cli_report(false);
+    gboolean is_json = false;
     g_autofree char *junit_path = NULL;
     AUTO_FD junit_fd = -1;
-    AUTO_ANALYSING analysing = {.explains_rules = true};
-    if (!parse(argv, &junit_path, &analysing, &error) ||
+    AUTO_ANALYSING analysing = {.options.explains_requests = true};
+    if (!parse(argv, &is_json, &junit_path, &analysing, &error) ||
         (junit_path && !open_junit(junit_path, &junit_fd, &error)) ||
         !analysing_open(&analysing, &report, &error) || !analysing_run(&analysing, &report, &error))
         return cli_fail(error);
 
+    if (report.damage_count == 0 && figures_have_damage(analysing.figures))
+        report_add(&report, REPORT_DAMAGE,
+                   "the trace was made from a capture that is damaged or cut off");
     enum exit_status status = cli_conclude(&report);
     AUTO(verdict)
-    verdict = verdict_create(analysing.rules, analysing.figures, status != STATUS_DONE);
-    if (!write_verdict(verdict, junit_fd, &error))
+    verdict = verdict_create(analysing.rules, analysing.figures);
+    if (!write_verdict(verdict, is_json, junit_fd, &error))
         return cli_fail(error);
     if (verdict->outcome == OUTCOME_UNMATCHED) {
         error_set(&error, ERROR_INVALID, "%s has a rule that matches nothing",

@@ -88,7 +88,8 @@ enum exit_status command_export(char **argv)
     struct report report = cli_report(false);
     __attribute__((cleanup(export_flags_deinit))) struct export_flags flags = {0};
     AUTO_DESTINATION destination = {0};
-    AUTO_READING reading = {.reader_options.import.waits_for_losses = true};
+    AUTO_READING reading = {0};
+    tracker_prepare_reader(&reading.reader_options);
     if (!parse(argv, &flags, &destination, &reading, &error) ||
         !destination_open(&destination, reading.inputs, &error) ||
         !reading_open(&reading, &report, &error))

@@ -1,6 +1,6 @@
-#include "analysis/baseline.h"
-#include "analysis/figures_json.h"
-#include "analysis/figures_text.h"
+#include "analysis/tables/baseline.h"
+#include "analysis/tables/json.h"
+#include "analysis/tables/text.h"
 #include "base/error.h"
 #include "cli/analysing.h"
 #include "cli/commands.h"
@@ -74,15 +74,18 @@ static void write_figures(const struct stats_flags *flags, const struct figures 
                           const struct snapshot *old, struct output *output)
 {
     unsigned top = flags->top > 0 ? (unsigned)flags->top : UINT_MAX;
-    AUTO(snapshot) new = old ? snapshot_create(figures) : NULL;
-    if (old && flags->is_json)
-        changes_write_json(old, new, output);
-    else if (old)
-        changes_write_text(old, new, top, output);
-    else if (flags->is_json)
-        figures_write_json(figures, output);
-    else
-        figures_write_text(figures, top, output);
+    if (!flags->is_json) {
+        if (old)
+            changes_write_text(old, figures, top, output);
+        else
+            figures_write_text(figures, top, output);
+        return;
+    }
+    json_begin_object(&output->text, NULL);
+    figures_add_json(figures, output);
+    if (old)
+        changes_add_json(old, figures, &output->text);
+    text_buffer_add(&output->text, "}\n");
 }
 
 enum exit_status command_stats(char **argv)
@@ -93,8 +96,7 @@ enum exit_status command_stats(char **argv)
     AUTO_ANALYSING analysing = {0};
     if (!parse(argv, &flags, &analysing, &error))
         return cli_fail(error);
-    if (flags.explains)
-        figures_options_explain_all(&analysing.options);
+    analysing.options.explains_all = flags.explains;
     AUTO(snapshot) old = NULL;
     if (flags.baseline)
         old = take_baseline(flags.baseline, &analysing, &report, &error);

@@ -78,7 +78,7 @@ bool viewing_open(struct viewing *viewing, GError **error)
     pthread_mutex_init(&viewing->messages.lock, NULL);
     viewing->report = (struct report){.show = show_message, .context = viewing};
     analysing->needs_all_values = true;
-    figures_options_explain_all(&analysing->options);
+    analysing->options.explains_all = true;
     viewing->hinter = hinter_create(viewing->plugins, &viewing->report, error);
     const char *input = analysing->reading.inputs[0];
     viewing->is_connecting = input && link_is_url(input);

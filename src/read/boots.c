@@ -154,3 +154,24 @@ void boots_assign(struct feed *feed, const GPtrArray *traces)
         }
     }
 }
+
+void boots_separate(struct feed *feed)
+{
+    g_autoptr(GPtrArray) streams = g_ptr_array_new();
+    for (unsigned i = 0; i < feed->recordings->len; i++) {
+        GPtrArray *own = ((struct recording *)feed->recordings->pdata[i])->streams;
+        g_ptr_array_extend(streams, own, NULL, NULL);
+        g_free(g_ptr_array_steal(own, NULL));
+    }
+    g_ptr_array_set_size(feed->recordings, 0);
+    g_autofree struct recording **by_boot = g_new0(struct recording *, feed->boots->len);
+    for (unsigned i = 0; i < streams->len; i++) {
+        struct stream *stream = streams->pdata[i];
+        struct recording **recording = &by_boot[stream->origin.boot->index];
+        if (!*recording)
+            *recording = feed_add_recording(feed);
+        (*recording)->is_complete = true;
+        stream->origin.recording = (*recording)->number;
+        g_ptr_array_add((*recording)->streams, stream);
+    }
+}

@@ -16,4 +16,7 @@ struct found_trace {
 /* Gives each stream of each `struct found_trace` its boot. */
 void boots_assign(struct feed *feed, const GPtrArray *traces);
 
+/* Gives each boot a recording of its own. */
+void boots_separate(struct feed *feed);
+
 #endif

@@ -300,6 +300,8 @@ static bool conclude(struct trace_search *search, const char *first_path, GError
                    ((GError *)search->failures->pdata[i])->message);
     order_streams(search);
     boots_assign(search->feed, search->found_traces);
+    if (search->feed->separates_boots)
+        boots_separate(search->feed);
     return true;
 }
 

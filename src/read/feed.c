@@ -18,6 +18,7 @@ void feed_init(struct feed *feed, const struct reader_options *options, struct r
     *feed = (struct feed){
         .report = report,
         .progress = options->progress,
+        .separates_boots = options->separates_boots,
         .planner = planner_create(options->needs_values, options->context),
         .schemas = g_ptr_array_new_with_free_func((GDestroyNotify)schema_destroy),
         .recordings = g_ptr_array_new_with_free_func(recording_destroy),

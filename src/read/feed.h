@@ -26,6 +26,7 @@ struct feed {
     GHashTable *boot_counts; /* By the machine's name. */
     GPtrArray *directories;
     GStringChunk *names;
+    bool separates_boots;
     bool is_live;
     bool is_link;
     bool is_done;

@@ -45,6 +45,23 @@ void filter_options_deinit(struct filter_options *options)
     g_strfreev(options->conditions);
 }
 
+static void describe_option(GString *text, const char *name, char *const *values)
+{
+    for (; values && *values; values++)
+        g_string_append_printf(text, "%s--%s %s", text->len > 0 ? " " : "", name, *values);
+}
+
+char *filter_options_describe(const struct filter_options *options)
+{
+    GString *text = g_string_new(NULL);
+    describe_option(text, "begin", (char *[]){options->begin, NULL});
+    describe_option(text, "end", (char *[]){options->end, NULL});
+    describe_option(text, "cpu", options->cpus);
+    describe_option(text, "event", options->events);
+    describe_option(text, "where", options->conditions);
+    return g_string_free(text, text->len == 0);
+}
+
 static bool parse_cpus(GArray *cpus, const char *list, GError **error)
 {
     g_auto(GStrv) items = g_strsplit(*list ? list : " ", ",", 0);
@@ -174,8 +191,13 @@ bool filter_accepts(struct filter *filter, const struct event *event)
     } else if (G_UNLIKELY(event->packet->origin->recording != filter->recording)) {
         begin_recording(filter, event);
     }
-    if (event->time_ns < filter->begin_ns || event->time_ns > filter->end_ns ||
-        !accepts_name(filter, event->plan))
+    return event->time_ns >= filter->begin_ns && event->time_ns <= filter->end_ns &&
+           filter_accepts_at_any_time(filter, event);
+}
+
+bool filter_accepts_at_any_time(struct filter *filter, const struct event *event)
+{
+    if (!accepts_name(filter, event->plan))
         return false;
     if (!accepts_cpu(filter, event->packet->cpu)) {
         filter->has_missed_cpu = true;

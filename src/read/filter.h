@@ -28,6 +28,12 @@ bool filter_is_empty(const struct filter *filter);
 /* Times are pinned down by each recording's first event, so show it that one at least. */
 bool filter_accepts(struct filter *filter, const struct event *event);
 
+/* The same, for its name, CPU and fields alone. */
+bool filter_accepts_at_any_time(struct filter *filter, const struct event *event);
+
+/* The options as they were typed, or NULL if there are none. */
+char *filter_options_describe(const struct filter_options *options);
+
 /*
  * As filter_accepts(), and also stops reading a recording once it is past the end. With `may_seek`
  * it steps over what lies before the beginning, so the caller will not see those events.

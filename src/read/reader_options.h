@@ -16,6 +16,8 @@ struct reader_options {
      * stream has ended is known only when its recording has, so that may come after later events.
      */
     bool wants_edges;
+    /* Each boot of each machine is a recording of its own, even where their times overlap. */
+    bool separates_boots;
 };
 
 #endif

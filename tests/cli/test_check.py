@@ -35,7 +35,7 @@ def check(tmp_path):
     ("thread 0x1 response_min >= 0.73 ms", "thread 1 response_min > 730000ns"),
     ("thread * switch_ins <= 4", "thread * switch_ins <= 3"),
     ("thread MID switch_ins == 1", "thread MID switch_ins = 2"),
-    ("thread * response_max <= 730us", "thread * response_max <= 729us"),
+    ("thread * response_max <= 1ms", "thread * response_max <= 999us"),
     ("thread HIGH deadline <= 730us", "thread HIGH deadline = 729us"),
     ("thread * inversion_max <= 600us", "thread * inversion_count <= 0"),
     ("thread LOW stack_free >= 3 KiB", "thread LOW stack_used < 1024"),
@@ -107,7 +107,8 @@ def test_an_empty_choice_never_passes(check, option, rule):
 
 
 @pytest.mark.parametrize("rule, status", [
-    ("thread HIGH response_max <= 1s", INCONCLUSIVE),
+    ("thread HIGH response_max <= 1s", PASSED),
+    ("thread HIGH response_max <= 790us", INCONCLUSIVE),
     ("thread HIGH response_max <= 1us", VIOLATED),
     ("thread HIGH response_mean <= 1us", INCONCLUSIVE),
     ("thread HIGH switch_ins >= 2", PASSED),

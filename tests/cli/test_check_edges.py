@@ -91,7 +91,7 @@ def check(directory, rules, status, trace):
     (no_return, "function work elapsed_max", "50ms", "49ms", INCONCLUSIVE),
     (unseen_owner, "thread A inversion_count", "1", "0", VIOLATED),
     (crowded_interval, "interval ping..pong duration_max", None, "1s", INCONCLUSIVE),
-    (no_job, "thread * missed_deadlines <= 1\nthread B deadline", None, "1ms", INCONCLUSIVE),
+    (no_job, "thread B deadline", "300ms", "297ms", VIOLATED),
 ])
 def test_what_is_seen_in_part_counts(tmp_path, script, figure, enough, too_little, status):
     trace = script().add(300_000, 0, "ping", 0).write(tmp_path / "trace")

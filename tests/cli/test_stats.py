@@ -183,7 +183,9 @@ def test_filters_narrow_what_is_shown_and_not_what_is_known(tmp_path):
     assert part["duration_ns"] == 500 * US
     assert row(part, "threads", "MID")["cpu_ns"] == 400 * US
     assert row(part, "threads", "FAR")["cpu_ns"] == 500 * US
-    assert row(part, "threads", "HIGH")["response"] is None and part["inversions"] == []
+    response = row(part, "threads", "HIGH")["response"]
+    assert (response["count"], response["bounds"]["max_ns"]) == (0, [700 * US] * 2)
+    assert part["inversions"][0]["duration"]["bounds"]["max_ns"] == [600 * US] * 2
     one = stats(trace, "--cpu=1")
     assert [cpu["id"] for cpu in one["cpus"]] == [1]
     assert (row(one, "threads", "FAR")["cpu_ns"], row(one, "threads", "MID")["cpu_ns"]) == (

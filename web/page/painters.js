@@ -268,7 +268,7 @@ function paintAlerts(scene, lanes, { top, height }) {
 /** @param {Lane} lane @param {Item} item */
 export function gapName({ part }, { count, value }) {
     const loss = count === 1 && value > 0 ? `${countOf(value, "event")} lost` : "events lost";
-    return [loss, "damaged input", "doubtful time"][part];
+    return [loss, "damaged input", "doubtful time", "not recorded"][part];
 }
 
 /** @param {Scene} scene @param {number[]} lanes @param {Band} band */

@@ -66,7 +66,7 @@ static void on_call(struct observer *observer, const struct call *call)
     while (path->len <= call->depth)
         g_ptr_array_add(path, find_child(folded, path->pdata[path->len - 1],
                                          call->callers[path->len - 1].function));
-    if (call->extent == MEASURED)
+    if (call->duration.extent == EXTENT_WHOLE)
         find_child(folded, path->pdata[call->depth], call->function)->self_ns +=
             (uint64_t)call->self_ns;
 }

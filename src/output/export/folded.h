@@ -2,8 +2,8 @@
 #ifndef CONTRAIL_OUTPUT_EXPORT_FOLDED_H
 #define CONTRAIL_OUTPUT_EXPORT_FOLDED_H
 
-#include "analysis/output.h"
-#include "analysis/tracker.h"
+#include "analysis/tables/output.h"
+#include "analysis/tracker/tracker.h"
 
 struct folded *folded_create(struct tracker *tracker);
 void folded_destroy(struct folded *folded);

@@ -2,7 +2,7 @@
 #ifndef CONTRAIL_OUTPUT_EXPORT_PERFETTO_H
 #define CONTRAIL_OUTPUT_EXPORT_PERFETTO_H
 
-#include "analysis/tracker.h"
+#include "analysis/tracker/tracker.h"
 
 struct perfetto *perfetto_create(struct tracker *tracker, enum time_base base, int fd);
 void perfetto_destroy(struct perfetto *perfetto);

@@ -18,9 +18,9 @@ enum {
 
     /* A thread is a name, a tid and a priority, in fields that follow one another. */
     FIRST_THREAD = 1,
-    SWITCH_PREV_STATE = 4,
-    SWITCH_NEXT_THREAD = 5,
-    WAKING_TARGET_CPU = 5,
+    SWITCH_STATE_FIELD = 4,
+    SWITCH_NEXT_FIELD = 5,
+    WAKING_CPU_FIELD = 5,
     IRQ_NUMBER = 1,
     IRQ_NAME = 2,
     IRQ_RESULT = 2,
@@ -161,8 +161,8 @@ static inline void write_switch(struct perfetto *perfetto, struct cpu_export *cp
     introduce(perfetto, cpu, time_ns, next);
     struct open_event draft = begin_event(perfetto, cpu, time_ns, EVENT_SWITCH);
     char *at = put_thread(draft.body, FIRST_THREAD, cpu->thread);
-    at = put_short_number(at, SWITCH_PREV_STATE, state);
-    end_event(perfetto, cpu, draft, put_thread(at, SWITCH_NEXT_THREAD, next));
+    at = put_short_number(at, SWITCH_STATE_FIELD, state);
+    end_event(perfetto, cpu, draft, put_thread(at, SWITCH_NEXT_FIELD, next));
     cpu->thread = next && next->id != 0 ? next : NULL;
     cpu->since_ns = time_ns;
 }
@@ -194,7 +194,7 @@ static void on_switch(struct observer *observer, const struct thread_switch *cha
 {
     struct perfetto *perfetto = (struct perfetto *)observer;
     struct cpu_export *cpu = find_cpu(perfetto, change->cpu);
-    const struct thread *next = change->time_ns < change->cpu->clear_ns ? NULL : change->next;
+    const struct thread *next = change->is_followed ? change->next : NULL;
     write_switch(perfetto, cpu, change->time_ns,
                  cpu->thread == change->previous ? state_after(change) : LINUX_STOPPED, next);
 }
@@ -221,7 +221,7 @@ static void on_wakeup(struct observer *observer, const struct wakeup *wakeup)
     struct open_event draft = begin_event(perfetto, cpu, wakeup->time_ns, EVENT_WAKING);
     char *at = put_thread(draft.body, FIRST_THREAD, wakeup->thread);
     end_event(perfetto, cpu, draft,
-              put_short_number(at, WAKING_TARGET_CPU, (uint32_t)MAX(target->id, 0)));
+              put_short_number(at, WAKING_CPU_FIELD, (uint32_t)MAX(target->id, 0)));
 }
 
 static inline void write_entry(struct perfetto *perfetto, struct cpu_export *cpu,
@@ -248,8 +248,9 @@ static void on_handler_run(struct observer *observer, const struct handler_run *
     while (cpu->entered_depth < run->depth)
         write_entry(perfetto, cpu, &run->cpu->levels[++cpu->entered_depth]);
     cpu->entered_depth--;
-    struct open_event draft = begin_event(
-        perfetto, cpu, run->end_ns, run->interrupt->is_soft ? EVENT_SOFTIRQ_EXIT : EVENT_IRQ_EXIT);
+    struct open_event draft =
+        begin_event(perfetto, cpu, run->duration.end_ns,
+                    run->interrupt->is_soft ? EVENT_SOFTIRQ_EXIT : EVENT_IRQ_EXIT);
     char *at = put_short_number(draft.body, IRQ_NUMBER, (uint32_t)run->interrupt->number);
     end_event(perfetto, cpu, draft,
               run->interrupt->is_soft ? at : put_short_number(at, IRQ_RESULT, 1));

@@ -237,9 +237,9 @@ static void on_call(struct observer *observer, const struct call *call)
                     function_name_id(perfetto, caller->function));
     }
     if (own->begun_depth == call->depth)
-        write_event(perfetto, call->begin_ns, SLICE_BEGIN, track, EVENT_NAME_ID,
+        write_event(perfetto, call->duration.begin_ns, SLICE_BEGIN, track, EVENT_NAME_ID,
                     function_name_id(perfetto, call->function));
-    write_event(perfetto, call->end_ns, SLICE_END, track, 0, 0);
+    write_event(perfetto, call->duration.end_ns, SLICE_END, track, 0, 0);
     own->begun_depth = call->depth;
     double_buffer_drain(&perfetto->buffer);
 }
@@ -354,17 +354,26 @@ static void on_counter(struct observer *observer, const struct counter_sample *s
     double_buffer_drain(&perfetto->buffer);
 }
 
+static const char *gap_label(const struct gap *gap)
+{
+    return gap->kind == GAP_KIND_DOUBT    ? "doubtful time"
+           : gap->kind == GAP_KIND_DAMAGE ? "damage"
+           : gap->kind == GAP_KIND_LOSS   ? "events lost"
+                                          : gap->cause;
+}
+
+static void on_gap_begun(struct observer *observer, G_GNUC_UNUSED const struct gap *gap)
+{
+    sched_agree_with_tracker((struct perfetto *)observer);
+}
+
 static void on_gap(struct observer *observer, const struct gap *gap)
 {
     struct perfetto *perfetto = (struct perfetto *)observer;
     g_autofree char *loss = g_strdup_printf("%" PRIu64 " event%s lost", gap->lost_events,
                                             gap->lost_events == 1 ? "" : "s");
-    const char *label = gap->kind == GAP_DOUBT    ? "doubtful time"
-                        : gap->kind == GAP_DAMAGE ? "damage"
-                        : gap->lost_events > 0    ? loss
-                                                  : "events lost";
+    const char *label = gap->lost_events > 0 ? loss : gap_label(gap);
     uint64_t track = find_cpu_track(perfetto, GAP_TRACK + gap->kind, gap->cpu, "gaps");
-    sched_agree_with_tracker(perfetto);
     write_labelled(perfetto, gap->begin_ns, SLICE_BEGIN, track, label);
     write_event(perfetto, gap->end_ns, SLICE_END, track, 0, 0);
 }
@@ -379,6 +388,7 @@ void tracks_init(struct perfetto *perfetto)
     perfetto->observer.hidden_call = on_hidden_call;
     perfetto->observer.notable_event = on_notable_event;
     perfetto->observer.counter = on_counter;
+    perfetto->observer.gap_begun = on_gap_begun;
     perfetto->observer.gap = on_gap;
     char *packet = begin_packet(perfetto, 0);
     end_packet(perfetto, packet, put_number(packet, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED));

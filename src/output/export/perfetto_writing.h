@@ -2,7 +2,7 @@
 #ifndef CONTRAIL_OUTPUT_EXPORT_PERFETTO_WRITING_H
 #define CONTRAIL_OUTPUT_EXPORT_PERFETTO_WRITING_H
 
-#include "analysis/tracker.h"
+#include "analysis/tracker/tracker.h"
 #include "base/double_buffer.h"
 #include "base/id_map.h"
 #include "output/export/protobuf.h"

@@ -12,6 +12,13 @@ struct queued_span {
     struct span span;
 };
 
+const char *const lane_names[LANE_KIND_COUNT] = {
+    [LANE_STATES] = "states", [LANE_WAKEUPS] = "wakeups",       [LANE_EVENTS] = "events",
+    [LANE_MISSES] = "misses", [LANE_INVERSIONS] = "inversions", [LANE_CALLS] = "calls",
+    [LANE_CPU] = "cpu",       [LANE_CPU_EVENTS] = "cpu_events", [LANE_ALERTS] = "alerts",
+    [LANE_GAPS] = "gaps",     [LANE_HANDLER] = "handler",       [LANE_COUNTER] = "counter",
+};
+
 enum class_role {
     ROLE_UNSEEN,
     ROLE_MARK,
@@ -29,7 +36,7 @@ static inline int64_t place(const struct chart *chart, int64_t time_ns)
     return placed_time_ns(&chart->current, time_ns);
 }
 
-static inline size_t table_place(const struct lane_table *table, int owner, unsigned part)
+static inline size_t lane_place(const struct lane_table *table, int owner, unsigned part)
 {
     return (size_t)(owner - NO_OWNER) << table->part_bits | part;
 }
@@ -44,8 +51,7 @@ static void rebuild_table(struct lane_table *table, int owner, unsigned part)
     table->lanes = g_new0(struct lane *, table->size);
     for (size_t i = 0; i < old.size; i++) {
         if (old.lanes[i])
-            table->lanes[table_place(table, old.lanes[i]->owner, old.lanes[i]->part)] =
-                old.lanes[i];
+            table->lanes[lane_place(table, old.lanes[i]->owner, old.lanes[i]->part)] = old.lanes[i];
     }
     g_free(old.lanes);
 }
@@ -53,7 +59,7 @@ static void rebuild_table(struct lane_table *table, int owner, unsigned part)
 static struct lane *add_lane(struct chart *chart, enum lane_kind kind, int owner, unsigned part)
 {
     struct lane_table *table = &chart->tables[kind];
-    if (part >> table->part_bits || table_place(table, owner, part) >= table->size)
+    if (part >> table->part_bits || lane_place(table, owner, part) >= table->size)
         rebuild_table(table, owner, part);
     /* The other thread writes to it, so it shares no cache line with what this one uses. */
     struct lane *lane = g_aligned_alloc(1, sizeof *lane, CACHE_LINE_SIZE);
@@ -62,7 +68,7 @@ static struct lane *add_lane(struct chart *chart, enum lane_kind kind, int owner
                                                         : MEASURE_TIME;
     *lane = (struct lane){{.measure = measure, .store = &chart->store}, kind, owner, part};
     g_ptr_array_add(chart->lanes, lane);
-    return table->lanes[table_place(table, owner, part)] = lane;
+    return table->lanes[lane_place(table, owner, part)] = lane;
 }
 
 static void lane_destroy(struct lane *lane)
@@ -75,7 +81,7 @@ static inline struct track *find_track(struct chart *chart, enum lane_kind kind,
                                        unsigned part)
 {
     const struct lane_table *table = &chart->tables[kind];
-    size_t at = table_place(table, (int)owner, part);
+    size_t at = lane_place(table, (int)owner, part);
     struct lane *lane = at < table->size && !(part >> table->part_bits) ? table->lanes[at] : NULL;
     return &(G_LIKELY(lane) ? lane : add_lane(chart, kind, (int)owner, part))->track;
 }
@@ -106,11 +112,11 @@ static inline void add_mark(struct chart *chart, enum lane_kind kind, unsigned o
     add_span(chart, find_track(chart, kind, owner, 0), time_ns, time_ns, value);
 }
 
-int64_t chart_place(const struct chart *chart, unsigned recording, int64_t time_ns)
+int64_t chart_place(const struct chart *chart, const struct recording_span *span, int64_t time_ns)
 {
     const struct placed_recording *placed = (const void *)chart->recordings->data;
     for (unsigned i = 0; i < chart->recordings->len; i++, placed++) {
-        if (placed->span.number == recording)
+        if (placed->span == span)
             return placed_time_ns(placed, time_ns);
     }
     return 0;
@@ -118,8 +124,8 @@ int64_t chart_place(const struct chart *chart, unsigned recording, int64_t time_
 
 int64_t chart_end_ns(const struct chart *chart)
 {
-    return place(chart, chart->is_in_recording ? tracker_now_ns(chart->figures->tracker)
-                                               : chart->current.span.end_ns);
+    const struct recording_span *span = chart->current.span;
+    return span ? place(chart, figures_span_end_ns(chart->figures, span)) : 0;
 }
 
 static void on_recording_begun(struct observer *observer, const struct recording_span *span)
@@ -128,16 +134,15 @@ static void on_recording_begun(struct observer *observer, const struct recording
     int64_t at_ns = chart_end_ns(chart);
     if (chart->recordings->len > 0)
         at_ns += (at_ns - chart->current.at_ns) / RECORDING_MARGIN + 1;
-    chart->current = (struct placed_recording){*span, at_ns};
+    chart->current = (struct placed_recording){span, span->begin_ns, at_ns};
     chart->is_in_recording = true;
     g_array_append_val(chart->recordings, chart->current);
 }
 
-static void on_recording_ended(struct observer *observer, const struct recording_span *span)
+static void on_recording_ended(struct observer *observer,
+                               G_GNUC_UNUSED const struct recording_span *span)
 {
-    struct chart *chart = chart_of(observer);
-    chart->current.span = *span;
-    chart->is_in_recording = false;
+    chart_of(observer)->is_in_recording = false;
 }
 
 static guint hash_wait(const void *key)
@@ -218,7 +223,7 @@ static void on_handler_run(struct observer *observer, const struct handler_run *
     struct chart *chart = chart_of(observer);
     *array_place(chart->interrupts, run->interrupt->index) = (void *)run->interrupt;
     add_span(chart, find_track(chart, LANE_HANDLER, run->interrupt->index, run->cpu->index),
-             run->begin_ns, run->end_ns, run->cpu->index);
+             run->duration.begin_ns, run->duration.end_ns, run->cpu->index);
 }
 
 static inline uint64_t function_value(struct chart *chart, const struct function *function)
@@ -232,7 +237,8 @@ static void on_call(struct observer *observer, const struct call *call)
     struct chart *chart = chart_of(observer);
     if (call->thread && call->depth < MAX_DRAWN_CALL_DEPTH)
         add_span(chart, find_track(chart, LANE_CALLS, call->thread->index, call->depth),
-                 call->begin_ns, call->end_ns, function_value(chart, call->function));
+                 call->duration.begin_ns, call->duration.end_ns,
+                 function_value(chart, call->function));
 }
 
 static void on_wakeup(struct observer *observer, const struct wakeup *wakeup)
@@ -244,32 +250,13 @@ static void on_wakeup(struct observer *observer, const struct wakeup *wakeup)
                  is_known ? doer(chart, wakeup->waker, wakeup->interrupt) + 1 : 0);
 }
 
-static void add_miss(struct chart *chart, const struct thread *thread, int64_t time_ns,
-                     int64_t late_ns)
+static void on_highlight(void *context, const struct highlight *found)
 {
-    /* A job is judged at its end, after the target has spoken, so each source has its own lane. */
-    add_span(chart, find_track(chart, LANE_MISSES, thread->index, late_ns > 0), time_ns, time_ns,
-             (uint64_t)late_ns);
-}
-
-static void on_job(struct observer *observer, const struct job *job)
-{
-    struct chart *chart = chart_of(observer);
-    int64_t late_ns = figures_lateness_ns(chart->figures, job);
-    if (late_ns > 0)
-        add_miss(chart, job->thread, job->end_ns - late_ns, late_ns);
-}
-
-static void on_period_miss(struct observer *observer, const struct thread *thread, int64_t time_ns)
-{
-    add_miss(chart_of(observer), thread, time_ns, 0);
-}
-
-static void on_inversion(struct observer *observer, const struct inversion *inversion)
-{
-    struct chart *chart = chart_of(observer);
-    add_span(chart, find_track(chart, LANE_INVERSIONS, inversion->waiter->index, 0),
-             inversion->begin_ns, inversion->end_ns, inversion->wait->owner->index);
+    enum lane_kind kind = 0;
+    while (!g_str_equal(lane_names[kind], found->lane))
+        kind++;
+    add_span(context, find_track(context, kind, found->thread->index, found->part), found->begin_ns,
+             found->end_ns, found->value);
 }
 
 static void on_counter(struct observer *observer, const struct counter_sample *sample)
@@ -286,15 +273,20 @@ static void on_gap(struct observer *observer, const struct gap *gap)
              gap->lost_events);
 }
 
-static enum class_role find_role(GByteArray *roles, const struct event_plan *plan)
+static enum class_role find_role(GByteArray *roles, const struct occurrence *occurrence)
 {
+    const struct event_plan *plan = occurrence->event->plan;
     static const char *const alerts[] = {"trigger_fired", "fatal_error", "FATAL_SOURCE", NULL};
     while (G_UNLIKELY(plan->index >= roles->len))
         g_byte_array_append(roles, &(uint8_t){ROLE_UNSEEN}, 1);
     uint8_t *role = &roles->data[plan->index];
     if (G_LIKELY(*role != ROLE_UNSEEN))
         return *role;
-    bool is_retold = tracker_retells(plan) || g_str_equal(plan->name, "sched_migrate_task");
+    enum vocab_event event = occurrence->binding->event;
+    bool is_retold =
+        event == VOCAB_MIGRATION ||
+        (!occurrence->is_plain && event != VOCAB_OBJECT_LOAD && event != VOCAB_OBJECT_UNLOAD &&
+         event != VOCAB_TRACER_NOTE && event != VOCAB_RESTART);
     return *role = g_strv_contains(alerts, plan->name) ? ROLE_ALERT
                    : is_retold                         ? ROLE_DRAWN_OTHERWISE
                                                        : ROLE_MARK;
@@ -304,7 +296,7 @@ static void on_notable_event(struct observer *observer, const struct occurrence 
 {
     struct chart *chart = chart_of(observer);
     const struct event_plan *plan = occurrence->event->plan;
-    enum class_role role = find_role(chart->class_roles, plan);
+    enum class_role role = find_role(chart->class_roles, occurrence);
     if (role == ROLE_DRAWN_OTHERWISE)
         return;
     if (role == ROLE_MARK && is_busy(occurrence->thread, NULL))
@@ -314,7 +306,7 @@ static void on_notable_event(struct observer *observer, const struct occurrence 
                  occurrence->time_ns, plan->index);
 }
 
-struct chart *chart_create(struct tracker *tracker, const struct figures *figures)
+struct chart *chart_create(struct tracker *tracker, struct figures *figures)
 {
     struct chart *chart = g_new(struct chart, 1);
     *chart = (struct chart){
@@ -325,9 +317,6 @@ struct chart *chart_create(struct tracker *tracker, const struct figures *figure
                      .handler_run = on_handler_run,
                      .call = on_call,
                      .wakeup = on_wakeup,
-                     .job = on_job,
-                     .period_miss = on_period_miss,
-                     .inversion = on_inversion,
                      .counter = on_counter,
                      .gap = on_gap,
                      .notable_event = on_notable_event},
@@ -342,6 +331,8 @@ struct chart *chart_create(struct tracker *tracker, const struct figures *figure
     };
     store_init(&chart->store);
     double_buffer_init(&chart->queue, fill_lanes, NULL);
+    figures->highlight = on_highlight;
+    figures->highlight_context = chart;
     tracker_add_observer(tracker, &chart->observer);
     return chart;
 }
@@ -382,9 +373,9 @@ void chart_catch_up(struct chart *chart)
             find_track(chart, LANE_STATES, i, 0);
         if (thread->activity == ACTIVITY_BLOCKED)
             find_wait(chart, &thread->wait);
-        for (unsigned depth = 0; depth < MIN(thread->depth, MAX_DRAWN_CALL_DEPTH); depth++) {
+        for (unsigned depth = 0; depth < MIN(thread->calls.depth, MAX_DRAWN_CALL_DEPTH); depth++) {
             find_track(chart, LANE_CALLS, i, depth);
-            function_value(chart, thread->frames[depth].function);
+            function_value(chart, thread->calls.frames[depth].function);
         }
     }
 }
@@ -409,8 +400,8 @@ static bool find_open_span(struct chart *chart, const struct lane *lane, struct 
         *span = (struct span){state.begin_ns, 0, state_value(chart, &state)};
         return true;
     }
-    if (lane->kind == LANE_CALLS && lane->part < thread->depth) {
-        const struct frame *frame = &thread->frames[lane->part];
+    if (lane->kind == LANE_CALLS && lane->part < thread->calls.depth) {
+        const struct frame *frame = &thread->calls.frames[lane->part];
         *span = (struct span){frame->begin_ns, 0, function_value(chart, frame->function)};
         return true;
     }

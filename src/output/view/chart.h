@@ -6,7 +6,7 @@
 #ifndef CONTRAIL_OUTPUT_VIEW_CHART_H
 #define CONTRAIL_OUTPUT_VIEW_CHART_H
 
-#include "analysis/figures.h"
+#include "analysis/tables/figures.h"
 #include "output/view/track.h"
 
 #define MAX_DRAWN_CALL_DEPTH 64
@@ -33,6 +33,8 @@ enum lane_kind {
     LANE_KIND_COUNT,
 };
 
+extern const char *const lane_names[LANE_KIND_COUNT];
+
 #define NO_OWNER (-1)
 
 struct lane {
@@ -43,7 +45,8 @@ struct lane {
 };
 
 struct placed_recording {
-    struct recording_span span;
+    const struct recording_span *span;
+    int64_t begin_ns;
     int64_t at_ns; /* Where on the timeline it begins. */
 };
 
@@ -72,18 +75,18 @@ struct chart {
     GByteArray *class_roles;
 };
 
-struct chart *chart_create(struct tracker *tracker, const struct figures *figures);
+struct chart *chart_create(struct tracker *tracker, struct figures *figures);
 void chart_destroy(struct chart *chart);
 
 static inline int64_t placed_time_ns(const struct placed_recording *recording, int64_t time_ns)
 {
-    uint64_t ns = (uint64_t)MAX(time_ns, recording->span.begin_ns) -
-                  (uint64_t)recording->span.begin_ns + (uint64_t)recording->at_ns;
+    uint64_t ns = (uint64_t)MAX(time_ns, recording->begin_ns) - (uint64_t)recording->begin_ns +
+                  (uint64_t)recording->at_ns;
     return (int64_t)MIN(ns, LATEST_DRAWN_NS);
 }
 
 /* For a time in any recording. */
-int64_t chart_place(const struct chart *chart, unsigned recording, int64_t time_ns);
+int64_t chart_place(const struct chart *chart, const struct recording_span *span, int64_t time_ns);
 
 int64_t chart_end_ns(const struct chart *chart);
 

@@ -1,5 +1,6 @@
 #include "output/view/digest.h"
 
+#include "analysis/tables/estimates.h"
 #include "base/error.h"
 #include "base/json_writer.h"
 #include "output/view/packer.h"
@@ -190,8 +191,8 @@ static bool add_window(struct digest *digest, struct window window)
 static void list_window(const struct view *view, GArray *windows, const struct instance *instance,
                         uint64_t rank)
 {
-    int64_t begin_ns = chart_place(view->chart, instance->recording, instance->begin_ns);
-    int64_t end_ns = chart_place(view->chart, instance->recording, instance->end_ns);
+    int64_t begin_ns = chart_place(view->chart, instance->span, instance->begin_ns);
+    int64_t end_ns = chart_place(view->chart, instance->span, instance->end_ns);
     struct window window = {MAX(2 * begin_ns - end_ns, 0), 2 * end_ns - begin_ns, rank};
     g_array_append_val(windows, window);
 }
@@ -201,11 +202,10 @@ static void list_violations(const struct view *view, GArray *windows)
     AUTO(verdict) verdict = view_judge(view);
     for (unsigned i = 0; verdict && i < verdict->rulings->len; i++) {
         const struct ruling *ruling = &g_array_index(verdict->rulings, struct ruling, i);
-        for (unsigned j = 0; j < MIN(ruling->findings->len, FINDINGS_PER_RULE); j++) {
+        for (unsigned j = 0; j < ruling->findings->len; j++) {
             const struct finding *finding = ruling_finding(ruling, j);
-            struct instance moment = {.begin_ns = finding->time_ns,
-                                      .end_ns = finding->time_ns,
-                                      .recording = finding->recording};
+            struct instance moment = {
+                .begin_ns = finding->time_ns, .end_ns = finding->time_ns, .span = finding->span};
             if (finding->outcome == OUTCOME_VIOLATED && finding->time_ns != NO_VALUE)
                 list_window(view, windows, finding->instance ? finding->instance : &moment, j);
         }
@@ -213,47 +213,35 @@ static void list_violations(const struct view *view, GArray *windows)
 }
 
 /* 0 for what is wrong in any system, 1 for what users ask about first, and 2 for the rest. */
-static uint64_t find_tier(const struct row *row, unsigned figure)
+static uint64_t find_tier(const struct row *row, const struct column *column)
 {
-    switch (row->subject) {
-    case SUBJECT_INVERSION:
-        return 0;
-    case SUBJECT_THREAD:
-        return figure == THREAD_RESPONSE ? row->cells[THREAD_MISSES].number <= 0
-                                         : 1 + (figure != THREAD_WAKEUP_LATENCY);
-    case SUBJECT_INTERRUPT:
-        return 1 + (figure != INTERRUPT_DURATION);
-    case SUBJECT_FUNCTION:
-        return 1 + (figure == FUNCTION_SELF);
-    default:
-        return 1 + (row->subject == SUBJECT_EVENT);
-    }
+    return column->flags & IS_PROMINENT ? !row->is_alarming : 2;
 }
 
 static int compare_longest(const void *left, const void *right)
 {
-    int64_t left_ns = (*(const struct distribution *const *)left)->max_ns;
-    int64_t right_ns = (*(const struct distribution *const *)right)->max_ns;
+    const struct instance *first = *(const struct instance *const *)left;
+    const struct instance *second = *(const struct instance *const *)right;
+    int64_t left_ns = first->end_ns - first->begin_ns;
+    int64_t right_ns = second->end_ns - second->begin_ns;
     return (left_ns < right_ns) - (left_ns > right_ns);
 }
 
 /* Within a tier, the figures take turns, each with its longest first. */
-static void list_worst(const struct view *view, enum subject subject, unsigned figure,
+static void list_worst(const struct view *view, const GPtrArray *rows, const struct column *column,
                        uint64_t tier, GArray *windows)
 {
-    const GPtrArray *rows = view->figures->rows[subject];
-    g_autoptr(GPtrArray) distributions = g_ptr_array_new();
+    g_autoptr(GPtrArray) instances = g_ptr_array_new();
     for (unsigned i = 0; i < rows->len; i++) {
-        const struct distribution *distribution =
-            figures_distribution(view->figures, rows->pdata[i], figure);
-        if (distribution && distribution->count > 0 && find_tier(rows->pdata[i], figure) == tier)
-            g_ptr_array_add(distributions, (void *)distribution);
+        const struct instance *worst = find_tier(rows->pdata[i], column) == tier
+                                           ? row_worst_instance(rows->pdata[i], column)
+                                           : NULL;
+        if (worst)
+            g_ptr_array_add(instances, (void *)worst);
     }
-    g_ptr_array_sort(distributions, compare_longest);
-    for (unsigned i = 0; i < MIN(distributions->len, MAX_WINDOWS); i++) {
-        const struct distribution *distribution = distributions->pdata[i];
-        list_window(view, windows, &distribution->worst, (tier + 1) << 32 | i);
-    }
+    g_ptr_array_sort(instances, compare_longest);
+    for (unsigned i = 0; i < MIN(instances->len, MAX_WINDOWS); i++)
+        list_window(view, windows, instances->pdata[i], (tier + 1) << 32 | i);
 }
 
 static int compare_ranks(const void *left, const void *right)
@@ -266,11 +254,10 @@ static int compare_ranks(const void *left, const void *right)
 static void add_worst_cases(struct digest *digest)
 {
     g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct window));
-    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
-        for (unsigned figure = 0; figure < subjects[subject].figure_count; figure++) {
-            bool has_worst = subjects[subject].figures[figure].unit == UNIT_DISTRIBUTION;
-            for (uint64_t tier = 0; has_worst && tier <= 2; tier++)
-                list_worst(digest->view, subject, figure, tier, windows);
+    FOR_EACH_TABLE (table, digest->view->figures) {
+        FOR_EACH_COLUMN (column, table->subject) {
+            for (uint64_t tier = 0; !column->witness && tier <= 2; tier++)
+                list_worst(digest->view, table->rows, column, tier, windows);
         }
     }
     list_violations(digest->view, windows);

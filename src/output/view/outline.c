@@ -3,13 +3,6 @@
 
 #include <inttypes.h>
 
-static const char *const lane_names[LANE_KIND_COUNT] = {
-    [LANE_STATES] = "states", [LANE_WAKEUPS] = "wakeups",       [LANE_EVENTS] = "events",
-    [LANE_MISSES] = "misses", [LANE_INVERSIONS] = "inversions", [LANE_CALLS] = "calls",
-    [LANE_CPU] = "cpu",       [LANE_CPU_EVENTS] = "cpu_events", [LANE_ALERTS] = "alerts",
-    [LANE_GAPS] = "gaps",     [LANE_HANDLER] = "handler",       [LANE_COUNTER] = "counter",
-};
-
 typedef void add_members(struct text_buffer *json, const void *item);
 
 static void add_list(struct text_buffer *json, const char *key, const GPtrArray *items,
@@ -54,7 +47,7 @@ static void add_thread(struct text_buffer *json, const void *item)
     json_add_signed(json, "id", thread->id);
     json_add_text(json, "name", thread->name);
     json_add_unsigned(json, "life", thread->life);
-    json_add_unsigned(json, "recording", thread->recording);
+    json_add_unsigned(json, "recording", thread->span->number);
     if (thread->priority != PRIORITY_UNKNOWN)
         json_add_signed(json, "priority", thread->priority);
     json_add_signed(json, "weight", thread->clock_ns);
@@ -97,9 +90,9 @@ static void add_recordings(const struct view *view, struct text_buffer *json)
     for (unsigned i = 0; i < recordings->len; i++) {
         const struct placed_recording *placed =
             &g_array_index(recordings, struct placed_recording, i);
-        const struct recording_span *span = &placed->span;
-        g_autofree char *shown = g_strdup_printf(
-            "%" PRId64, figures_shown_time_ns(view->figures, span->number, span->begin_ns));
+        const struct recording_span *span = placed->span;
+        g_autofree char *shown =
+            g_strdup_printf("%" PRId64, figures_shown_time_ns(view->figures, span, span->begin_ns));
         json_add_word(json, NULL, "{");
         json_add_unsigned(json, "number", span->number);
         json_add_signed(json, "at", placed->at_ns);

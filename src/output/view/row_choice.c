@@ -1,5 +1,7 @@
 #include "output/view/row_choice.h"
 
+#include "analysis/tables/estimates.h"
+
 struct contender {
     int64_t size;
     struct row *row;
@@ -12,20 +14,19 @@ static int compare_contenders(const void *left, const void *right)
     return (left_size < right_size) - (left_size > right_size);
 }
 
-static int64_t size_of(const struct figures *figures, const struct row *row, unsigned figure)
+static int64_t size_of(const struct row *row, const struct column *column)
 {
-    if (subjects[row->subject].figures[figure].unit != UNIT_DISTRIBUTION)
-        return figures_read(figures, row, (struct gauge){row->subject, figure, STATISTIC_NONE});
-    const struct distribution *distribution = figures_distribution(figures, row, figure);
-    return distribution ? MAX(distribution->max_ns, distribution->unfinished_ns) : NO_VALUE;
+    struct estimate estimate =
+        row_estimate(row, column, column->flags & IS_DISTRIBUTION ? STATISTIC_MAX : STATISTIC_NONE);
+    return estimate.is_unfinished ? estimate.low : estimate.value;
 }
 
-static void choose_leaders(GHashTable *chosen, const struct figures *figures, const GPtrArray *rows,
-                           unsigned figure, unsigned count)
+static void choose_leaders(GHashTable *chosen, const GPtrArray *rows, const struct column *column,
+                           unsigned count)
 {
     g_autoptr(GArray) contenders = g_array_new(false, false, sizeof(struct contender));
     for (unsigned i = 0; i < rows->len; i++) {
-        struct contender contender = {size_of(figures, rows->pdata[i], figure), rows->pdata[i]};
+        struct contender contender = {size_of(rows->pdata[i], column), rows->pdata[i]};
         if (contender.size > 0)
             g_array_append_val(contenders, contender);
     }
@@ -34,32 +35,34 @@ static void choose_leaders(GHashTable *chosen, const struct figures *figures, co
         g_hash_table_add(chosen, g_array_index(contenders, struct contender, i).row);
 }
 
-static void choose_judged(GHashTable *chosen, const struct verdict *verdict, enum subject subject)
+static void choose_judged(GHashTable *chosen, const struct verdict *verdict,
+                          const struct table *table)
 {
     for (unsigned i = 0; i < verdict->rulings->len; i++) {
         const struct ruling *ruling = &g_array_index(verdict->rulings, struct ruling, i);
-        for (unsigned j = 0; j < MIN(ruling->findings->len, FINDINGS_PER_RULE); j++) {
+        for (unsigned j = 0; j < ruling->findings->len; j++) {
             const struct row *row = ruling_finding(ruling, j)->row;
-            if (row && row->subject == subject)
+            if (row && row->table == table)
                 g_hash_table_add(chosen, (void *)row);
         }
     }
 }
 
-GPtrArray *choose_rows(const struct figures *figures, const struct verdict *verdict,
-                       enum subject subject, unsigned limit)
+GPtrArray *choose_rows(const struct table *table, const struct verdict *verdict, unsigned limit)
 {
-    GPtrArray *rows = figures->rows[subject];
+    GPtrArray *rows = table->rows;
     if (rows->len <= limit)
         return g_ptr_array_ref(rows);
 
     g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
     if (verdict)
-        choose_judged(chosen, verdict, subject);
-    const struct subject_kind *kind = &subjects[subject];
-    for (unsigned figure = 0; figure < kind->figure_count; figure++) {
-        if (kind->figures[figure].unit != UNIT_TIME)
-            choose_leaders(chosen, figures, rows, figure, limit / kind->figure_count);
+        choose_judged(chosen, verdict, table);
+    unsigned column_count = 0;
+    FOR_EACH_COLUMN (column, table->subject)
+        column_count++;
+    FOR_EACH_COLUMN (column, table->subject) {
+        if (column->unit != UNIT_TIME)
+            choose_leaders(chosen, rows, column, limit / column_count);
     }
     GPtrArray *shown = g_ptr_array_sized_new(limit);
     for (unsigned i = 0; i < rows->len; i++) {

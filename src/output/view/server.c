@@ -24,18 +24,19 @@ struct server {
     char *url;
 };
 
-struct request {
+struct http_request {
     struct server *server;
     struct MHD_Connection *connection;
 };
 
-static const char *look_up(const struct request *request, enum MHD_ValueKind kind, const char *name)
+static const char *look_up(const struct http_request *request, enum MHD_ValueKind kind,
+                           const char *name)
 {
     const char *text = MHD_lookup_connection_value(request->connection, kind, name);
     return text ? text : "";
 }
 
-static const char *text_argument(const struct request *request, const char *name)
+static const char *text_argument(const struct http_request *request, const char *name)
 {
     return look_up(request, MHD_GET_ARGUMENT_KIND, name);
 }
@@ -45,12 +46,12 @@ static bool parse_number(const char *text, int64_t limit, int64_t *number)
     return g_ascii_string_to_signed(text, 10, 0, limit, number, NULL);
 }
 
-static bool number_argument(const struct request *request, const char *name, int64_t *number)
+static bool number_argument(const struct http_request *request, const char *name, int64_t *number)
 {
     return parse_number(text_argument(request, name), LATEST_DRAWN_NS, number);
 }
 
-static bool answer_pieces(const struct view *view, const struct request *request,
+static bool answer_pieces(const struct view *view, const struct http_request *request,
                           struct text_buffer *json)
 {
     struct track_query query = {0};
@@ -72,7 +73,7 @@ static bool answer_pieces(const struct view *view, const struct request *request
     return true;
 }
 
-static bool answer_thread(const struct view *view, const struct request *request,
+static bool answer_thread(const struct view *view, const struct http_request *request,
                           struct text_buffer *json)
 {
     int64_t index;
@@ -80,7 +81,7 @@ static bool answer_thread(const struct view *view, const struct request *request
            view_add_thread_figures(view, (unsigned)index, json);
 }
 
-static bool answer_page(const struct view *view, const struct request *request,
+static bool answer_page(const struct view *view, const struct http_request *request,
                         struct text_buffer *json)
 {
     int64_t number;
@@ -92,7 +93,7 @@ static bool answer_page(const struct view *view, const struct request *request,
     return true;
 }
 
-static bool answer_match(const struct view *view, const struct request *request,
+static bool answer_match(const struct view *view, const struct http_request *request,
                          struct text_buffer *json)
 {
     int64_t first;
@@ -103,8 +104,8 @@ static bool answer_match(const struct view *view, const struct request *request,
     return true;
 }
 
-static unsigned answer(const struct view *view, const struct request *request, const char *name,
-                       struct text_buffer *json, GError **error)
+static unsigned answer(const struct view *view, const struct http_request *request,
+                       const char *name, struct text_buffer *json, GError **error)
 {
     bool is_valid = true;
     text_buffer_add(json, "[");
@@ -129,8 +130,8 @@ static unsigned answer(const struct view *view, const struct request *request, c
 }
 
 /* Takes over the body. */
-static enum MHD_Result respond(const struct request *request, unsigned status, const char *type,
-                               char *body, size_t size)
+static enum MHD_Result respond(const struct http_request *request, unsigned status,
+                               const char *type, char *body, size_t size)
 {
     struct MHD_Response *response =
         MHD_create_response_from_buffer_with_free_callback(size, body, g_free);
@@ -143,7 +144,8 @@ static enum MHD_Result respond(const struct request *request, unsigned status, c
     return result;
 }
 
-static enum MHD_Result refuse(const struct request *request, unsigned status, const char *reason)
+static enum MHD_Result refuse(const struct http_request *request, unsigned status,
+                              const char *reason)
 {
     char *text = g_strconcat(MHD_get_reason_phrase_for(status), reason ? ": " : "",
                              reason ? reason : "", "\n", NULL);
@@ -151,7 +153,7 @@ static enum MHD_Result refuse(const struct request *request, unsigned status, co
 }
 
 /* Another site's name may be made to lead here. The port is free, for the sake of `ssh -L`. */
-static bool names_loopback(const struct request *request)
+static bool names_loopback(const struct http_request *request)
 {
     return g_regex_match_simple("^(127\\.0\\.0\\.1|localhost|\\[::1\\])(:[0-9]+)?$",
                                 look_up(request, MHD_HEADER_KIND, "Host"), G_REGEX_CASELESS, 0);
@@ -175,7 +177,7 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
                               void **state)
 {
     struct server *server = context;
-    const struct request *request = &(struct request){server, connection};
+    const struct http_request *request = &(struct http_request){server, connection};
     if (!names_loopback(request) || !has_token(server, path))
         return refuse(request, MHD_HTTP_FORBIDDEN, "open the address that 'contrail view' printed");
     if (!g_str_equal(method, "GET"))

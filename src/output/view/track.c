@@ -1,6 +1,6 @@
 #include "output/view/track.h"
 
-#include "analysis/model.h"
+#include "analysis/tracker/observer.h"
 #include "base/bytes.h"
 
 enum {

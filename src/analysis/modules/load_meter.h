@@ -1,0 +1,41 @@
+/* The exact busiest window of a CPU. Memory depends on how much happens in one window. */
+#ifndef CONTRAIL_ANALYSIS_MODULES_LOAD_METER_H
+#define CONTRAIL_ANALYSIS_MODULES_LOAD_METER_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct busy_stretch {
+    int64_t begin_ns;
+    int64_t end_ns;
+    int64_t before_ns; /* All busy time before it. */
+};
+
+struct load_meter {
+    int64_t window_ns;
+    int64_t peak_ns; /* Of the windows with no unknown time. Negative until there has been one. */
+    int64_t peak_at_ns;
+    int64_t most_ns; /* Of all windows, if their unknown time was busy. */
+
+    int64_t begin_ns;
+    int64_t unbroken_ns; /* No time is unknown since then. */
+    int64_t now_ns;
+    int64_t busy_ns;
+    int64_t hopeless_ns; /* No window can be a new peak until `busy_ns` is past this. */
+    int64_t busy_since_ns;
+    struct busy_stretch *stretches; /* Those before that. */
+    size_t first;
+    size_t end;
+    size_t capacity;
+};
+
+void load_meter_init(struct load_meter *meter, int64_t window_ns, int64_t begin_ns);
+void load_meter_deinit(struct load_meter *meter);
+
+/* Any time since the last slice is unknown. Returns whether there is a new peak. */
+bool load_meter_add(struct load_meter *meter, int64_t begin_ns, int64_t end_ns, bool is_busy);
+
+void load_meter_add_unknown(struct load_meter *meter, int64_t end_ns);
+
+#endif

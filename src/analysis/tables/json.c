@@ -1,0 +1,315 @@
+#include "analysis/tables/json.h"
+
+#include "analysis/tables/estimates.h"
+
+#define SHARE_DECIMALS 4 /* Of a percentage. */
+
+const char *statistic_key(const struct column *column, enum statistic statistic)
+{
+#define KEYS(suffix)                                                                               \
+    {                                                                                              \
+        NULL, "count", "min" suffix, "mean" suffix, "max" suffix, "total" suffix, "p50" suffix,    \
+            "p90" suffix, "p99" suffix, "p999" suffix                                              \
+    }
+    static const char *const keys[][STATISTIC_END] = {
+        [UNIT_COUNT] = KEYS(""),
+        [UNIT_NS] = KEYS("_ns"),
+        [UNIT_BYTES] = KEYS("_bytes"),
+        [UNIT_SHARE] = KEYS("_percent"),
+    };
+    return statistic ? keys[column->unit][statistic] : column->key;
+}
+
+void json_add_amount(struct text_buffer *json, const char *key, int64_t value, enum unit unit)
+{
+    if (value == NO_VALUE || value == UNBOUNDED)
+        json_add_null(json, key);
+    else if (unit == UNIT_SHARE)
+        json_add_fixed(json, key, value, SHARE_DECIMALS);
+    else
+        json_add_signed(json, key, value);
+}
+
+void json_add_thread(struct text_buffer *json, const char *key, const struct thread *thread)
+{
+    if (!thread)
+        return;
+    json_begin_object(json, key);
+    json_add_signed(json, "id", thread->id);
+    json_add_text(json, "name", thread->name);
+    json_add_unsigned(json, "index", thread->index);
+    json_end_object(json);
+}
+
+void json_add_object_waited_for(struct text_buffer *json, const struct object *object)
+{
+    if (!object)
+        return;
+    json_begin_object(json, "object");
+    json_add_unsigned(json, "id", object->id);
+    json_add_text(json, "name", object->name);
+    json_add_text(json, "kind", object->kind);
+    json_end_object(json);
+}
+
+void json_add_causes(struct text_buffer *json, const char *key, const GArray *causes)
+{
+    static const char *const kinds[] = {
+        [CAUSE_RUNNING] = "running",     [CAUSE_INTERRUPT] = "interrupt",
+        [CAUSE_PREEMPTED] = "preempted", [CAUSE_OFF_CPU] = "off_cpu",
+        [CAUSE_BLOCKED] = "blocked",     [CAUSE_UNKNOWN] = "unknown",
+    };
+    if (!causes)
+        return;
+    json_begin_array(json, key);
+    for (unsigned i = 0; i < causes->len; i++) {
+        const struct cause *cause = &g_array_index(causes, struct cause, i);
+        json_begin_object(json, NULL);
+        json_add_text(json, "cause", kinds[cause->kind]);
+        json_add_signed(json, "duration_ns", cause->ns);
+        json_add_thread(json, "thread", cause->thread);
+        if (cause->interrupt) {
+            json_add_signed(json, cause->interrupt->is_soft ? "softirq" : "irq",
+                            cause->interrupt->number);
+            json_add_text(json, "name", cause->interrupt->name);
+        }
+        if (cause->kind == CAUSE_BLOCKED)
+            json_add_text(json, "reason", cause->wait.reason);
+        json_add_object_waited_for(json, cause->wait.object);
+        json_add_thread(json, "owner", cause->wait.owner);
+        json_add_causes(json, "meanwhile", cause->meanwhile);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+struct row_writing {
+    const struct figures *figures;
+    const struct row *row;
+    struct text_buffer *json;
+    bool is_brief;
+};
+
+static void add_instance(const struct row_writing *writing, const char *key,
+                         const struct column *column, const struct instance *instance,
+                         int64_t value)
+{
+    const struct figures *figures = writing->figures;
+    struct text_buffer *json = writing->json;
+    json_begin_object(json, key);
+    json_add_amount(json, column->unit == UNIT_NS ? "duration_ns" : "value", value, column->unit);
+    json_add_signed(json, "begin_ns",
+                    figures_shown_time_ns(figures, instance->span, instance->begin_ns));
+    json_add_signed(json, "end_ns",
+                    figures_shown_time_ns(figures, instance->span, instance->end_ns));
+    if (figures->spans->len > 1)
+        json_add_unsigned(json, "recording", instance->span->number);
+    if (instance->thread)
+        json_add_unsigned(json, "thread_index", instance->thread->index);
+    if (instance->cpu)
+        json_add_signed(json, "cpu", instance->cpu->id);
+    if (!writing->is_brief)
+        json_add_causes(json, "causes", history_causes(figures->history, instance));
+    json_end_object(json);
+}
+
+static void add_histogram(struct text_buffer *json, const struct samples *samples)
+{
+    struct histogram histogram = samples_histogram(samples);
+    json_begin_array(json, "histogram");
+    for (unsigned bin = 0; bin < HISTOGRAM_BINS; bin++) {
+        if (histogram.counts[bin] == 0)
+            continue;
+        json_begin_array(json, NULL);
+        json_add_signed(json, NULL, histogram.edges[bin]);
+        json_add_signed(json, NULL, histogram.edges[bin + 1]);
+        json_add_unsigned(json, NULL, histogram.counts[bin]);
+        json_end_array(json);
+    }
+    json_end_array(json);
+}
+
+/* Opens "bounds" for the first that is not exact. */
+static void add_bounds(struct text_buffer *json, bool *is_open, const struct column *column,
+                       enum statistic statistic, const struct estimate *estimate)
+{
+    if (estimate_is_exact(estimate, statistic))
+        return;
+    enum unit unit = gauge_unit((struct gauge){NULL, column, statistic});
+    if (!*is_open)
+        json_begin_object(json, "bounds");
+    *is_open = true;
+    json_begin_array(json, statistic_key(column, statistic));
+    json_add_amount(json, NULL, estimate->low, unit);
+    json_add_amount(json, NULL, estimate->high, unit);
+    json_end_array(json);
+}
+
+static void add_statistics(const struct row_writing *writing, const struct column *column)
+{
+    struct estimate estimates[STATISTIC_END];
+    bool has_bounds = false;
+    bool has_whole = row_distribution(writing->row, column)->whole.count > 0;
+    for (enum statistic each = STATISTIC_COUNT; each < STATISTIC_END; each++) {
+        estimates[each] = row_estimate(writing->row, column, each);
+        json_add_amount(writing->json, statistic_key(column, each),
+                        has_whole || each == STATISTIC_COUNT ? estimates[each].value : NO_VALUE,
+                        gauge_unit((struct gauge){NULL, column, each}));
+    }
+    for (enum statistic each = STATISTIC_COUNT; each < STATISTIC_END; each++)
+        add_bounds(writing->json, &has_bounds, column, each, &estimates[each]);
+    if (has_bounds)
+        json_end_object(writing->json);
+}
+
+static void add_distribution(const struct row_writing *writing, const struct column *column)
+{
+    const struct distribution *distribution = row_distribution(writing->row, column);
+    if (!distribution) {
+        json_add_null(writing->json, column->key);
+        return;
+    }
+    json_begin_object(writing->json, column->key);
+    add_statistics(writing, column);
+    if (distribution->whole.count > 0) {
+        add_instance(writing, "worst", column, &distribution->worst, distribution->whole.max);
+        add_histogram(writing->json, &distribution->whole);
+    }
+    const struct incomplete *unfinished = distribution_unfinished(distribution);
+    if (unfinished)
+        add_instance(writing, "unfinished", column, &unfinished->instance, unfinished->longest);
+    json_end_object(writing->json);
+}
+
+static void add_origin(const struct figures *figures, const struct traced_machine *machine,
+                       const struct recording_span *span, struct text_buffer *json)
+{
+    if (figures->spans->len <= 1)
+        return;
+    if (machine && figures->has_several_machines) {
+        json_add_text(json, "machine", machine->name ? machine->name : machine->input);
+        json_add_text(json, "input", machine->input);
+    }
+    if (span) {
+        json_add_unsigned(json, "boot", span->boot);
+        json_add_unsigned(json, "recording", span->number);
+    }
+}
+
+static void add_cells(const struct row_writing *writing)
+{
+    const struct row *row = writing->row;
+    FOR_EACH_COLUMN (column, row->table->subject) {
+        if (column->flags & IS_DISTRIBUTION) {
+            add_distribution(writing, column);
+            continue;
+        }
+        int64_t value = row_estimate(row, column, STATISTIC_NONE).value;
+        if (value != NO_VALUE && column->unit == UNIT_TIME)
+            value = figures_shown_time_ns(writing->figures, row->span, value);
+        json_add_amount(writing->json, column->key, value, column->unit);
+    }
+    bool has_bounds = false;
+    FOR_EACH_COLUMN (column, row->table->subject) {
+        if (column->flags & IS_DISTRIBUTION)
+            continue;
+        struct estimate estimate = row_estimate(row, column, STATISTIC_NONE);
+        if (estimate.value != NO_VALUE)
+            add_bounds(writing->json, &has_bounds, column, STATISTIC_NONE, &estimate);
+    }
+    if (has_bounds)
+        json_end_object(writing->json);
+}
+
+static void add_row(const struct row_writing *writing)
+{
+    const struct row *row = writing->row;
+    const struct subject *subject = row->table->subject;
+    struct text_buffer *json = writing->json;
+    json_add_word(json, NULL, "\n{");
+    if (row->has_id)
+        json_add_unsigned(json, subject->id_key ? subject->id_key : "id", row->id);
+    json_add_text(json, "name", row->name);
+    add_origin(writing->figures, row->machine, row->span, json);
+    if (subject->add_json)
+        subject->add_json(row, json);
+    if (writing->is_brief)
+        json_add_bool(json, "is_brief", true);
+    add_cells(writing);
+    for (struct analysis *const *analysis = row->table->analyses; *analysis; analysis++) {
+        if ((*analysis)->module->add_json)
+            (*analysis)->module->add_json(*analysis, row, json);
+    }
+    json_end_object(json);
+}
+
+void row_add_json(const struct figures *figures, const struct row *row, struct text_buffer *json)
+{
+    add_row(&(struct row_writing){figures, row, json, false});
+}
+
+static void add_unknowns(const struct figures *figures, struct text_buffer *json)
+{
+    json_begin_array(json, "unknown");
+    FOR_EACH_TABLE (table, figures) {
+        FOR_EACH_COLUMN (column, table->subject) {
+            const char *reason = column_why_unknown(figures, column, NULL);
+            if (!reason)
+                continue;
+            json_add_word(json, NULL, "\n{");
+            json_add_text(json, "subject", table->subject->key);
+            json_add_text(json, "figure", column->key);
+            json_add_text(json, "reason", reason);
+            json_end_object(json);
+        }
+    }
+    json_end_array(json);
+}
+
+void figures_add_json_span(const struct figures *figures, struct text_buffer *json)
+{
+    json_begin_array(json, "spans");
+    for (unsigned i = 0; i < figures->spans->len; i++) {
+        const struct recording_span *span = figures->spans->pdata[i];
+        json_begin_object(json, NULL);
+        add_origin(figures, span->machine, span, json);
+        json_add_signed(json, "begin_ns", figures_shown_time_ns(figures, span, span->begin_ns));
+        json_add_signed(json, "end_ns",
+                        figures_shown_time_ns(figures, span, figures_span_end_ns(figures, span)));
+        json_add_bool(json, "is_cut", span->cut_ns != NO_TIME);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_add_text(json, "filter", figures->options.filter);
+}
+
+void figures_add_json_of(const struct figures *figures, GPtrArray *const *rows,
+                         unsigned explained_threads, struct output *output)
+{
+    struct text_buffer *json = &output->text;
+    json_add_signed(json, "duration_ns", figures->duration_ns);
+    json_add_unsigned(json, "gaps", figures->gap_count);
+    json_add_unsigned(json, "lost", figures->lost_events);
+    json_add_signed(json, "load_window_ns", figures->options.load_window_ns);
+    json_add_word(json, "percentile_error_percent", G_STRINGIFY(PERCENTILE_ERROR_PERCENT));
+    figures_add_json_span(figures, json);
+    FOR_EACH_TABLE (table, figures) {
+        const GPtrArray *shown = rows ? *rows++ : table->rows;
+        json_begin_array(json, table->subject->key);
+        for (unsigned i = 0; i < shown->len; i++) {
+            const struct row *row = shown->pdata[i];
+            char last = *--json->at; /* Stays behind, for the next value to look at. */
+            output_drain(output);
+            text_buffer_append(json, &last, 1);
+            add_row(&(struct row_writing){figures, row, json,
+                                          row->thread == row->entity && i >= explained_threads});
+        }
+        json_end_array(json);
+    }
+    add_unknowns(figures, json);
+}
+
+void figures_add_json(const struct figures *figures, struct output *output)
+{
+    figures_add_json_of(figures, NULL, UINT_MAX, output);
+}

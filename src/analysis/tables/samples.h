@@ -1,0 +1,70 @@
+/* Values that are not negative: their exact count, extremes and sum, and their shape. */
+#ifndef CONTRAIL_ANALYSIS_TABLES_SAMPLES_H
+#define CONTRAIL_ANALYSIS_TABLES_SAMPLES_H
+
+#include <glib.h>
+#include <stdint.h>
+
+/* Up to this many values are kept as they are. Then each octave gets 2^BUCKET_BITS buckets. */
+#define EXACT_VALUE_LIMIT 128
+#define BUCKET_BITS 6
+#define PERCENTILE_ERROR_PERCENT 0.8
+
+#define HISTOGRAM_BINS 12
+
+struct samples {
+    uint64_t count;
+    int64_t min;
+    int64_t max; /* -1 while there is none. */
+    unsigned __int128 total;
+    uint64_t *buckets; /* Or the values, while `bucket_count` is 0. */
+    uint32_t first_bucket;
+    uint32_t bucket_count;
+    uint64_t first_values[8];
+};
+
+struct percentile {
+    int64_t value;
+    int64_t low; /* The true value lies between these. */
+    int64_t high;
+};
+
+/* Bin i holds the values from `edges[i]` up to the next edge, the last one included. */
+struct histogram {
+    int64_t edges[HISTOGRAM_BINS + 1];
+    uint64_t counts[HISTOGRAM_BINS];
+};
+
+void samples_init(struct samples *samples);
+void samples_init_copy(struct samples *samples, const struct samples *original);
+void samples_deinit(struct samples *samples);
+
+void samples_add(struct samples *samples, int64_t value);
+
+/* These need a count above 0. The rank is the nearest: 500 gives the lower median. */
+struct percentile samples_percentile(const struct samples *samples, unsigned per_mille);
+struct percentile samples_joint_percentile(const struct samples *some, const struct samples *others,
+                                           unsigned per_mille);
+struct histogram samples_histogram(const struct samples *samples);
+
+static inline uint32_t bucket_of(int64_t value)
+{
+    int shift = 63 - BUCKET_BITS - __builtin_clzll((uint64_t)value | 1 << BUCKET_BITS);
+    return (uint32_t)((shift << BUCKET_BITS) + (value >> shift));
+}
+
+void samples_store_slowly(struct samples *samples, int64_t value);
+
+/* As samples_add(), for a value between the extremes. */
+static inline void samples_store(struct samples *samples, int64_t value)
+{
+    uint32_t at = bucket_of(value) - samples->first_bucket;
+    if (G_LIKELY(at < samples->bucket_count))
+        samples->buckets[at]++;
+    else
+        samples_store_slowly(samples, value);
+    samples->count++;
+    samples->total += (uint64_t)value;
+}
+
+#endif

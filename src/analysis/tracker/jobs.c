@@ -1,0 +1,248 @@
+/* Jobs, from their releases to their ends. docs/timing.md defines them. */
+#include "analysis/tracker/tracking.h"
+
+/* Under lasting overload a thread never waits, and its oldest jobs are given up. */
+#define MAX_OPEN_JOBS 256
+
+static struct duration time_job(const struct tracker *tracker, const struct thread *thread,
+                                const struct release *release, enum extent extent, int64_t end_ns)
+{
+    int64_t least_end_ns =
+        release->maybe_end_ns == NO_TIME ? end_ns : MIN(release->maybe_end_ns, end_ns);
+    if (thread->jobs.doubt_ns != NO_TIME)
+        extent = EXTENT_CUT;
+    else if (release->precedes_start)
+        extent = EXTENT_MARGINAL;
+    else if (least_end_ns < end_ns)
+        extent = EXTENT_WHOLE;
+    struct duration duration =
+        thread_duration(tracker, thread, extent, release->time_ns, least_end_ns);
+    if (extent != EXTENT_CUT)
+        duration.longer_ns += release->earlier_ns + MAX(end_ns - duration.end_ns, 0);
+    return duration;
+}
+
+void jobs_end(struct tracker *tracker, struct thread *thread, unsigned count, enum extent extent,
+              int64_t end_ns)
+{
+    struct job_queue *jobs = &thread->jobs;
+    if (count == 0)
+        return;
+    for (unsigned i = 0; i < count; i++) {
+        const struct release *release = &jobs->releases[i];
+        struct job job = {thread, *release, time_job(tracker, thread, release, extent, end_ns),
+                          thread->scheduling.is_chosen ? &tracker->anywhere[ASPECT_WAITS]
+                                                       : &tracker->span->gaps[ASPECT_WAITS],
+                          .is_starved = i == 0 && release->start_ns == NO_TIME};
+        NOTIFY(tracker, job, &job);
+    }
+    jobs->count -= count;
+    if (jobs->count > 0)
+        memmove(jobs->releases, jobs->releases + count, jobs->count * sizeof *jobs->releases);
+}
+
+void jobs_push(struct tracker *tracker, struct thread *thread, struct release release)
+{
+    struct job_queue *jobs = &thread->jobs;
+    if (jobs->count == MAX_OPEN_JOBS) {
+        jobs->doubt_ns = jobs->doubt_ns == NO_TIME ? jobs->releases->time_ns : jobs->doubt_ns;
+        jobs_end(tracker, thread, 1, EXTENT_CUT, tracker->now_ns);
+    }
+    if (!jobs->releases || jobs->count > 0)
+        jobs->releases = g_renew(struct release, jobs->releases, jobs->count + 1);
+    jobs->releases[jobs->count++] = release;
+    thread_watch(tracker, thread);
+}
+
+static void tell_unseen_jobs(struct tracker *tracker, const struct thread *thread, int64_t begin_ns,
+                             int64_t end_ns)
+{
+    bool has_gap = has_gap_since(tracker, ASPECT_WAITS, begin_ns);
+    if (end_ns > tracker->span->chosen_begin_ns)
+        tell_unseen(tracker,
+                    (struct unseen){
+                        UNSEEN_JOBS, thread,
+                        .longest_ns = longest_between(tracker, ASPECT_WAITS, begin_ns, end_ns),
+                        .cause = has_gap ? NULL : "the trace does not show where some jobs end"});
+}
+
+void jobs_resolve_doubt(struct tracker *tracker, struct thread *thread, int64_t time_ns)
+{
+    if (thread->jobs.doubt_ns == NO_TIME || is_out_of_sight(tracker, thread))
+        return;
+    tell_unseen_jobs(tracker, thread, thread->jobs.doubt_ns, time_ns);
+    thread->jobs.doubt_ns = NO_TIME;
+}
+
+void jobs_find_active(struct tracker *tracker, struct thread *thread, int64_t time_ns,
+                      int64_t earliest_ns, bool precedes_start)
+{
+    if (thread->jobs.count > 0)
+        return;
+    struct release release = release_at(time_ns, earliest_ns);
+    release.precedes_start = precedes_start;
+    release.is_exact &= !precedes_start && thread->jobs.doubt_ns == NO_TIME;
+    jobs_push(tracker, thread, release);
+    if (precedes_start)
+        thread->jobs.unproven_ns = earliest_ns;
+}
+
+void jobs_block(struct tracker *tracker, struct thread *thread)
+{
+    struct job_queue *jobs = &thread->jobs;
+    if (infers_period_waits(thread)) {
+        period_waits_block(tracker, thread);
+        return;
+    }
+    bool is_between_periods = jobs->awaits_period && jobs->count == 0;
+    if (jobs->count > 0 && jobs->releases->period_ns == 0)
+        jobs_end(tracker, thread, 1, EXTENT_WHOLE, tracker->now_ns);
+    if (G_LIKELY(jobs->doubt_ns == NO_TIME) || (jobs->is_periodic && !is_between_periods))
+        return;
+    if (!jobs->is_periodic)
+        jobs->unproven_ns = jobs->doubt_ns;
+    jobs_resolve_doubt(tracker, thread, tracker->now_ns);
+}
+
+/* The release of its next job overtook it as it began to wait for that. */
+void jobs_wake_running(struct tracker *tracker, struct thread *thread)
+{
+    if (thread->jobs.count > 1 && infers_period_waits(thread) &&
+        thread->jobs.missed_ns < thread->jobs.releases->time_ns) {
+        jobs_end(tracker, thread, thread->jobs.count - 1, EXTENT_WHOLE, tracker->now_ns);
+        jobs_start(thread, tracker->now_ns);
+    }
+}
+
+void jobs_forget(struct tracker *tracker, struct thread *thread, int64_t since_ns)
+{
+    struct job_queue *jobs = &thread->jobs;
+    if (thread->id <= 0 || !thread->span->capabilities->has_thread_states)
+        return;
+    int64_t doubt_ns = since_ns;
+    if (jobs->count > 0)
+        doubt_ns = MIN(doubt_ns, jobs->releases->time_ns - jobs->releases->earlier_ns);
+    if (infers_period_waits(thread))
+        period_waits_forget(tracker, thread, since_ns);
+    jobs->doubt_ns = jobs->doubt_ns == NO_TIME ? doubt_ns : MIN(jobs->doubt_ns, doubt_ns);
+    jobs->awaits_period = false;
+    jobs_end(tracker, thread, jobs->count, EXTENT_CUT, since_ns);
+}
+
+void jobs_close(struct tracker *tracker, struct thread *thread)
+{
+    struct job_queue *jobs = &thread->jobs;
+    if (infers_period_waits(thread))
+        period_waits_close(tracker, thread);
+    jobs_end(tracker, thread, jobs->count, EXTENT_OPEN, tracker->now_ns);
+    if (jobs->doubt_ns != NO_TIME)
+        tell_unseen_jobs(tracker, thread, jobs->doubt_ns, tracker->now_ns);
+    jobs->doubt_ns = NO_TIME;
+}
+
+/* What looked like whole jobs since a gap may have been parts of one, with waits between. */
+static void become_periodic(struct tracker *tracker, struct thread *thread,
+                            const struct release *release)
+{
+    struct job_queue *jobs = &thread->jobs;
+    int64_t hidden_ns = hidden_until_ns(tracker, ASPECT_WAITS, jobs->unproven_ns);
+    if (jobs->unproven_ns != NO_TIME && (release->time_ns - hidden_ns) / 2 <= release->period_ns) {
+        if (has_gap_since(tracker, ASPECT_WAITS, jobs->unproven_ns))
+            jobs->doubt_ns = jobs->unproven_ns;
+        else if (thread->activity != ACTIVITY_RUNNING && jobs->count == 0)
+            tell_unseen(tracker, (struct unseen){UNSEEN_JOBS, thread, .is_marginal = true,
+                                                 .longest_ns = thread->since_ns - jobs->unproven_ns,
+                                                 .cause = "a job began before the trace did"});
+    }
+    jobs->unproven_ns = NO_TIME;
+    jobs->is_periodic = true;
+    jobs->marks_period_waits |= tracker->class->capabilities->has_all_period_waits;
+    if (!jobs->clues)
+        jobs->clues = period_clues_create();
+}
+
+/* The thread was woken before its release was reported, and it is all one job. */
+static void merge_with_wake(const struct tracker *tracker, struct thread *thread,
+                            struct release *release)
+{
+    const struct capabilities *capabilities = tracker->class->capabilities;
+    const struct release *woken = thread->jobs.releases;
+    bool is_timely = capabilities->period_wait_reason || capabilities->has_all_periods ||
+                     release->time_ns < tracker->now_ns;
+    thread->jobs.count = 0;
+    if (woken->start_ns != NO_TIME)
+        release->start_ns = MAX(woken->start_ns, release->time_ns);
+    if (woken->start_ns == NO_TIME && !woken->precedes_start)
+        release->time_ns = MIN(release->time_ns, woken->time_ns);
+    else if (!is_timely)
+        release->earlier_ns = MAX(release->time_ns - (woken->time_ns - woken->earlier_ns), 0);
+}
+
+void track_release(struct tracker *tracker)
+{
+    struct thread *thread = thread_find(tracker, PERIOD_RELEASE_TID, PERIOD_RELEASE_COMM);
+    if (!thread || thread->id == 0 || thread->activity == ACTIVITY_ENDED)
+        return;
+    uint64_t late_ns = has_field(tracker, PERIOD_RELEASE_LATE_NS)
+                           ? value_of(tracker, PERIOD_RELEASE_LATE_NS)->u
+                           : 0;
+    int64_t due_ns =
+        tracker->now_ns - (int64_t)MIN(late_ns, (uint64_t)(tracker->now_ns - EARLIEST_NS));
+    struct release release = release_at(due_ns, due_ns);
+    release.period_ns = CLAMP(value_of(tracker, PERIOD_RELEASE_PERIOD_NS)->i, 1, -EARLIEST_NS);
+
+    struct job_queue *jobs = &thread->jobs;
+    if (thread->activity == ACTIVITY_UNKNOWN && jobs->doubt_ns == NO_TIME &&
+        has_gap_since(tracker, ASPECT_WAITS, thread->since_ns))
+        jobs->doubt_ns = thread->since_ns;
+    if (!jobs->is_periodic)
+        become_periodic(tracker, thread, &release);
+    if (is_out_of_sight(tracker, thread))
+        return;
+    if (jobs->count > 0 && jobs->releases->period_ns == 0)
+        merge_with_wake(tracker, thread, &release);
+    if (infers_period_waits(thread))
+        period_waits_release(tracker, thread, &release);
+    else if (jobs->count == 0 && jobs->missed_ns < tracker->now_ns - release.period_ns / 2 &&
+             !has_gap_since(tracker, ASPECT_WAITS, due_ns - release.period_ns / 64) &&
+             tracker->class->capabilities->has_all_periods)
+        jobs_resolve_doubt(tracker, thread, due_ns); /* With no miss, no earlier job is open. */
+    jobs->awaits_period = false;
+    jobs_push(tracker, thread, release);
+    if (thread->activity == ACTIVITY_RUNNING)
+        jobs_start(thread, tracker->now_ns);
+}
+
+void track_period_wait(struct tracker *tracker)
+{
+    struct thread *thread = thread_find(tracker, PERIOD_WAIT_TID, PERIOD_WAIT_COMM);
+    if (!thread || thread->id == 0)
+        return;
+    thread->jobs.marks_period_waits = thread->jobs.is_periodic = true;
+    thread->jobs.awaits_period = !is_out_of_sight(tracker, thread);
+    jobs_end(tracker, thread, MIN(thread->jobs.count, 1), EXTENT_WHOLE, tracker->now_ns);
+    jobs_start(thread, tracker->now_ns);
+}
+
+void track_period_cancel(struct tracker *tracker)
+{
+    struct thread *thread = thread_find(tracker, PERIOD_CANCEL_TID, PERIOD_CANCEL_COMM);
+    if (!thread || !thread->jobs.is_periodic)
+        return;
+    jobs_end(tracker, thread, thread->jobs.count, EXTENT_WHOLE, tracker->now_ns);
+    jobs_resolve_doubt(tracker, thread, tracker->now_ns);
+    thread->jobs.is_periodic = false;
+}
+
+void track_period_miss(struct tracker *tracker)
+{
+    struct thread *thread = thread_find(tracker, PERIOD_MISS_TID, PERIOD_MISS_COMM);
+    if (!thread)
+        return;
+    thread->jobs.missed_ns = tracker->now_ns;
+    if (thread->jobs.clues)
+        period_waits_miss(thread);
+    if (is_shown(thread->cpu) ||
+        (thread->jobs.count > 0 && thread->scheduling.shown_ns > thread->jobs.releases->time_ns))
+        NOTIFY(tracker, period_miss, thread, tracker->now_ns);
+}
