@@ -392,7 +392,7 @@ unsigned copier_show_losses(struct copier *copier, int64_t time_ns)
     unsigned added_count = 0;
     for (guint i = 0; i < copier->streams->len; i++) {
         struct copied_stream *stream = copier->streams->pdata[i];
-        uint64_t count = stream ? stream->packets.newly_lost : 0;
+        uint64_t count = stream && stream->class ? stream->packets.newly_lost : 0;
         if (count == 0)
             continue;
         uint64_t cycles = stream->class->class->clock

@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the fields are a list. */
 #define ROW(id, name, trace, fields) [VOCAB_##id] = {name, VOCAB_##trace, {fields{0}}},
 #define FIELD(id, name, type) {#name, VOCAB_TYPE_##type, VOCAB_REQUIRED},
 #define OPTIONAL(id, name, type) {#name, VOCAB_TYPE_##type, VOCAB_OPTIONAL},

@@ -126,6 +126,7 @@ static inline uint8_t *vocab_store_context(uint8_t *at, enum vocab_trace trace,
 
 #define VOCAB_INLINE static inline __attribute__((always_inline))
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarations and statements. */
 #define VOCAB_STRUCT(event, name, trace, members)                                                  \
     struct vocab_fields_##event {                                                                  \
         members char end;                                                                          \
@@ -178,6 +179,7 @@ VOCABULARY(VOCAB_BOUND, VOCAB_ADD, VOCAB_ADD, VOCAB_SKIP, VOCAB_ADD_THREAD)
 #define VOCAB_STORE(id, name, type) at = vocab_store_##type(at, fields->name, word_size);
 #define VOCAB_STORE_THREAD(id, prefix) VOCAB_STORE(id, prefix##thread, THREAD)
 VOCABULARY(VOCAB_WRITERS, VOCAB_STORE, VOCAB_STORE, VOCAB_SKIP, VOCAB_STORE_THREAD)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The moment's thread is the parent. */
 void vocabulary_write_fork(struct moment moment, const struct thread_label *child);

@@ -147,11 +147,16 @@ struct packet_writer *packet_writer_create(struct packet_sink *sink, unsigned re
     return writer;
 }
 
+static void close_packet(struct packet_stream *stream);
+
 void packet_writer_destroy(struct packet_writer *writer)
 {
-    packet_writer_flush(writer);
+    /* Before the last blocks, so that a short trace's metadata is written once. */
+    for (unsigned cpu = 0; cpu < writer->stream_count; cpu++)
+        close_packet(&writer->streams[cpu]);
     if (writer->sink->writes_files && writer->sizes->len > 0)
         manifest_add(writer->schema, writer->sizes);
+    packet_writer_flush(writer);
     g_array_unref(writer->sizes);
     writer->sink->end_trace(writer->sink, writer->trace);
     schema_destroy(writer->schema);
@@ -218,6 +223,10 @@ static void close_packet(struct packet_stream *stream)
 
     stream->block->size += content_size + padding;
     stream->size += content_size + padding;
+    GArray *sizes = stream->writer->sizes;
+    if (stream->cpu >= sizes->len)
+        g_array_set_size(sizes, stream->cpu + 1);
+    g_array_index(sizes, uint64_t, stream->cpu) = stream->size;
     stream->packet = NULL;
     stream->cursor.limit = 0;
 }
@@ -225,13 +234,9 @@ static void close_packet(struct packet_stream *stream)
 static void push_block(struct packet_stream *stream)
 {
     struct packet_writer *writer = stream->writer;
-    if (!stream->block)
-        return;
-    if (stream->cpu >= writer->sizes->len)
-        g_array_set_size(writer->sizes, stream->cpu + 1);
-    g_array_index(writer->sizes, uint64_t, stream->cpu) += stream->block->size;
-    writer->sink->push_block(writer->sink, writer->trace, stream->cpu,
-                             g_steal_pointer(&stream->block));
+    if (stream->block)
+        writer->sink->push_block(writer->sink, writer->trace, stream->cpu,
+                                 g_steal_pointer(&stream->block));
 }
 
 static void open_packet(struct packet_stream *stream, uint64_t time_ns, size_t size_bound)

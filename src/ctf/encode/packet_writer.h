@@ -57,7 +57,7 @@ struct packet_writer {
     struct packet_sink *sink;
     void *trace;
     size_t block_capacity;
-    GArray *sizes; /* Of what each stream has pushed. */
+    GArray *sizes; /* Of each stream's closed packets. */
 };
 
 /* Begins a trace with one stream a CPU. */

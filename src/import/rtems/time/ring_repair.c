@@ -237,7 +237,7 @@ void ring_repair_add_items(struct ring_repair *repair, const uint8_t *items, siz
     }
     if (repair->held_size > HELD_SIZE_LIMIT)
         ring_repair_release_all(repair);
-    if (taken < count && repair->held.length > 0)
+    if (taken < count && chunk && repair->held.length > 0)
         chunk->has_surplus = true;
     else if (taken < count)
         timeline_add_items(repair->timeline, items + taken * item_size, count - taken);
