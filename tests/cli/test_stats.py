@@ -299,3 +299,11 @@ def test_a_deadline_follows_its_thread_s_name(tmp_path):
     (tmp_path / "rules").write_text("thread REN* deadline <= 10us\n")
     figures = stats(script.write(tmp_path / "trace"), "--rules", tmp_path / "rules")
     assert row(figures, "threads", "RENAMED")["missed_deadlines"] == 1
+
+
+def test_a_job_ends_where_its_thread_reports_that_it_overran(tmp_path):
+    script = (Script().switch(0, HIGH, SLEEPING, IDLE).release(100, HIGH, 1000).wake(100, HIGH)
+              .switch(101, IDLE, READY, HIGH).add(1300, 0, "period_miss", *HIGH[:2])
+              .release(1300, HIGH, 1000).switch(1700, HIGH, SLEEPING, IDLE))
+    response = row(stats(script.write(tmp_path)), "threads", "HIGH")["response"]
+    assert (response["min_ns"], response["max_ns"]) == (600 * US, 1200 * US)

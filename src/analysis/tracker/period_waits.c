@@ -159,6 +159,12 @@ void period_waits_release(struct tracker *tracker, struct thread *thread, struct
         release->time_ns = MIN(release->time_ns, clues->woken_ns);
         release->earlier_ns = 0;
         release->start_ns = is_own ? MAX(thread->since_ns, release->time_ns) : NO_TIME;
+    } else if (is_own && thread->jobs.missed_ns > due_ns + release->period_ns / PROMPT_SHARE &&
+               thread->jobs.count > 0 && !kernel_reason(thread)) {
+        /* No timer reported this miss. The thread did, as it found no time left to wait. */
+        jobs_end(tracker, thread, thread->jobs.count, EXTENT_WHOLE, tracker->now_ns);
+        release->time_ns = MIN(release->time_ns, due_ns);
+        clues->waits = 0;
     } else if (follows_wake && (is_own || clues->reports_own_releases)) {
         allow_end_at_wait(thread);
     } else if (clues->woken_ns != NO_TIME) {
