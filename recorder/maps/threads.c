@@ -3,15 +3,6 @@
 
 #include "maps.h"
 
-/* Not every firmware defines these. */
-#pragma weak contrail_event_period_due
-#pragma weak contrail_event_period_wait
-#pragma weak contrail_event_period_cancel
-#pragma weak contrail_event_thread_suspend
-#pragma weak contrail_event_wait_timeout
-#pragma weak contrail_event_lock_take
-#pragma weak contrail_event_lock_release
-
 struct contrail_threads contrail_threads;
 
 /* The last verdict on each ring's running thread, which holds while neither revision changes. */

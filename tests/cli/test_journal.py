@@ -188,6 +188,10 @@ def test_a_name_matches_without_its_padding():
         assert Trace(data.encode(errors="surrogateescape")).fields("number") == [{"value": 7}]
 
 
+def test_an_unoptimised_build_needs_none_of_a_kernels_own_events():
+    assert Play("number 1", target=[build(flags=("-O0",))]).story == [1]
+
+
 def test_a_thread_that_ends_before_its_last_switch_is_not_left_ready():
     trace = Trace(play([*start(), "create 1 job", "switch 1 0", "end 1", "advance 5", "switch 0 0",
                         "create 1 heir", "switch 1 0", "switch 0 0", "dump"])[0])
