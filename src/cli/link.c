@@ -36,6 +36,7 @@ static void link_arguments_deinit(struct link_arguments *arguments)
     tld_options_deinit(&arguments->tld);
     g_free(arguments->rtems.apis);
     g_free(arguments->rtems.serial_device);
+    g_free(arguments->rtems.marker_header);
 }
 
 static bool split_flags(struct link_arguments *arguments, GError **error)
@@ -141,6 +142,10 @@ static bool parse(char **argv, struct link_arguments *arguments, GError **error)
          "And calls to its APIs: classic, posix or classic,posix", "APIS"},
         {"rtems-serial", 0, 0, G_OPTION_ARG_FILENAME, &arguments->rtems.serial_device,
          "And stream the trace to this device of the target, such as /dev/console", "DEVICE"},
+        {"rtems-all-locks", 0, 0, G_OPTION_ARG_NONE, &arguments->rtems.has_all_locks,
+         "And who holds the mutexes of RTEMS itself and the C library", NULL},
+        {"cfs-markers", 0, 0, G_OPTION_ARG_FILENAME, &arguments->rtems.marker_header,
+         "And name cFS's performance markers from this header", "HEADER"},
         {"cflags", 'f', 0, list, &arguments->flag_lists,
          "More options for compiling headers, wrappers and the recorder", "FLAGS"},
         {"strict", 0, 0, G_OPTION_ARG_NONE, &options->is_strict,

@@ -1,5 +1,7 @@
 #include "link/rtems.h"
 
+#include "os/text_file.h"
+
 /* The calls that wait, wake or change something. Getters would drown them. */
 static const struct api {
     const char *name;
@@ -54,10 +56,43 @@ static void add_serial_device(const char *device, struct relink_options *options
     append(&options->compile_flags, (char *[]){flag, NULL});
 }
 
+/* The first choice steps over a comment. */
+#define MARKER_DEFINITION                                                                          \
+    "/\\*(?s:.*?)\\*/(*SKIP)(*FAIL)|"                                                              \
+    "^\\h*#\\h*define\\h+([A-Za-z_][A-Za-z0-9_]*)_PERF_ID\\h+"                                     \
+    "\\(?\\h*(0[xX][0-9a-fA-F]{1,8}|[0-9]{1,9})[uU]?\\h*\\)?\\h*(?=$|/[/*])"
+
+/* Each `#define NAME_PERF_ID number` gives the span NAME. The first name for a number counts. */
+static bool add_markers(const char *path, struct relink_options *options, GError **error)
+{
+    g_autofree char *text = text_file_read(path, TEXT_FILE_SIZE_LIMIT, error);
+    if (!text)
+        return false;
+    g_autoptr(GRegex) definition = g_regex_new(MARKER_DEFINITION, G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GString) flag = g_string_new("-DCONTRAIL_CFS_MARKERS(X)=");
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(definition, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        g_autofree char *digits = g_match_info_fetch(match, 2);
+        g_autofree char *number =
+            g_strdup_printf("%u", (unsigned)g_ascii_strtoull(digits, NULL, 0));
+        if (g_hash_table_add(seen, g_strdup(name)) && g_hash_table_add(seen, g_strdup(number)))
+            g_string_append_printf(flag, "X(%s,%s)", name, number);
+    }
+    if (g_hash_table_size(seen) == 0)
+        return error_set(error, ERROR_INVALID,
+                         "%s: expected lines such as '#define SAMPLE_APP_PERF_ID 91'", path);
+    append(&options->compile_flags, (char *[]){flag->str, NULL});
+    return true;
+}
+
 bool rtems_apply_options(const struct rtems_link_options *rtems, struct relink_options *options,
                          GError **error)
 {
-    if (!rtems->is_rtems && !rtems->apis && !rtems->serial_device)
+    if (!rtems->is_rtems && !rtems->apis && !rtems->serial_device && !rtems->has_all_locks &&
+        !rtems->marker_header)
         return true;
     if (options->port && !g_str_equal(options->port, "rtems"))
         return error_set(error, ERROR_USAGE, "--port %s cannot go with --rtems", options->port);
@@ -65,6 +100,10 @@ bool rtems_apply_options(const struct rtems_link_options *rtems, struct relink_o
     options->port = g_strdup("rtems");
     if (rtems->serial_device)
         add_serial_device(rtems->serial_device, options);
+    if (rtems->has_all_locks)
+        append(&options->compile_flags, (char *[]){"-DCONTRAIL_RTEMS_ALL_LOCKS=1", NULL});
+    if (rtems->marker_header && !add_markers(rtems->marker_header, options, error))
+        return false;
     g_auto(GStrv) names = g_strsplit(rtems->apis ?: "", ",", -1);
     for (char **name = names; *name; name++)
         if (!add_api(g_strstrip(*name), options, error))

@@ -8,6 +8,8 @@ struct rtems_link_options {
     gboolean is_rtems;
     char *apis; /* With commas between them. */
     char *serial_device;
+    gboolean has_all_locks;
+    char *marker_header; /* Of cFS's performance ids. */
 };
 
 /* Turns them into the linker's own options. */

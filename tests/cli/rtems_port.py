@@ -38,7 +38,7 @@ def named(events, name, /, **fields):
 def read_facts(path):
     """What the program printed about itself, by kind."""
     facts = defaultdict(list)
-    for kind, words in re.findall(r"(?:flight|test): (\w+) (.*)", path.read_text("latin-1")):
+    for kind, words in re.findall(r"(?:flight|test): (\w+) ?(.*)", path.read_text("latin-1")):
         facts[kind].append({key: int(value) if value.isdigit() and key != "hex" else value
                             for key, value in (word.split("=") for word in words.split())})
     return facts
@@ -137,6 +137,22 @@ def check_jobs(events, cpu_count):
         assert len(named(events, "sched_migrate_task", comm=name)) == (cpu_count > 1)
 
 
+def count_waits_that_end_early(events, thread):
+    """A wait on a queue blocks the thread, unless a message comes before it has left its CPU."""
+    is_waiting, early_count = False, 0
+    for event in events:
+        if named([event], "lock_wait", comm=thread, kind="queue"):
+            assert not is_waiting, event
+            is_waiting = True
+        elif named([event], "sched_switch", prev_comm=thread):
+            assert is_waiting == (event.fields["prev_reason"] == "WAITING_FOR_MESSAGE"), event
+            is_waiting = False
+        elif named([event], "sched_waking", comm=thread):
+            early_count += is_waiting
+            is_waiting = False
+    return early_count
+
+
 def check_flight(capture, console):
     """Checks a trace of examples/rtems against the report on its console."""
     events, facts = read_events(capture), read_facts(console)
@@ -151,7 +167,7 @@ def check_flight(capture, console):
     inheritances = len(named(events, "lock_wait", comm="NAV", lock_name="STAT", owner_comm="TLM"))
     assert inheritances > 0 and priorities_of(events, "TLM") == [20, 40] * inheritances
     queue_waits = named(events, "lock_wait", comm="TLM", lock_name="TLMQ", kind="queue")
-    assert len(queue_waits) == len(named(events, "sched_switch", prev_reason="WAITING_FOR_MESSAGE"))
+    count_waits_that_end_early(events, "TLM")
     # It finds a message waiting only after it has been held up.
     assert facts["queue"][0]["received"] / 2 <= len(queue_waits) <= facts["queue"][0]["sent"] + 1
     assert [event.fields["data"] for event in named(events, "USER_1")] == list(range(50))

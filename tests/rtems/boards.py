@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT, run, tool
+from harness import BUILD, ROOT, contrail, run, tool
 
 PREFIX = Path(os.environ.get("RTEMS_PREFIX", "/opt/rtems"))
 RECORDER = ROOT / "recorder"
@@ -20,7 +20,10 @@ MACHINES = {
     "realview_pbx_a9_qemu": ("qemu-system-arm", "-M realview-pbx-a9 -m 256M", 2),
     "rv64imafdc": ("qemu-system-riscv64", "-M virt -m 128M -bios none", 4),
     "leon3": ("qemu-system-sparc", "-M leon3_generic -m 64M", 1),
+    "lm3s6965": ("qemu-system-arm", "-M lm3s6965evb", 1),
 }
+# It has too little memory for most tests.
+SMALL_BSP = "lm3s6965"
 
 # Counting instructions, QEMU runs the CPUs in turn until the next timer. This is one every 10 us.
 SHORT_TURNS = "-netdev hubport,id=hub,hubid=0 -object filter-buffer,id=turn,netdev=hub,interval=10"
@@ -75,14 +78,25 @@ class Board:
         """What any program needs to run on the emulator."""
         if self.bsp != "realview_pbx_a9_qemu":
             return []
-        run(*self.compiler, "-c", Path(__file__).with_name("realview.c"), cwd=self.directory)
-        return [self.directory / "realview.o", "-Wl,--wrap=bsp_start_hook_0"]
+        return [self.compile("realview"), "-Wl,--wrap=bsp_start_hook_0"]
+
+    def compile(self, name, *words):
+        run(*self.compiler, *words, "-c", Path(__file__).with_name(f"{name}.c"), cwd=self.directory)
+        return self.directory / f"{name}.o"
 
     def build(self, name, *words, is_traced=True):
         """A program of this directory."""
         program = self.directory / f"{name}.exe"
         run(*self.compiler, "-o", program, Path(__file__).with_name(f"{name}.c"),
             *(self.recorder if is_traced else []), *words, *self.fixes, *self.pkg_config("--libs"))
+        return program
+
+    def link(self, name, *options, words=(), label=""):
+        """The same through `contrail link --rtems`."""
+        program = self.directory / f"{name}{label}.exe"
+        contrail("link", "--rtems", *options, "--", *self.compiler, "-o", program,
+                 Path(__file__).with_name(f"{name}.c"), *words, *self.fixes,
+                 *self.pkg_config("--libs"), timeout=600)
         return program
 
     def emulator(self, program, console, cpu_count=None, ns_per_instruction=8, is_live=False):

@@ -14,6 +14,9 @@ static void start_output(void)
 {
     start_network();
     assert(contrail_rtems_serve_tcp("localhost", 1234, 0) == RTEMS_IO_ERROR && errno == EINVAL);
+#ifdef ALLOWS_CONTROL
+    contrail_rtems_allow_tcp_control();
+#endif
     CHECK(contrail_rtems_serve_tcp("10.0.2.15", 1234, CONTRAIL_RTEMS_LOWEST_PRIORITY));
 }
 

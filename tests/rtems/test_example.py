@@ -19,7 +19,8 @@ def make(board, directory, options):
 
 
 def test_the_trace_matches_what_rtems_and_the_program_counted(board):
-    (board.directory / "flight.exe").unlink(missing_ok=True)
+    for name in ("flight.exe", "flight.o", "report.o"):
+        (board.directory / name).unlink(missing_ok=True)
     log = board.run(make(board, board.directory, "--rtems"))
     rtems_port.check_flight(log, log)
 

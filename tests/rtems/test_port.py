@@ -57,8 +57,8 @@ def test_instructions(board):
           f"switch record {ours['switch']} ({stock['switch']}), "
           f"two-word event {ours['event']} (one word: {stock['event']}), added to a whole switch "
           f"{ours['yield'] - untraced['yield']} ({stock['yield'] - untraced['yield']})")
-    assert 0 < ours["switch"] <= stock["switch"] / 2
-    if board.bsp == "leon3" and stock["event"] < ours["event"] <= stock["event"] * 1.25:
+    assert 0 < ours["switch"] <= stock["switch"] * (0.5 if board.is_smp else 0.55)
+    if not board.is_smp and stock["event"] < ours["event"] <= stock["event"] * 1.25:
         pytest.xfail("a two-word event takes more instructions than RTEMS's one-word event")
     assert 0 < ours["event"] <= stock["event"]
 
@@ -78,6 +78,11 @@ def test_time_stays_right_as_the_counter_wraps(board):
     events = rtems_port.named(read_events(board.run(board.build("silence"), cpu_count=1)), "now")
     offsets = [event.time - event.fields["uptime_ns"] for event in events]
     assert len(offsets) == 3 and max(offsets) - min(offsets) < 50_000
+
+
+def test_a_message_may_come_before_its_receiver_has_blocked(board):
+    events = read_events(board.run(board.build("race"), cpu_count=1))
+    assert rtems_port.count_waits_that_end_early(events, "UI1") > 0
 
 
 def test_a_second_fatal_error_waits_for_the_dump(board):

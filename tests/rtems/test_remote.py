@@ -33,11 +33,11 @@ def wait_for(condition):
         time.sleep(0.1)
 
 
-def over_tcp(board, port):
+def over_tcp(board, port, options=("-DALLOWS_CONTROL",)):
     if not (board.library / "libnetworking.a").exists():
         pytest.skip("the BSP has no legacy network stack")
     program = board.directory / "tcp.exe"
-    contrail("link", "--rtems", "--", *board.compiler, "-o", program, "-DTCP",
+    contrail("link", "--rtems", "--", *board.compiler, "-o", program, "-DTCP", *options,
              *(ROOT / "tests/rtems" / name for name in ("remote.c", "network.c")), "-lnetworking",
              *board.pkg_config("--libs"), timeout=600)
     return program, ["-nic", f"user,model=lan9118,restrict=on,hostfwd=tcp:127.0.0.1:{port}-:1234"]
@@ -71,3 +71,18 @@ def test_a_late_host_reads_and_steers(board, link, tmp_path):
     total = read_facts(console)["counted"][0]["total"]
     assert len(numbers) > 10 and numbers == list(range(numbers[0], total))
     assert numbers[0] == 0 or link is over_a_uart
+
+
+def test_a_tcp_server_takes_no_requests_unless_it_is_told_to(board, tmp_path):
+    port, console = free_port(), tmp_path / "console"
+    target = f"tcp://127.0.0.1:{port}"
+    program, devices = over_tcp(board, port, options=())
+    with running(*board.emulator(program, console, cpu_count=1, is_live=True), *devices):
+        wait_for(lambda: console.exists() and b"listening" in console.read_bytes())
+        for request in ("stop", "--list"):
+            result = contrail("control", target, request, status=None)
+            assert result.returncode != 0 and "contrail_rtems_allow_tcp_control" in result.stderr
+        with running(CONTRAIL, "convert", target, "-o", tmp_path / "trace"):
+            wait_for(lambda: "number = 200 " in
+                     contrail("print", tmp_path / "trace", status=None).stdout)
+    assert "COVERAGE" not in contrail("print", tmp_path / "trace", status=None).stdout

@@ -76,6 +76,9 @@ enum contrail_event_kind {
 /* The name of function events that may be of any function, so that only the address tells. */
 #define CONTRAIL_ANY_FUNCTION "instrumented"
 
+/* In the format of a function's event, this after a field's name says that it is an object's id. */
+#define CONTRAIL_OBJECT_SPEC ":#010x"
+
 /*
  * A description is these 32-bit words, then a signed word for each label of its enumerations, then
  * null-terminated strings: the name, the format, one for each field and an empty one. It is padded

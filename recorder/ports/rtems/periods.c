@@ -5,7 +5,6 @@
 #include <rtems/score/scheduleredf.h>
 
 WRAP(_Rate_monotonic_Timeout);
-WRAP(_Thread_Set_state);
 
 CONTRAIL_DEFINE(period_due);
 CONTRAIL_DEFINE(period_wait);
@@ -95,18 +94,6 @@ static void on_cancel_job(Rate_monotonic_Control *period)
 
 WRAP_JOBS(_Scheduler_default_Release_job, _Scheduler_default_Cancel_job)
 WRAP_JOBS(_Scheduler_EDF_Release_job, _Scheduler_EDF_Cancel_job)
-
-static __attribute__((noinline)) States_Control wait_for_period(Thread_Control *thread)
-{
-    contrail_period_wait(thread->Object.id);
-    return __real__Thread_Set_state(thread, STATES_WAITING_FOR_PERIOD);
-}
-
-States_Control __wrap__Thread_Set_state(Thread_Control *thread, States_Control state)
-{
-    return state == STATES_WAITING_FOR_PERIOD ? wait_for_period(thread)
-                                              : __real__Thread_Set_state(thread, state);
-}
 
 void __wrap__Rate_monotonic_Timeout(Watchdog_Control *watchdog)
 {

@@ -9,6 +9,7 @@ WRAP(_Thread_Clear_state);
 WRAP(_Thread_Clear_state_locked);
 WRAP(_Thread_Priority_update);
 WRAP(_Thread_Priority_perform_actions);
+WRAP(_Thread_Set_state);
 WRAP(_Thread_Set_state_locked);
 WRAP(rtems_task_set_scheduler);
 WRAP_CALL(rtems_task_mode);
@@ -134,15 +135,36 @@ rtems_status_code __wrap_rtems_task_mode(rtems_mode mode, rtems_mode mask, rtems
     return status;
 }
 
-/* ---- Suspension and wake-ups ---- */
+/* ---- Blocking and wake-ups ---- */
 
-/* The switch of one that is running will tell. */
+#define SUSPENDED_STATES (STATES_SUSPENDED | STATES_DEBUGGER)
+
 States_Control __wrap__Thread_Set_state_locked(Thread_Control *thread, States_Control state)
 {
-    if (state & STATES_SUSPENDED && _States_Is_ready(thread->current_state) &&
+    if (state == STATES_WAITING_FOR_PERIOD)
+        contrail_period_wait(thread->Object.id);
+    /* The switch of a thread that is running will tell. */
+    if (state & SUSPENDED_STATES && _States_Is_ready(thread->current_state) &&
         !is_running(thread) && thread != contrail_rtems_hidden_thread)
         contrail_thread_suspend(thread->Object.id);
     return __real__Thread_Set_state_locked(thread, state);
+}
+
+static __attribute__((noinline)) States_Control set_state(Thread_Control *thread,
+                                                          States_Control state)
+{
+    ISR_lock_Context context;
+    _Thread_State_acquire(thread, &context);
+    States_Control previous = __wrap__Thread_Set_state_locked(thread, state);
+    _Thread_State_release(thread, &context);
+    return previous;
+}
+
+States_Control __wrap__Thread_Set_state(Thread_Control *thread, States_Control state)
+{
+    return state & (STATES_WAITING_FOR_PERIOD | SUSPENDED_STATES)
+               ? set_state(thread, state)
+               : __real__Thread_Set_state(thread, state);
 }
 
 static void record_wake(Thread_Control *thread)

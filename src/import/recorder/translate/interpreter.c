@@ -3,6 +3,7 @@
 #include "import/code_cache.h"
 #include "import/recorder/translate/abilities.h"
 #include "import/recorder/translate/gaps.h"
+#include "import/recorder/translate/object_fields.h"
 #include "import/recorder/translate/rtems_items.h"
 #include "import/recorder/translate/system_events.h"
 #include "symbols/symbols.h"
@@ -31,6 +32,7 @@ struct record_class {
     const struct type *payload;
     size_t member_count;
     system_handler *handler;
+    const struct object_fields *objects; /* Or NULL. */
 };
 
 static bool rings_are_threads(const struct interpreter *interpreter)
@@ -89,6 +91,7 @@ struct interpreter *interpreter_create(struct import_context *context,
         .first_time = UINT64_MAX,
         .descriptions = descriptions,
         .journal = journal,
+        .named_fields = g_byte_array_new(),
         .clock = boot->clock,
         .last_clock = boot->clock,
         .classes = g_array_new(false, true, sizeof(struct record_class)),
@@ -116,6 +119,7 @@ void interpreter_destroy(struct interpreter *interpreter)
     g_clear_pointer(&interpreter->rtems_items, rtems_items_destroy);
     g_clear_pointer(&interpreter->codes, code_cache_destroy);
     gaps_destroy(interpreter->gaps);
+    g_byte_array_unref(interpreter->named_fields);
     names_deinit(&interpreter->names);
     g_sequence_free(interpreter->coming_names);
     g_slist_free_full(interpreter->partly_traced, g_free);
@@ -250,7 +254,8 @@ static void add_event_class(struct interpreter *interpreter, struct record_class
     } else {
         event = verbatim_class_declare(&class->output, interpreter->vocabulary, trace, name);
     }
-    event->payload = (struct type *)class->payload;
+    event->payload =
+        class->objects ? object_fields_payload(class->objects) : (struct type *)class->payload;
     event->version = is_partly_traced(description) ? 0 : description->version;
     event->emf_uri = kind == CONTRAIL_KIND_COUNTER ? VOCAB_COUNTER_URI : NULL;
 }
@@ -282,6 +287,8 @@ static enum record_route declare(struct interpreter *interpreter, struct record_
     class->member_count = class->payload->member_count - needs_address;
     class->size =
         payload_size(class->payload, class->member_count, NULL, CONTRAIL_MAX_PACKET_SIZE, false);
+    if (route == ROUTE_CALL && !needs_address)
+        class->objects = object_fields_find(class->payload, trace->schema);
     if (route != ROUTE_SYSTEM)
         add_event_class(interpreter, class, &description, trace_of(route));
     return route;
@@ -312,12 +319,23 @@ __attribute__((always_inline)) static inline void claim_ahead(const uint8_t *at)
     __builtin_prefetch((const void *)((uintptr_t)at + CLAIM_BYTES), 1);
 }
 
+static void write_with_names(struct interpreter *interpreter, const struct record_class *class,
+                             const struct system_event *event, size_t size)
+{
+    GByteArray *fields = interpreter->named_fields;
+    object_fields_add_names(class->objects, &interpreter->names, event->fields, size,
+                            interpreter->is_big_endian, fields);
+    verbatim_class_write(&class->output, moment_of(interpreter, event), fields->data, fields->len);
+}
+
 static inline void write_event(struct interpreter *interpreter, const struct record_class *class,
                                const struct system_event *event, size_t size)
 {
     claim_ahead(stream_of(interpreter, class->route, event->cpu)->cursor.at);
     if (class->route == ROUTE_SYSTEM)
         class->handler(interpreter, event);
+    else if (class->objects)
+        write_with_names(interpreter, class, event, size);
     else
         verbatim_class_write(&class->output, moment_of(interpreter, event), event->fields, size);
 }

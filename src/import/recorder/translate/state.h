@@ -43,6 +43,7 @@ struct interpreter {
     struct ring_output *rings;
     struct journal *journal; /* Borrowed. */
     struct gaps *gaps;
+    GByteArray *named_fields;    /* Room for a call's, with the names of its objects. */
     struct contrail_clock clock; /* Of the latest packet, and the other one before that. */
     struct contrail_clock last_clock;
     uint64_t clock_cycles;           /* When the latest was first seen. */
