@@ -18,7 +18,7 @@ struct stretch {
 };
 
 /* One list of causes in the making. The slots are shared, so only one at a time may use them. */
-struct tally {
+struct cause_tally {
     struct history *history;
     GArray *causes;   /* The waits, until the slots are collected. */
     GPtrArray *waits; /* The stretches of each. */
@@ -34,14 +34,14 @@ static void clear_cause(struct cause *cause)
     g_clear_pointer(&cause->meanwhile, g_array_unref);
 }
 
-static struct tally begin_tally(struct history *history)
+static struct cause_tally begin_tally(struct history *history)
 {
     unsigned count =
         MAX(tracker_threads(history->tracker)->len, tracker_interrupts(history->tracker)->len);
     unsigned shift = g_bit_storage(count);
     g_array_set_size(history->sums_ns, SLOTTED_KINDS << shift);
     g_array_set_size(history->used_slots, history->sums_ns->len + 1);
-    struct tally tally = {
+    struct cause_tally tally = {
         .history = history,
         .causes = g_array_new(false, false, sizeof(struct cause)),
         .kind_shift = shift,
@@ -64,15 +64,15 @@ static inline int64_t length_ns(struct stretch stretch)
 }
 
 /* A thread may wait for thousands of slices, in no order that a branch could learn. */
-static inline void add_to_slot(struct tally *tally, uint32_t slot, int64_t ns)
+static inline void add_to_slot(struct cause_tally *tally, uint32_t slot, int64_t ns)
 {
     tally->used_slots[tally->used_count] = slot;
     tally->used_count += (tally->sums_ns[slot] == 0) & (ns > 0);
     tally->sums_ns[slot] += ns;
 }
 
-static inline void add_slice(struct tally *tally, enum cause_kind kind, struct slice_record slice,
-                             int64_t ns)
+static inline void add_slice(struct cause_tally *tally, enum cause_kind kind,
+                             struct slice_record slice, int64_t ns)
 {
     uint32_t slots[] = {kind << tally->kind_shift | slice.thread,
                         CAUSE_INTERRUPT << tally->kind_shift | slice.interrupt};
@@ -94,7 +94,7 @@ static uint64_t find_slice(const struct ring *ring, int64_t time_ns)
 }
 
 /* Returns how much of the stretch the ring covers. */
-static int64_t add_ring(struct tally *shared, enum cause_kind kind, struct ring ring,
+static int64_t add_ring(struct cause_tally *shared, enum cause_kind kind, struct ring ring,
                         struct stretch stretch)
 {
     uint64_t number = find_slice(&ring, stretch.begin_ns);
@@ -102,7 +102,7 @@ static int64_t add_ring(struct tally *shared, enum cause_kind kind, struct ring 
         return 0;
     stretch =
         overlap(stretch, slice_at(&ring, number - 1)->end_ns, slice_at(&ring, ring.last)->end_ns);
-    struct tally tally = *shared; /* In registers. */
+    struct cause_tally tally = *shared; /* In registers. */
     for (int64_t time_ns = stretch.begin_ns; time_ns < stretch.end_ns; number++) {
         struct slice_record slice = *slice_at(&ring, number);
         add_slice(&tally, kind, slice, MIN(slice.end_ns, stretch.end_ns) - time_ns);
@@ -113,7 +113,7 @@ static int64_t add_ring(struct tally *shared, enum cause_kind kind, struct ring 
 }
 
 /* The CPU may be NULL. */
-static void add_cpu(struct tally *tally, enum cause_kind kind, const struct cpu *cpu,
+static void add_cpu(struct cause_tally *tally, enum cause_kind kind, const struct cpu *cpu,
                     struct stretch stretch)
 {
     struct history *history = tally->history;
@@ -136,7 +136,7 @@ static inline bool is_same_wait(const struct wait *left, const struct wait *righ
            left->owner == right->owner;
 }
 
-static void add_wait(struct tally *tally, const struct wait *wait, struct stretch stretch)
+static void add_wait(struct cause_tally *tally, const struct wait *wait, struct stretch stretch)
 {
     GArray *causes = tally->causes;
     unsigned at = 0;
@@ -152,7 +152,7 @@ static void add_wait(struct tally *tally, const struct wait *wait, struct stretc
 }
 
 /* Returns how much of the stretch the state covers. */
-static int64_t add_state(struct tally *tally, const struct state_record *state,
+static int64_t add_state(struct cause_tally *tally, const struct state_record *state,
                          struct stretch stretch)
 {
     static const enum cause_kind kinds[] = {
@@ -186,7 +186,7 @@ static uint64_t find_state(const struct ring *ring, uint64_t number, int64_t tim
 }
 
 /* The stretches are in order, the latest first. */
-static void add_thread(struct tally *tally, const struct thread *thread,
+static void add_thread(struct cause_tally *tally, const struct thread *thread,
                        const struct stretch *stretches, size_t count)
 {
     const struct history *history = tally->history;
@@ -217,12 +217,12 @@ struct crowd {
     int64_t others_ns;
 };
 
-static inline uint32_t slot_number(const struct tally *tally, uint32_t slot)
+static inline uint32_t slot_number(const struct cause_tally *tally, uint32_t slot)
 {
     return slot & ((1U << tally->kind_shift) - 1);
 }
 
-static void name_slot(struct tally *tally, uint32_t slot, int64_t ns)
+static void name_slot(struct cause_tally *tally, uint32_t slot, int64_t ns)
 {
     const struct history *history = tally->history;
     struct cause cause = {.kind = slot >> tally->kind_shift, .ns = ns};
@@ -236,7 +236,7 @@ static void name_slot(struct tally *tally, uint32_t slot, int64_t ns)
 }
 
 /* Leaves the slots empty. */
-static void collect_slots(struct tally *tally)
+static void collect_slots(struct cause_tally *tally)
 {
     struct crowd crowds[SLOTTED_KINDS] = {0};
     const uint32_t *end = tally->used_slots + tally->used_count;
@@ -281,7 +281,7 @@ static GArray *explain_thread(struct history *history, const struct thread *thre
                               const struct stretch *stretches, size_t count, unsigned chain)
 {
     g_autoptr(GPtrArray) waits = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    struct tally tally = begin_tally(history);
+    struct cause_tally tally = begin_tally(history);
     tally.waits = waits;
     add_thread(&tally, thread, stretches, count);
     collect_slots(&tally);
@@ -298,7 +298,7 @@ static GArray *explain_thread(struct history *history, const struct thread *thre
 
 static GArray *explain_cpu(struct history *history, const struct cpu *cpu, struct stretch stretch)
 {
-    struct tally tally = begin_tally(history);
+    struct cause_tally tally = begin_tally(history);
     tally.total_ns = length_ns(stretch);
     add_cpu(&tally, CAUSE_RUNNING, cpu, stretch);
     collect_slots(&tally);

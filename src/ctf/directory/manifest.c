@@ -1,6 +1,7 @@
 #include "ctf/directory/manifest.h"
 
-#include <glib/gstdio.h>
+#include "os/file.h"
+
 #include <inttypes.h>
 
 void manifest_add(struct schema *schema, const GArray *sizes)
@@ -22,13 +23,13 @@ static void check_file(const char *directory, unsigned stream, uint64_t written,
                        struct report *report)
 {
     g_autofree char *path = g_strdup_printf("%s/stream_%u", directory, stream);
-    GStatBuf status;
-    if (g_stat(path, &status) != 0)
+    struct file_status status;
+    if (!file_examine(path, -1, &status))
         report_add(report, REPORT_DAMAGE, "%s is missing", path);
-    else if ((uint64_t)status.st_size < written)
+    else if (status.size < written)
         report_add(report, REPORT_DAMAGE,
                    "%s has %" PRIu64 " of the %" PRIu64 " bytes that were written", path,
-                   (uint64_t)status.st_size, written);
+                   status.size, written);
 }
 
 void manifest_check(const struct schema *schema, const char *directory, struct report *report)

@@ -35,7 +35,7 @@ struct lane_facts {
     bool is_held; /* In full. */
 };
 
-struct window {
+struct detail_window {
     int64_t begin_ns;
     int64_t end_ns;
     uint64_t rank; /* The lowest goes first. */
@@ -151,10 +151,10 @@ static bool add_pieces(struct digest *digest, struct track_query query)
     return true;
 }
 
-static bool is_held(const struct digest *digest, struct window window)
+static bool is_held(const struct digest *digest, struct detail_window window)
 {
     for (unsigned i = 0; i < digest->windows->len; i++) {
-        const struct window *held = &g_array_index(digest->windows, struct window, i);
+        const struct detail_window *held = &g_array_index(digest->windows, struct detail_window, i);
         if (held->begin_ns <= window.begin_ns && held->end_ns >= window.end_ns)
             return true;
     }
@@ -162,7 +162,7 @@ static bool is_held(const struct digest *digest, struct window window)
 }
 
 /* It takes in a page of events on each side. Of one that is too long, only the ends are in full. */
-static bool add_window(struct digest *digest, struct window window)
+static bool add_window(struct digest *digest, struct detail_window window)
 {
     struct event_log *log = digest->view->log;
     uint64_t first = MAX(event_log_find_page(log, window.begin_ns), 1) - 1;
@@ -173,8 +173,8 @@ static bool add_window(struct digest *digest, struct window window)
         int64_t third_ns = (window.end_ns - window.begin_ns) / 3;
         int64_t ends_ns[] = {window.begin_ns + third_ns, window.end_ns - third_ns};
         return third_ns == 0 ||
-               (add_window(digest, (struct window){ends_ns[0], ends_ns[0], 0}) &&
-                add_window(digest, (struct window){ends_ns[1], ends_ns[1], 0}) &&
+               (add_window(digest, (struct detail_window){ends_ns[0], ends_ns[0], 0}) &&
+                add_window(digest, (struct detail_window){ends_ns[1], ends_ns[1], 0}) &&
                 add_pieces(digest, divide(window.begin_ns, window.end_ns, LONG_WINDOW_CELLS)));
     }
     window.begin_ns = MIN(window.begin_ns, event_log_page_time_ns(log, first));
@@ -193,7 +193,7 @@ static void list_window(const struct view *view, GArray *windows, const struct i
 {
     int64_t begin_ns = chart_place(view->chart, instance->span, instance->begin_ns);
     int64_t end_ns = chart_place(view->chart, instance->span, instance->end_ns);
-    struct window window = {MAX(2 * begin_ns - end_ns, 0), 2 * end_ns - begin_ns, rank};
+    struct detail_window window = {MAX(2 * begin_ns - end_ns, 0), 2 * end_ns - begin_ns, rank};
     g_array_append_val(windows, window);
 }
 
@@ -246,14 +246,14 @@ static void list_worst(const struct view *view, const GPtrArray *rows, const str
 
 static int compare_ranks(const void *left, const void *right)
 {
-    uint64_t left_rank = ((const struct window *)left)->rank;
-    uint64_t right_rank = ((const struct window *)right)->rank;
+    uint64_t left_rank = ((const struct detail_window *)left)->rank;
+    uint64_t right_rank = ((const struct detail_window *)right)->rank;
     return (left_rank > right_rank) - (left_rank < right_rank);
 }
 
 static void add_worst_cases(struct digest *digest)
 {
-    g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct window));
+    g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct detail_window));
     FOR_EACH_TABLE (table, digest->view->figures) {
         FOR_EACH_COLUMN (column, table->subject) {
             for (uint64_t tier = 0; !column->witness && tier <= 2; tier++)
@@ -263,7 +263,7 @@ static void add_worst_cases(struct digest *digest)
     list_violations(digest->view, windows);
     g_array_sort(windows, compare_ranks);
     for (unsigned i = 0; i < MIN(windows->len, MAX_WINDOWS); i++) {
-        if (!add_window(digest, g_array_index(windows, struct window, i)))
+        if (!add_window(digest, g_array_index(windows, struct detail_window, i)))
             return;
     }
 }
@@ -284,7 +284,8 @@ static void add_coverage(struct digest *digest, bool is_complete)
     json_add_word(json, "is_complete", is_complete ? "true" : "false");
     json_add_word(json, "windows", "[");
     for (unsigned i = 0; i < digest->windows->len; i++) {
-        const struct window *window = &g_array_index(digest->windows, struct window, i);
+        const struct detail_window *window =
+            &g_array_index(digest->windows, struct detail_window, i);
         json_add_word(json, NULL, "[");
         json_add_signed(json, NULL, window->begin_ns);
         json_add_signed(json, NULL, window->end_ns);
@@ -334,7 +335,7 @@ GString *digest_create(const struct view *view, bool *is_complete, GError **erro
 {
     g_autoptr(GString) bare_page = page_create("");
     AUTO(packer) packer = packer_create(MAX_DIGEST_SIZE - bare_page->len - COVERAGE_ROOM);
-    g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct window));
+    g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct detail_window));
     chart_catch_up(view->chart);
     g_autofree struct lane_facts *lanes = list_lanes(view->chart->lanes);
     g_autofree bool *has_page = g_new0(bool, event_log_page_count(view->log));

@@ -212,7 +212,7 @@ void track_append(struct track *track, const struct span *span)
     track->pending[track->pending_count++] = (struct span){begin_ns, track->end_ns, span->value};
 }
 
-struct search {
+struct track_search {
     const struct track *track;
     struct track_query query;
     int64_t cell_ns;
@@ -223,7 +223,7 @@ struct search {
     const uint8_t *leaf;
 };
 
-static inline void close_cluster(struct search *search)
+static inline void close_cluster(struct track_search *search)
 {
     if (search->growing.count > 0)
         g_array_append_vals(search->clusters, &search->growing, 1);
@@ -231,7 +231,7 @@ static inline void close_cluster(struct search *search)
     search->growing_end_ns = 0;
 }
 
-static inline void take(struct search *search, struct cluster cluster)
+static inline void take(struct track_search *search, struct cluster cluster)
 {
     bool is_narrow = cluster.summary.end_ns - cluster.summary.begin_ns < search->cell_ns;
     if (is_narrow && cluster.summary.begin_ns < search->growing_end_ns) {
@@ -245,7 +245,7 @@ static inline void take(struct search *search, struct cluster cluster)
         search->growing_end_ns = (cluster.summary.begin_ns | (search->cell_ns - 1)) + 1;
 }
 
-static inline bool is_wanted(const struct search *search, int64_t begin_ns, int64_t end_ns)
+static inline bool is_wanted(const struct track_search *search, int64_t begin_ns, int64_t end_ns)
 {
     return end_ns >= search->query.begin_ns && begin_ns <= search->query.end_ns;
 }
@@ -265,7 +265,7 @@ static const uint8_t *read_block(const struct track *track, size_t index)
 }
 
 /* NULL if it cannot be read. */
-static const uint8_t *find_leaf(struct search *search, size_t index)
+static const uint8_t *find_leaf(struct track_search *search, size_t index)
 {
     if (!search->leaf || index < search->leaf_index ||
         index / BLOCK_LEAVES != search->leaf_index / BLOCK_LEAVES) {
@@ -277,7 +277,7 @@ static const uint8_t *find_leaf(struct search *search, size_t index)
     return search->leaf;
 }
 
-static bool unpack_leaf(struct search *search, size_t index, struct span spans[TRACK_FANOUT])
+static bool unpack_leaf(struct track_search *search, size_t index, struct span spans[TRACK_FANOUT])
 {
     const uint8_t *leaf = find_leaf(search, index);
     if (!leaf)
@@ -299,7 +299,7 @@ static bool unpack_leaf(struct search *search, size_t index, struct span spans[T
 }
 
 /* Spans that share a cell are summarised in one go, which is much faster than one by one. */
-static void take_spans(struct search *search, const struct span *spans, size_t count)
+static void take_spans(struct track_search *search, const struct span *spans, size_t count)
 {
     const struct span *end = spans + count;
     while (spans < end && spans->end_ns < search->query.begin_ns)
@@ -316,7 +316,7 @@ static void take_spans(struct search *search, const struct span *spans, size_t c
     }
 }
 
-static void descend(struct search *search, unsigned level, size_t first, size_t end)
+static void descend(struct track_search *search, unsigned level, size_t first, size_t end)
 {
     uint64_t spans_each = TRACK_FANOUT;
     for (unsigned i = 0; i < level; i++)
@@ -345,7 +345,7 @@ static bool find_last_before(const struct span *spans, size_t count, int64_t *ti
     return count > 0;
 }
 
-static void begin_at_earlier_span(struct search *search)
+static void begin_at_earlier_span(struct track_search *search)
 {
     const struct track *track = search->track;
     int64_t *time_ns = &search->query.begin_ns;
@@ -366,7 +366,7 @@ static void begin_at_earlier_span(struct search *search)
 
 void track_find(const struct track *track, const struct track_query *query, GArray *clusters)
 {
-    struct search search = {
+    struct track_search search = {
         .track = track,
         .query = *query,
         .cell_ns = query->cell_bits == EVERY_SPAN ? 0 : INT64_C(1) << query->cell_bits,
