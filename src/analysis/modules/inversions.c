@@ -89,7 +89,7 @@ static void add_inversion(struct inversions *self, const struct object_wait *wai
     part->owner_preempted.value += preempted_ns;
     measure(analysis, part, &part->duration, sample);
     highlight(analysis, (struct highlight){"inversions", 0, wait->waiter, wait->duration.begin_ns,
-                                           wait->duration.end_ns, owner->index});
+                                           wait->duration.end_ns, owner->index, NULL});
     struct thread_inversions *of_thread = thread_part(self->of_threads, wait->waiter);
     measure(self->of_threads, of_thread, &of_thread->duration, sample);
 }

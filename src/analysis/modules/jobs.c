@@ -96,8 +96,8 @@ static void judge(struct analysis *analysis, struct job_times *part, const struc
         int64_t due_ns = duration->begin_ns + deadline_ns;
         part->late_jobs++;
         note_miss(part, due_ns);
-        highlight(analysis,
-                  (struct highlight){"misses", 1, job->thread, due_ns, due_ns, (uint64_t)late_ns});
+        highlight(analysis, (struct highlight){"misses", 1, job->thread, due_ns, due_ns,
+                                               (uint64_t)late_ns, NULL});
     } else if (add_or_unbounded(duration->longer_ns, blur_ns) > -late_ns) {
         part->maybe_late_jobs++;
     }
@@ -183,7 +183,8 @@ static void on_period_miss(struct observer *observer, const struct thread *threa
     struct job_times *part = thread_part(analysis_of(observer), thread);
     part->reported_misses++;
     note_miss(part, time_ns);
-    highlight(analysis_of(observer), (struct highlight){"misses", 0, thread, time_ns, time_ns, 0});
+    highlight(analysis_of(observer),
+              (struct highlight){"misses", 0, thread, time_ns, time_ns, 0, NULL});
 }
 
 static void on_unseen(struct observer *observer, const struct unseen *unseen)

@@ -171,6 +171,19 @@ static void add_json(const struct analysis *analysis, const struct row *row,
     json_end_array(json);
 }
 
+static void list_portions(const struct analysis *analysis, const struct row *row,
+                          const struct column *column, GArray *portions)
+{
+    const struct thread_time *part = row_part(analysis, row);
+    for (unsigned i = 0; column == blocked_column && i < part->wait_count; i++) {
+        const struct blocked_time *wait = &part->waits[i];
+        g_autofree char *what = describe_wait(wait->reason, wait->object);
+        g_autofree char *count = describe_value((int64_t)wait->count, UNIT_COUNT);
+        struct portion portion = {g_strconcat(what, ", waits: ", count, NULL), wait->ns, NULL};
+        g_array_append_val(portions, portion);
+    }
+}
+
 static void write_text(const struct analysis *analysis, const GPtrArray *rows,
                        struct output *output)
 {
@@ -206,4 +219,5 @@ const struct module thread_time_module = {
     .settle = settle,
     .add_json = add_json,
     .write_text = write_text,
+    .list_portions = list_portions,
 };

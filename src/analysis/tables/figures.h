@@ -31,7 +31,11 @@ struct figures_options {
     bool explains_requests; /* Explaining is dear with many threads. */
 };
 
-/* Something that a module has found, for a timeline to draw on a thread's row. */
+/*
+ * Something that a module has found, for a timeline to draw on a thread's row, or on one for a row
+ * of a table. Such a row has the lanes "level", which is `value` from `begin_ns` on, and "holds",
+ * in which `thread` has it.
+ */
 struct highlight {
     const char *lane;
     unsigned part; /* Those of one part come in order. */
@@ -39,6 +43,7 @@ struct highlight {
     int64_t begin_ns;
     int64_t end_ns;
     uint64_t value;
+    const struct row *row; /* NULL for the thread's own. */
 };
 
 struct figures {

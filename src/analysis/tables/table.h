@@ -102,6 +102,13 @@ struct row {
     unsigned __int128 parts[]; /* One for each module. */
 };
 
+/* A part of a figure, such as the waits for one lock, or one hop of a chain's worst item. */
+struct portion {
+    char *label; /* The list takes it over. */
+    int64_t value;
+    const struct instance *instance; /* Or NULL. */
+};
+
 /* A module at work. It is the first member of the module's own state. */
 struct analysis {
     struct observer observer;
@@ -138,6 +145,9 @@ struct module {
     /* The instance that explains a column which is no distribution, or NULL. */
     const struct instance *(*find_instance)(const struct analysis *analysis, const struct row *row,
                                             const struct column *column);
+    /* Adds to an array of struct portion, in the column's unit. */
+    void (*list_portions)(const struct analysis *analysis, const struct row *row,
+                          const struct column *column, GArray *portions);
 };
 
 #define MAX_MODULES 8

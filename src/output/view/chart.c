@@ -253,6 +253,8 @@ static void on_wakeup(struct observer *observer, const struct wakeup *wakeup)
 static void on_highlight(void *context, const struct highlight *found)
 {
     enum lane_kind kind = 0;
+    if (found->row)
+        return;
     while (!g_str_equal(lane_names[kind], found->lane))
         kind++;
     add_span(context, find_track(context, kind, found->thread->index, found->part), found->begin_ns,
