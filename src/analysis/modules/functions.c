@@ -37,8 +37,8 @@ static inline struct function_times *find_part(struct analysis *analysis,
     return row_part(analysis, *row);
 }
 
-static inline void time_call(struct analysis *analysis, struct function_times *part,
-                             const struct call *call)
+__attribute__((always_inline)) static inline void
+time_call(struct analysis *analysis, struct function_times *part, const struct call *call)
 {
     struct sample sample = sample_of(&call->duration, call->thread, NULL);
     measure(analysis, part, &part->elapsed, sample);

@@ -11,6 +11,7 @@ struct job_times {
     bool has_unseen_jobs;
     bool has_late_deadline; /* A rule's, which came with a name after jobs had been judged. */
     unsigned naming;        /* For which `ruled_ns` holds, plus 1. */
+    const GSList *tried_names;
     int64_t ruled_ns;
     int64_t shortest_period_ns; /* Or 0. */
     int64_t late_jobs, maybe_late_jobs, reported_misses;
@@ -63,9 +64,13 @@ static int64_t find_ruled_ns(struct jobs *self, struct job_times *part, const st
         return part->ruled_ns;
     int64_t before_ns = part->naming > 0 ? part->ruled_ns : NO_VALUE;
     g_ptr_array_set_size(self->found, 0);
-    patterns_find_names(self->deadlines, thread->name, thread->former_names, self->found);
+    patterns_find_name(self->deadlines, thread->name, self->found);
+    for (const GSList *former = thread->former_names; former != part->tried_names;
+         former = former->next)
+        patterns_find_name(self->deadlines, former->data, self->found);
+    part->tried_names = thread->former_names;
     patterns_find_id(self->deadlines, (uint64_t)thread->id, self->found);
-    part->ruled_ns = NO_VALUE;
+    part->ruled_ns = before_ns;
     for (unsigned i = 0; i < self->found->len; i++) {
         int64_t limit = ((const struct request *)self->found->pdata[i])->limit;
         part->ruled_ns = part->ruled_ns == NO_VALUE ? limit : MIN(part->ruled_ns, limit);
@@ -264,7 +269,8 @@ static void settle(struct analysis *analysis, struct row *row)
     struct job_times *part = row_part(analysis, row);
     settle_jitter(part);
     settle_misses((struct jobs *)analysis, part, row->thread);
-    row->is_always_shown |= row_estimate(row, columns, STATISTIC_NONE).value != NO_VALUE;
+    row->is_always_shown |=
+        part->misses.value != NO_VALUE && (row->span->evidence & HAS_JOBS) == HAS_JOBS;
     row->is_alarming |= part->misses.value > 0;
 }
 

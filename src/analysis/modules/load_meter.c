@@ -22,7 +22,7 @@ static void drop_stretches(struct load_meter *meter, int64_t before_ns)
         meter->first++;
 }
 
-static void make_room(struct load_meter *meter)
+void load_meter_make_room(struct load_meter *meter)
 {
     if (meter->now_ns - meter->begin_ns >= meter->window_ns)
         drop_stretches(meter, meter->now_ns - meter->window_ns);
@@ -35,21 +35,6 @@ static void make_room(struct load_meter *meter)
         meter->capacity = MAX(2 * meter->capacity, 256);
         meter->stretches = g_renew(struct busy_stretch, meter->stretches, meter->capacity);
     }
-}
-
-/* Whether a slice is busy is anyone's guess: this has no branch on it. */
-static inline void add_slice(struct load_meter *meter, int64_t end_ns, bool is_busy)
-{
-    if (G_UNLIKELY(meter->end == meter->capacity))
-        make_room(meter);
-    int64_t busy_mask = -(int64_t)is_busy;
-    int64_t open_ns = meter->now_ns - meter->busy_since_ns;
-    meter->stretches[meter->end] =
-        (struct busy_stretch){meter->busy_since_ns, meter->now_ns, meter->busy_ns - open_ns};
-    meter->end += (open_ns & ~busy_mask) > 0;
-    meter->busy_since_ns += (end_ns - meter->busy_since_ns) & ~busy_mask;
-    meter->busy_ns += (end_ns - meter->now_ns) & busy_mask;
-    meter->now_ns = end_ns;
 }
 
 /* Tries the window that ends with the busy time so far. */
@@ -75,7 +60,7 @@ void load_meter_add_unknown(struct load_meter *meter, int64_t end_ns)
 {
     if (end_ns <= meter->now_ns)
         return;
-    add_slice(meter, end_ns, true);
+    load_meter_append(meter, end_ns, true);
     meter->unbroken_ns = end_ns;
     if (end_ns - meter->begin_ns >= meter->window_ns)
         try_window(meter, end_ns - meter->window_ns);
@@ -88,12 +73,10 @@ static bool try_window_that_ends_in(struct load_meter *meter, int64_t begin_ns, 
 }
 
 /* A window gains while its end is busy, so the peak is a first one or ends with a busy slice. */
-bool load_meter_add(struct load_meter *meter, int64_t begin_ns, int64_t end_ns, bool is_busy)
+bool load_meter_find_peak(struct load_meter *meter, int64_t begin_ns, bool is_busy)
 {
-    if (G_UNLIKELY(begin_ns != meter->now_ns))
-        load_meter_add_unknown(meter, begin_ns);
-    add_slice(meter, end_ns, is_busy);
-    if (meter->busy_ns <= meter->hopeless_ns || end_ns - meter->begin_ns < meter->window_ns)
+    int64_t end_ns = meter->now_ns;
+    if (end_ns - meter->begin_ns < meter->window_ns)
         return false;
     if (is_busy)
         return try_window(meter, end_ns - meter->window_ns);

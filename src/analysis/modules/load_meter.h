@@ -33,9 +33,35 @@ struct load_meter {
 void load_meter_init(struct load_meter *meter, int64_t window_ns, int64_t begin_ns);
 void load_meter_deinit(struct load_meter *meter);
 
-/* Any time since the last slice is unknown. Returns whether there is a new peak. */
-bool load_meter_add(struct load_meter *meter, int64_t begin_ns, int64_t end_ns, bool is_busy);
-
 void load_meter_add_unknown(struct load_meter *meter, int64_t end_ns);
+
+/* For load_meter_add(). */
+void load_meter_make_room(struct load_meter *meter);
+bool load_meter_find_peak(struct load_meter *meter, int64_t begin_ns, bool is_busy);
+
+/* Whether a slice is busy is anyone's guess: this has no branch on it. */
+static inline void load_meter_append(struct load_meter *meter, int64_t end_ns, bool is_busy)
+{
+    if (G_UNLIKELY(meter->end == meter->capacity))
+        load_meter_make_room(meter);
+    int64_t busy_mask = -(int64_t)is_busy;
+    int64_t open_ns = meter->now_ns - meter->busy_since_ns;
+    meter->stretches[meter->end] =
+        (struct busy_stretch){meter->busy_since_ns, meter->now_ns, meter->busy_ns - open_ns};
+    meter->end += (open_ns & ~busy_mask) > 0;
+    meter->busy_since_ns += (end_ns - meter->busy_since_ns) & ~busy_mask;
+    meter->busy_ns += (end_ns - meter->now_ns) & busy_mask;
+    meter->now_ns = end_ns;
+}
+
+/* Any time since the last slice is unknown. Returns whether there is a new peak. */
+static inline bool load_meter_add(struct load_meter *meter, int64_t begin_ns, int64_t end_ns,
+                                  bool is_busy)
+{
+    if (G_UNLIKELY(begin_ns != meter->now_ns))
+        load_meter_add_unknown(meter, begin_ns);
+    load_meter_append(meter, end_ns, is_busy);
+    return meter->busy_ns > meter->hopeless_ns && load_meter_find_peak(meter, begin_ns, is_busy);
+}
 
 #endif

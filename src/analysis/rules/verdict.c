@@ -41,7 +41,9 @@ static struct match *find_match(struct judge *judge, const struct rule *rule)
 static void match_row(const struct patterns *patterns, struct row *row, GPtrArray *found)
 {
     g_ptr_array_set_size(found, 0);
-    patterns_find_names(patterns, row->name, row->former_names, found);
+    patterns_find_name(patterns, row->name, found);
+    for (const GSList *former = row->former_names; former; former = former->next)
+        patterns_find_name(patterns, former->data, found);
     if (row->has_id && !row->hides_id) {
         patterns_find_id(patterns, row->id, found);
         patterns_find_id(patterns, row->id & ~row->id_mask, found);

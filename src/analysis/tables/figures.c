@@ -1,5 +1,10 @@
 #include "analysis/tables/figures.h"
 
+static void on_recording_found(struct observer *observer, const struct recording_span *span)
+{
+    ((struct figures *)observer)->span = span;
+}
+
 static void on_recording_begun(struct observer *observer, const struct recording_span *span)
 {
     struct figures *figures = (struct figures *)observer;
@@ -32,14 +37,15 @@ static struct table *table_create(struct figures *figures, const struct subject 
 
 static void row_destroy(struct row *row)
 {
-    FOR_EACH_COLUMN (column, row->table->subject) {
-        struct distribution **cell = row_cell(row, column);
-        if (column->flags & IS_DISTRIBUTION && *cell)
-            distribution_destroy(*cell, row->table->figures->history);
-    }
     for (struct analysis **analysis = row->table->analyses; *analysis; analysis++) {
+        char *part = row_part(*analysis, row);
+        for (const struct column *column = (*analysis)->module->columns; column->name; column++) {
+            struct distribution **cell = (struct distribution **)(part + column->offset);
+            if (column->flags & IS_DISTRIBUTION && *cell)
+                distribution_destroy(*cell, row->table->figures->history);
+        }
         if ((*analysis)->module->deinit_part)
-            (*analysis)->module->deinit_part(*analysis, row_part(*analysis, row));
+            (*analysis)->module->deinit_part(*analysis, part);
     }
     row_set_name(row, NULL, NULL);
     g_free(row);
@@ -91,7 +97,9 @@ struct figures *figures_create(struct tracker *tracker, const struct subject *co
 {
     AUTO(figures) figures = g_new(struct figures, 1);
     *figures = (struct figures){
-        .observer = {.recording_begun = on_recording_begun},
+        .observer = {.recording_found = on_recording_found,
+                     .recording_begun = on_recording_begun,
+                     .early_topics = TOPIC_BIT(recording_found)},
         .options = *options,
         .tracker = tracker,
         .history = history_create(tracker),

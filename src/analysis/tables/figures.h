@@ -52,7 +52,8 @@ struct figures {
     struct tracker *tracker;
     struct history *history;
     GPtrArray *tables;
-    GPtrArray *spans; /* Those that lie in the chosen times. */
+    GPtrArray *spans;                  /* Those that lie in the chosen times. */
+    const struct recording_span *span; /* The one in hand. */
     bool has_several_machines;
 
     void (*highlight)(void *context, const struct highlight *highlight); /* May be NULL. */

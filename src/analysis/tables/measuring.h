@@ -12,7 +12,7 @@ static inline struct analysis *analysis_of(struct observer *observer)
 /* The recording in hand. It is not yet chosen before --begin. */
 static inline const struct recording_span *current_span(const struct analysis *analysis)
 {
-    return tracker_span(analysis->figures->tracker);
+    return analysis->figures->span;
 }
 
 /* Rounds up, so that no load passes a limit by rounding. */
@@ -94,10 +94,10 @@ void measure_spacing_slowly(struct analysis *analysis, void *part, struct distri
                             const struct gap_set *gaps, const struct thread *thread);
 
 /* Measures the time since the last, and remembers this one. The gaps may hide others between. */
-static inline void measure_spacing(struct analysis *analysis, void *part,
-                                   struct distribution **cell, struct last_time *last,
-                                   const struct recording_span *span, int64_t time_ns,
-                                   const struct gap_set *gaps, const struct thread *thread)
+__attribute__((always_inline)) static inline void
+measure_spacing(struct analysis *analysis, void *part, struct distribution **cell,
+                struct last_time *last, const struct recording_span *span, int64_t time_ns,
+                const struct gap_set *gaps, const struct thread *thread)
 {
     struct duration spacing = {EXTENT_WHOLE, last->time_ns, time_ns, 0, 0};
     if (G_LIKELY(last->span == span &&

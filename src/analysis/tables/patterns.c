@@ -75,15 +75,3 @@ void patterns_find_id(const struct patterns *patterns, uint64_t id, GPtrArray *f
          pattern = pattern->next_of_id)
         g_ptr_array_add(found, pattern->value);
 }
-
-void patterns_find_names(const struct patterns *patterns, const char *name, GHashTable *others,
-                         GPtrArray *found)
-{
-    patterns_find_name(patterns, name, found);
-    if (!others)
-        return;
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, others);
-    while (g_hash_table_iter_next(&iterator, (void **)&name, NULL))
-        patterns_find_name(patterns, name, found);
-}

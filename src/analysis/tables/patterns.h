@@ -19,8 +19,4 @@ void patterns_add(struct patterns *patterns, const char *pattern, void *value);
 void patterns_find_name(const struct patterns *patterns, const char *name, GPtrArray *found);
 void patterns_find_id(const struct patterns *patterns, uint64_t id, GPtrArray *found);
 
-/* Under the name, and under each name of a set, which may be NULL. A value may come twice. */
-void patterns_find_names(const struct patterns *patterns, const char *name, GHashTable *others,
-                         GPtrArray *found);
-
 #endif

@@ -66,9 +66,12 @@ struct row *table_add_row(struct table *table, const void *entity,
 {
     struct row *row = g_malloc0(table->row_size);
     *row = (struct row){.table = table, .entity = entity, .machine = machine, .span = span};
-    FOR_EACH_COLUMN (column, table->subject) {
-        if (column->flags & STARTS_UNKNOWN || column->unit == UNIT_TIME)
-            ((struct number *)row_cell(row, column))->value = NO_VALUE;
+    for (struct analysis **analysis = table->analyses; *analysis; analysis++) {
+        char *part = row_part(*analysis, row);
+        for (const struct column *column = (*analysis)->module->columns; column->name; column++) {
+            if (column->flags & STARTS_UNKNOWN || column->unit == UNIT_TIME)
+                ((struct number *)(part + column->offset))->value = NO_VALUE;
+        }
     }
     g_ptr_array_add(table->all_rows, row);
     return row;

@@ -89,12 +89,12 @@ struct row {
     char *label; /* How it is shown, if that is not its name. */
     bool has_id;
     uint64_t id;
-    uint64_t id_mask;         /* The bits of its id that a rule may leave out. */
-    GHashTable *former_names; /* A set, or NULL. */
-    const char *rule_prefix;  /* A rule must begin with this to apply. Or NULL. */
-    bool needs_exact_name;    /* A rule must spell its name out. */
-    bool hides_id;            /* From rules. */
-    bool is_absent;           /* It was asked for, and the trace has no such thing. */
+    uint64_t id_mask; /* The bits of its id that a rule may leave out. */
+    const GSList *former_names;
+    const char *rule_prefix; /* A rule must begin with this to apply. Or NULL. */
+    bool needs_exact_name;   /* A rule must spell its name out. */
+    bool hides_id;           /* From rules. */
+    bool is_absent;          /* It was asked for, and the trace has no such thing. */
     bool is_always_shown;
     bool is_alarming;
     int64_t weight; /* Orders the rows. */

@@ -30,21 +30,6 @@ struct cpu *cpu_create(struct tracker *tracker, int64_t id)
     return cpu;
 }
 
-void cpu_end_slice(struct tracker *tracker, struct cpu *cpu)
-{
-    struct level *level = &cpu->levels[cpu->depth];
-    struct slice slice = {cpu, cpu->thread, level->interrupt, cpu->since_ns, tracker->now_ns};
-    int64_t length_ns = slice.end_ns - slice.begin_ns;
-    cpu->since_ns = tracker->now_ns;
-    level->clock_ns += length_ns;
-    if (G_UNLIKELY(!cpu->thread) && cpu->is_shown && tracker->is_in_window)
-        tracker->span->vacant_ns = add_or_unbounded(tracker->span->vacant_ns, length_ns);
-    else if (cpu->thread && cpu->depth == 0)
-        cpu->thread->clock_ns += length_ns;
-    if (length_ns > 0 && (slice.thread || slice.interrupt))
-        NOTIFY(tracker, slice, &slice);
-}
-
 struct cpu_survey cpus_survey(const struct tracker *tracker)
 {
     struct cpu_survey survey = {.vacant_ns = tracker->span->vacant_ns, .have_all_idled = true};

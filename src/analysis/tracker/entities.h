@@ -248,11 +248,11 @@ struct thread {
     const struct recording_span *span;
     char *name; /* The latest. Empty if it is not known. */
     size_t name_length;
-    GHashTable *former_names; /* A set, or NULL. */
-    unsigned naming;          /* Rises with each change of name. */
-    int32_t priority;         /* The latest. Lower is more urgent. */
-    int64_t first_ns;         /* When it was first heard of. */
-    int64_t last_ns;          /* When it ended, or INT64_MAX. */
+    GSList *former_names; /* The latest first. */
+    unsigned naming;      /* Rises with each change of name. */
+    int32_t priority;     /* The latest. Lower is more urgent. */
+    int64_t first_ns;     /* When it was first heard of. */
+    int64_t last_ns;      /* When it ended, or INT64_MAX. */
 
     enum activity activity;
     int64_t since_ns;

@@ -1,7 +1,7 @@
 /* Switches and wake-ups, and the states of threads between them. */
 #include "analysis/tracker/tracking.h"
 
-struct state tracker_current_state(const struct tracker *tracker, const struct thread *thread)
+static inline struct state current_state(const struct tracker *tracker, const struct thread *thread)
 {
     struct state state = {
         thread, thread->activity, thread->since_ns, tracker->now_ns, thread->cpu, &thread->wait, 0};
@@ -12,12 +12,17 @@ struct state tracker_current_state(const struct tracker *tracker, const struct t
     return state;
 }
 
+struct state tracker_current_state(const struct tracker *tracker, const struct thread *thread)
+{
+    return current_state(tracker, thread);
+}
+
 void thread_end_state(struct tracker *tracker, struct thread *thread)
 {
     if (thread->activity < ACTIVITY_RUNNING)
         return;
     if (tracker->now_ns > thread->since_ns) {
-        struct state state = tracker_current_state(tracker, thread);
+        struct state state = current_state(tracker, thread);
         if (thread->activity == ACTIVITY_READY) {
             thread->scheduling.ready_ns += state.end_ns - state.begin_ns;
             thread->last_ready_ns = state.end_ns;

@@ -6,6 +6,8 @@
 /* Stands for the namespace of a thread that only the CPU's own thread tells from its namesakes. */
 #define UNKNOWN_NAMESPACE (UINT64_C(1) << 63)
 
+#define RECENT_NAMES 32
+
 struct thread *thread_create(struct tracker *tracker, int64_t id)
 {
     int64_t start_ns = tracker->span->start_ns;
@@ -37,7 +39,7 @@ struct thread *thread_create(struct tracker *tracker, int64_t id)
 
 void thread_destroy(struct thread *thread)
 {
-    g_clear_pointer(&thread->former_names, g_hash_table_unref);
+    g_slist_free_full(thread->former_names, g_free);
     g_free(thread->name);
     g_free(thread->calls.frames);
     g_free(thread->jobs.releases);
@@ -74,27 +76,26 @@ static struct thread *begin_life(struct tracker *tracker, int64_t id, struct thr
     return thread;
 }
 
+/* A thread that goes back and forth between a few names does not make its list grow. */
+static bool had_name_lately(const struct thread *thread)
+{
+    const GSList *former = thread->former_names;
+    for (unsigned i = 0; former && i < RECENT_NAMES; i++, former = former->next) {
+        if (g_str_equal(former->data, thread->name))
+            return true;
+    }
+    return false;
+}
+
 static void set_name(struct thread *thread, char *name)
 {
-    if (*thread->name && !thread->former_names)
-        thread->former_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (*thread->name)
-        g_hash_table_add(thread->former_names, thread->name);
+    if (*thread->name && !had_name_lately(thread))
+        thread->former_names = g_slist_prepend(thread->former_names, thread->name);
     else
         g_free(thread->name);
     thread->name = name;
     thread->naming++;
     thread->name_length = strlen(name);
-}
-
-static inline bool is_named_otherwise(const struct tracker *tracker, const struct thread *thread,
-                                      unsigned name_field)
-{
-    if (name_field == NO_FIELD || !has_field(tracker, name_field))
-        return false;
-    const struct value *value = value_of(tracker, name_field);
-    return value->length > 0 && (value->length != thread->name_length ||
-                                 memcmp(value->text, thread->name, value->length) != 0);
 }
 
 static struct thread *find_idle(struct tracker *tracker, struct cpu *cpu)
@@ -127,7 +128,7 @@ static struct thread *rename_or_replace(struct tracker *tracker, struct thread *
     return thread;
 }
 
-struct thread *thread_find(struct tracker *tracker, unsigned id_field, unsigned name_field)
+struct thread *thread_look_up(struct tracker *tracker, unsigned id_field, unsigned name_field)
 {
     int64_t id = read_id(tracker, id_field);
     if (id <= TID_IDLE)
@@ -140,11 +141,9 @@ struct thread *thread_find(struct tracker *tracker, unsigned id_field, unsigned 
                : thread;
 }
 
-struct thread *thread_find_living(struct tracker *tracker, unsigned id_field, unsigned name_field)
+struct thread *thread_revive(struct tracker *tracker, struct thread *thread, unsigned id_field,
+                             unsigned name_field)
 {
-    struct thread *thread = thread_find(tracker, id_field, name_field);
-    if (G_LIKELY(!thread || thread->activity != ACTIVITY_ENDED))
-        return thread;
     if (thread->scheduling.is_freed) {
         begin_life(tracker, thread->id, thread);
         return thread_find(tracker, id_field, name_field);

@@ -250,13 +250,28 @@ struct cpu_survey {
 struct cpu_survey cpus_survey(const struct tracker *tracker);
 void cpu_resolve_doubt(struct tracker *tracker, struct cpu *cpu);
 struct cpu *cpu_create(struct tracker *tracker, int64_t id);
-void cpu_end_slice(struct tracker *tracker, struct cpu *cpu);
 void cpu_forget_handlers(struct tracker *tracker, struct cpu *cpu, int64_t since_ns);
 /* For a switch while the CPU is in a handler, or may be. */
 void cpu_check_nesting(struct tracker *tracker, struct cpu *cpu);
 void cpu_close_handlers(struct tracker *tracker, struct cpu *cpu);
 void track_interrupt_entry(struct tracker *tracker);
 void track_interrupt_exit(struct tracker *tracker);
+
+__attribute__((always_inline)) static inline void cpu_end_slice(struct tracker *tracker,
+                                                                struct cpu *cpu)
+{
+    struct level *level = &cpu->levels[cpu->depth];
+    struct slice slice = {cpu, cpu->thread, level->interrupt, cpu->since_ns, tracker->now_ns};
+    int64_t length_ns = slice.end_ns - slice.begin_ns;
+    cpu->since_ns = tracker->now_ns;
+    level->clock_ns += length_ns;
+    if (G_UNLIKELY(!cpu->thread) && cpu->is_shown && tracker->is_in_window)
+        tracker->span->vacant_ns = add_or_unbounded(tracker->span->vacant_ns, length_ns);
+    else if (cpu->thread && cpu->depth == 0)
+        cpu->thread->clock_ns += length_ns;
+    if (length_ns > 0 && (slice.thread || slice.interrupt))
+        NOTIFY(tracker, slice, &slice);
+}
 
 static inline struct cpu *cpu_find(struct tracker *tracker, int64_t id)
 {
@@ -267,10 +282,9 @@ static inline struct cpu *cpu_find(struct tracker *tracker, int64_t id)
 /* threads.c */
 struct thread *thread_create(struct tracker *tracker, int64_t id);
 void thread_destroy(struct thread *thread);
-/* The thread that two fields of the event name, or NULL if the event does not know it. */
-struct thread *thread_find(struct tracker *tracker, unsigned id_field, unsigned name_field);
-/* The same, for an event which shows that the thread is alive. */
-struct thread *thread_find_living(struct tracker *tracker, unsigned id_field, unsigned name_field);
+struct thread *thread_look_up(struct tracker *tracker, unsigned id_field, unsigned name_field);
+struct thread *thread_revive(struct tracker *tracker, struct thread *thread, unsigned id_field,
+                             unsigned name_field);
 /* The thread of the event's contexts. */
 struct thread *thread_find_in_context(struct tracker *tracker);
 void thread_end_life(struct tracker *tracker, struct thread *thread);
@@ -281,6 +295,38 @@ void track_rename(struct tracker *tracker);
 void track_state_dump(struct tracker *tracker);
 void track_pid_namespace(struct tracker *tracker);
 void track_priority(struct tracker *tracker);
+
+static inline bool is_named_otherwise(const struct tracker *tracker, const struct thread *thread,
+                                      unsigned name_field)
+{
+    if (name_field == NO_FIELD || !has_field(tracker, name_field))
+        return false;
+    const struct value *value = value_of(tracker, name_field);
+    return value->length > 0 && (value->length != thread->name_length ||
+                                 memcmp(value->text, thread->name, value->length) != 0);
+}
+
+/* The thread that two fields of the event name, or NULL if the event does not know it. */
+static inline struct thread *thread_find(struct tracker *tracker, unsigned id_field,
+                                         unsigned name_field)
+{
+    uint64_t id = value_of(tracker, id_field)->u;
+    struct thread *thread =
+        id == TID_IDLE ? tracker->cpu->idle : id_map_find(&tracker->threads_by_id, id);
+    return G_LIKELY(thread && (id == TID_IDLE || !is_named_otherwise(tracker, thread, name_field)))
+               ? thread
+               : thread_look_up(tracker, id_field, name_field);
+}
+
+/* The same, for an event which shows that the thread is alive. */
+static inline struct thread *thread_find_living(struct tracker *tracker, unsigned id_field,
+                                                unsigned name_field)
+{
+    struct thread *thread = thread_find(tracker, id_field, name_field);
+    return G_LIKELY(!thread || thread->activity != ACTIVITY_ENDED)
+               ? thread
+               : thread_revive(tracker, thread, id_field, name_field);
+}
 
 /* stacks.c */
 void stack_take_room(struct tracker *tracker, const struct thread *thread);
