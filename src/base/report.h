@@ -3,6 +3,7 @@
 #define CONTRAIL_BASE_REPORT_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum report_level {
@@ -16,6 +17,7 @@ struct report {
     void (*show)(void *context, enum report_level level, const char *text);
     void *context;
     uint64_t damage_count;
+    bool has_unplaced_damage; /* No event or loss says where some of it lies, as for a lost file. */
 };
 
 /* Damage past this many places is counted but not shown. */

@@ -44,6 +44,7 @@ static bool supply_file(struct stream *stream, struct stream_part *part)
         if (part->data)
             return true;
         report_add(stream->report, REPORT_DAMAGE, "%s", error->message);
+        stream->report->has_unplaced_damage = true;
     }
     return false;
 }
@@ -298,6 +299,7 @@ static bool conclude(struct trace_search *search, const char *first_path, GError
     for (unsigned i = 0; i < search->failures->len; i++)
         report_add(search->feed->report, REPORT_DAMAGE, "%s; left out",
                    ((GError *)search->failures->pdata[i])->message);
+    search->feed->report->has_unplaced_damage |= search->failures->len > 0;
     order_streams(search);
     boots_assign(search->feed, search->found_traces);
     if (search->feed->separates_boots)

@@ -42,7 +42,7 @@ time_call(struct analysis *analysis, struct function_times *part, const struct c
 {
     struct sample sample = sample_of(&call->duration, call->thread, NULL);
     measure(analysis, part, &part->elapsed, sample);
-    struct sample own = sample_with(sample, call->self_ns);
+    struct sample own = sample_with(sample, call->self_ns + call->handler_calls_ns);
     own.above += call->unreturned_ns;
     own.below = call->may_hide_callees ? own.value : own.below;
     measure(analysis, part, &part->self, own);

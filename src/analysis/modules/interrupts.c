@@ -13,6 +13,7 @@ struct interrupt_times {
 struct interrupts {
     struct analysis analysis;
     bool has_nesting;
+    bool may_hide_nesting; /* Some handler was entered unseen. */
 };
 
 #define OF_INTERRUPTS .aspects = OF_ASPECT(INTERRUPTS)
@@ -77,8 +78,10 @@ static void allow_runs(struct interrupt_times *part, const struct unseen *unseen
 
 static void on_unseen(struct observer *observer, const struct unseen *unseen)
 {
-    if (unseen->kind == UNSEEN_HANDLER_RUNS)
-        allow_runs(find_part(analysis_of(observer), unseen->interrupt), unseen);
+    if (unseen->kind != UNSEEN_HANDLER_RUNS)
+        return;
+    ((struct interrupts *)observer)->may_hide_nesting = true;
+    allow_runs(find_part(analysis_of(observer), unseen->interrupt), unseen);
 }
 
 static void on_recording_ended(struct observer *observer, const struct recording_span *span)
@@ -108,6 +111,10 @@ static void settle(struct analysis *analysis, struct row *row)
         const struct recording_span *span = row->machine->spans->pdata[i];
         if (span->unseen_handler_ns >= 0)
             allow_runs(part, &(struct unseen){.longest_ns = span->unseen_handler_ns});
+    }
+    if (((struct interrupts *)analysis)->may_hide_nesting) {
+        part->nested.above = part->count.value - part->nested.value;
+        part->depth.above = UNBOUNDED;
     }
     row->weight = part->execution ? (int64_t)MIN(part->execution->whole.total, INT64_MAX) : 0;
 }

@@ -1,5 +1,7 @@
 #include "analysis/tables/estimates.h"
 
+#define TWO_LIVES "its name changed in a gap, which may hide that its id went to a new thread"
+
 static const struct estimate no_estimate = {NO_VALUE, 1, 0, NULL, false};
 
 struct span_list {
@@ -117,6 +119,18 @@ static void let_drift(struct estimate *estimate, const struct column *column,
     estimate->cause = cause;
 }
 
+/* Any end of an instance may be among what is missing, so only tallies and levels still hold. */
+static void doubt_wholly(struct estimate *estimate, const struct column *column,
+                         enum statistic statistic, const char *cause)
+{
+    let_drift(estimate, column, statistic, cause);
+    if (statistic || column->unit == UNIT_NS || column->unit == UNIT_SHARE ||
+        column->flags & IS_FAULT_COUNT) {
+        estimate->low = 0;
+        estimate->high = column->unit == UNIT_SHARE ? WHOLE_SHARE : UNBOUNDED;
+    }
+}
+
 /* Each time is off by up to one step of the clock. */
 static void blur(struct estimate *estimate, const struct row *row, const struct column *column,
                  enum statistic statistic, const struct recording_span *span)
@@ -168,8 +182,10 @@ struct estimate row_estimate(const struct row *row, const struct column *column,
     /* A module's own bounds are complete only at the end, and only for a row that has a value. */
     bool is_bounded = column->flags & IS_BOUNDED && has_ended &&
                       (estimate.value != NO_VALUE || column->flags & IS_DISTRIBUTION);
-    if (unplaced_gap)
-        let_drift(&estimate, column, statistic, unplaced_gap);
+    if (row->thread && row->thread->may_be_two_lives)
+        estimate = (struct estimate){estimate.value, 0, UNBOUNDED, TWO_LIVES, false};
+    else if (unplaced_gap)
+        doubt_wholly(&estimate, column, statistic, unplaced_gap);
     else if (has_gap && !is_bounded && row_gaps(figures, row, column->aspects, NULL).has_any)
         let_drift(&estimate, column, statistic, NULL);
     if (coarsest)
@@ -183,9 +199,14 @@ struct estimate table_estimate_unseen_row(const struct table *table, const struc
     const struct figures *figures = table->figures;
     struct gap_summary gaps = row_gaps(figures, NULL, table->subject->hiding_aspects, NULL);
     struct estimate estimate = no_estimate;
-    if (table->subject->hiding_aspects == 0 || !gaps.has_any)
+    const char *unplaced_gap = figures->unplaced_gap;
+    for (unsigned i = 0; i < figures->spans->len && !unplaced_gap; i++)
+        unplaced_gap = ((const struct recording_span *)figures->spans->pdata[i])->unplaced_gap;
+    if (table->subject->hiding_aspects == 0 || (!gaps.has_any && !unplaced_gap))
         return estimate;
-    let_drift(&estimate, column, statistic, NULL);
+    let_drift(&estimate, column, statistic, unplaced_gap);
+    if (unplaced_gap)
+        return estimate;
     if (column->unit == UNIT_NS && statistic != STATISTIC_COUNT && statistic != STATISTIC_TOTAL)
         estimate.high = statistic ? gaps.longest_ns : gaps.total_ns;
     else if (column->unit == UNIT_SHARE && gaps.total_ns < figures->duration_ns)

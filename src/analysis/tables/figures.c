@@ -209,6 +209,8 @@ void figures_conclude(struct figures *figures, struct report *report)
                 (*analysis)->module->conclude(*analysis, report);
         }
     }
-    if (report->damage_count > 0 && !figures_have_damage(figures))
+    /* With a filter, other damage may lie outside what was chosen. */
+    if (report->has_unplaced_damage ||
+        (report->damage_count > 0 && !figures_have_damage(figures) && !figures->options.filter))
         figures->unplaced_gap = "part of the input is unreadable";
 }

@@ -142,12 +142,17 @@ static inline int64_t level_clock_ns(const struct tracker *tracker, const struct
  * Calls and interrupts lie in different streams, so their order at one instant is lost. Only at its
  * return is it certain that a call was made by a handler.
  */
+static inline bool is_of_its_level(const struct tracker *tracker, const struct frame *frame)
+{
+    const struct level *level = frame->level;
+    return level && level->begin_ns <= frame->begin_ns && level->end_ns >= tracker->now_ns;
+}
+
 static inline int64_t execution_ns(const struct tracker *tracker, const struct thread *thread,
                                    const struct frame *frame)
 {
-    const struct level *level = frame->level;
-    if (level && level->begin_ns <= frame->begin_ns && level->end_ns >= tracker->now_ns)
-        return level_clock_ns(tracker, frame->cpu, level) - frame->level_clock_ns;
+    if (is_of_its_level(tracker, frame))
+        return level_clock_ns(tracker, frame->cpu, frame->level) - frame->level_clock_ns;
     if (frame->thread_clock_ns == UNKNOWN_NS)
         return UNKNOWN_NS;
     return thread_clock_ns(tracker, thread) - frame->thread_clock_ns;
@@ -171,6 +176,7 @@ static inline void pop_frame(struct tracker *tracker, struct thread *thread, enu
         .depth = stack->depth,
         .duration = duration_between(tracker, frame->is_timed ? extent : EXTENT_UNTIMED,
                                      frame->begin_ns, end_ns),
+        .handler_calls_ns = frame->handler_calls_ns,
         .unreturned_ns = frame->unreturned_ns,
         .execution_ns = execution_ns(tracker, thread, frame),
         .may_hide_callees = tracker->single_functions.clear_ns > frame->begin_ns,
@@ -181,8 +187,12 @@ static inline void pop_frame(struct tracker *tracker, struct thread *thread, enu
     if (G_UNLIKELY(end_ns < tracker->now_ns) && call.execution_ns != UNKNOWN_NS)
         call.execution_ns = MAX(call.execution_ns - (tracker->now_ns - call.duration.end_ns), 0);
     frame->record->depth--;
-    if (stack->depth > 0)
-        stack->frames[stack->depth - 1].callees_ns += elapsed_ns;
+    if (stack->depth > 0) {
+        struct frame *below = &stack->frames[stack->depth - 1];
+        below->callees_ns += elapsed_ns;
+        if (G_UNLIKELY(frame->level != below->level) && is_of_its_level(tracker, frame))
+            below->handler_calls_ns += elapsed_ns;
+    }
     if (G_LIKELY(frame->cpu->is_shown)) {
         NOTIFY(tracker, call, &call);
     } else {

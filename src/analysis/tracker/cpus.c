@@ -119,10 +119,21 @@ void cpu_close_handlers(struct tracker *tracker, struct cpu *cpu)
         leave_level(tracker, cpu, EXTENT_OPEN, tracker->now_ns);
 }
 
+/* The time since the start or the last gap has been put down to something else. */
+static void revoke_unseen_handler(struct tracker *tracker, struct cpu *cpu)
+{
+    int64_t since_ns = MAX(cpu->gaps[ASPECT_INTERRUPTS].clear_ns, tracker->span->begin_ns);
+    if (tracker->is_in_window && since_ns < tracker->now_ns)
+        cpu->revoked_ns = add_or_unbounded(cpu->revoked_ns, tracker->now_ns - since_ns);
+}
+
 void cpu_resolve_doubt(struct tracker *tracker, struct cpu *cpu)
 {
-    if (cpu->nesting_doubt.since_ns != NO_TIME)
-        tell_unseen_handlers(tracker, cpu, NULL, tracker->now_ns);
+    if (cpu->nesting_doubt.since_ns == NO_TIME)
+        return;
+    if (cpu->nesting_doubt.switches == 0 && tracker->span->evidence & HAS_SWITCHES)
+        revoke_unseen_handler(tracker, cpu);
+    tell_unseen_handlers(tracker, cpu, NULL, tracker->now_ns);
 }
 
 /* For want of a name, the recorder's importer gives the number in hexadecimal. */
@@ -180,8 +191,8 @@ static void take_exit_with_no_entry(struct tracker *tracker, struct cpu *cpu, bo
     if (cpu->nesting_doubt.since_ns == NO_TIME)
         gap_contradiction(tracker, cpu, OF_ASPECT(INTERRUPTS), cpu->switched_ns,
                           "an interrupt has no entry");
-    else if (cpu->thread && tracker->is_in_window) /* Its time has gone to the thread. */
-        cpu->revoked_ns = add_or_unbounded(cpu->revoked_ns, tracker->now_ns - cpu->since_ns);
+    else
+        revoke_unseen_handler(tracker, cpu);
     tell_unseen_handlers(tracker, cpu, interrupt, tracker->now_ns);
 }
 

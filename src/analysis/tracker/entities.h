@@ -167,8 +167,9 @@ struct frame {
 
     /* The rest is the tracker's own. */
     int64_t callees_ns;
-    int64_t unreturned_ns;   /* The part of that in callees that have no return. */
-    int64_t thread_clock_ns; /* Or UNKNOWN_NS. */
+    int64_t handler_calls_ns; /* The part of that in calls by handlers that interrupted it. */
+    int64_t unreturned_ns;    /* The part of that in callees that have no return. */
+    int64_t thread_clock_ns;  /* Or UNKNOWN_NS. */
     int64_t level_clock_ns;
     const struct cpu *cpu;
     const struct level *level; /* NULL for a call that a known thread made. */
@@ -248,11 +249,12 @@ struct thread {
     const struct recording_span *span;
     char *name; /* The latest. Empty if it is not known. */
     size_t name_length;
-    GSList *former_names; /* The latest first. */
-    unsigned naming;      /* Rises with each change of name. */
-    int32_t priority;     /* The latest. Lower is more urgent. */
-    int64_t first_ns;     /* When it was first heard of. */
-    int64_t last_ns;      /* When it ended, or INT64_MAX. */
+    GSList *former_names;  /* The latest first. */
+    unsigned naming;       /* Rises with each change of name. */
+    int32_t priority;      /* The latest. Lower is more urgent. */
+    int64_t first_ns;      /* When it was first heard of. */
+    int64_t last_ns;       /* When it ended, or INT64_MAX. */
+    bool may_be_two_lives; /* It came out of a gap under another name. */
 
     enum activity activity;
     int64_t since_ns;

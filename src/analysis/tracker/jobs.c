@@ -33,7 +33,8 @@ void jobs_end(struct tracker *tracker, struct thread *thread, unsigned count, en
         struct job job = {thread, *release, time_job(tracker, thread, release, extent, end_ns),
                           thread->scheduling.is_chosen ? &tracker->anywhere[ASPECT_WAITS]
                                                        : &tracker->span->gaps[ASPECT_WAITS],
-                          .is_starved = i == 0 && release->start_ns == NO_TIME};
+                          .is_starved =
+                              (i == 0 || jobs->marks_period_waits) && release->start_ns == NO_TIME};
         NOTIFY(tracker, job, &job);
     }
     jobs->count -= count;

@@ -87,8 +87,8 @@ struct call {
     unsigned depth;
     struct duration duration;
     int64_t self_ns; /* Less the calls inside it. */
-    int64_t
-        unreturned_ns;    /* What of those calls' time may be its own, since they never returned. */
+    int64_t handler_calls_ns; /* The time of those that its interrupts made, */
+    int64_t unreturned_ns;    /* and of those that never returned. */
     int64_t execution_ns; /* Less preemption, waits and interrupts, or UNKNOWN_NS. */
     bool may_hide_callees;
     bool may_hide_interrupts;
@@ -113,7 +113,7 @@ struct job {
     struct release release;
     struct duration duration;
     const struct gap_set *gaps; /* Those that may hide its releases. */
-    bool is_starved;            /* It is next to run, and has not. */
+    bool is_starved;            /* It is known not to have run yet. */
 };
 
 /* A wait for a lock, a semaphore, a queue or the like. */

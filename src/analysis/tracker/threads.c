@@ -118,12 +118,15 @@ static struct thread *rename_or_replace(struct tracker *tracker, struct thread *
                                         unsigned name_field)
 {
     enum vocab_event event = tracker->class->binding.event;
-    /* Where each new name is announced, a gap hid the end of one life and the next one's start. */
-    if (tracker->class->capabilities->announces_renames && event != VOCAB_RENAME &&
-        event != VOCAB_STATE_DUMP && thread->name_length > 0 &&
-        thread->activity <= ACTIVITY_ENDED &&
-        tracker->span->gaps[ASPECT_SWITCHES].clear_ns > thread->first_ns)
+    /* Where each new name is announced, a gap may hide the end of one life and the next's start. */
+    bool is_unannounced = tracker->class->capabilities->announces_renames &&
+                          event != VOCAB_RENAME && thread->name_length > 0 &&
+                          tracker->span->gaps[ASPECT_SWITCHES].clear_ns > thread->first_ns;
+    if ((thread->activity == ACTIVITY_ENDED && thread->scheduling.is_freed) ||
+        (is_unannounced && event != VOCAB_STATE_DUMP && thread->activity <= ACTIVITY_ENDED))
         thread = begin_life(tracker, thread->id, thread);
+    else
+        thread->may_be_two_lives |= is_unannounced;
     set_name(thread, copy_text(tracker, name_field));
     return thread;
 }

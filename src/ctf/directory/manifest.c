@@ -34,6 +34,7 @@ static void check_file(const char *directory, unsigned stream, uint64_t written,
 
 void manifest_check(const struct schema *schema, const char *directory, struct report *report)
 {
+    uint64_t damage_count = report->damage_count;
     if (schema_find_env(schema, MANIFEST_DAMAGE))
         report_add(report, REPORT_DAMAGE,
                    "%s was converted from a trace that lacked some of its files", directory);
@@ -45,4 +46,5 @@ void manifest_check(const struct schema *schema, const char *directory, struct r
             check_file(directory, stream, written, report);
         text = *end == ',' ? end + 1 : NULL;
     }
+    report->has_unplaced_damage |= report->damage_count > damage_count;
 }
