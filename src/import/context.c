@@ -27,7 +27,8 @@ void import_place_damage(struct import_context *context, struct moment moment)
 
 void import_add_lost_recording(struct import_context *context)
 {
-    if (!take_new_damage(context) && !context->has_lost_recording)
+    if (context->recording_count == 0 ||
+        (!take_new_damage(context) && !context->has_lost_recording))
         return;
     struct vocabulary *vocabulary =
         import_begin_recording(context, (struct vocab_target){.cpu_count = 1});

@@ -32,7 +32,7 @@ struct vocabulary *import_begin_recording(struct import_context *context,
  */
 void import_place_damage(struct import_context *context, struct moment moment);
 
-/* If damage took a whole recording, adds one of which nothing is known. */
+/* If damage took one recording of several, adds one of which nothing is known. */
 void import_add_lost_recording(struct import_context *context);
 
 #endif

@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import random
+import re
 import resource
 import shutil
 import signal
@@ -179,7 +180,11 @@ def test_a_target_that_breaks_off_costs_only_the_rest(data, ending, tmp_path):
         ENDINGS[ending](converter, connection)
         assert converter.wait(30) == (0 if ending == "stalls" else 3)
     expected = contrail("print", "-", stdin=data, status=3).stdout
-    assert expected and contrail("print", tmp_path).stdout == expected
+    printed = contrail("print", tmp_path).stdout
+    if ending == "stalls":  # The user chose this end, so it is no cut.
+        expected = re.sub(r".* COVERAGE: .*\n", "", expected)
+        expected = expected.replace('"cut" : container = 2', '"interrupted" : container = 1')
+    assert expected and printed == expected
     assert_opens(tmp_path)
 
 
