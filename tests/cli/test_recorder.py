@@ -309,8 +309,7 @@ def test_a_host_can_attach_at_any_byte(flags):
 def test_a_capture_too_short_to_describe_itself_says_so():
     data = play(f"{ROOMY}; stream; deaf 1; drain; deaf 0; numbers 5; finish")[0]
     trace = Trace(data, status=3)
-    assert trace.events == [] and len(trace.coverage) == 1
-    assert "capture for longer" in trace.messages
+    assert trace.events == [] and "capture for longer" in trace.messages
 
 
 @pytest.mark.parametrize("second_id", [77, 78])

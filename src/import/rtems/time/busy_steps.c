@@ -4,7 +4,9 @@ enum {
     /* So many items of each CPU show how long its threads usually go without one. */
     SAMPLE_ITEMS = 2048,
     FEWEST_STEPS = 8,
-    SHORTEST_ODD_TICKS = RTEMS_WRAP_TICKS / 128,
+    /* At the end nothing else can tell. Beside a loss, the later drains often do. */
+    SHORTEST_ODD_TICKS_AT_END = RTEMS_WRAP_TICKS / 128,
+    SHORTEST_ODD_TICKS = RTEMS_WRAP_TICKS / 6,
     ODD_RATIO = 4,
 };
 
@@ -36,28 +38,50 @@ static void measure_busy_steps(struct run_log *log, const struct item_run *run)
     }
 }
 
-void busy_steps_learn(struct run_log *log, const struct item_run *run)
+/* Looks at the CPU's runs from this one to the next anchor or gap. */
+static void judge(struct run_log *log, const struct item_run *first)
 {
-    if (log->tracks[run->cpu].busy_steps.item_count < SAMPLE_ITEMS)
+    struct busy_steps *steps = &log->tracks[first->cpu].busy_steps;
+    bool has_gap = false;
+    for (const struct item_run *run = first; run <= run_log_at(log, log->runs->len - 1); run++) {
+        if (run->cpu != first->cpu)
+            continue;
+        has_gap = run != first && run->is_after_gap;
+        if (has_gap)
+            break;
         measure_busy_steps(log, run);
+        if (run == first->next_anchored)
+            break;
+    }
+    int64_t shortest =
+        log->is_finished && !first->next_anchored && first->has_anchor_before && !has_gap
+            ? SHORTEST_ODD_TICKS_AT_END
+            : SHORTEST_ODD_TICKS;
+    bool is_odd = steps->longest_index >= first->begin_index && steps->step_count >= FEWEST_STEPS &&
+                  steps->longest_ticks >= MAX(shortest, ODD_RATIO * steps->second_ticks);
+    steps->odd_index = is_odd ? steps->longest_index : 0;
+    if (is_odd)
+        steps->longest_ticks = steps->second_ticks;
 }
 
-void busy_steps_judge_ends(struct run_log *log)
+bool busy_steps_doubt(struct run_log *log, const struct item_run *run)
 {
-    for (size_t i = 0; i < log->runs->len; i++) {
-        const struct item_run *run = run_log_at(log, i);
-        struct busy_steps *steps = &log->tracks[run->cpu].busy_steps;
-        if (run->is_placed || (run->next_anchored && steps->item_count >= SAMPLE_ITEMS))
-            continue;
-        measure_busy_steps(log, run);
-        if (!run->next_anchored && steps->longest_index >= run->begin_index)
-            steps->odd_index = steps->longest_index;
+    struct busy_steps *steps = &log->tracks[run->cpu].busy_steps;
+    bool is_from_boot = run->begin_index == 0 && !run->is_after_gap;
+    if (run->end_index > steps->end_index) {
+        steps->odd_index = 0;
+        if (!run_log_has_tick(log, run->cpu))
+            return false;
+        if (!run->has_anchor_after ||
+            !(run->has_anchor_before || is_from_boot || steps->is_from_boot))
+            judge(log, run);
+        else if (steps->item_count < SAMPLE_ITEMS && run->fewest_wraps == run->most_wraps)
+            measure_busy_steps(log, run);
     }
-    for (unsigned cpu = 0; cpu < log->format->cpu_count; cpu++) {
-        struct busy_steps *steps = &log->tracks[cpu].busy_steps;
-        if (!run_log_has_tick(log, cpu) || steps->step_count < FEWEST_STEPS ||
-            steps->longest_ticks < SHORTEST_ODD_TICKS ||
-            steps->longest_ticks < ODD_RATIO * steps->second_ticks)
-            steps->odd_index = 0;
-    }
+    steps->is_from_boot =
+        (steps->is_from_boot || is_from_boot) && run->has_anchor_after && run != run->next_anchored;
+    if (steps->odd_index == 0)
+        return false;
+    return run->has_anchor_after ? run->begin_index < steps->odd_index
+                                 : !run->has_anchor_before || run->end_index >= steps->odd_index;
 }

@@ -249,10 +249,8 @@ static void place_run(struct run_log *log, const struct item_run *run, struct cp
     struct run_piece piece = {run->begin_index, run->end_index, run->first_ticks, run->last_ticks,
                               guess_wraps(log, run)};
     bool is_doubtful = !is_fixed(log, run) || run->is_contradicted ||
-                       (run->next_anchored && run->next_anchored->anchor.is_leap) ||
-                       busy_steps_doubt(log, run);
-    if (!log->is_finished && !is_doubtful)
-        busy_steps_learn(log, run);
+                       (run->next_anchored && run->next_anchored->anchor.is_leap);
+    is_doubtful |= busy_steps_doubt(log, run);
     if (run->next_anchored && run->has_anchor_before && run->has_anchor_after &&
         !is_fixed(log, run)) {
         if (state->searched_until != run->next_anchored) {
@@ -284,8 +282,6 @@ double placement_place_ready_runs(struct run_log *log)
 {
     unsigned cpu_count = log->format->cpu_count;
     g_autofree struct cpu_state *states = g_new0(struct cpu_state, cpu_count);
-    if (log->is_finished)
-        busy_steps_judge_ends(log);
     for (size_t i = 0; i < log->runs->len; i++) {
         struct item_run *run = run_log_at(log, i);
         struct cpu_state *state = &states[run->cpu];

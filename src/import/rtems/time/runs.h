@@ -73,10 +73,11 @@ struct busy_steps {
     int64_t longest_ticks;
     int64_t second_ticks;
     uint64_t longest_index; /* Of the item after it. */
-    uint64_t odd_index;     /* The same, if it stands out and no anchor follows. Or 0. */
+    uint64_t odd_index;     /* The same, if it stands out. Or 0. */
     int64_t ticks;
     uint64_t end_index;
     bool is_busy;
+    bool is_from_boot; /* Up to the first anchor, long steps are usual. */
 };
 
 struct cpu_timeline {
