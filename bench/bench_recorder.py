@@ -20,7 +20,7 @@ ARM: Command = ["arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mthumb", "-ffreestandi
                 "-I", RECORDER / "ports/cortex-m"]
 PARTS = {
     "Core: start, rings, ids, enables, clock":
-        ["core/recorder", "core/ring", "core/events", "core/clock"],
+        ["core/recorder", "core/ring", "core/events", "core/clock", "core/journal", "core/cost"],
     "Frequency changes, sleep and the date": ["core/clock_change"],
     "The scheduler's events and names": ["core/scheduler", "core/names"],
     "Stream, packing and dump": [f"transports/{name}" for name in

@@ -6,11 +6,44 @@ _Static_assert(offsetof(struct contrail_recorder, journal) == sizeof(struct cont
                        sizeof(struct contrail_anchor) + sizeof(struct contrail_journal),
                "the host finds the journal and its changes after the anchor");
 
+#if !CONTRAIL_SMP || __GCC_ATOMIC_INT_LOCK_FREE == 2
+
+static uint32_t take_number(void)
+{
+    return contrail_add(&contrail_recorder.journal.count, 1);
+}
+
+#else
+
+/* CPUs that can only load and store take turns by Lamport's one-bit algorithm. */
+static uint32_t take_number(void)
+{
+    static uint32_t is_wanting[CONTRAIL_RING_COUNT];
+    contrail_port_key key;
+    uint32_t self = (uint32_t)contrail_port_enter(&key);
+    for (uint32_t other = 0; other < CONTRAIL_RING_COUNT;) {
+        CONTRAIL_STORE(is_wanting[self], 1, SEQ_CST);
+        bool yields = other < self && CONTRAIL_LOAD(is_wanting[other], SEQ_CST);
+        if (yields)
+            CONTRAIL_STORE(is_wanting[self], 0, SEQ_CST);
+        while ((yields || other > self) && CONTRAIL_LOAD(is_wanting[other], SEQ_CST))
+            continue;
+        other = yields ? 0 : other + 1;
+    }
+    uint32_t number = CONTRAIL_LOAD(contrail_recorder.journal.count, RELAXED) + 1;
+    CONTRAIL_STORE(contrail_recorder.journal.count, number, SEQ_CST);
+    CONTRAIL_STORE(is_wanting[self], 0, SEQ_CST);
+    contrail_port_leave(key);
+    return number;
+}
+
+#endif
+
 void contrail_note_change(enum contrail_change_kind kind, uint32_t id, bool is_off, uint64_t cycles)
 {
     struct contrail_journal *journal = &contrail_recorder.journal;
     contrail_port_key key = contrail_mask();
-    uint32_t number = contrail_add(&journal->count, 1);
+    uint32_t number = take_number();
     union contrail_change_words next;
     next.change.cycles = cycles;
     next.change.id = id;

@@ -188,6 +188,13 @@ def test_a_name_matches_without_its_padding():
         assert Trace(data.encode(errors="surrogateescape")).fields("number") == [{"value": 7}]
 
 
+@pytest.mark.parametrize("hz, line", [(32768, ["time_resolution_ns: 30518"]), (10**6, [])])
+def test_a_coarse_counter_says_so(hz, line):
+    data = play(f"start 256 8 0 {hz}; numbers 1 1; dump")[0]
+    lines = contrail("info", "-", stdin=data).stdout.splitlines()
+    assert [text.strip() for text in lines if "time_resolution" in text] == line
+
+
 def test_an_unoptimised_build_needs_none_of_a_kernels_own_events():
     assert Play("number 1", target=[build(flags=("-O0",))]).story == [1]
 

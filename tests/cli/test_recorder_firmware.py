@@ -97,6 +97,7 @@ def test_firmware_can_take_the_recorder_as_a_cmake_target(tmp_path):
     ("cortex-m", "arm-none-eabi-gcc -mcpu=cortex-m0 -mthumb -Os -DCONTRAIL_COUNTER_BITS=16"),
     ("cortex-m", "arm-none-eabi-gcc -mcpu=cortex-m7 -mthumb -O0"),
     ("riscv", "riscv64-unknown-elf-gcc -march=rv32imac_zicsr -mabi=ilp32 -O2"),
+    ("riscv", "riscv64-unknown-elf-gcc -march=rv32imc_zicsr -mabi=ilp32 -DCONTRAIL_RING_COUNT=2"),
 ])
 def test_other_processors_need_nothing_but_the_compilers_own_library(port, compiler, tmp_path):
     program, *flags = compiler.split()
@@ -115,3 +116,22 @@ def test_cxx_needs_no_c_library_either(tmp_path):
         RECORDER / "include/contrail/scheduler.h", "-o", tmp_path / "events.o")
     needed = run("arm-none-eabi-nm", "-u", tmp_path / "events.o").stdout
     assert "contrail_emit" in needed and "mem" not in needed
+
+
+@pytest.mark.parametrize("port, compiler", [
+    ("cortex-m", "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb"),
+    ("riscv", "riscv64-unknown-elf-gcc -march=rv32imac_zicsr -mabi=ilp32"),
+])
+def test_a_counter_of_64_bits_stays_whole_on_a_processor_of_32(port, compiler):
+    def compile_with(reading, status):
+        program, *flags = compiler.split()
+        source = ("#include <contrail/recorder.h>\nvoid is_cut(void), is_whole(void);\n"
+                  f"void f() {{ contrail_port_counter() == {reading} ? is_whole() : is_cut(); }}")
+        return run(tool(program), *flags, "-O2", "-ffreestanding", "-I", RECORDER / "include",
+                   "-I", RECORDER / "ports" / port, "-DCONTRAIL_COUNTER_BITS=64",
+                   f"-DCONTRAIL_READ_COUNTER()={reading}", "-S", "-o", "-", "-x", "c", "-",
+                   stdin=source.encode(), status=status)
+
+    assembly = compile_with("70000000000ull", 0).stdout
+    assert "is_whole" in assembly and "is_cut" not in assembly
+    assert "fewer bits than CONTRAIL_COUNTER_BITS" in compile_with("7u", 1).stderr
