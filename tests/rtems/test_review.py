@@ -86,6 +86,9 @@ def test_the_last_totals_are_those_of_rtems(which, board, request):
     assert run.named("stack_use", comm="BUS")[-1].fields["used"] > 7000
     assert run.named("interrupt_stack_use", cpu=0, used=used[INTERRUPT_STACK])
     assert run.named("heap_totals", failures=1)
+    # One has cancelled its period, and the other has deleted it.
+    assert run.named("period_totals", comm="BUS", count=6)
+    assert run.named("period_totals", comm="CTL", count=2, missed=0)
 
 
 def test_masked_interrupts_delay_a_release(whole):

@@ -9,9 +9,8 @@ WRAP(_Rate_monotonic_Timeout);
 CONTRAIL_DEFINE(period_due);
 CONTRAIL_DEFINE(period_wait);
 CONTRAIL_DEFINE(period_cancel);
-CONTRAIL_DEFINE(period_totals);
 
-static uint64_t length_ns(const Rate_monotonic_Control *period)
+uint64_t contrail_rtems_period_ns(const Rate_monotonic_Control *period)
 {
     return (uint64_t)period->next_length * rtems_configuration_get_nanoseconds_per_tick();
 }
@@ -19,34 +18,8 @@ static uint64_t length_ns(const Rate_monotonic_Control *period)
 /* The first job is released by the thread itself, and the others by a tick. */
 static void record_release(const Rate_monotonic_Control *period)
 {
-    contrail_period_due(length_ns(period), period->owner->Object.id,
+    contrail_period_due(contrail_rtems_period_ns(period), period->owner->Object.id,
                         _ISR_Is_in_progress() ? contrail_rtems_ns_since_tick() : 0);
-}
-
-/* RTEMS counts a miss when the job ends, so those of unfinished jobs are added. */
-static void record_totals(const Rate_monotonic_Control *period)
-{
-    const Rate_monotonic_Statistics *counted = &period->Statistics;
-    if (counted->count > 0 || period->postponed_jobs > 0)
-        CONTRAIL_REPORT(contrail_period_totals(
-            length_ns(period), _Timestamp_Get_as_nanoseconds(&counted->max_wall_time),
-            _Timestamp_Get_as_nanoseconds(&counted->max_cpu_time), period->owner->Object.id,
-            counted->count, counted->missed_count + period->postponed_jobs,
-            contrail_rtems_max_ns_since_tick()));
-}
-
-void contrail_rtems_report_periods(void)
-{
-    const Objects_Information *periods = &_Rate_monotonic_Information;
-    for (Objects_Id id = first_id_of(periods); id <= periods->maximum_id; id++) {
-        ISR_lock_Context context;
-        const Rate_monotonic_Control *period = _Rate_monotonic_Get(id, &context);
-        if (!period)
-            continue;
-        if (period->state != RATE_MONOTONIC_INACTIVE)
-            record_totals(period);
-        _ISR_lock_ISR_enable(&context);
-    }
 }
 
 static Rate_monotonic_Control *period_of(Priority_Node *priority)
@@ -68,10 +41,10 @@ static void on_release_job(const Rate_monotonic_Control *period, uint64_t deadli
 
 static void on_cancel_job(Rate_monotonic_Control *period)
 {
+    contrail_period_cancel(period->owner->Object.id);
+    contrail_rtems_keep_totals(period);
     /* RTEMS has no more use for it, and a new start within the same tick would match it. */
     period->latest_deadline = 0;
-    contrail_period_cancel(period->owner->Object.id);
-    record_totals(period);
 }
 
 /* Every scheduler has one of these two pairs, or calls it. A release precedes the wake-up. */

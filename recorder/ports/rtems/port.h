@@ -7,6 +7,7 @@
 
 #include "../../core/core.h"
 
+#include <rtems/rtems/ratemondata.h>
 #include <rtems/score/threadimpl.h>
 
 #include <sys/param.h>
@@ -125,7 +126,14 @@ uint32_t contrail_rtems_fill_interrupt_stack(void);
 void contrail_rtems_report_last_stack(const Thread_Control *thread);
 void contrail_rtems_report_stack(Objects_Id id);
 void contrail_rtems_report_interrupt_stacks(void);
-void contrail_rtems_report_periods(void);
+
+/* The latter is for a thread that has ended. */
+void contrail_rtems_report_periods(Objects_Id thread);
+void contrail_rtems_report_last_periods(Objects_Id thread);
+
+/* As a period is cancelled or deleted. */
+void contrail_rtems_keep_totals(const Rate_monotonic_Control *period);
+uint64_t contrail_rtems_period_ns(const Rate_monotonic_Control *period);
 
 /* Of all threads and CPUs. The totals include the stacks. */
 void contrail_rtems_report_stacks(void);

@@ -87,6 +87,7 @@ static void on_restart(Thread_Control *executing, Thread_Control *restarted)
 static void on_delete(Thread_Control *executing, Thread_Control *deleted)
 {
     (void)executing;
+    contrail_rtems_report_last_periods(deleted->Object.id);
     contrail_rtems_report_last_stack(deleted);
     rtems_interrupt_lock_context context;
     contrail_rtems_lock_names(&context);

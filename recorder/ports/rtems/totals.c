@@ -62,15 +62,17 @@ void contrail_rtems_report_stacks(void)
     const Chain_Control *zombies = &_Thread_Zombies.Chain;
     for (const Chain_Node *node = _Chain_Immutable_first(zombies);
          contrail_recorder.has_ended && node && !_Chain_Is_tail(zombies, node);
-         node = _Chain_Immutable_next(node))
+         node = _Chain_Immutable_next(node)) {
+        contrail_rtems_report_periods(((const Thread_Control *)node)->Object.id);
         contrail_rtems_report_last_stack((const Thread_Control *)node);
+    }
     contrail_rtems_report_interrupt_stacks();
 }
 
 void contrail_rtems_report_totals(void)
 {
     visit_threads(report_cpu_time);
-    contrail_rtems_report_periods();
+    visit_threads(contrail_rtems_report_periods);
     report_heap();
     contrail_rtems_report_stacks();
 }
