@@ -346,6 +346,7 @@ static uint64_t cycles_at(const struct copied_stream *stream, int64_t time_ns)
 void copier_add_saved_event(struct copier *copier, const struct saved_event *event, int64_t time_ns)
 {
     struct copied_stream *stream = find_stream(copier, event->origin);
+    g_assert(stream->class); /* Since the event was saved. */
     if (!*copier->error)
         write_event(stream, event->id, cycles_at(stream, time_ns), event->fields, 8 * event->size);
 }
@@ -458,7 +459,8 @@ void copier_end_stream(struct copier *copier, const struct stream_origin *origin
 {
     struct copied_stream *stream =
         origin->index < copier->streams->len ? copier->streams->pdata[origin->index] : NULL;
-    if (!stream || stream->has_ended || !packet_stream_has_begun(&stream->packets))
+    if (!stream || !stream->class || stream->has_ended ||
+        !packet_stream_has_begun(&stream->packets))
         return;
     stream->has_ended = true;
     /* A loss that no event has followed lasts to the end. */
