@@ -36,6 +36,7 @@ void capabilities_init(struct capabilities *capabilities, const struct schema *s
         .has_all_heap = env_says(schema, "heap", "all"),
         .has_all_ticks = env_says(schema, "ticks", "all"),
         .has_all_preemption = env_says(schema, "preemption", "all"),
+        .has_all_fatal_errors = is_rtems_port,
         .event_cost_ns = env_count(schema, "event_cost_ns"),
         .marks_end = env_says(schema, "end_mark", "event"),
         .streams_are_threads = is_imported && schema_find_env(schema, "process"),
@@ -77,6 +78,9 @@ static const struct {
                         "contrail_thread_stack()",
                         "stock RTEMS records only the free stack at switches, and on SMP that "
                         "of the wrong thread; link with 'contrail link --rtems'"},
+    [LACK_KERNEL_EVENTS] = {"the source does not record that; 'contrail link --rtems' does, and "
+                            "<contrail/kernel.h> has the events for other kernels",
+                            NULL},
 };
 
 const char *capabilities_advice(const struct capabilities *capabilities, enum lack lack)

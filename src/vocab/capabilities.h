@@ -27,6 +27,7 @@ struct capabilities {
     bool has_all_heap;
     bool has_all_ticks;
     bool has_all_preemption;
+    bool has_all_fatal_errors;
     bool has_all_period_waits; /* Only period_wait ends a periodic job. */
     bool marks_end;            /* So without RECORDING_END, the trace was cut. */
     bool streams_are_threads;  /* Of one process. A stream's `cpu_id` is then no CPU. */
@@ -98,6 +99,7 @@ enum lack {
     LACK_PERIODS,
     LACK_INTERRUPTS,
     LACK_STACK_USE,
+    LACK_KERNEL_EVENTS, /* Those of <contrail/kernel.h>. */
 };
 
 /* Says what is missing, and how to record it with this source. */

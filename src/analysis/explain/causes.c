@@ -74,6 +74,8 @@ static inline void add_to_slot(struct cause_tally *tally, uint32_t slot, int64_t
 static inline void add_slice(struct cause_tally *tally, enum cause_kind kind,
                              struct slice_record slice, int64_t ns)
 {
+    if (G_UNLIKELY(slice.has_preemption_off) && kind == CAUSE_PREEMPTED)
+        kind = CAUSE_UNPREEMPTIBLE;
     uint32_t slots[] = {kind << tally->kind_shift | slice.thread,
                         CAUSE_INTERRUPT << tally->kind_shift | slice.interrupt};
     add_to_slot(tally, slots[(slice.interrupt != 0) & (kind != CAUSE_OFF_CPU)], ns);
@@ -163,7 +165,9 @@ static int64_t add_state(struct cause_tally *tally, const struct state_record *s
     stretch = overlap(stretch, state->begin_ns, state->end_ns);
     if (length_ns(stretch) == 0 || state->activity < ACTIVITY_RUNNING)
         return 0;
-    if (state->activity == ACTIVITY_BLOCKED)
+    if (state->awaits_tick)
+        add_cpu(tally, CAUSE_MASKED, state->cpu, stretch);
+    else if (state->activity == ACTIVITY_BLOCKED)
         add_wait(tally, &state->wait, stretch);
     else
         add_cpu(tally, kinds[state->activity], state->cpu, stretch);

@@ -79,6 +79,7 @@ static void on_recording_found(struct observer *observer,
     struct history *history = (struct history *)observer;
     explain_before(history, INT64_MAX);
     history->horizon_ns = INT64_MIN;
+    history->late_tick.cpu = NULL;
     history->states.last = history->states.step_end = 0;
     g_array_set_size(history->slices, 0);
 }
@@ -88,9 +89,8 @@ static inline uint32_t distance(uint64_t number, uint64_t earlier)
     return (uint32_t)MIN(number - earlier, UINT32_MAX);
 }
 
-static void on_state(struct observer *observer, const struct state *state)
+static inline struct state_record *add_state(struct history *history, const struct state *state)
 {
-    struct history *history = (struct history *)observer;
     struct ring *ring = &history->states;
     if (G_UNLIKELY(ring->last == ring->step_end)) { /* First: this is still the current state. */
         uint64_t lost = begin_step(history, ring, STATES_KEPT, sizeof(struct state_record));
@@ -108,6 +108,42 @@ static void on_state(struct observer *observer, const struct state *state)
     record->step = distance(number, trail->last);
     record->leap = distance(number, trail->milestone);
     trail->last = number;
+    return record;
+}
+
+/* A wait that the handler of a late tick ends should have ended when that tick was due. */
+static bool add_wait_for_tick(struct history *history, struct state state)
+{
+    const struct cpu *cpu = history->late_tick.cpu;
+    if (cpu->depth == 0 || cpu->levels[cpu->depth].begin_ns != history->late_tick.entry_ns)
+        history->late_tick.cpu = NULL;
+    if (!history->late_tick.cpu || state.activity != ACTIVITY_BLOCKED)
+        return false;
+    struct state before = state;
+    state.begin_ns = before.end_ns = CLAMP(history->late_tick.due_ns, state.begin_ns, state.end_ns);
+    add_state(history, &before);
+    struct state_record *record = add_state(history, &state);
+    record->awaits_tick = true;
+    record->cpu = cpu;
+    return true;
+}
+
+static void on_state(struct observer *observer, const struct state *state)
+{
+    struct history *history = (struct history *)observer;
+    if (G_LIKELY(!history->late_tick.cpu) || !add_wait_for_tick(history, *state))
+        add_state(history, state);
+}
+
+static void on_kernel_event(struct observer *observer, const struct kernel_event *event)
+{
+    struct history *history = (struct history *)observer;
+    if (event->kind != VOCAB_CLOCK_TICK)
+        return;
+    struct duration latency = tick_latency_of(event);
+    history->late_tick.cpu = event->cpu;
+    history->late_tick.due_ns = latency.begin_ns;
+    history->late_tick.entry_ns = latency.end_ns;
 }
 
 static void on_slice(struct observer *observer, const struct slice *slice)
@@ -140,9 +176,10 @@ struct history *history_create(struct tracker *tracker)
     *history = (struct history){
         .observer = {.state = on_state,
                      .slice = on_slice,
+                     .kernel_event = on_kernel_event,
                      .recording_found = on_recording_found,
-                     .early_topics =
-                         TOPIC_BIT(state) | TOPIC_BIT(slice) | TOPIC_BIT(recording_found)},
+                     .early_topics = TOPIC_BIT(state) | TOPIC_BIT(kernel_event) | TOPIC_BIT(slice) |
+                                     TOPIC_BIT(recording_found)},
         .tracker = tracker,
         .waiting = g_ptr_array_new(),
         .horizon_ns = INT64_MIN,

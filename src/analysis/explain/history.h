@@ -26,8 +26,10 @@ struct instance {
 enum cause_kind {
     CAUSE_RUNNING, /* `thread` ran. */
     CAUSE_INTERRUPT,
-    CAUSE_PREEMPTED, /* Ready while `thread` ran. */
-    CAUSE_OFF_CPU,   /* The same, but it may have been blocked. */
+    CAUSE_PREEMPTED,     /* Ready while `thread` ran. */
+    CAUSE_OFF_CPU,       /* The same, but it may have been blocked. */
+    CAUSE_UNPREEMPTIBLE, /* Ready while `thread` ran with preemption off. */
+    CAUSE_MASKED,        /* Its wake-up was due at a clock tick, which `thread` held up. */
     CAUSE_BLOCKED,
     CAUSE_UNKNOWN, /* Never seen, or older than the history. */
 };

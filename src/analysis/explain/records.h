@@ -18,6 +18,7 @@ struct state_record {
     uint32_t step; /* How far back the same thread's previous record lies, */
     uint32_t leap; /* and one of its records that may be much older. */
     enum activity activity;
+    bool awaits_tick; /* It was blocked only because the tick of `cpu` was late. */
     union {
         const struct cpu *cpu;
         struct wait wait; /* If it was blocked. */
@@ -27,8 +28,9 @@ struct state_record {
 /* It begins where the one before ends. One of neither thread nor interrupt fills a hole. */
 struct slice_record {
     int64_t end_ns;
-    uint32_t thread;    /* Its index plus 1, or 0 for none. */
-    uint32_t interrupt; /* The same. */
+    uint32_t thread;         /* Its index plus 1, or 0 for none. */
+    uint32_t interrupt : 31; /* The same. */
+    uint32_t has_preemption_off : 1;
 };
 
 /* The numbers of two of a thread's records. */
@@ -45,6 +47,12 @@ struct history {
     struct ring states;
     GArray *trails; /* By the thread's index. */
     GArray *slices; /* Rings, by the CPU's index. */
+
+    struct {
+        const struct cpu *cpu; /* Whose handler of a late tick may still run. Or NULL. */
+        int64_t due_ns;
+        int64_t entry_ns;
+    } late_tick;
 
     /* Room for history_causes.c. */
     GArray *sums_ns;
@@ -71,6 +79,7 @@ static inline void record_state(struct state_record *record, const struct state 
     record->begin_ns = state->begin_ns;
     record->end_ns = state->end_ns;
     record->activity = state->activity;
+    record->awaits_tick = false;
     if (state->activity == ACTIVITY_BLOCKED)
         record->wait = *state->wait;
     else
@@ -79,8 +88,11 @@ static inline void record_state(struct state_record *record, const struct state 
 
 static inline struct slice_record record_slice(const struct slice *slice)
 {
-    return (struct slice_record){slice->end_ns, slice->thread ? slice->thread->index + 1 : 0,
-                                 slice->interrupt ? slice->interrupt->index + 1 : 0};
+    const struct thread *thread = slice->thread;
+    return (struct slice_record){slice->end_ns, thread ? thread->index + 1 : 0,
+                                 slice->interrupt ? slice->interrupt->index + 1 : 0,
+                                 thread && G_UNLIKELY(thread->has_preemption_off) &&
+                                     thread_mode_is_known(thread)};
 }
 
 #endif

@@ -12,7 +12,7 @@ extern const struct subject *const all_subjects[];
 
 /* Those of the subjects that have several. */
 extern const struct module cpu_load_module, interrupt_stack_module;
-extern const struct module thread_time_module, thread_stack_module, jobs_module,
+extern const struct module thread_time_module, thread_stack_module, jobs_module, budgets_module,
     thread_inversion_module;
 
 struct row *cpu_row_create(struct table *table, const struct cpu *cpu);

@@ -127,9 +127,11 @@ static bool parse_limit(const struct rule_syntax *syntax, struct rule *rule, con
     };
     enum unit unit = gauge_unit(rule->gauge);
     int64_t limit;
-    if (!parse_amount(syntax, text, unit, &limit))
+    bool is_negative = *text == '-' && column_floor(rule->gauge.column, rule->gauge.statistic) < 0;
+    if (!parse_amount(syntax, text + is_negative, unit, &limit))
         return error_set(error, ERROR_INVALID, "'%s' is not a limit for this figure: expected %s",
                          text, examples[unit]);
+    limit = is_negative ? -limit : limit;
     bool is_strict = g_str_equal(comparison, "<") || g_str_equal(comparison, ">");
     bool is_upper = strchr(comparison, '<') || g_str_equal(comparison, "≤");
     bool is_lower = strchr(comparison, '>') || g_str_equal(comparison, "≥");

@@ -196,7 +196,12 @@ static void locate(struct finding *finding, bool is_too_low)
         row_distribution(row, figures_witness(finding->gauge.subject, column));
     const struct column *time = subject_find_column(finding->gauge.subject, column->time);
     const struct instance *instance = NULL;
-    if (!is_too_low)
+    const struct estimate *estimate = &finding->estimate;
+    bool is_seen =
+        is_too_low ? estimate->value <= estimate->high : estimate->value >= estimate->low;
+    if (!is_seen && !estimate->is_unfinished && !statistics[finding->gauge.statistic].per_mille)
+        return; /* Only the target's own count shows it. */
+    if (is_too_low == !!(column->flags & IS_NEGATED))
         instance = finding->instance = row_worst_instance(row, column);
     else if (witness && witness->whole.count > 0)
         instance = &witness->least;

@@ -38,6 +38,10 @@ static char *describe_mismatch(const struct figures *figures, const struct rule 
                                shown < NAMES_SHOWN ? row_label(row) : "...");
         shown++;
     }
+    const char *lack =
+        subject->needs ? column_why_unknown(figures, rule->gauge.column, NULL) : NULL;
+    if (lack)
+        g_string_append_printf(text, ": %s", lack);
     if (subject->advise)
         subject->advise(table, rule->pattern, text);
     return g_string_free(text, false);

@@ -138,7 +138,7 @@ static void compare_gauge(GArray *changes, struct change change, const struct js
     double before = json_object_get_double(change.old);
     double after = json_object_get_double(change.new);
     if (!change.old ==
-        !change.new &&fabs(after - before) * 100 <= before * CHANGE_THRESHOLD_PERCENT)
+        !change.new &&fabs(after - before) * 100 <= fabs(before) * CHANGE_THRESHOLD_PERCENT)
         return;
     change.ratio = change.old && change.new &&before > 0 ? after / before - 1 : INFINITY;
     g_array_append_val(changes, change);
@@ -157,6 +157,8 @@ static void compare_rows(GArray *changes, struct change change, const struct jso
         gauge->column = column;
         for (size_t i = 0; i < count; i++) {
             gauge->statistic = is_distribution ? compared[i] : STATISTIC_NONE;
+            if (column->flags & IS_NEGATED && gauge->statistic == STATISTIC_MAX)
+                gauge->statistic = STATISTIC_MIN;
             compare_gauge(changes, change, old, new);
         }
     }

@@ -36,7 +36,10 @@ static struct incomplete *find_incomplete(struct distribution *distribution)
 {
     if (!distribution->incomplete) {
         struct incomplete *incomplete = distribution->incomplete = g_new(struct incomplete, 1);
-        *incomplete = (struct incomplete){.longest = -1, .max_low = -1, .max_high = -1};
+        *incomplete = (struct incomplete){.longest = NO_VALUE,
+                                          .max_low = NO_VALUE,
+                                          .max_high = NO_VALUE,
+                                          .counted_max = NO_VALUE};
         samples_init(&incomplete->open);
         samples_init(&incomplete->lows);
         samples_init(&incomplete->highs);
@@ -60,6 +63,17 @@ void distribution_allow(struct distribution *distribution, int64_t longest, bool
     raise_max(incomplete, longest, cause);
 }
 
+void distribution_confine(struct distribution *distribution, int64_t low, int64_t high,
+                          const char *cause)
+{
+    struct incomplete *incomplete = find_incomplete(distribution);
+    incomplete->counted_max = low;
+    if (high < incomplete->max_high) {
+        incomplete->max_high = high;
+        incomplete->cause = cause;
+    }
+}
+
 void distribution_blur(struct distribution *distribution, int64_t error)
 {
     struct incomplete *incomplete = find_incomplete(distribution);
@@ -75,7 +89,8 @@ static void add_bounds(struct distribution *distribution, const struct sample *s
         samples_init_copy(&incomplete->lows, &distribution->whole);
         samples_init_copy(&incomplete->highs, &distribution->whole);
     }
-    samples_add(&incomplete->lows, MAX(sample->value - sample->below, 0));
+    samples_add(&incomplete->lows,
+                MAX(subtract_or_unbounded(sample->value, sample->below), distribution->floor));
     samples_add(&incomplete->highs, high);
     if (sample->below > 0 || sample->above > 0)
         raise_max(incomplete, high, sample->cause);
@@ -97,15 +112,15 @@ struct instance *distribution_add(struct distribution *distribution, const struc
     if (sample->extent == EXTENT_WHOLE)
         return add_whole(distribution, sample);
     struct incomplete *incomplete = find_incomplete(distribution);
-    int64_t low = MAX(sample->value - sample->below, 0);
+    int64_t low = MAX(subtract_or_unbounded(sample->value, sample->below), distribution->floor);
     int64_t high = add_or_unbounded(sample->value, sample->above);
     if (sample->extent == EXTENT_CUT) {
         incomplete->cut_count++;
-        incomplete->cut_total += (uint64_t)low;
+        incomplete->cut_total += low;
         incomplete->has_unseen = true;
     } else if (sample->extent == EXTENT_OPEN) {
         samples_add(&incomplete->open, low);
-        incomplete->open_slack = MAX(incomplete->open_slack, high - low);
+        incomplete->open_slack = MAX(incomplete->open_slack, add_or_unbounded(high, -low));
     }
     incomplete->max_low = MAX(incomplete->max_low, low);
     if (high > low)
@@ -117,14 +132,14 @@ struct instance *distribution_add(struct distribution *distribution, const struc
     return &incomplete->instance;
 }
 
-static int64_t saturate(unsigned __int128 value)
+static int64_t saturate(__int128 value)
 {
-    return (int64_t)MIN(value, INT64_MAX);
+    return (int64_t)CLAMP(value, -UNBOUNDED, UNBOUNDED);
 }
 
-static int64_t mean_of(unsigned __int128 total, uint64_t count)
+static int64_t mean_of(__int128 total, uint64_t count)
 {
-    return saturate((total + count / 2) / count);
+    return saturate((total < 0 ? total - count / 2 : total + count / 2) / count);
 }
 
 /* Of values that are exact. The count must be above 0. */
@@ -141,10 +156,10 @@ static struct percentile read_samples(const struct samples *samples, enum statis
 
 /* The statistic with the open instances, if they raise it. */
 static struct percentile read_with_open(const struct samples *whole, const struct samples *open,
-                                        enum statistic statistic)
+                                        enum statistic statistic, int64_t floor)
 {
     struct percentile alone =
-        whole->count ? read_samples(whole, statistic) : (struct percentile){0};
+        whole->count ? read_samples(whole, statistic) : (struct percentile){floor, floor, floor};
     if (open->count == 0 || statistic == STATISTIC_MIN)
         return alone;
     struct percentile joint;
@@ -178,30 +193,33 @@ static void widen(struct estimate *estimate, const struct distribution *distribu
     const struct samples *whole = &distribution->whole;
     const struct samples *lows = distribution->has_bounds ? &incomplete->lows : whole;
     const struct samples *highs = distribution->has_bounds ? &incomplete->highs : whole;
+    int64_t floor =
+        statistic == STATISTIC_TOTAL && distribution->floor < 0 ? -UNBOUNDED : distribution->floor;
     int64_t max_high = MAX(MAX(highs->max, incomplete->max_low), incomplete->max_high);
-    estimate->low = read_with_open(lows, &incomplete->open, statistic).low;
-    estimate->high = read_with_open(highs, &incomplete->open, statistic).high;
+    estimate->low = read_with_open(lows, &incomplete->open, statistic, floor).low;
+    estimate->high = read_with_open(highs, &incomplete->open, statistic, floor).high;
     estimate->cause = incomplete->cause ?: estimate->cause;
     if (statistic == STATISTIC_MAX) {
         estimate->low = MAX(estimate->low, incomplete->max_low);
         estimate->high = max_high;
     } else if (statistic == STATISTIC_TOTAL) {
-        estimate->low = saturate((uint64_t)estimate->low + incomplete->cut_total);
-        estimate->high =
-            incomplete->has_unseen
-                ? UNBOUNDED
-                : saturate((uint64_t)estimate->high +
-                           (unsigned __int128)incomplete->open_slack * incomplete->open.count);
+        estimate->low = floor < 0 && incomplete->has_unseen
+                            ? floor
+                            : saturate(estimate->low + incomplete->cut_total);
+        estimate->high = incomplete->has_unseen
+                             ? UNBOUNDED
+                             : saturate(estimate->high +
+                                        (__int128)incomplete->open_slack * incomplete->open.count);
     } else if (statistic == STATISTIC_MIN) {
-        estimate->low = incomplete->has_unseen ? 0 : estimate->low;
+        estimate->low = incomplete->has_unseen ? floor : estimate->low;
         estimate->high = whole->count > 0 ? estimate->high : UNBOUNDED;
     } else if (incomplete->has_unseen) {
-        estimate->low = 0;
+        estimate->low = floor;
         estimate->high = max_high;
     } else {
         estimate->high = MIN(add_or_unbounded(estimate->high, incomplete->open_slack), max_high);
     }
-    estimate->low = MAX(estimate->low - incomplete->blur, 0);
+    estimate->low = MAX(subtract_or_unbounded(estimate->low, incomplete->blur), floor);
     estimate->high = add_or_unbounded(estimate->high, incomplete->blur);
     if (incomplete->has_unseen || incomplete->blur > 0)
         estimate->cause = incomplete->cause;
@@ -223,9 +241,13 @@ struct estimate distribution_estimate(const struct distribution *distribution,
     if (!incomplete || (distribution->whole.count + incomplete->open.count == 0 &&
                         !incomplete->has_unseen && statistic != STATISTIC_MAX))
         return estimate;
-    int64_t seen_high = estimate.value == NO_VALUE ? -1 : estimate.high;
+    int64_t seen_high = estimate.value == NO_VALUE ? NO_VALUE : estimate.high;
     widen(&estimate, distribution, statistic);
-    estimate.is_unfinished = estimate.low > seen_high && incomplete->max_low >= 0 &&
-                             (estimate.low > 0 || statistic == STATISTIC_MAX);
+    estimate.is_unfinished = estimate.low > seen_high && incomplete->max_low != NO_VALUE &&
+                             (estimate.low > distribution->floor || statistic == STATISTIC_MAX);
+    if (statistic == STATISTIC_MAX && incomplete->counted_max > estimate.low) {
+        estimate.low = MIN(incomplete->counted_max, estimate.high);
+        estimate.is_unfinished = false;
+    }
     return estimate;
 }

@@ -64,12 +64,13 @@ struct distribution {
     struct samples whole;
     struct incomplete *incomplete; /* NULL while all have been seen whole and exactly. */
     bool has_bounds;               /* Some that were seen whole are inexact. */
+    int64_t floor;                 /* No instance can be less. It is 0 but for a signed figure. */
     struct instance worst;
     struct instance least;
 };
 
 struct incomplete {
-    /* The longest that was not seen whole, if that was longer than the worst. Else -1. */
+    /* The longest that was not seen whole, if that was longer than the worst. Or NO_VALUE. */
     int64_t longest;
     bool is_marginal;
     struct instance instance;
@@ -80,9 +81,10 @@ struct incomplete {
     struct samples highs;
     int64_t open_slack; /* By how much an open one may be longer than that says. */
     uint64_t cut_count;
-    unsigned __int128 cut_total;
+    __int128 cut_total;
     int64_t max_low;
     int64_t max_high;
+    int64_t counted_max; /* The target's own lower bound of the maximum. */
     const char *cause;
     bool has_unseen;
     int64_t blur;
@@ -97,6 +99,11 @@ struct instance *distribution_add(struct distribution *distribution, const struc
 /* Allows for any number of instances up to that length or, if marginal, for one in the maximum. */
 void distribution_allow(struct distribution *distribution, int64_t longest, bool is_marginal,
                         const char *cause);
+
+/* The target has counted for itself that the maximum is at least `low`, which may be NO_VALUE, and
+ * that no instance that went unseen is above `high`. */
+void distribution_confine(struct distribution *distribution, int64_t low, int64_t high,
+                          const char *cause);
 
 /* Allows for an error of up to this much, shared out among the instances in any way. */
 void distribution_blur(struct distribution *distribution, int64_t error);

@@ -45,6 +45,7 @@ const char *column_why_unknown(const struct figures *figures, const struct colum
         {HAS_LOCKS, LACK_LOCKS},
         {HAS_INTERRUPTS, LACK_INTERRUPTS},
         {HAS_STACK_USE | HAS_STACK_ROOM, LACK_STACK_USE},
+        {HAS_KERNEL_EVENTS, LACK_KERNEL_EVENTS},
     };
     struct span_list list = spans_of(figures, row);
     unsigned missing =
@@ -92,7 +93,8 @@ static struct estimate read_cell(const struct row *row, const struct column *col
         if (number->value == NO_VALUE)
             return no_estimate;
         return (struct estimate){number->value,
-                                 MAX(number->value - number->below, MIN(number->value, 0)),
+                                 MAX(subtract_or_unbounded(number->value, number->below),
+                                     MIN(number->value, column_floor(column, statistic))),
                                  add_or_unbounded(number->value, number->above), NULL, false};
     }
     const struct distribution *distribution = distribution_in(row, column);
@@ -112,7 +114,7 @@ static void let_drift(struct estimate *estimate, const struct column *column,
 {
     enum drift drift = statistic ? statistics[statistic].drift : column->drift;
     if (drift != MAY_GROW || estimate_is_empty(estimate))
-        estimate->low = MIN(estimate->low, 0);
+        estimate->low = MIN(estimate->low, column_floor(column, statistic));
     if (drift != MAY_SHRINK || estimate->value == NO_VALUE)
         estimate->high =
             column->unit == UNIT_SHARE && statistic != STATISTIC_COUNT ? WHOLE_SHARE : UNBOUNDED;
@@ -126,7 +128,7 @@ static void doubt_wholly(struct estimate *estimate, const struct column *column,
     let_drift(estimate, column, statistic, cause);
     if (statistic || column->unit == UNIT_NS || column->unit == UNIT_SHARE ||
         column->flags & IS_FAULT_COUNT) {
-        estimate->low = 0;
+        estimate->low = column_floor(column, statistic);
         estimate->high = column->unit == UNIT_SHARE ? WHOLE_SHARE : UNBOUNDED;
     }
 }
@@ -151,13 +153,13 @@ static void blur(struct estimate *estimate, const struct row *row, const struct 
                                                      : figures_span_length_ns(figures, span),
                         1) +
                 1;
-    estimate->low = (int64_t)MAX(estimate->low - error, 0);
+    estimate->low = (int64_t)MAX(estimate->low - error, column_floor(column, statistic));
     estimate->high = (int64_t)MIN(estimate->high + error, is_share ? WHOLE_SHARE : UNBOUNDED);
     estimate->cause = estimate->cause ?: "the target's clock is too coarse";
 }
 
-struct estimate row_estimate(const struct row *row, const struct column *column,
-                             enum statistic statistic)
+static struct estimate estimate_cell(const struct row *row, const struct column *column,
+                                     enum statistic statistic)
 {
     const struct figures *figures = row->table->figures;
     if (column_why_unknown(figures, column, row))
@@ -183,7 +185,8 @@ struct estimate row_estimate(const struct row *row, const struct column *column,
     bool is_bounded = column->flags & IS_BOUNDED && has_ended &&
                       (estimate.value != NO_VALUE || column->flags & IS_DISTRIBUTION);
     if (row->thread && row->thread->may_be_two_lives)
-        estimate = (struct estimate){estimate.value, 0, UNBOUNDED, TWO_LIVES, false};
+        estimate = (struct estimate){estimate.value, column_floor(column, statistic), UNBOUNDED,
+                                     TWO_LIVES, false};
     else if (unplaced_gap)
         doubt_wholly(&estimate, column, statistic, unplaced_gap);
     else if (has_gap && !is_bounded && row_gaps(figures, row, column->aspects, NULL).has_any)
@@ -191,6 +194,20 @@ struct estimate row_estimate(const struct row *row, const struct column *column,
     if (coarsest)
         blur(&estimate, row, column, statistic, coarsest);
     return estimate;
+}
+
+struct estimate row_estimate(const struct row *row, const struct column *column,
+                             enum statistic statistic)
+{
+    if (!(column->flags & IS_NEGATED) || statistic == STATISTIC_COUNT)
+        return estimate_cell(row, column, statistic);
+    struct estimate held = estimate_cell(row, column,
+                                         statistic == STATISTIC_MIN   ? STATISTIC_MAX
+                                         : statistic == STATISTIC_MAX ? STATISTIC_MIN
+                                                                      : statistic);
+    return (struct estimate){held.value == NO_VALUE ? NO_VALUE : -held.value,
+                             -MAX(held.high, -UNBOUNDED), -MAX(held.low, -UNBOUNDED), held.cause,
+                             held.is_unfinished};
 }
 
 struct estimate table_estimate_unseen_row(const struct table *table, const struct column *column,
@@ -205,7 +222,7 @@ struct estimate table_estimate_unseen_row(const struct table *table, const struc
     if (table->subject->hiding_aspects == 0 || (!gaps.has_any && !unplaced_gap))
         return estimate;
     let_drift(&estimate, column, statistic, unplaced_gap);
-    if (unplaced_gap)
+    if (unplaced_gap || table->subject->outlasts_gaps || column->flags & IS_SIGNED)
         return estimate;
     if (column->unit == UNIT_NS && statistic != STATISTIC_COUNT && statistic != STATISTIC_TOTAL)
         estimate.high = statistic ? gaps.longest_ns : gaps.total_ns;
@@ -219,7 +236,8 @@ bool estimate_is_exact(const struct estimate *estimate, enum statistic statistic
     if (estimate->value == NO_VALUE)
         return estimate_is_empty(estimate);
     int64_t error = statistics[statistic].per_mille && estimate->cause == percentile_error
-                        ? estimate->value >> BUCKET_BITS
+                        ? ABS(estimate->value) >> BUCKET_BITS
                         : 0;
-    return estimate->low >= estimate->value - error && estimate->high - error <= estimate->value;
+    return estimate->low >= estimate->value - error &&
+           estimate->high <= add_or_unbounded(estimate->value, error);
 }

@@ -22,7 +22,7 @@ const char *statistic_key(const struct column *column, enum statistic statistic)
 
 void json_add_amount(struct text_buffer *json, const char *key, int64_t value, enum unit unit)
 {
-    if (value == NO_VALUE || value == UNBOUNDED)
+    if (value <= -UNBOUNDED || value == UNBOUNDED)
         json_add_null(json, key);
     else if (unit == UNIT_SHARE)
         json_add_fixed(json, key, value, SHARE_DECIMALS);
@@ -55,9 +55,14 @@ void json_add_object_waited_for(struct text_buffer *json, const struct object *o
 void json_add_causes(struct text_buffer *json, const char *key, const GArray *causes)
 {
     static const char *const kinds[] = {
-        [CAUSE_RUNNING] = "running",     [CAUSE_INTERRUPT] = "interrupt",
-        [CAUSE_PREEMPTED] = "preempted", [CAUSE_OFF_CPU] = "off_cpu",
-        [CAUSE_BLOCKED] = "blocked",     [CAUSE_UNKNOWN] = "unknown",
+        [CAUSE_RUNNING] = "running",
+        [CAUSE_INTERRUPT] = "interrupt",
+        [CAUSE_PREEMPTED] = "preempted",
+        [CAUSE_OFF_CPU] = "off_cpu",
+        [CAUSE_UNPREEMPTIBLE] = "preemption_off",
+        [CAUSE_MASKED] = "interrupts_masked",
+        [CAUSE_BLOCKED] = "blocked",
+        [CAUSE_UNKNOWN] = "unknown",
     };
     if (!causes)
         return;
@@ -97,7 +102,8 @@ static void add_instance(const struct row_writing *writing, const char *key,
     const struct figures *figures = writing->figures;
     struct text_buffer *json = writing->json;
     json_begin_object(json, key);
-    json_add_amount(json, column->unit == UNIT_NS ? "duration_ns" : "value", value, column->unit);
+    json_add_amount(json, column->unit == UNIT_NS ? "duration_ns" : "value",
+                    column_shown_value(column, value), column->unit);
     json_add_signed(json, "begin_ns",
                     figures_shown_time_ns(figures, instance->span, instance->begin_ns));
     json_add_signed(json, "end_ns",
@@ -113,9 +119,8 @@ static void add_instance(const struct row_writing *writing, const char *key,
     json_end_object(json);
 }
 
-static void add_histogram(struct text_buffer *json, const struct samples *samples)
+static void add_histogram(struct text_buffer *json, struct histogram histogram)
 {
-    struct histogram histogram = samples_histogram(samples);
     json_begin_array(json, "histogram");
     for (unsigned bin = 0; bin < HISTOGRAM_BINS; bin++) {
         if (histogram.counts[bin] == 0)
@@ -173,7 +178,7 @@ static void add_distribution(const struct row_writing *writing, const struct col
     add_statistics(writing, column);
     if (distribution->whole.count > 0) {
         add_instance(writing, "worst", column, &distribution->worst, distribution->whole.max);
-        add_histogram(writing->json, &distribution->whole);
+        add_histogram(writing->json, column_histogram(column, &distribution->whole));
     }
     const struct incomplete *unfinished = distribution_unfinished(distribution);
     if (unfinished)

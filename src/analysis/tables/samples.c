@@ -5,14 +5,14 @@
 #include <math.h>
 #include <stdbool.h>
 
-#define BUCKETS_PER_OCTAVE (1U << BUCKET_BITS)
+#define BUCKETS_PER_OCTAVE (1 << BUCKET_BITS)
 
 /* Histograms of a wider spread than this get logarithmic bins. */
 #define LINEAR_SPREAD 16
 
 void samples_init(struct samples *samples)
 {
-    *samples = (struct samples){.min = INT64_MAX, .max = -1};
+    *samples = (struct samples){.min = INT64_MAX, .max = INT64_MIN};
 }
 
 void samples_init_copy(struct samples *samples, const struct samples *original)
@@ -34,22 +34,35 @@ void samples_deinit(struct samples *samples)
 
 void samples_add(struct samples *samples, int64_t value)
 {
-    samples_store(samples, value);
+    if (G_LIKELY(value >= 0)) {
+        samples_store(samples, value);
+    } else {
+        samples_store_slowly(samples, value);
+        samples->count++;
+        samples->total += value;
+    }
     samples->min = MIN(samples->min, value);
     samples->max = MAX(samples->max, value);
 }
 
-static void cover(struct samples *samples, uint32_t low, uint32_t high)
+static int32_t signed_bucket_of(int64_t value)
 {
-    uint32_t first = low & ~(BUCKETS_PER_OCTAVE - 1);
-    uint32_t count = (high | (BUCKETS_PER_OCTAVE - 1)) + 1 - first;
+    return value < 0 ? ~bucket_of(~value) : bucket_of(value);
+}
+
+static void cover(struct samples *samples, int32_t low, int32_t high)
+{
+    int32_t first = low & ~(BUCKETS_PER_OCTAVE - 1);
+    uint32_t count = (uint32_t)((high | (BUCKETS_PER_OCTAVE - 1)) + 1 - first);
+    if (count == samples->bucket_count)
+        return;
     g_autofree uint64_t *old = samples->buckets;
     uint64_t *buckets = g_new0(uint64_t, count);
     if (samples->bucket_count > 0) {
         memcpy(buckets + (samples->first_bucket - first), old, samples->bucket_count * sizeof *old);
     } else {
         for (uint64_t i = 0; i < samples->count; i++)
-            buckets[bucket_of((int64_t)old[i]) - first]++;
+            buckets[signed_bucket_of((int64_t)old[i]) - first]++;
     }
     samples->buckets = buckets;
     samples->first_bucket = first;
@@ -62,27 +75,29 @@ void samples_store_slowly(struct samples *samples, int64_t value)
     uint64_t *values = samples->buckets;
     if (count < EXACT_VALUE_LIMIT) {
         values = SMALL_ARRAY_RESERVE(samples->buckets, count, samples->first_values);
-        for (; count > 0 && values[count - 1] > (uint64_t)value; count--)
+        for (; count > 0 && (int64_t)values[count - 1] > value; count--)
             values[count] = values[count - 1];
         values[count] = (uint64_t)value;
         return;
     }
     bool has_buckets = samples->bucket_count > 0;
-    uint32_t low = has_buckets ? samples->first_bucket : bucket_of((int64_t)values[0]);
-    uint32_t high =
-        has_buckets ? low + samples->bucket_count - 1 : bucket_of((int64_t)values[count - 1]);
-    uint32_t bucket = bucket_of(value);
+    int32_t low = has_buckets ? samples->first_bucket : signed_bucket_of((int64_t)values[0]);
+    int32_t high = has_buckets ? low + (int32_t)samples->bucket_count - 1
+                               : signed_bucket_of((int64_t)values[count - 1]);
+    int32_t bucket = signed_bucket_of(value);
     cover(samples, MIN(low, bucket), MAX(high, bucket));
     samples->buckets[bucket - samples->first_bucket]++;
 }
 
 static struct percentile bucket_range(const struct samples *samples, uint32_t at)
 {
-    uint32_t bucket = samples->first_bucket + at;
-    uint32_t shift = MAX(bucket >> BUCKET_BITS, 1) - 1;
-    int64_t low = (int64_t)(bucket - (shift << BUCKET_BITS)) << shift;
-    int64_t high = MIN(low + ((INT64_C(1) << shift) - 1), samples->max);
-    low = MAX(low, samples->min);
+    int32_t bucket = samples->first_bucket + (int32_t)at;
+    int32_t mirrored = bucket < 0 ? ~bucket : bucket;
+    int32_t shift = MAX(mirrored >> BUCKET_BITS, 1) - 1;
+    int64_t inner = (int64_t)(mirrored - (shift << BUCKET_BITS)) << shift;
+    int64_t outer = inner + ((INT64_C(1) << shift) - 1);
+    int64_t low = MAX(bucket < 0 ? ~outer : inner, samples->min);
+    int64_t high = MIN(bucket < 0 ? ~inner : outer, samples->max);
     return (struct percentile){low + (high - low) / 2, low, high};
 }
 
@@ -122,9 +137,9 @@ static uint64_t count_up_to(const struct samples *samples, int64_t value, bool i
 static int64_t find_rank(const struct samples *some, const struct samples *others, uint64_t rank,
                          bool is_sure)
 {
-    int64_t low = 0;
+    int64_t low = MIN(some->min, others->min);
     for (int64_t high = MAX(some->max, others->max); low < high;) {
-        int64_t middle = low + (high - low) / 2;
+        int64_t middle = low + (int64_t)(((uint64_t)high - (uint64_t)low) / 2);
         if (count_up_to(some, middle, is_sure) + count_up_to(others, middle, is_sure) >= rank)
             high = middle;
         else
@@ -148,14 +163,15 @@ struct histogram samples_histogram(const struct samples *samples)
     int64_t min = samples->min;
     int64_t max = samples->max;
     double base = (double)MAX(min, 1);
-    bool is_linear = (double)max <= base * LINEAR_SPREAD;
+    bool is_linear = min < 0 || (double)max <= base * LINEAR_SPREAD;
     double ratio = is_linear ? 0 : pow((double)max / base, 1.0 / HISTOGRAM_BINS);
     histogram.edges[0] = min;
     histogram.edges[HISTOGRAM_BINS] = max;
     for (int i = 1; i < HISTOGRAM_BINS; i++) {
         base *= ratio;
-        histogram.edges[i] =
-            is_linear ? min + (int64_t)((double)(max - min) * i / HISTOGRAM_BINS) : (int64_t)base;
+        histogram.edges[i] = is_linear
+                                 ? min + (int64_t)(((double)max - (double)min) * i / HISTOGRAM_BINS)
+                                 : (int64_t)base;
     }
 
     bool is_exact = samples->bucket_count == 0;

@@ -1,4 +1,4 @@
-/* Values that are not negative: their exact count, extremes and sum, and their shape. */
+/* Values: their exact count, extremes and sum, and their shape. */
 #ifndef CONTRAIL_ANALYSIS_TABLES_SAMPLES_H
 #define CONTRAIL_ANALYSIS_TABLES_SAMPLES_H
 
@@ -15,10 +15,10 @@
 struct samples {
     uint64_t count;
     int64_t min;
-    int64_t max; /* -1 while there is none. */
-    unsigned __int128 total;
+    int64_t max; /* INT64_MIN while there is none. */
+    __int128 total;
     uint64_t *buckets; /* Or the values, while `bucket_count` is 0. */
-    uint32_t first_bucket;
+    int32_t first_bucket;
     uint32_t bucket_count;
     uint64_t first_values[8];
 };
@@ -47,18 +47,19 @@ struct percentile samples_joint_percentile(const struct samples *some, const str
                                            unsigned per_mille);
 struct histogram samples_histogram(const struct samples *samples);
 
-static inline uint32_t bucket_of(int64_t value)
+/* Of a value that is not negative. The buckets of the others mirror these, from -1 down. */
+static inline int32_t bucket_of(int64_t value)
 {
     int shift = 63 - BUCKET_BITS - __builtin_clzll((uint64_t)value | 1 << BUCKET_BITS);
-    return (uint32_t)((shift << BUCKET_BITS) + (value >> shift));
+    return (int32_t)((shift << BUCKET_BITS) + (value >> shift));
 }
 
 void samples_store_slowly(struct samples *samples, int64_t value);
 
-/* As samples_add(), for a value between the extremes. */
+/* As samples_add(), for a value between the extremes that is not negative. */
 static inline void samples_store(struct samples *samples, int64_t value)
 {
-    uint32_t at = bucket_of(value) - samples->first_bucket;
+    uint32_t at = (uint32_t)(bucket_of(value) - samples->first_bucket);
     if (G_LIKELY(at < samples->bucket_count))
         samples->buckets[at]++;
     else

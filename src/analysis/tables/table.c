@@ -44,6 +44,18 @@ enum unit gauge_unit(struct gauge gauge)
     return gauge.statistic == STATISTIC_COUNT ? UNIT_COUNT : gauge.column->unit;
 }
 
+struct histogram column_histogram(const struct column *column, const struct samples *samples)
+{
+    struct histogram held = samples_histogram(samples);
+    struct histogram shown = held;
+    for (unsigned i = 0; column->flags & IS_NEGATED && i <= HISTOGRAM_BINS; i++) {
+        shown.edges[i] = -held.edges[HISTOGRAM_BINS - i];
+        if (i < HISTOGRAM_BINS)
+            shown.counts[i] = held.counts[HISTOGRAM_BINS - 1 - i];
+    }
+    return shown;
+}
+
 const struct analysis *table_analysis(const struct table *table, const struct column *column)
 {
     struct analysis *const *analysis = table->analyses;

@@ -42,6 +42,10 @@ enum column_flag {
     IS_FIRST_SEEN = 1 << 8,  /* Its time is that of its first instance, not its worst. */
     IS_SPACING = 1 << 10,    /* Its last instance is the silence before the end. */
     IS_FAULT_COUNT = 1 << 9, /* Any change in it leads a comparison. */
+    IS_SIGNED = 1 << 11,
+    /* Less is worse. Its distribution holds the negated values, so that the worst is the largest.
+     */
+    IS_NEGATED = 1 << 12,
 };
 
 struct column {
@@ -150,7 +154,7 @@ struct module {
                           const struct column *column, GArray *portions);
 };
 
-#define MAX_MODULES 8
+#define MAX_MODULES 12
 
 struct json_object;
 
@@ -161,10 +165,12 @@ struct subject {
     const char *title;
     const char *id_key; /* In JSON, if that is not "id". */
     const struct module *modules[MAX_MODULES + 1];
+    unsigned needs; /* The evidence without which it has no row. */
     bool takes_no_rules;
-    bool needs_every_row;    /* A rule passes over none for want of the figure. */
-    bool lists_empty_rows;   /* In the text, also those that have no instance. */
-    bool has_named_gaps;     /* A gap may bear the name of one of its rows. */
+    bool needs_every_row;  /* A rule passes over none for want of the figure. */
+    bool lists_empty_rows; /* In the text, also those that have no instance. */
+    bool has_named_gaps;   /* A gap may bear the name of one of its rows. */
+    bool outlasts_gaps;    /* An instance of a hidden row may go on after the gap, with no event. */
     unsigned hiding_aspects; /* Whose gaps may hide a whole row. */
 
     /* Any function may be NULL. */
@@ -202,6 +208,8 @@ const struct column *subject_find_column(const struct subject *subject, const ch
 char *gauge_name(struct gauge gauge);
 enum unit gauge_unit(struct gauge gauge);
 
+struct histogram column_histogram(const struct column *column, const struct samples *samples);
+
 /* The analysis whose module has the column. */
 const struct analysis *table_analysis(const struct table *table, const struct column *column);
 
@@ -213,6 +221,18 @@ static inline void *row_part(const struct analysis *analysis, const struct row *
 static inline void *row_cell(const struct row *row, const struct column *column)
 {
     return (char *)row_part(table_analysis(row->table, column), row) + column->offset;
+}
+
+/* The least that a figure can be. */
+static inline int64_t column_floor(const struct column *column, enum statistic statistic)
+{
+    return column->flags & IS_SIGNED && statistic != STATISTIC_COUNT ? -UNBOUNDED : 0;
+}
+
+/* A value of the column's distribution, as users see it. */
+static inline int64_t column_shown_value(const struct column *column, int64_t value)
+{
+    return column->flags & IS_NEGATED ? -value : value;
 }
 
 static inline const char *row_label(const struct row *row)

@@ -48,6 +48,7 @@ static char *describe_cell(const struct row *row, const struct column *column,
         return describe_time(row->table->figures, row->span, estimate.value);
     /* A note tells of the unfinished instance. */
     if (estimate.is_unfinished && estimate.value != NO_VALUE && estimate.high != UNBOUNDED &&
+        !(column->flags & IS_SIGNED) &&
         estimate.high - estimate.low <= estimate.high >> BUCKET_BITS &&
         (statistic != STATISTIC_MAX || column->flags & IS_SPACING))
         return describe_value(estimate.value, gauge_unit((struct gauge){NULL, column, statistic}));
@@ -88,7 +89,7 @@ static struct grid *lay_out_numbers(const struct section *section, bool shows_id
 }
 
 /* Heights are logarithmic, so that one outlier shows beside a million. */
-static char *draw_histogram(const struct samples *samples)
+static char *draw_histogram(const struct column *column, const struct samples *samples)
 {
     static const char *const blocks[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     static const char *const marks[] = {".", ":", "-", "=", "+", "*", "%", "#"};
@@ -96,7 +97,7 @@ static char *draw_histogram(const struct samples *samples)
     GString *text = g_string_new(NULL);
     if (samples->count < 2 || samples->min == samples->max)
         return g_string_free(text, false);
-    struct histogram histogram = samples_histogram(samples);
+    struct histogram histogram = column_histogram(column, samples);
     uint64_t highest = 2;
     for (unsigned bin = 0; bin < HISTOGRAM_BINS; bin++)
         highest = MAX(highest, histogram.counts[bin]);
@@ -140,10 +141,10 @@ static void add_distribution(struct grid *grid, const struct row *row, const str
     for (size_t i = 0; i < G_N_ELEMENTS(shown); i++)
         grid_add(grid, describe_cell(row, column, shown[i]));
     grid_add(grid, describe_time(figures, worst->span, worst->begin_ns));
-    grid_add(grid, draw_histogram(&distribution->whole));
+    grid_add(grid, draw_histogram(column, &distribution->whole));
     if (with_causes && distribution->whole.count > 0)
         add_causes(grid, figures, &distribution->worst);
-    if (!distribution_unfinished(distribution))
+    if (!distribution_unfinished(distribution) || column->flags & IS_NEGATED)
         return;
     g_autofree char *length = describe_value(distribution->incomplete->longest, column->unit);
     g_autofree char *time = describe_time(figures, longest->span, longest->begin_ns);
@@ -238,12 +239,17 @@ static void write_unknowns(const struct figures *figures, struct output *output)
             unsigned at;
             if (!reason || column->unit == UNIT_TIME)
                 continue;
+            /* A subject of which nothing at all is known is named in place of its figures. */
+            bool is_unknown = table->rows->len == 0 && table->subject->needs & column->needs;
+            if (is_unknown && column != table->subject->modules[0]->columns)
+                continue;
+            const char *name = is_unknown ? table->subject->key : column->name;
             if (g_ptr_array_find(reasons, reason, &at)) {
                 g_autofree char *list = lists->pdata[at];
-                lists->pdata[at] = g_strconcat(list, ", ", column->name, NULL);
+                lists->pdata[at] = g_strconcat(list, ", ", name, NULL);
             } else {
                 g_ptr_array_add(reasons, (char *)reason);
-                g_ptr_array_add(lists, g_strdup(column->name));
+                g_ptr_array_add(lists, g_strdup(name));
             }
         }
     }

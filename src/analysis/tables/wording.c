@@ -29,6 +29,10 @@ static char *describe(int64_t value, enum unit unit, bool is_exact)
 {
     if (value == NO_VALUE)
         return g_strdup("-");
+    if (value < 0) {
+        g_autofree char *size = describe(-value, unit, is_exact);
+        return g_strconcat("-", size, NULL);
+    }
     if (unit == UNIT_SHARE)
         return describe_scaled(value, WHOLE_SHARE / 100, "%", is_exact);
     if (unit != UNIT_NS)
@@ -58,7 +62,9 @@ char *describe_range(int64_t low, int64_t high, enum unit unit, bool is_exact)
     g_autofree char *to = describe(high, unit, is_exact);
     if (g_str_equal(from, to))
         return g_steal_pointer(&from);
-    if (high == UNBOUNDED || low == 0)
+    if (high == UNBOUNDED && low == -UNBOUNDED)
+        return g_strdup("unknown");
+    if (high == UNBOUNDED || low == 0 || low == -UNBOUNDED)
         return high == UNBOUNDED ? g_strconcat(">= ", from, NULL) : g_strconcat("<= ", to, NULL);
     char *suffix = from + strspn(from, "0123456789.-");
     if (g_str_equal(suffix, to + strspn(to, "0123456789.-")))
@@ -72,11 +78,14 @@ char *describe_estimate(const struct estimate *estimate, enum unit unit, enum st
         (estimate->value == NO_VALUE && !estimate->is_unfinished))
         return describe_value(estimate->value, unit);
     /* Bounds that say next to nothing would only hide what was seen. */
-    if (estimate->low == 0 && statistics[statistic].drift == MAY_MOVE) {
+    if (estimate->low <= 0 && (statistics[statistic].drift == MAY_MOVE ||
+                               (estimate->low < 0 && estimate->high == UNBOUNDED))) {
         g_autofree char *seen = describe_value(estimate->value, unit);
         return g_strconcat("~", seen, NULL);
     }
     bool goes_on = estimate->is_unfinished && estimate->low == estimate->high;
+    if (goes_on && statistic == STATISTIC_MIN) /* Of a figure that falls with time. */
+        return describe_range(-UNBOUNDED, estimate->high, unit, false);
     return describe_range(estimate->low, goes_on ? UNBOUNDED : estimate->high, unit, false);
 }
 
@@ -226,6 +235,12 @@ char *describe_cause(const struct cause *cause, const struct thread *whose)
                        : g_strconcat("preempted by ", thread ? thread : "others", NULL);
     case CAUSE_OFF_CPU:
         return g_strconcat("preempted or blocked while ", thread ? thread : "others", " ran", NULL);
+    case CAUSE_UNPREEMPTIBLE:
+        return g_strconcat("ready, while ", thread ? thread : "others", " had preemption off",
+                           NULL);
+    case CAUSE_MASKED:
+        return g_strconcat("waiting for the clock tick, while ", thread ? thread : "others",
+                           " had interrupts masked", NULL);
     case CAUSE_BLOCKED:
         return describe_blocking(&cause->wait);
     default:

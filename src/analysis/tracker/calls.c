@@ -158,12 +158,6 @@ static inline int64_t execution_ns(const struct tracker *tracker, const struct t
     return thread_clock_ns(tracker, thread) - frame->thread_clock_ns;
 }
 
-static inline bool may_hide_interrupts(const struct recording_span *span, int64_t since_ns)
-{
-    return span->capabilities->interrupts >= INTERRUPTS_NO_TICK ||
-           (span->has_gap_of_interrupts_alone && span->gaps[ASPECT_INTERRUPTS].clear_ns > since_ns);
-}
-
 static inline void pop_frame(struct tracker *tracker, struct thread *thread, enum extent extent,
                              int64_t end_ns)
 {
@@ -180,7 +174,7 @@ static inline void pop_frame(struct tracker *tracker, struct thread *thread, enu
         .unreturned_ns = frame->unreturned_ns,
         .execution_ns = execution_ns(tracker, thread, frame),
         .may_hide_callees = tracker->single_functions.clear_ns > frame->begin_ns,
-        .may_hide_interrupts = may_hide_interrupts(tracker->span, frame->begin_ns),
+        .may_hide_interrupts = span_may_hide_interrupts(tracker->span, frame->begin_ns),
     };
     int64_t elapsed_ns = duration_ns(&call.duration);
     call.self_ns = MAX(elapsed_ns - frame->callees_ns, 0);

@@ -96,7 +96,12 @@ void gap_set_summarise(const struct gap_set *set, int64_t from_ns, int64_t until
 static inline int64_t add_or_unbounded(int64_t left, int64_t right)
 {
     int64_t sum;
-    return __builtin_add_overflow(left, right, &sum) ? UNBOUNDED : sum;
+    return right == UNBOUNDED || __builtin_add_overflow(left, right, &sum) ? UNBOUNDED : sum;
+}
+
+static inline int64_t subtract_or_unbounded(int64_t left, int64_t right)
+{
+    return -add_or_unbounded(-left, right);
 }
 
 #endif

@@ -60,6 +60,23 @@ static const struct handler {
     [VOCAB_OBJECT_LOAD] = {track_load, ROLE_NOTABLE, ASPECT_OBJECTS},
     [VOCAB_OBJECT_UNLOAD] = {track_load, ROLE_NOTABLE, ASPECT_OBJECTS},
     [VOCAB_TRACER_NOTE] = {track_load, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_PREEMPTION_OFF] = {track_preemption, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_PREEMPTION_ON] = {track_preemption, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_LOCK_TAKE] = {track_kernel_event_of_thread, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_LOCK_RELEASE] = {track_kernel_event_of_thread, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_WAIT_TIMEOUT] = {track_kernel_event_of_thread, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_THREAD_TOTALS] = {track_kernel_event_of_thread, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_PERIOD_TOTALS] = {track_kernel_event_of_thread, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_QUEUE_SEND] = {track_kernel_event, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_QUEUE_RECEIVE] = {track_kernel_event, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_QUEUE_FLUSH] = {track_kernel_event, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_QUEUE_FULL] = {track_kernel_event, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_HEAP_ALLOCATE] = {track_kernel_event, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_HEAP_FREE] = {track_kernel_event, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_HEAP_TOTALS] = {track_kernel_event, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_CLOCK_TICK] = {track_kernel_event, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_OBJECT_NAME] = {track_kernel_event, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_FATAL_ERROR] = {track_kernel_event, ROLE_NOTABLE, ASPECT_OBJECTS},
     [VOCAB_COVERAGE] = {track_coverage, ROLE_BOOKKEEPING, ASPECT_SWITCHES},
     [VOCAB_UNRELIABLE_TIME] = {track_unreliable_time, ROLE_BOOKKEEPING, ASPECT_SWITCHES},
     [VOCAB_RECORDING_END] = {track_recording_end, ROLE_BOOKKEEPING, ASPECT_SWITCHES},
@@ -172,6 +189,7 @@ take_event(struct tracker *tracker, const struct event *event, const struct boun
     tracker->class = class;
     tracker->cpu = cpu_find(tracker, event->packet->cpu);
     tracker->cpu->is_in_use |= !class->is_bookkeeping;
+    tracker->cpu->event_count++;
     if (*tracker->listeners[TOPIC(any_event)] && class->is_routine)
         announce(tracker);
     class->handle(tracker);

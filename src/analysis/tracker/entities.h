@@ -25,6 +25,15 @@ enum evidence {
     HAS_INTERRUPTS = 1 << 4,
     HAS_STACK_USE = 1 << 5,
     HAS_STACK_ROOM = 1 << 6,
+    HAS_LOCK_HOLDS = 1 << 7, /* And timeouts. */
+    HAS_QUEUES = 1 << 8,
+    HAS_HEAP = 1 << 9,
+    HAS_TICKS = 1 << 10,
+    HAS_PREEMPTION = 1 << 11,
+    HAS_FATAL_ERRORS = 1 << 12,
+    HAS_EVENT_COST = 1 << 13,
+    HAS_KERNEL_EVENTS = HAS_LOCK_HOLDS | HAS_QUEUES | HAS_HEAP | HAS_TICKS | HAS_PREEMPTION |
+                        HAS_FATAL_ERRORS | HAS_EVENT_COST,
     HAS_JOBS = HAS_SWITCHES | HAS_STATES | HAS_WAKEUPS,
 };
 
@@ -79,6 +88,12 @@ struct recording_span {
     int64_t vacant_ns;   /* In which a CPU's thread was unknown, summed over the chosen CPUs. */
     uint64_t edge_count; /* Of switches and interrupts, each as exact as the clock. */
 };
+
+static inline bool span_may_hide_interrupts(const struct recording_span *span, int64_t since_ns)
+{
+    return span->capabilities->interrupts >= INTERRUPTS_NO_TICK ||
+           (span->has_gap_of_interrupts_alone && span->gaps[ASPECT_INTERRUPTS].clear_ns > since_ns);
+}
 
 enum activity {
     ACTIVITY_UNKNOWN, /* Not seen yet, or not since a gap. */
@@ -141,6 +156,7 @@ struct cpu {
     struct thread *thread; /* NULL until a switch says. */
     int64_t since_ns;      /* Of the current slice. */
     int64_t revoked_ns;    /* As for the span, with the time after its data's end. */
+    uint64_t event_count;  /* In the chosen times, once they have begun. */
     unsigned depth;
     struct gap_set gaps[ASPECT_COUNT];
 
@@ -195,8 +211,10 @@ struct release {
     int64_t earlier_ns; /* By how much the job may have begun before `time_ns`. */
 
     /* The rest is the tracker's own. */
-    int64_t maybe_end_ns; /* The job may have ended at this wait, or NO_TIME. */
-    bool precedes_start;  /* The job began before the recording. */
+    int64_t maybe_end_ns;   /* The job may have ended at this wait, or NO_TIME. */
+    bool precedes_start;    /* The job began before the recording. */
+    int64_t start_clock_ns; /* The thread's at `start_ns`, */
+    int64_t start_doubt_ns; /* or up to this much more. */
 };
 
 struct job_queue {
@@ -261,6 +279,8 @@ struct thread {
     int64_t clock_ns;       /* Runs while its own code does. */
     int64_t last_active_ns; /* Until when it may have used more stack. */
     int64_t last_ready_ns;
+    int64_t mode_ns; /* When `has_preemption_off` was last known, or NO_TIME. */
+    bool has_preemption_off;
     struct cpu *cpu; /* Where it runs or last ran, or NULL. */
     struct wait wait;
     struct call_stack calls;
@@ -272,6 +292,13 @@ struct thread {
     struct state_doubt doubt;
     struct pending_wait object_wait;
 };
+
+/* Whether no gap may hide a change of `has_preemption_off`. */
+static inline bool thread_mode_is_known(const struct thread *thread)
+{
+    int64_t clear_ns = thread->span->gaps[ASPECT_OBJECTS].clear_ns;
+    return clear_ns == NO_TIME || clear_ns < thread->mode_ns;
+}
 
 /* Its own, without what it has inherited since its last switch. */
 static inline int32_t thread_base_priority(const struct thread *thread)

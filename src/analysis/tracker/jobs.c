@@ -22,6 +22,40 @@ static struct duration time_job(const struct tracker *tracker, const struct thre
     return duration;
 }
 
+/* The thread's clock at a time that is past is at most `ns`, and at least `doubt_ns` less. */
+struct past_clock {
+    int64_t ns;
+    int64_t doubt_ns;
+};
+
+static inline struct past_clock read_past_clock(const struct tracker *tracker,
+                                                const struct thread *thread, int64_t time_ns)
+{
+    bool is_running = thread->activity == ACTIVITY_RUNNING;
+    if (is_running && time_ns > thread->since_ns)
+        return (struct past_clock){thread_clock_ns(tracker, thread), tracker->now_ns - time_ns};
+    return (struct past_clock){is_running ? thread->scheduling.since_clock_ns : thread->clock_ns,
+                               MAX(thread->last_active_ns, time_ns) - time_ns};
+}
+
+/* Where several jobs end at once, any of them may have had the time that the first seems to. */
+static inline void time_execution(const struct tracker *tracker, struct job *job, bool is_shared)
+{
+    const struct release *release = &job->release;
+    const struct release *first = job->thread->jobs.releases;
+    int64_t length_ns = duration_ns(&job->duration);
+    struct past_clock end = read_past_clock(tracker, job->thread, job->duration.end_ns);
+    int64_t used_ns =
+        first->start_ns == NO_TIME ? 0 : CLAMP(end.ns - first->start_clock_ns, 0, length_ns);
+    job->execution_ns = release->start_ns == NO_TIME ? 0 : used_ns;
+    job->less_execution_ns = end.doubt_ns + release->start_doubt_ns + job->duration.shorter_ns;
+    job->more_execution_ns = job->duration.longer_ns;
+    if (G_UNLIKELY(is_shared || job->thread->jobs.doubt_ns != NO_TIME))
+        job->less_execution_ns = job->execution_ns;
+    if (G_UNLIKELY(is_shared || !release->is_exact))
+        job->more_execution_ns += (release->is_exact ? used_ns : length_ns) - job->execution_ns;
+}
+
 void jobs_end(struct tracker *tracker, struct thread *thread, unsigned count, enum extent extent,
               int64_t end_ns)
 {
@@ -35,6 +69,7 @@ void jobs_end(struct tracker *tracker, struct thread *thread, unsigned count, en
                                                        : &tracker->span->gaps[ASPECT_WAITS],
                           .is_starved =
                               (i == 0 || jobs->marks_period_waits) && release->start_ns == NO_TIME};
+        time_execution(tracker, &job, count > 1 && !jobs->marks_period_waits);
         NOTIFY(tracker, job, &job);
     }
     jobs->count -= count;
@@ -208,6 +243,11 @@ void track_release(struct tracker *tracker)
              !has_gap_since(tracker, ASPECT_WAITS, due_ns - release.period_ns / 64) &&
              tracker->class->capabilities->has_all_periods)
         jobs_resolve_doubt(tracker, thread, due_ns); /* With no miss, no earlier job is open. */
+    if (release.start_ns != NO_TIME) {
+        struct past_clock start = read_past_clock(tracker, thread, release.start_ns);
+        release.start_clock_ns = start.ns - start.doubt_ns;
+        release.start_doubt_ns = start.doubt_ns;
+    }
     jobs->awaits_period = false;
     jobs_push(tracker, thread, release);
     if (thread->activity == ACTIVITY_RUNNING)

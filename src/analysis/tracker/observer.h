@@ -86,10 +86,10 @@ struct call {
     const struct frame *callers; /* `depth` of them, the outermost first. */
     unsigned depth;
     struct duration duration;
-    int64_t self_ns; /* Less the calls inside it. */
+    int64_t self_ns;          /* Less the calls inside it. */
     int64_t handler_calls_ns; /* The time of those that its interrupts made, */
     int64_t unreturned_ns;    /* and of those that never returned. */
-    int64_t execution_ns; /* Less preemption, waits and interrupts, or UNKNOWN_NS. */
+    int64_t execution_ns;     /* Less preemption, waits and interrupts, or UNKNOWN_NS. */
     bool may_hide_callees;
     bool may_hide_interrupts;
 };
@@ -114,6 +114,9 @@ struct job {
     struct duration duration;
     const struct gap_set *gaps; /* Those that may hide its releases. */
     bool is_starved;            /* It is known not to have run yet. */
+    int64_t execution_ns;       /* Less preemption, waits and interrupts. */
+    int64_t less_execution_ns;  /* By how much that may be less, */
+    int64_t more_execution_ns;  /* or more. */
 };
 
 /* A wait for a lock, a semaphore, a queue or the like. */
@@ -162,6 +165,39 @@ struct counter_sample {
     int64_t value;
 };
 
+/* An event about the kernel's objects or counts. No filter but that of time narrows these. */
+struct kernel_event {
+    enum vocab_event kind;
+    const struct binding *binding;
+    const struct value *values;
+    int64_t time_ns;
+    const struct cpu *cpu;
+    const struct thread *thread; /* The one that it names, or else that runs. May be NULL. */
+};
+
+static inline const struct value *kernel_event_value(const struct kernel_event *event,
+                                                     unsigned field)
+{
+    static const struct value absent;
+    return binding_has(event->binding, field) ? binding_value(event->binding, field, event->values)
+                                              : &absent;
+}
+
+/* An amount of time or bytes, held within what can be added up. */
+static inline int64_t kernel_event_amount(const struct kernel_event *event, unsigned field)
+{
+    return (int64_t)MIN(kernel_event_value(event, field)->u, UINT64_C(1) << 59);
+}
+
+/* From when a clock_tick was due to the entry of its interrupt. */
+static inline struct duration tick_latency_of(const struct kernel_event *event)
+{
+    const struct cpu *cpu = event->cpu;
+    int64_t entry_ns = cpu->depth > 0 ? cpu->levels[cpu->depth].begin_ns : event->time_ns;
+    return (struct duration){
+        EXTENT_WHOLE, entry_ns - kernel_event_amount(event, CLOCK_TICK_LATE_NS), entry_ns, 0, 0};
+}
+
 /* An event, and what the tracker knows of its place. */
 struct occurrence {
     const struct event *event;
@@ -195,6 +231,7 @@ struct observer {
     void (*unseen)(struct observer *, const struct unseen *);
     void (*stack)(struct observer *, const struct stack_sample *);
     void (*counter)(struct observer *, const struct counter_sample *);
+    void (*kernel_event)(struct observer *, const struct kernel_event *);
     void (*gap_begun)(struct observer *, const struct gap *);
     void (*gap_closed)(struct observer *, const struct gap *); /* One that began with no end. */
     /* Once its end is known, if it hides more than one name in the chosen times. */

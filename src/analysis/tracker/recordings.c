@@ -29,7 +29,7 @@ static struct recording_span *span_create(struct tracker *tracker, const struct 
         .boot = ++machine->boot_count,
         .machine = machine,
         .capabilities = capabilities,
-        .evidence = capabilities->has_all_lock_waits ? HAS_LOCKS : 0,
+        .evidence = declared_evidence(capabilities),
         .start_ns = CLAMP(first->time_ns, EARLIEST_NS, LATEST_NS),
         .clock_offset_ns = first->plan->stream->clock_offset_ns,
         .cut_ns = NO_TIME,
@@ -71,8 +71,11 @@ static void open_window(struct tracker *tracker)
 {
     struct recording_span *span = tracker->span;
     tracker->now_ns = MAX(tracker->now_ns, MIN(span->chosen_begin_ns, LATEST_NS));
-    for (unsigned i = 0; i < tracker->present_cpus->len; i++)
-        cpu_end_slice(tracker, tracker->present_cpus->pdata[i]);
+    for (unsigned i = 0; i < tracker->present_cpus->len; i++) {
+        struct cpu *cpu = tracker->present_cpus->pdata[i];
+        cpu_end_slice(tracker, cpu);
+        cpu->event_count = 0;
+    }
     for (unsigned i = 0; i < tracker->watched->len; i++)
         thread_end_state(tracker, tracker->watched->pdata[i]);
     span->is_chosen = tracker->is_in_window = true;

@@ -285,9 +285,9 @@ static void wake_running(struct tracker *tracker, struct thread *thread)
         scheduling->woken_ns = tracker->now_ns;
         thread_end_latency(tracker, thread, EXTENT_WHOLE, tracker->now_ns);
         if (thread->jobs.count > 0 && thread->jobs.releases->time_ns == tracker->now_ns)
-            *thread->jobs.releases =
-                (struct release){tracker->now_ns, thread->jobs.releases->period_ns, tracker->now_ns,
-                                 true, .maybe_end_ns = NO_TIME};
+            *thread->jobs.releases = (struct release){
+                tracker->now_ns,         thread->jobs.releases->period_ns,  tracker->now_ns, true,
+                .maybe_end_ns = NO_TIME, .start_clock_ns = thread->clock_ns};
         return;
     }
     scheduling->early_wake_ns = tracker->now_ns;

@@ -24,6 +24,7 @@ struct thread *thread_create(struct tracker *tracker, int64_t id)
         .since_ns = start_ns,
         .last_active_ns = NO_TIME,
         .last_ready_ns = NO_TIME,
+        .mode_ns = NO_TIME,
         .scheduling = {.woken_ns = NO_TIME,
                        .early_wake_ns = NO_TIME,
                        .unwoken_ns = NO_TIME,
@@ -232,6 +233,7 @@ void track_fork(struct tracker *tracker)
     set_name(thread, copy_text(tracker, FORK_CHILD_COMM));
     begin_here(tracker, thread, tracker->now_ns);
     thread->scheduling.is_new = true;
+    thread->mode_ns = tracker->now_ns;
     if (has_field(tracker, FORK_VTIDS))
         take_innermost_id(tracker, thread);
 }

@@ -126,6 +126,17 @@ int64_t tracker_now_ns(const struct tracker *tracker)
     return tracker->now_ns;
 }
 
+struct duration tracker_duration(const struct tracker *tracker, enum extent extent,
+                                 int64_t begin_ns, int64_t end_ns)
+{
+    return duration_between(tracker, extent, begin_ns, end_ns);
+}
+
+int64_t tracker_clock_ns(const struct tracker *tracker, const struct thread *thread)
+{
+    return thread_clock_ns(tracker, thread);
+}
+
 void tracker_list_listeners(struct tracker *tracker)
 {
     for (size_t topic = 0; topic < TOPIC_COUNT; topic++) {

@@ -38,6 +38,9 @@ bool tracker_finds_counter(const struct event_plan *plan);
 
 void tracker_add_observer(struct tracker *tracker, struct observer *observer);
 
+/* Call it when an observer has changed its functions. So it pays for a topic only once it must. */
+void tracker_list_listeners(struct tracker *tracker);
+
 /* One observer may join, as the last, only when the trace first shows a wait for a lock. */
 void tracker_add_observer_of_locks(struct tracker *tracker, struct observer *observer);
 
@@ -55,6 +58,13 @@ const GPtrArray *tracker_interrupts(const struct tracker *tracker);
 /* The current recording, or the last. NULL before the first. */
 const struct recording_span *tracker_span(const struct tracker *tracker);
 int64_t tracker_now_ns(const struct tracker *tracker);
+
+/* An instance that belongs to no CPU, placed against the chosen times. */
+struct duration tracker_duration(const struct tracker *tracker, enum extent extent,
+                                 int64_t begin_ns, int64_t end_ns);
+
+/* How long the thread's own code has run, up to now. */
+int64_t tracker_clock_ns(const struct tracker *tracker, const struct thread *thread);
 
 /* The thread's unfinished state, up to now. */
 struct state tracker_current_state(const struct tracker *tracker, const struct thread *thread);

@@ -4,7 +4,7 @@
 
 #include "analysis/tracker/tracker.h"
 
-#define MAX_OBSERVERS 32
+#define MAX_OBSERVERS 40
 #define NO_FIELD UINT_MAX
 
 /* Times are held within these, so that no difference overflows. */
@@ -203,7 +203,6 @@ static inline void thread_watch(struct tracker *tracker, struct thread *thread)
 
 /* tracker.c */
 void tracker_clear_ids(struct tracker *tracker);
-void tracker_list_listeners(struct tracker *tracker);
 void tracker_admit_observer_of_locks(struct tracker *tracker);
 void tell_unseen(struct tracker *tracker, struct unseen unseen);
 
@@ -343,11 +342,16 @@ void track_switch(struct tracker *tracker);
 void track_wake(struct tracker *tracker);
 void track_suspend(struct tracker *tracker);
 
-static inline int64_t thread_clock_ns(const struct tracker *tracker, const struct thread *thread)
+static inline int64_t thread_clock_at(const struct thread *thread, int64_t now_ns)
 {
     const struct cpu *cpu = thread->cpu;
     bool is_executing = cpu && cpu->thread == thread && cpu->depth == 0;
-    return thread->clock_ns + (is_executing ? tracker->now_ns - cpu->since_ns : 0);
+    return thread->clock_ns + (is_executing ? now_ns - cpu->since_ns : 0);
+}
+
+static inline int64_t thread_clock_ns(const struct tracker *tracker, const struct thread *thread)
+{
+    return thread_clock_at(thread, tracker->now_ns);
 }
 
 /* unknown_states.c */
@@ -386,8 +390,11 @@ static inline struct release release_at(int64_t time_ns, int64_t earliest_ns)
 
 static inline void jobs_start(struct thread *thread, int64_t now_ns)
 {
-    if (thread->jobs.count > 0 && thread->jobs.releases->start_ns == NO_TIME)
-        thread->jobs.releases->start_ns = now_ns;
+    struct release *release = thread->jobs.releases;
+    if (thread->jobs.count == 0 || release->start_ns != NO_TIME)
+        return;
+    release->start_ns = now_ns;
+    release->start_clock_ns = thread_clock_at(thread, now_ns);
 }
 
 static inline bool infers_period_waits(const struct thread *thread)
@@ -410,6 +417,12 @@ void object_wait_begin(struct tracker *tracker, struct thread *thread);
 void object_wait_end(struct tracker *tracker, struct thread *thread, enum extent extent,
                      int64_t end_ns, const struct thread *waker);
 void track_lock_wait(struct tracker *tracker);
+
+/* kernel_events.c */
+unsigned declared_evidence(const struct capabilities *capabilities);
+void track_kernel_event(struct tracker *tracker);
+void track_kernel_event_of_thread(struct tracker *tracker);
+void track_preemption(struct tracker *tracker);
 
 /* functions.c */
 struct function *function_identify(struct tracker *tracker, uint64_t id, uint64_t address);
