@@ -56,8 +56,8 @@ def test_interrupts_inside_one_another(tmp_path, excess):
         script.add(1 + level, 0, "irq_handler_entry", level, f"i{level}")
         script.add(100 - level, 0, "irq_handler_exit", level)
     figures = stats(script.write(tmp_path))
-    timed = [level for level in range(32) if row(figures, "interrupts", f"i{level}")["duration"]]
-    assert len(timed) == (0 if excess else 32)
+    durations = [row(figures, "interrupts", f"i{level}")["duration"] for level in range(32)]
+    assert [duration["count"] for duration in durations] == [0 if excess else 1] * 32
 
 
 def test_threads_inside_one_interval(tmp_path):
@@ -77,7 +77,8 @@ def test_unfinished_jobs(tmp_path, excess):
         script.release(1 + n, MAIN, 1)
     script.switch(1000, MAIN, SLEEPING, IDLE).wake(1001, worker(0))
     response = row(stats(script.write(tmp_path)), "threads", "main")["response"]
-    assert (response["count"], response["max_ns"]) == (256, (999 - excess) * US)
+    assert response["count"] == (0 if excess else 256)
+    assert response["bounds"]["max_ns"][0] == (999 - excess) * US
 
 
 def test_objects_that_a_thread_waits_for(tmp_path):
