@@ -15,7 +15,7 @@ struct contrail_hooks {
     /* Records after this time are being held back. */
     uint64_t (*held_after)(void);
     void (*finish)(void);
-    void (*name_thread)(uint32_t thread); /* It has been created or renamed. */
+    void (*judge_thread)(uint32_t thread); /* It is new, or has another name or priority. */
 };
 
 /* Reasons to overwrite, as bits. */

@@ -57,7 +57,7 @@ static void remember_thread(uint32_t thread, int16_t priority, const char *name)
 {
     remember(CONTRAIL_NAME_THREAD, thread, priority, name);
     if (contrail_hooks())
-        contrail_hooks()->name_thread(thread);
+        contrail_hooks()->judge_thread(thread);
 }
 
 void contrail_thread_create(uint32_t thread, int16_t priority, const char *name)

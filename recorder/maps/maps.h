@@ -66,7 +66,7 @@ void contrail_threads_set_window(int32_t lowest, int32_t highest);
  */
 uint64_t contrail_threads_note_narrowing(enum contrail_change_kind kind);
 void contrail_threads_note_choice(uint64_t since_cycles);
-void contrail_threads_note_name(uint32_t thread);
+void contrail_threads_note_thread(uint32_t thread);
 
 /* ---- triggers.c: the watcher ---- */
 

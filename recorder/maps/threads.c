@@ -275,7 +275,7 @@ static bool has_rule_against_any(void)
 
 static bool is_chosen(uint32_t thread)
 {
-#ifdef CONTRAIL_THREAD_PRIORITY
+#if defined(CONTRAIL_THREAD_PRIORITY) && !defined(CONTRAIL_PORT_FOLLOWS_PRIORITY)
     /* It may leave the window with no event to say so. */
     if (is_noted(CONTRAIL_CHANGE_PRIORITY_WINDOW))
         return false;
@@ -310,7 +310,7 @@ void contrail_threads_note_choice(uint64_t since_cycles)
     }
 }
 
-void contrail_threads_note_name(uint32_t thread)
+void contrail_threads_note_thread(uint32_t thread)
 {
     if (is_any_noted())
         contrail_note_change(CONTRAIL_CHANGE_THREAD, thread, !is_chosen(thread),

@@ -179,7 +179,7 @@ void contrail_triggers_install(void)
 {
     static const struct contrail_hooks hooks = {
         needs, contrail_history_take, contrail_history_held_after, contrail_recording_finish,
-        contrail_threads_note_name};
+        contrail_threads_note_thread};
     /* Pairs with contrail_hooks(). */
     CONTRAIL_STORE(contrail_recorder.hooks, &hooks, RELEASE);
     contrail_set_watcher(watch);

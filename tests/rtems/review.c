@@ -8,6 +8,10 @@
 #define CONFIGURE_STACK_CHECKER_ENABLED
 #include "system.h"
 
+#ifndef LINGER_TICKS
+#define LINGER_TICKS 1
+#endif
+
 #define WORK __attribute__((noipa)) static void
 
 static rtems_id inner, outer, queue;

@@ -7,7 +7,7 @@
 
 CONTRAIL_SPAN(job, "");
 
-static void Init(rtems_task_argument unused)
+static void init_task(rtems_task_argument unused)
 {
     (void)unused;
     rtems_task_wake_after(2);
@@ -27,5 +27,6 @@ static void Init(rtems_task_argument unused)
 #define CONFIGURE_MICROSECONDS_PER_TICK 1000
 #define CONFIGURE_MAXIMUM_TASKS 1
 #define CONFIGURE_RTEMS_INIT_TASKS_TABLE
+#define CONFIGURE_INIT_TASK_ENTRY_POINT init_task
 #define CONFIGURE_INIT
 #include <rtems/confdefs.h>

@@ -66,7 +66,7 @@ static void name_ring(const struct contrail_ring *ring)
     contrail_name_init(&name, CONTRAIL_NAME_THREAD, contrail_posix_thread.id, text);
     contrail_name_store(slot, &name);
     if (contrail_hooks())
-        contrail_hooks()->name_thread(name.id);
+        contrail_hooks()->judge_thread(name.id);
 }
 
 static bool is_drained(struct contrail_ring *ring)

@@ -12,6 +12,8 @@
 
 CONTRAIL_EXTERN int16_t contrail_rtems_own_priority(uint32_t id, int16_t last_known);
 #define CONTRAIL_THREAD_PRIORITY contrail_rtems_own_priority
+/* It has the maps judge a thread again whenever that changes. */
+#define CONTRAIL_PORT_FOLLOWS_PRIORITY
 
 /* Once its clock is set up. */
 #define CONTRAIL_PORT_CALLS_ON_START

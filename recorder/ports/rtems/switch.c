@@ -54,9 +54,9 @@ static uint32_t last_cpu_of(Thread_Control *thread)
 
 static void record_migration(Thread_Control *thread, uint32_t cpu)
 {
-    struct thread_notes *notes = notes_of(thread);
     if (!CONTRAIL_SMP || RTEMS_PREDICT_TRUE(last_cpu_of(thread) == cpu))
         return;
+    struct thread_notes *notes = notes_of(thread);
     if (notes->stack_mark != 0 && !thread->is_idle && !is_hidden(thread))
         contrail_thread_migrate(thread->Object.id, (uint16_t)cpu);
     notes->cpu_and_flags =

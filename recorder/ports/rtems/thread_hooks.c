@@ -8,6 +8,7 @@ WRAP(_Objects_Set_name);
 WRAP(_Thread_Clear_state);
 WRAP(_Thread_Clear_state_locked);
 WRAP(_Thread_Priority_update);
+WRAP(_Thread_Priority_changed);
 WRAP(_Thread_Priority_perform_actions);
 WRAP(_Thread_Set_state);
 WRAP(_Thread_Set_state_locked);
@@ -227,6 +228,21 @@ void __wrap__Thread_Priority_perform_actions(Thread_Control *first, Thread_queue
     }
 }
 
+/* Its own priority may take it out of the maps' window, even while it has inherited another. */
+static void judge_again(const Thread_Control *thread)
+{
+    if (contrail_hooks() && contrail_recorder.journal.is_off[CONTRAIL_CHANGE_PRIORITY_WINDOW])
+        contrail_hooks()->judge_thread(thread->Object.id);
+}
+
+void __wrap__Thread_Priority_changed(Thread_Control *thread, Priority_Node *node,
+                                     Priority_Group_order order, Thread_queue_Context *context)
+{
+    if (node == &thread->Real_priority)
+        judge_again(thread);
+    __real__Thread_Priority_changed(thread, node, order, context);
+}
+
 rtems_status_code __wrap_rtems_task_set_scheduler(rtems_id task, rtems_id scheduler,
                                                   rtems_task_priority priority)
 {
@@ -234,6 +250,7 @@ rtems_status_code __wrap_rtems_task_set_scheduler(rtems_id task, rtems_id schedu
     ISR_lock_Context context;
     Thread_Control *thread = _Thread_Get(task, &context);
     if (thread) {
+        judge_again(thread);
         record_priority(thread);
         _ISR_lock_ISR_enable(&context);
     }
