@@ -88,11 +88,13 @@ bool figures_have_damage(const struct figures *figures);
 
 struct table *figures_table(const struct figures *figures, const struct subject *subject);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared. */
 #define FOR_EACH_TABLE(table, figures)                                                             \
     for (struct table *const *place_ = (void *)(figures)->tables->pdata, *table;                   \
          place_ < (struct table **)(figures)->tables->pdata + (figures)->tables->len &&            \
          (table = *place_);                                                                        \
          place_++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Up to now, if it has not ended. */
 int64_t figures_span_end_ns(const struct figures *figures, const struct recording_span *span);

@@ -12,8 +12,8 @@ struct patterns *patterns_create(void);
 void patterns_destroy(struct patterns *patterns);
 DEFINE_AUTO(patterns)
 
-/* A pattern is a name, a glob, or an id in decimal or hexadecimal. It is borrowed. */
-void patterns_add(struct patterns *patterns, const char *pattern, void *value);
+/* `text` is a name, a glob, or an id in decimal or hexadecimal. It is borrowed. */
+void patterns_add(struct patterns *patterns, const char *text, void *value);
 
 /* Each adds the values of the patterns that match to `found`. */
 void patterns_find_name(const struct patterns *patterns, const char *name, GPtrArray *found);

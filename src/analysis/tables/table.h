@@ -197,9 +197,11 @@ struct table {
     size_t row_size;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared. */
 #define FOR_EACH_COLUMN(column, subject)                                                           \
     for (const struct module *const *module_ = (subject)->modules; *module_; module_++)            \
         for (const struct column *column = (*module_)->columns; column->name; column++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The name may be in either case. */
 bool gauge_find(struct gauge *gauge, const struct subject *subject, const char *name);
