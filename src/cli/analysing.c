@@ -66,6 +66,13 @@ static bool has_tests(const GArray *requests)
     return false;
 }
 
+bool analysing_prepare(struct analysing *analysing, GError **error)
+{
+    bool is_fine = gather_options(analysing, error) && reading_prepare(&analysing->reading, error);
+    analysing_close(analysing);
+    return is_fine;
+}
+
 bool analysing_open(struct analysing *analysing, struct report *report, GError **error)
 {
     struct reading *reading = &analysing->reading;
@@ -96,6 +103,13 @@ bool analysing_run(struct analysing *analysing, struct report *report, GError **
         report_add(report, REPORT_WARNING, "there is nothing to measure: no event has a time%s",
                    filter_is_empty(analysing->reading.filter) ? "" : " in the chosen span");
     return true;
+}
+
+void analysing_report_old_damage(const struct analysing *analysing, struct report *report)
+{
+    if (report->damage_count == 0 && figures_have_damage(analysing->figures))
+        report_add(report, REPORT_DAMAGE,
+                   "the trace was made from a capture that is damaged or cut off");
 }
 
 void analysing_close(struct analysing *analysing)

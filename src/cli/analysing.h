@@ -27,11 +27,20 @@ struct analysing {
 /* Adds those of reading_add_options(), --rules, --interval, --spacing and the like. */
 void analysing_add_options(struct analysing *analysing, GOptionGroup *group);
 
+/*
+ * Checks the options, and loads what all inputs share. A copy of the struct may then be given
+ * inputs of its own, and be opened, run and closed on another thread.
+ */
+bool analysing_prepare(struct analysing *analysing, GError **error);
+
 /* Further observers may be added to the tracker after this. The report must outlive it all. */
 bool analysing_open(struct analysing *analysing, struct report *report, GError **error);
 
 /* Reads the whole input and settles the figures. */
 bool analysing_run(struct analysing *analysing, struct report *report, GError **error);
+
+/* Reports damage that the reader did not meet, because it was found when the trace was made. */
+void analysing_report_old_damage(const struct analysing *analysing, struct report *report);
 
 /* Undoes analysing_open() and keeps the options, for another input. */
 void analysing_close(struct analysing *analysing);

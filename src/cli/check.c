@@ -1,32 +1,54 @@
 #include "analysis/rules/verdict_text.h"
 #include "base/error.h"
-#include "cli/analysing.h"
+#include "cli/campaigning.h"
 #include "cli/commands.h"
 
-static bool parse(char **argv, gboolean *is_json, char **junit_path, struct analysing *analysing,
-                  GError **error)
+struct checking {
+    gboolean is_json;
+    char *junit_path;
+    int junit_fd;
+    struct analysing analysing;
+    struct campaigning campaigning;
+    struct verdict *verdict; /* Of one run. */
+};
+
+static void checking_deinit(struct checking *checking)
 {
+    g_clear_pointer(&checking->verdict, verdict_destroy);
+    campaigning_deinit(&checking->campaigning);
+    analysing_deinit(&checking->analysing);
+    file_close(checking->junit_fd);
+    g_free(checking->junit_path);
+}
+
+static bool parse(char **argv, struct checking *checking, GError **error)
+{
+    struct analysing *analysing = &checking->analysing;
     const GOptionEntry entries[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, is_json, "Write the verdict as JSON", NULL},
-        {"junit", 0, 0, G_OPTION_ARG_FILENAME, junit_path, "Also write the verdict as JUnit XML",
-         "FILE"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &checking->is_json, "Write the verdict as JSON", NULL},
+        {"junit", 0, 0, G_OPTION_ARG_FILENAME, &checking->junit_path,
+         "Also write the verdict as JUnit XML", "FILE"},
+        {"pool", 0, 0, G_OPTION_ARG_NONE, &checking->campaigning.is_asked_for,
+         "Take the traces of different hosts for separate runs too", NULL},
         {0},
     };
     GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, NULL, NULL);
     g_option_group_add_entries(group, entries);
     analysing_add_options(analysing, group);
-    return cli_parse(argv, "--rules FILE INPUT...",
-                     "Holds a trace to timing rules. The status is 0 if all passed, 4 if one is\n"
-                     "violated, 3 if one is inconclusive, and 1 if one matches nothing.",
-                     "A rule file:\n"
-                     "  # subject   name       figure           limit\n"
-                     "  thread      ACS        response_max  <= 4ms\n"
-                     "  function    filter_*   execution_max <= 200us\n"
-                     "  cpu         *          load          <= 70%\n\n"
-                     "Examples:\n"
-                     "  contrail check --rules timing.rules capture.bin -e app.exe\n"
-                     "  contrail check --rules timing.rules trace --junit report.xml",
-                     group, &analysing->reading.inputs, error) &&
+    return cli_parse(
+               argv, "--rules FILE INPUT...",
+               "Holds a trace, or each of many runs, to timing rules. The status is 0 if all\n"
+               "passed, 4 if one is violated, 3 if one is inconclusive, and 1 if one matches\n"
+               "nothing.",
+               "A rule file:\n"
+               "  # subject   name       figure           limit\n"
+               "  thread      ACS        response_max  <= 4ms\n"
+               "  function    filter_*   execution_max <= 200us\n"
+               "  cpu         *          load          <= 70%\n\n"
+               "Examples:\n"
+               "  contrail check --rules timing.rules capture.bin -e app.exe\n"
+               "  contrail check --rules timing.rules runs/*.bin --junit report.xml",
+               group, &analysing->reading.inputs, error) &&
            (analysing->rules_paths ||
             error_set(error, ERROR_USAGE, "no --rules; see '%s --help'", g_get_prgname()));
 }
@@ -44,17 +66,39 @@ static bool open_junit(const char *path, int *fd, GError **error)
     return *fd >= 0 || error_set_errno(error, "cannot create %s", path);
 }
 
-static bool write_verdict(const struct verdict *verdict, bool is_json, int junit_fd, GError **error)
+static bool judge(struct checking *checking, struct report *report, GError **error)
 {
+    struct analysing *analysing = &checking->analysing;
+    if (!campaigning_find_runs(&checking->campaigning, analysing, error))
+        return false;
+    if (campaigning_is_needed(&checking->campaigning))
+        return campaigning_run(&checking->campaigning, analysing, report, error);
+    if (!analysing_open(analysing, report, error) || !analysing_run(analysing, report, error))
+        return false;
+    analysing_report_old_damage(analysing, report);
+    checking->verdict = verdict_create(analysing->rules, analysing->figures);
+    return true;
+}
+
+static bool write_verdict(const struct checking *checking, GError **error)
+{
+    const struct campaign_verdict *campaign = checking->campaigning.verdict;
     process_survive_failed_writes();
     struct output output = {.fd = STANDARD_OUTPUT};
-    (is_json ? verdict_write_json : verdict_write_text)(verdict, &output);
+    if (campaign)
+        (checking->is_json ? campaign_verdict_write_json : campaign_verdict_write_text)(campaign,
+                                                                                        &output);
+    else
+        (checking->is_json ? verdict_write_json : verdict_write_text)(checking->verdict, &output);
     if (!output_finish(&output, error))
         return false;
-    if (junit_fd < 0)
+    if (checking->junit_fd < 0)
         return true;
-    output = (struct output){.fd = junit_fd};
-    verdict_write_junit(verdict, &output);
+    output = (struct output){.fd = checking->junit_fd};
+    if (campaign)
+        campaign_verdict_write_junit(campaign, &output);
+    else
+        verdict_write_junit(checking->verdict, &output);
     return output_finish(&output, error);
 }
 
@@ -68,27 +112,23 @@ enum exit_status command_check(char **argv)
     };
     g_autoptr(GError) error = NULL;
     struct report report = cli_report(false);
-    gboolean is_json = false;
-    g_autofree char *junit_path = NULL;
-    AUTO_FD junit_fd = -1;
-    AUTO_ANALYSING analysing = {.options.explains_requests = true};
-    if (!parse(argv, &is_json, &junit_path, &analysing, &error) ||
-        (junit_path && !open_junit(junit_path, &junit_fd, &error)) ||
-        !analysing_open(&analysing, &report, &error) || !analysing_run(&analysing, &report, &error))
+    __attribute__((cleanup(checking_deinit))) struct checking checking = {
+        .junit_fd = -1, .analysing.options.explains_requests = true};
+    if (!parse(argv, &checking, &error) ||
+        (checking.junit_path && !open_junit(checking.junit_path, &checking.junit_fd, &error)) ||
+        !judge(&checking, &report, &error))
         return cli_fail(error);
 
-    if (report.damage_count == 0 && figures_have_damage(analysing.figures))
-        report_add(&report, REPORT_DAMAGE,
-                   "the trace was made from a capture that is damaged or cut off");
     enum exit_status status = cli_conclude(&report);
-    AUTO(verdict)
-    verdict = verdict_create(analysing.rules, analysing.figures);
-    if (!write_verdict(verdict, is_json, junit_fd, &error))
+    if (!write_verdict(&checking, &error))
         return cli_fail(error);
-    if (verdict->outcome == OUTCOME_UNMATCHED) {
+    enum outcome outcome = checking.verdict
+                               ? checking.verdict->outcome
+                               : campaign_verdict_outcome(checking.campaigning.verdict);
+    if (outcome == OUTCOME_UNMATCHED) {
         error_set(&error, ERROR_INVALID, "%s has a rule that matches nothing",
-                  analysing.rules->path);
+                  checking.analysing.rules->path);
         cli_fail(error);
     }
-    return verdict->outcome == OUTCOME_PASSED ? status : statuses[verdict->outcome];
+    return outcome == OUTCOME_PASSED ? status : statuses[outcome];
 }

@@ -1,15 +1,20 @@
+#include "analysis/campaign/pool_json.h"
+#include "analysis/campaign/pool_text.h"
+#include "analysis/modules/subjects.h"
 #include "analysis/tables/baseline.h"
 #include "analysis/tables/json.h"
 #include "analysis/tables/text.h"
 #include "base/error.h"
-#include "cli/analysing.h"
+#include "cli/campaigning.h"
 #include "cli/commands.h"
+#include "read/runs.h"
 
 #define DEFAULT_TOP 15
 
 struct stats_flags {
     gboolean is_json;
     gboolean explains;
+    gboolean pools;
     int top;
     char *baseline;
 };
@@ -28,6 +33,8 @@ static bool parse(char **argv, struct stats_flags *flags, struct analysing *anal
          "Show where each worst case's time went", NULL},
         {"top", 0, 0, G_OPTION_ARG_INT, &flags->top,
          "Rows in each table, or 0 for all (default: " G_STRINGIFY(DEFAULT_TOP) ")", "N"},
+        {"pool", 0, 0, G_OPTION_ARG_NONE, &flags->pools,
+         "Join the rows of many runs, or of their saved --json, by name", NULL},
         {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &flags->baseline,
          "Show what changed since this trace or saved --json", "OLD"},
         {0},
@@ -41,6 +48,7 @@ static bool parse(char **argv, struct stats_flags *flags, struct analysing *anal
                      "Examples:\n"
                      "  contrail stats capture.bin -e app.elf --explain\n"
                      "  contrail stats capture.bin --interval USER_1..USER_2\n"
+                     "  contrail stats --pool runs/*.bin\n"
                      "  contrail stats today.bin --baseline yesterday.json",
                      group, &analysing->reading.inputs, error) &&
            (flags->top >= 0 || error_set(error, ERROR_USAGE, "--top cannot be negative"));
@@ -62,30 +70,114 @@ static struct snapshot *take_baseline(char *input, struct analysing *analysing,
     char **inputs = analysing->reading.inputs;
     char *save_path = g_steal_pointer(&analysing->reading.saving.path);
     analysing->reading.inputs = (char *[]){input, NULL};
-    struct snapshot *snapshot =
-        analyse(analysing, report, error) ? snapshot_create(analysing->figures) : NULL;
+    g_autofree char *json =
+        analyse(analysing, report, error) ? figures_to_json(analysing->figures, input) : NULL;
     analysing_close(analysing);
     analysing->reading.inputs = inputs;
     analysing->reading.saving.path = save_path;
-    return snapshot;
+    return json ? snapshot_create(json) : NULL;
 }
 
-static void write_figures(const struct stats_flags *flags, const struct figures *figures,
-                          const struct snapshot *old, struct output *output)
+struct stats_writing {
+    const struct stats_flags *flags;
+    const struct snapshot *old; /* Or NULL. */
+    struct output output;
+    unsigned run_count;
+};
+
+/* One run's figures, or else a pool's. */
+struct stats_tables {
+    const struct figures *figures;
+    const char *input;
+    const struct pool *pool;
+};
+
+static struct snapshot *take_snapshot(struct stats_tables tables)
 {
-    unsigned top = flags->top > 0 ? (unsigned)flags->top : UINT_MAX;
-    if (!flags->is_json) {
-        if (old)
-            changes_write_text(old, figures, top, output);
-        else
-            figures_write_text(figures, top, output);
-        return;
-    }
+    g_autofree char *json =
+        tables.pool ? pool_to_json(tables.pool) : figures_to_json(tables.figures, tables.input);
+    return snapshot_create(json);
+}
+
+static void write_text(struct stats_writing *writing, struct stats_tables tables)
+{
+    unsigned top = writing->flags->top > 0 ? (unsigned)writing->flags->top : UINT_MAX;
+    AUTO(snapshot) new = writing->old ? take_snapshot(tables) : NULL;
+    if (new)
+        changes_write_text(writing->old, new, all_subjects, top, &writing->output);
+    else if (tables.pool)
+        pool_write_text(tables.pool, top, &writing->output);
+    else
+        figures_write_text(tables.figures, top, &writing->output);
+}
+
+static void write_json(struct stats_writing *writing, struct stats_tables tables)
+{
+    struct output *output = &writing->output;
     json_begin_object(&output->text, NULL);
-    figures_add_json(figures, output);
-    if (old)
-        changes_add_json(old, figures, &output->text);
+    if (tables.pool)
+        pool_add_json(tables.pool, output);
+    else
+        figures_add_json(tables.figures, tables.input, output);
+    AUTO(snapshot) new = writing->old ? take_snapshot(tables) : NULL;
+    if (new)
+        changes_add_json(writing->old, new, all_subjects, &output->text);
     text_buffer_add(&output->text, "}\n");
+}
+
+static void write_tables(struct stats_writing *writing, struct stats_tables tables)
+{
+    process_survive_failed_writes();
+    (writing->flags->is_json ? write_json : write_text)(writing, tables);
+}
+
+/* In JSON they are the elements of an array. */
+static void show_run(void *context, const char *input, const struct figures *figures)
+{
+    struct stats_writing *writing = context;
+    bool is_first = writing->run_count++ == 0;
+    if (writing->flags->is_json)
+        text_buffer_add(&writing->output.text, is_first ? "[" : ",\n");
+    else if (!is_first)
+        output_line(&writing->output, "%s", "");
+    if (!writing->flags->is_json)
+        output_line(&writing->output, "== %s ==", input);
+    write_tables(writing, (struct stats_tables){figures, input, NULL});
+}
+
+static bool are_read_together(char **inputs)
+{
+    for (char **input = inputs; *input && inputs[1]; input++) {
+        if (!input_is_ctf_directory(*input))
+            return false;
+    }
+    return true;
+}
+
+static bool write_stats(struct stats_writing *writing, struct analysing *analysing,
+                        struct report *report, GError **error)
+{
+    char **inputs = analysing->reading.inputs;
+    bool pools = writing->flags->pools;
+    if (!pools && are_read_together(inputs)) {
+        if (!analyse(analysing, report, error))
+            return false;
+        write_tables(writing, (struct stats_tables){analysing->figures, *inputs, NULL});
+        return true;
+    }
+    AUTO_CAMPAIGNING campaigning = {.is_asked_for = pools,
+                                    .pools = pools,
+                                    .leaves_rules = true,
+                                    .show = pools ? NULL : show_run,
+                                    .context = writing};
+    if (!campaigning_find_runs(&campaigning, analysing, error) ||
+        !campaigning_run(&campaigning, analysing, report, error))
+        return false;
+    if (pools)
+        write_tables(writing, (struct stats_tables){.pool = campaigning.pool});
+    else if (writing->flags->is_json)
+        text_buffer_add(&writing->output.text, "]\n");
+    return true;
 }
 
 enum exit_status command_stats(char **argv)
@@ -100,11 +192,8 @@ enum exit_status command_stats(char **argv)
     AUTO(snapshot) old = NULL;
     if (flags.baseline)
         old = take_baseline(flags.baseline, &analysing, &report, &error);
-    if (error || !analyse(&analysing, &report, &error))
-        return cli_fail(error);
-
-    process_survive_failed_writes();
-    struct output output = {.fd = STANDARD_OUTPUT};
-    write_figures(&flags, analysing.figures, old, &output);
-    return output_finish(&output, &error) ? cli_conclude(&report) : cli_fail(error);
+    struct stats_writing writing = {&flags, old, {.fd = STANDARD_OUTPUT}, 0};
+    bool is_done = !error && write_stats(&writing, &analysing, &report, &error);
+    is_done &= output_finish(&writing.output, is_done ? &error : NULL);
+    return is_done ? cli_conclude(&report) : cli_fail(error);
 }

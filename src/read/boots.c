@@ -45,18 +45,27 @@ static enum trace_domain domain_of(const struct schema *schema)
  * LTTng's clock UUID is the boot id. A converted trace's is alike for runs that begin alike, so
  * such traces, and those with none, must also lie side by side.
  */
-static char *identify_boot(const struct found_trace *trace)
+char *boots_identify(const struct schema *schema, const char *trace_path)
 {
-    const struct schema *schema = trace->schema;
     const struct clock_class *clock = schema->clocks->len > 0 ? schema->clocks->pdata[0] : NULL;
     const char *uuid = clock ? clock->uuid : NULL;
     const char *host = schema_env_text(schema, "hostname");
-    g_autofree char *path = g_canonicalize_filename(trace->path, NULL);
+    g_autofree char *path = g_canonicalize_filename(trace_path, NULL);
     g_autofree char *parent = g_path_get_dirname(path);
-    return g_strdup_printf("%u\n%s\n%s\n%s",
-                           ((struct stream *)trace->streams->pdata[0])->origin.recording,
-                           uuid ? uuid : "", host ? host : "",
+    return g_strdup_printf("%s\n%s\n%s", uuid ? uuid : "", host ? host : "",
                            !uuid || schema_find_env(schema, "converter") ? parent : "");
+}
+
+static char *identify_boot(const struct found_trace *trace)
+{
+    g_autofree char *identity = boots_identify(trace->schema, trace->path);
+    return g_strdup_printf("%u\n%s", ((struct stream *)trace->streams->pdata[0])->origin.recording,
+                           identity);
+}
+
+bool boots_is_of_kernel(const struct schema *schema)
+{
+    return domain_of(schema) == DOMAIN_KERNEL;
 }
 
 static bool has_cpu(const struct boot_claim *claim, int64_t cpu)
@@ -77,7 +86,7 @@ static bool has_room(const struct boot_claim *claim, const struct found_trace *t
     return domain != DOMAIN_OTHER || !claim->has_other;
 }
 
-static size_t count_shared_directories(const char *left, const char *right)
+size_t count_shared_directories(const char *left, const char *right)
 {
     size_t count = 0;
     for (; *left && *left == *right; left++, right++)

@@ -13,6 +13,11 @@ struct found_trace {
     struct found_trace *earlier_chunk; /* If it is itself such a chunk. */
 };
 
+/* New text, which is the same for traces that may be of one boot. */
+char *boots_identify(const struct schema *schema, const char *trace_path);
+bool boots_is_of_kernel(const struct schema *schema);
+size_t count_shared_directories(const char *left, const char *right);
+
 /* Gives each stream of each `struct found_trace` its boot. */
 void boots_assign(struct feed *feed, const GPtrArray *traces);
 

@@ -1,4 +1,4 @@
-/* The saved JSON of `contrail stats`, as a baseline. */
+/* The saved JSON of `contrail stats`, as a baseline and as runs of a pool. */
 #include "fuzz.h"
 #include "mutate.h"
 
@@ -10,7 +10,9 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    RUN(stats, SAMPLE, "--baseline", scratch_write("baseline.json", data, size),
-        size % 2 ? "--json" : "--top=0");
+    const char *path = scratch_write("baseline.json", data, size);
+    const char *form = size % 2 ? "--json" : "--top=0";
+    RUN(stats, SAMPLE, "--baseline", path, form);
+    RUN(stats, "--pool", path, SAMPLE, path, form);
     return 0;
 }

@@ -230,8 +230,9 @@ class Seeds:
         return [*texts, texts[0].decode().replace("\n", "\r\n").encode("utf-16")]
 
     def baseline(self):
-        return [contrail("stats", "--json", path).stdout.encode()
-                for path in (FIXTURES / "recorder/version-1/stream.bin", self.scratch / "mission")]
+        runs = [FIXTURES / "recorder/version-1/stream.bin", self.scratch / "mission"]
+        return [contrail("stats", "--json", *arguments).stdout.encode()
+                for arguments in (runs[:1], runs[1:], ["--pool", *runs])]
 
     def ini(self):
         tracer = tld_files.TRACER.format(generator="printk-generator")

@@ -25,10 +25,10 @@ void history_explain_later(struct history *history, struct instance *instance)
 
 void history_forget(struct history *history, struct instance *instance)
 {
-    GPtrArray *waiting = history->waiting;
     g_clear_pointer(&instance->causes, g_array_unref);
     if (instance->waiting_number == 0)
         return;
+    GPtrArray *waiting = history->waiting;
     struct instance *last = waiting->pdata[waiting->len - 1];
     last->waiting_number = instance->waiting_number;
     g_ptr_array_remove_index_fast(waiting, instance->waiting_number - 1);

@@ -19,7 +19,7 @@ static const struct column columns[] = {
      .title = "Switches", .needs = HAS_SWITCHES, .aspects = OF_ASPECT(SWITCHES)},
     {"load", "load_percent", CELL(cpu_load, load), UNIT_SHARE, IS_BOUNDED, "CPUs", .title = "Load",
      .needs = HAS_SWITCHES, .drift = MAY_MOVE, .cause = UNKNOWN_THREAD, .absence = NO_SWITCH,
-     .witness = "peak_load"},
+     .witness = "peak_load", .ratio_of = "busy_time", .ratio_to = "measured_time"},
     {"peak_load", "peak_load_percent", CELL(cpu_load, peak_load), UNIT_SHARE,
      IS_BOUNDED | IS_OF_WINDOW | IS_PROMINENT, "CPUs", "peak in", "Peak load", HAS_SWITCHES,
      .cause = UNKNOWN_THREAD, .time = "peak_load_at",

@@ -25,7 +25,7 @@ static const struct column columns[] = {
     {"nested", "nested", CELL(interrupt_times, nested), UNIT_COUNT, 0, "Interrupts",
      .title = "Nested", OF_INTERRUPTS},
     {"depth", "depth", CELL(interrupt_times, depth), UNIT_COUNT, 0, "Interrupts", "deepest",
-     "Depth", OF_INTERRUPTS},
+     "Depth", OF_INTERRUPTS, .pooling = POOL_MAX},
     {"duration", "duration", CELL(interrupt_times, duration), UNIT_NS,
      TIMES | IS_EXPLAINED | IS_PROMINENT, "Interrupt timing", .title = "Duration", OF_INTERRUPTS},
     {"spacing", "spacing", CELL(interrupt_times, spacing), UNIT_NS, TIMES | IS_SPACING,

@@ -38,7 +38,7 @@ static const struct column columns[] = {
      "first at", "First miss at", OF_JOBS},
     {"deadline", "deadline_ns", CELL(job_times, deadline), UNIT_NS, STARTS_UNKNOWN | IS_BOUNDED,
      "Deadlines", NULL, "Deadline", OF_JOBS, .witness = "response", .judged_as = "response_max",
-     .waived_by = "missed_deadlines"},
+     .waived_by = "missed_deadlines", .pooling = POOL_MIN},
     {"jitter", "jitter_ns", CELL(job_times, jitter), UNIT_NS, IS_BOUNDED, "Deadlines", NULL,
      "Jitter", OF_JOBS, UNCLEAR_JOB, .witness = "start_delay"},
     {"response", "response", CELL(job_times, response), UNIT_NS,

@@ -115,8 +115,7 @@ void describe_finding(GPtrArray *lines, const struct verdict *verdict, const str
     describe_causes(lines, figures, instance);
 }
 
-/* For a rule that passed, only the row that came nearest to failing. */
-static GPtrArray *describe_ruling(const struct verdict *verdict, const struct ruling *ruling)
+GPtrArray *describe_ruling(const struct verdict *verdict, const struct ruling *ruling)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     unsigned count = MAX(ruling->unpassed_count, 1);
@@ -131,22 +130,39 @@ static GPtrArray *describe_ruling(const struct verdict *verdict, const struct ru
     return lines;
 }
 
-void verdict_write_text(const struct verdict *verdict, struct output *output)
+void summary_write_text(const struct verdict_summary *summary, struct output *output)
 {
-    for (unsigned i = 0; i < verdict->rulings->len; i++) {
-        const struct ruling *ruling = &g_array_index(verdict->rulings, struct ruling, i);
-        output_line(output, "%-12s  %s:%u: %s", outcome_names[ruling_finding(ruling, 0)->outcome],
-                    verdict->rules->path, ruling->rule->line, ruling->rule->text);
-        g_autoptr(GPtrArray) lines = describe_ruling(verdict, ruling);
+    const struct rules *rules = summary->rules;
+    const unsigned *counts = summary->counts;
+    for (unsigned i = 0; i < rules->list->len; i++) {
+        const struct rule *rule = &g_array_index(rules->list, struct rule, i);
+        g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+        enum outcome outcome = summary->describe(summary->context, i, lines);
+        output_line(output, "%-12s  %s:%u: %s", outcome_names[outcome], rules->path, rule->line,
+                    rule->text);
         for (unsigned j = 0; j < lines->len; j++)
             output_line(output, "%16s%s", "", (const char *)lines->pdata[j]);
     }
-    g_autofree char *span = describe_span(verdict->figures);
-    const unsigned *counts = verdict->counts;
-    output_line(output, "Judged: %s", span);
+    output_line(output, "Judged: %s", summary->span);
     output_line(output, "%u passed, %u violated, %u inconclusive, %u matched nothing",
                 counts[OUTCOME_PASSED], counts[OUTCOME_VIOLATED], counts[OUTCOME_INCONCLUSIVE],
                 counts[OUTCOME_UNMATCHED]);
+}
+
+static enum outcome describe_rule(const void *context, unsigned index, GPtrArray *lines)
+{
+    const struct verdict *verdict = context;
+    const struct ruling *ruling = &g_array_index(verdict->rulings, struct ruling, index);
+    g_ptr_array_extend_and_steal(lines, describe_ruling(verdict, ruling));
+    return ruling_finding(ruling, 0)->outcome;
+}
+
+void verdict_write_text(const struct verdict *verdict, struct output *output)
+{
+    g_autofree char *span = describe_span(verdict->figures);
+    summary_write_text(
+        &(struct verdict_summary){verdict->rules, span, verdict->counts, describe_rule, verdict},
+        output);
 }
 
 void verdict_write_json(const struct verdict *verdict, struct output *output)
@@ -186,17 +202,17 @@ static char *to_xml(const char *text)
     return g_markup_escape_text(valid->str, -1);
 }
 
-static void write_test_case(const struct verdict *verdict, const struct ruling *ruling,
+static void write_test_case(const struct verdict_summary *summary, unsigned index,
                             const char *suite, struct output *output)
 {
-    enum outcome outcome = ruling_finding(ruling, 0)->outcome;
-    g_autoptr(GPtrArray) lines = describe_ruling(verdict, ruling);
-    g_autofree char *span = describe_span(verdict->figures);
-    g_ptr_array_add(lines, g_strconcat("Judged: ", span, NULL));
-    g_autofree char *name = to_xml(ruling->rule->text);
+    const struct rule *rule = &g_array_index(summary->rules->list, struct rule, index);
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    enum outcome outcome = summary->describe(summary->context, index, lines);
+    g_ptr_array_add(lines, g_strconcat("Judged: ", summary->span, NULL));
+    g_autofree char *name = to_xml(rule->text);
     g_autofree char *message = to_xml(lines->pdata[0]);
     output_line(output, "    <testcase classname=\"%s\" name=\"%s\" file=\"%s\" line=\"%u\">",
-                suite, name, suite, ruling->rule->line);
+                suite, name, suite, rule->line);
     const char *element = outcome == OUTCOME_PASSED     ? "system-out"
                           : outcome == OUTCOME_VIOLATED ? "failure"
                                                         : "error";
@@ -213,16 +229,24 @@ static void write_test_case(const struct verdict *verdict, const struct ruling *
     output_line(output, "    </testcase>");
 }
 
-void verdict_write_junit(const struct verdict *verdict, struct output *output)
+void summary_write_junit(const struct verdict_summary *summary, struct output *output)
 {
-    g_autofree char *suite = to_xml(verdict->rules->path);
-    const unsigned *counts = verdict->counts;
+    g_autofree char *suite = to_xml(summary->rules->path);
+    const unsigned *counts = summary->counts;
     text_buffer_add(&output->text, JUNIT_BEGINNING);
     output_line(output, "  <testsuite name=\"%s\" tests=\"%u\" failures=\"%u\" errors=\"%u\">",
-                suite, verdict->rulings->len, counts[OUTCOME_VIOLATED],
+                suite, summary->rules->list->len, counts[OUTCOME_VIOLATED],
                 counts[OUTCOME_INCONCLUSIVE] + counts[OUTCOME_UNMATCHED]);
-    for (unsigned i = 0; i < verdict->rulings->len; i++)
-        write_test_case(verdict, &g_array_index(verdict->rulings, struct ruling, i), suite, output);
+    for (unsigned i = 0; i < summary->rules->list->len; i++)
+        write_test_case(summary, i, suite, output);
     output_line(output, "  </testsuite>");
     output_line(output, "</testsuites>");
+}
+
+void verdict_write_junit(const struct verdict *verdict, struct output *output)
+{
+    g_autofree char *span = describe_span(verdict->figures);
+    summary_write_junit(
+        &(struct verdict_summary){verdict->rules, span, verdict->counts, describe_rule, verdict},
+        output);
 }

@@ -4,19 +4,6 @@
 #include "analysis/tables/json.h"
 #include "analysis/tables/saved_rows.h"
 #include "analysis/tables/wording.h"
-#include "base/error.h"
-#include "os/text_file.h"
-
-#include "os/file.h"
-#include <inttypes.h>
-#include <math.h>
-
-#define MAX_FILE_SIZE (256 << 20)
-#define SNIFFED_SIZE 64
-
-struct snapshot {
-    struct json_object *root;
-};
 
 struct change {
     const char *name;
@@ -34,85 +21,15 @@ struct comparison {
     GArray *changes;
 };
 
-bool snapshot_is_saved_at(const char *path)
-{
-    if (g_str_has_suffix(path, ".json"))
-        return true;
-    char start[SNIFFED_SIZE];
-    size_t size = file_peek(path, start, sizeof start);
-    for (size_t i = 0; i < size; i++) {
-        char byte = start[i];
-        if (!strchr(" \t\r\n\xef\xbb\xbf\xfe\xff", byte)) /* A zero byte is skipped too. */
-            return byte == '{';
-    }
-    return false;
-}
-
-/* Has no root unless the text is one JSON value. Sets `*end` to where reading stopped. */
-static struct snapshot *parse(const char *text, const char **end)
-{
-    struct snapshot *snapshot = g_new(struct snapshot, 1);
-    struct json_tokener *tokener = json_tokener_new();
-    snapshot->root = json_tokener_parse_ex(tokener, text, -1);
-    *end = text + json_tokener_get_parse_end(tokener);
-    json_tokener_free(tokener);
-    if (**end)
-        g_clear_pointer(&snapshot->root, json_object_put);
-    return snapshot;
-}
-
-struct snapshot *snapshot_create(const struct figures *figures)
-{
-    struct output output = {.fd = OUTPUT_KEEP};
-    json_begin_object(&output.text, NULL);
-    figures_add_json(figures, &output);
-    json_end_object(&output.text);
-    text_buffer_append(&output.text, "", 1);
-    g_autofree char *text = output.text.start;
-    return parse(text, &(const char *){NULL});
-}
-
-struct snapshot *snapshot_create_from_file(const char *path, GError **error)
-{
-    g_autofree char *text = text_file_read(path, MAX_FILE_SIZE, error);
-    if (!text)
-        return NULL;
-    const char *end;
-    AUTO(snapshot) snapshot = parse(text, &end);
-    if (*end) {
-        unsigned line = 1;
-        for (const char *at = text; at < end; at++)
-            line += *at == '\n';
-        error_set(error, ERROR_INVALID,
-                  "%s:%u: expected the output of one 'contrail stats --json', and nothing else",
-                  path, line);
-        return NULL;
-    }
-    if (!json_object_is_type(saved_member(snapshot->root, "unknown"), json_type_array)) {
-        error_set(error, ERROR_INVALID, "%s is not the whole output of 'contrail stats --json'",
-                  path);
-        return NULL;
-    }
-    return g_steal_pointer(&snapshot);
-}
-
-void snapshot_destroy(struct snapshot *snapshot)
-{
-    json_object_put(snapshot->root);
-    g_free(snapshot);
-}
-
 /* Rows that share a name are paired in their order, which is by weight. */
 static GHashTable *index_rows(const struct snapshot *snapshot, const struct subject *subject)
 {
     GHashTable *rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const struct json_object *list = saved_member(snapshot->root, subject->key);
-    for (size_t i = 0;
-         json_object_is_type(list, json_type_array) && i < json_object_array_length(list); i++) {
+    for (size_t i = 0; i < saved_length(list); i++) {
         struct json_object *row = json_object_array_get_idx(list, i);
-        g_autofree char *own =
-            subject->name_saved_row ? subject->name_saved_row(row) : saved_row_name(row);
+        g_autofree char *own = saved_row_label(subject, row);
         GString *name = g_string_new(own);
         unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, name->str)) + 1;
         g_hash_table_insert(counts, g_strdup(name->str), GUINT_TO_POINTER(count));
@@ -228,17 +145,9 @@ static void comparison_deinit(struct comparison *comparison)
 
 #define AUTO_COMPARISON __attribute__((cleanup(comparison_deinit))) struct comparison
 
-static int64_t read_amount(const struct json_object *value, enum unit unit)
-{
-    if (!value)
-        return NO_VALUE;
-    return unit == UNIT_SHARE ? llround(json_object_get_double(value) * WHOLE_SHARE / 100)
-                              : json_object_get_int64(value);
-}
-
 static char *describe_member(const struct json_object *value, enum unit unit)
 {
-    return describe_value(read_amount(value, unit), unit);
+    return describe_value(saved_amount(value, unit), unit);
 }
 
 static void add_change(struct grid *grid, const struct change *change)
@@ -262,16 +171,15 @@ static char *describe_run(const struct snapshot *snapshot)
                 : g_steal_pointer(&duration);
 }
 
-void changes_write_text(const struct snapshot *old, const struct figures *figures, unsigned top,
-                        struct output *output)
+void changes_write_text(const struct snapshot *old, const struct snapshot *new,
+                        const struct subject *const *subjects, unsigned top, struct output *output)
 {
-    AUTO(snapshot) new = snapshot_create(figures);
     g_autofree char *before = describe_run(old);
     g_autofree char *after = describe_run(new);
     output_line(output, "The baseline has %s of trace, this run %s.", before, after);
     bool has_changed = false;
-    FOR_EACH_TABLE (table, figures) {
-        const struct subject *subject = table->subject;
+    for (; *subjects; subjects++) {
+        const struct subject *subject = *subjects;
         static const char *const headings[] = {"<name", "<figure", "before", "after", "change"};
         AUTO_COMPARISON comparison = compare(old, new, subject);
         AUTO(grid) grid = grid_create();
@@ -299,7 +207,7 @@ void changes_write_text(const struct snapshot *old, const struct figures *figure
 static void add_value(struct text_buffer *json, const char *key, const struct json_object *value,
                       enum unit unit)
 {
-    json_add_amount(json, key, read_amount(value, unit), unit);
+    json_add_amount(json, key, saved_amount(value, unit), unit);
 }
 
 static void add_change_json(struct text_buffer *json, const struct change *change)
@@ -317,13 +225,12 @@ static void add_change_json(struct text_buffer *json, const struct change *chang
     json_end_object(json);
 }
 
-void changes_add_json(const struct snapshot *old, const struct figures *figures,
-                      struct text_buffer *json)
+void changes_add_json(const struct snapshot *old, const struct snapshot *new,
+                      const struct subject *const *subjects, struct text_buffer *json)
 {
-    AUTO(snapshot) new = snapshot_create(figures);
     json_begin_array(json, "changes");
-    FOR_EACH_TABLE (table, figures) {
-        AUTO_COMPARISON comparison = compare(old, new, table->subject);
+    for (; *subjects; subjects++) {
+        AUTO_COMPARISON comparison = compare(old, new, *subjects);
         for (unsigned i = 0; i < comparison.changes->len; i++)
             add_change_json(json, &g_array_index(comparison.changes, struct change, i));
     }

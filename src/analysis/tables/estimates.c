@@ -205,9 +205,7 @@ struct estimate row_estimate(const struct row *row, const struct column *column,
                                          statistic == STATISTIC_MIN   ? STATISTIC_MAX
                                          : statistic == STATISTIC_MAX ? STATISTIC_MIN
                                                                       : statistic);
-    return (struct estimate){held.value == NO_VALUE ? NO_VALUE : -held.value,
-                             -MAX(held.high, -UNBOUNDED), -MAX(held.low, -UNBOUNDED), held.cause,
-                             held.is_unfinished};
+    return estimate_negate(held);
 }
 
 struct estimate table_estimate_unseen_row(const struct table *table, const struct column *column,

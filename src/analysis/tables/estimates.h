@@ -17,6 +17,13 @@ static inline bool estimate_is_empty(const struct estimate *estimate)
     return estimate->low > estimate->high;
 }
 
+static inline struct estimate estimate_negate(struct estimate held)
+{
+    return (struct estimate){held.value == NO_VALUE ? NO_VALUE : -held.value,
+                             -MAX(held.high, -UNBOUNDED), -MAX(held.low, -UNBOUNDED), held.cause,
+                             held.is_unfinished};
+}
+
 /* Whether it is what was observed, but for a percentile's error. */
 bool estimate_is_exact(const struct estimate *estimate, enum statistic statistic);
 

@@ -1,6 +1,8 @@
 #include "analysis/tables/json.h"
 
 #include "analysis/tables/estimates.h"
+#include "analysis/tables/saved_samples.h"
+#include "analysis/tables/wording.h"
 
 #define SHARE_DECIMALS 4 /* Of a percentage. */
 
@@ -93,7 +95,20 @@ struct row_writing {
     const struct row *row;
     struct text_buffer *json;
     bool is_brief;
+    bool is_for_pooling;
 };
+
+static void add_explanation(const struct row_writing *writing, const struct instance *instance)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    describe_causes(lines, writing->figures, instance);
+    if (lines->len == 0)
+        return;
+    json_begin_array(writing->json, "explanation");
+    for (unsigned i = 0; i < lines->len; i++)
+        json_add_string(writing->json, NULL, lines->pdata[i]);
+    json_end_array(writing->json);
+}
 
 static void add_instance(const struct row_writing *writing, const char *key,
                          const struct column *column, const struct instance *instance,
@@ -116,10 +131,12 @@ static void add_instance(const struct row_writing *writing, const char *key,
         json_add_signed(json, "cpu", instance->cpu->id);
     if (!writing->is_brief)
         json_add_causes(json, "causes", history_causes(figures->history, instance));
+    if (writing->is_for_pooling)
+        add_explanation(writing, instance);
     json_end_object(json);
 }
 
-static void add_histogram(struct text_buffer *json, struct histogram histogram)
+void json_add_histogram(struct text_buffer *json, struct histogram histogram)
 {
     json_begin_array(json, "histogram");
     for (unsigned bin = 0; bin < HISTOGRAM_BINS; bin++) {
@@ -134,37 +151,86 @@ static void add_histogram(struct text_buffer *json, struct histogram histogram)
     json_end_array(json);
 }
 
-/* Opens "bounds" for the first that is not exact. */
-static void add_bounds(struct text_buffer *json, bool *is_open, const struct column *column,
-                       enum statistic statistic, const struct estimate *estimate)
+struct text_buffer *optional_object_use(struct optional_object *object)
+{
+    if (!object->is_open)
+        json_begin_object(object->json, object->key);
+    object->is_open = true;
+    return object->json;
+}
+
+void optional_object_end(struct optional_object *object)
+{
+    if (object->is_open)
+        json_end_object(object->json);
+}
+
+void json_add_bounds(struct optional_object *bounds, const struct column *column,
+                     enum statistic statistic, const struct estimate *estimate)
 {
     if (estimate_is_exact(estimate, statistic))
         return;
     enum unit unit = gauge_unit((struct gauge){NULL, column, statistic});
-    if (!*is_open)
-        json_begin_object(json, "bounds");
-    *is_open = true;
+    struct text_buffer *json = optional_object_use(bounds);
     json_begin_array(json, statistic_key(column, statistic));
     json_add_amount(json, NULL, estimate->low, unit);
     json_add_amount(json, NULL, estimate->high, unit);
     json_end_array(json);
 }
 
-static void add_statistics(const struct row_writing *writing, const struct column *column)
+void json_add_statistics(struct text_buffer *json, const struct column *column,
+                         const struct estimate *estimates)
 {
-    struct estimate estimates[STATISTIC_END];
-    bool has_bounds = false;
-    bool has_whole = row_distribution(writing->row, column)->whole.count > 0;
-    for (enum statistic each = STATISTIC_COUNT; each < STATISTIC_END; each++) {
-        estimates[each] = row_estimate(writing->row, column, each);
-        json_add_amount(writing->json, statistic_key(column, each),
+    bool has_whole = estimates[STATISTIC_COUNT].value > 0;
+    for (enum statistic each = STATISTIC_COUNT; each < STATISTIC_END; each++)
+        json_add_amount(json, statistic_key(column, each),
                         has_whole || each == STATISTIC_COUNT ? estimates[each].value : NO_VALUE,
                         gauge_unit((struct gauge){NULL, column, each}));
+    struct optional_object bounds = {json, "bounds", false};
+    for (enum statistic each = STATISTIC_COUNT; each < STATISTIC_END; each++)
+        json_add_bounds(&bounds, column, each, &estimates[each]);
+    optional_object_end(&bounds);
+}
+
+void json_add_unseen(struct optional_object *unseen, const struct column *column,
+                     const struct estimate *estimates)
+{
+    static const enum statistic pooled[] = {STATISTIC_COUNT, STATISTIC_MIN, STATISTIC_MAX,
+                                            STATISTIC_TOTAL};
+    if (!(column->flags & IS_DISTRIBUTION)) {
+        json_add_bounds(unseen, column, STATISTIC_NONE, &estimates[STATISTIC_NONE]);
+        return;
+    }
+    if (estimate_is_exact(&estimates[STATISTIC_COUNT], STATISTIC_COUNT) &&
+        estimate_is_exact(&estimates[column_worst_statistic(column)], STATISTIC_MAX))
+        return;
+    struct optional_object bounds = {optional_object_use(unseen), column->key, false};
+    for (size_t i = 0; i < G_N_ELEMENTS(pooled); i++)
+        json_add_bounds(&bounds, column, pooled[i], &estimates[pooled[i]]);
+    optional_object_end(&bounds);
+}
+
+static void estimate_all(struct estimate *estimates, const struct row *row,
+                         const struct column *column)
+{
+    if (!(column->flags & IS_DISTRIBUTION)) {
+        estimates[STATISTIC_NONE] = row_estimate(row, column, STATISTIC_NONE);
+        return;
     }
     for (enum statistic each = STATISTIC_COUNT; each < STATISTIC_END; each++)
-        add_bounds(writing->json, &has_bounds, column, each, &estimates[each]);
-    if (has_bounds)
-        json_end_object(writing->json);
+        estimates[each] = row_estimate(row, column, each);
+}
+
+/* What the row adds to the doubt of each instance, as a coarse clock does. */
+static int64_t find_row_blur(const struct column *column, const struct distribution *distribution,
+                             const struct estimate *estimates)
+{
+    int64_t own_high = distribution_estimate(distribution, STATISTIC_MAX, false).high;
+    int64_t high =
+        column->flags & IS_NEGATED ? -estimates[STATISTIC_MIN].low : estimates[STATISTIC_MAX].high;
+    return high == UNBOUNDED || high <= own_high
+               ? 0
+               : add_or_unbounded(high, -MAX(own_high, -UNBOUNDED));
 }
 
 static void add_distribution(const struct row_writing *writing, const struct column *column)
@@ -175,14 +241,19 @@ static void add_distribution(const struct row_writing *writing, const struct col
         return;
     }
     json_begin_object(writing->json, column->key);
-    add_statistics(writing, column);
+    struct estimate estimates[STATISTIC_END];
+    estimate_all(estimates, writing->row, column);
+    json_add_statistics(writing->json, column, estimates);
     if (distribution->whole.count > 0) {
         add_instance(writing, "worst", column, &distribution->worst, distribution->whole.max);
-        add_histogram(writing->json, column_histogram(column, &distribution->whole));
+        json_add_histogram(writing->json, column_histogram(column, &distribution->whole));
     }
     const struct incomplete *unfinished = distribution_unfinished(distribution);
     if (unfinished)
         add_instance(writing, "unfinished", column, &unfinished->instance, unfinished->longest);
+    if (writing->is_for_pooling)
+        json_add_instances(writing->json, distribution,
+                           find_row_blur(column, distribution, estimates));
     json_end_object(writing->json);
 }
 
@@ -214,16 +285,36 @@ static void add_cells(const struct row_writing *writing)
             value = figures_shown_time_ns(writing->figures, row->span, value);
         json_add_amount(writing->json, column->key, value, column->unit);
     }
-    bool has_bounds = false;
+    struct optional_object bounds = {writing->json, "bounds", false};
     FOR_EACH_COLUMN (column, row->table->subject) {
         if (column->flags & IS_DISTRIBUTION)
             continue;
         struct estimate estimate = row_estimate(row, column, STATISTIC_NONE);
         if (estimate.value != NO_VALUE)
-            add_bounds(writing->json, &has_bounds, column, STATISTIC_NONE, &estimate);
+            json_add_bounds(&bounds, column, STATISTIC_NONE, &estimate);
     }
-    if (has_bounds)
-        json_end_object(writing->json);
+    optional_object_end(&bounds);
+}
+
+/* What no row can show is listed once, under "unknown". */
+static void add_unseen_cells(const struct row_writing *writing)
+{
+    const struct row *row = writing->row;
+    struct optional_object unseen = {writing->json, "unseen", false};
+    FOR_EACH_COLUMN (column, row->table->subject) {
+        if (column->unit == UNIT_TIME || row_distribution(row, column) ||
+            column_why_unknown(writing->figures, column, NULL))
+            continue;
+        struct estimate estimates[STATISTIC_END];
+        estimate_all(estimates, row, column);
+        bool is_unknown = column_why_unknown(writing->figures, column, row);
+        for (enum statistic each = STATISTIC_NONE; is_unknown && each < STATISTIC_END; each++)
+            estimates[each] =
+                (struct estimate){NO_VALUE, column_floor(column, each), UNBOUNDED, NULL, false};
+        if (column->flags & IS_DISTRIBUTION || estimates[STATISTIC_NONE].value == NO_VALUE)
+            json_add_unseen(&unseen, column, estimates);
+    }
+    optional_object_end(&unseen);
 }
 
 static void add_row(const struct row_writing *writing)
@@ -241,6 +332,8 @@ static void add_row(const struct row_writing *writing)
     if (writing->is_brief)
         json_add_bool(json, "is_brief", true);
     add_cells(writing);
+    if (writing->is_for_pooling)
+        add_unseen_cells(writing);
     for (struct analysis *const *analysis = row->table->analyses; *analysis; analysis++) {
         if ((*analysis)->module->add_json)
             (*analysis)->module->add_json(*analysis, row, json);
@@ -250,23 +343,28 @@ static void add_row(const struct row_writing *writing)
 
 void row_add_json(const struct figures *figures, const struct row *row, struct text_buffer *json)
 {
-    add_row(&(struct row_writing){figures, row, json, false});
+    add_row(&(struct row_writing){figures, row, json, false, false});
+}
+
+void json_add_unknown(struct text_buffer *json, const struct subject *subject,
+                      const struct column *column, const char *reason)
+{
+    if (!reason)
+        return;
+    json_add_word(json, NULL, "\n{");
+    json_add_text(json, "subject", subject->key);
+    json_add_text(json, "figure", column->key);
+    json_add_text(json, "reason", reason);
+    json_end_object(json);
 }
 
 static void add_unknowns(const struct figures *figures, struct text_buffer *json)
 {
     json_begin_array(json, "unknown");
     FOR_EACH_TABLE (table, figures) {
-        FOR_EACH_COLUMN (column, table->subject) {
-            const char *reason = column_why_unknown(figures, column, NULL);
-            if (!reason)
-                continue;
-            json_add_word(json, NULL, "\n{");
-            json_add_text(json, "subject", table->subject->key);
-            json_add_text(json, "figure", column->key);
-            json_add_text(json, "reason", reason);
-            json_end_object(json);
-        }
+        FOR_EACH_COLUMN (column, table->subject)
+            json_add_unknown(json, table->subject, column,
+                             column_why_unknown(figures, column, NULL));
     }
     json_end_array(json);
 }
@@ -282,14 +380,16 @@ void figures_add_json_span(const struct figures *figures, struct text_buffer *js
         json_add_signed(json, "end_ns",
                         figures_shown_time_ns(figures, span, figures_span_end_ns(figures, span)));
         json_add_bool(json, "is_cut", span->cut_ns != NO_TIME);
+        if (span->silence_ns > 0)
+            json_add_signed(json, "silence_ns", span->silence_ns);
         json_end_object(json);
     }
     json_end_array(json);
     json_add_text(json, "filter", figures->options.filter);
 }
 
-void figures_add_json_of(const struct figures *figures, GPtrArray *const *rows,
-                         unsigned explained_threads, struct output *output)
+static void add_tables(const struct figures *figures, GPtrArray *const *rows,
+                       unsigned explained_threads, bool is_for_pooling, struct output *output)
 {
     struct text_buffer *json = &output->text;
     json_add_signed(json, "duration_ns", figures->duration_ns);
@@ -307,14 +407,54 @@ void figures_add_json_of(const struct figures *figures, GPtrArray *const *rows,
             output_drain(output);
             text_buffer_append(json, &last, 1);
             add_row(&(struct row_writing){figures, row, json,
-                                          row->thread == row->entity && i >= explained_threads});
+                                          row->thread == row->entity && i >= explained_threads,
+                                          is_for_pooling});
         }
         json_end_array(json);
     }
     add_unknowns(figures, json);
 }
 
-void figures_add_json(const struct figures *figures, struct output *output)
+void figures_add_json_of(const struct figures *figures, GPtrArray *const *rows,
+                         unsigned explained_threads, struct output *output)
 {
-    figures_add_json_of(figures, NULL, UINT_MAX, output);
+    add_tables(figures, rows, explained_threads, false, output);
+}
+
+/* For each table whose rows a gap may hide whole, the longest such gap. */
+static void add_hiding_gaps(const struct figures *figures, struct text_buffer *json)
+{
+    struct optional_object hiding = {json, "hiding_gaps_ns", false};
+    FOR_EACH_TABLE (table, figures) {
+        unsigned aspects = table->subject->hiding_aspects;
+        struct gap_summary gaps = row_gaps(figures, NULL, aspects, NULL);
+        bool is_blind = figures->unplaced_gap != NULL;
+        for (unsigned i = 0; i < figures->spans->len; i++)
+            is_blind |= ((struct recording_span *)figures->spans->pdata[i])->unplaced_gap != NULL;
+        if (is_blind || gaps.has_any)
+            json_add_amount(optional_object_use(&hiding), table->subject->key,
+                            is_blind || !aspects || table->subject->outlasts_gaps ? UNBOUNDED
+                                                                                  : gaps.longest_ns,
+                            UNIT_NS);
+    }
+    optional_object_end(&hiding);
+}
+
+void figures_add_json(const struct figures *figures, const char *input, struct output *output)
+{
+    struct text_buffer *json = &output->text;
+    add_tables(figures, NULL, UINT_MAX, true, output);
+    json_add_string(json, "input", input);
+    json_add_bool(json, "is_damaged", figures->unplaced_gap || figures_have_damage(figures));
+    add_hiding_gaps(figures, json);
+    json_add_unsigned(json, "pooling_version", POOLING_VERSION);
+}
+
+char *figures_to_json(const struct figures *figures, const char *input)
+{
+    struct output output = {.fd = OUTPUT_KEEP};
+    json_begin_object(&output.text, NULL);
+    figures_add_json(figures, input, &output);
+    json_end_object(&output.text);
+    return output_take_text(&output);
 }

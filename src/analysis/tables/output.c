@@ -29,6 +29,12 @@ bool output_finish(struct output *output, GError **error)
     return errno == 0 || errno == EPIPE || error_set_errno(error, "cannot write the output");
 }
 
+char *output_take_text(struct output *output)
+{
+    text_buffer_append(&output->text, "", 1);
+    return output->text.start;
+}
+
 void output_line(struct output *output, const char *format, ...)
 {
     va_list arguments;

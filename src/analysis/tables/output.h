@@ -21,6 +21,9 @@ void output_drain(struct output *output);
 /* Writes the rest and frees the text. A closed pipe is no failure. */
 bool output_finish(struct output *output, GError **error);
 
+/* With OUTPUT_KEEP: the text as a string, for the caller to free. */
+char *output_take_text(struct output *output);
+
 /* Adds the line end. Control characters are escaped. */
 void output_line(struct output *output, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -45,7 +45,7 @@ void samples_add(struct samples *samples, int64_t value)
     samples->max = MAX(samples->max, value);
 }
 
-static int32_t signed_bucket_of(int64_t value)
+int32_t signed_bucket_of(int64_t value)
 {
     return value < 0 ? ~bucket_of(~value) : bucket_of(value);
 }
@@ -87,6 +87,32 @@ void samples_store_slowly(struct samples *samples, int64_t value)
     int32_t bucket = signed_bucket_of(value);
     cover(samples, MIN(low, bucket), MAX(high, bucket));
     samples->buckets[bucket - samples->first_bucket]++;
+}
+
+void samples_merge(struct samples *samples, const struct samples *others)
+{
+    for (uint64_t i = 0; others->bucket_count == 0 && i < others->count; i++)
+        samples_add(samples, (int64_t)others->buckets[i]);
+    if (others->bucket_count == 0)
+        return;
+    if (samples->bucket_count == 0) {
+        struct samples merged;
+        samples_init_copy(&merged, others);
+        samples_merge(&merged, samples);
+        samples_deinit(samples);
+        *samples = merged;
+        return;
+    }
+    int32_t end = MAX(samples->first_bucket + (int32_t)samples->bucket_count,
+                      others->first_bucket + (int32_t)others->bucket_count);
+    cover(samples, MIN(samples->first_bucket, others->first_bucket), end - 1);
+    uint64_t *buckets = samples->buckets + (others->first_bucket - samples->first_bucket);
+    for (uint32_t at = 0; at < others->bucket_count; at++)
+        buckets[at] += others->buckets[at];
+    samples->count += others->count;
+    samples->total += others->total;
+    samples->min = MIN(samples->min, others->min);
+    samples->max = MAX(samples->max, others->max);
 }
 
 static struct percentile bucket_range(const struct samples *samples, uint32_t at)

@@ -41,6 +41,9 @@ void samples_deinit(struct samples *samples);
 
 void samples_add(struct samples *samples, int64_t value);
 
+/* The result is as if each of the others had been added, in whatever order. */
+void samples_merge(struct samples *samples, const struct samples *others);
+
 /* These need a count above 0. The rank is the nearest: 500 gives the lower median. */
 struct percentile samples_percentile(const struct samples *samples, unsigned per_mille);
 struct percentile samples_joint_percentile(const struct samples *some, const struct samples *others,
@@ -53,6 +56,8 @@ static inline int32_t bucket_of(int64_t value)
     int shift = 63 - BUCKET_BITS - __builtin_clzll((uint64_t)value | 1 << BUCKET_BITS);
     return (int32_t)((shift << BUCKET_BITS) + (value >> shift));
 }
+
+int32_t signed_bucket_of(int64_t value);
 
 void samples_store_slowly(struct samples *samples, int64_t value);
 

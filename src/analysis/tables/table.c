@@ -39,6 +39,17 @@ const struct column *subject_find_column(const struct subject *subject, const ch
     return NULL;
 }
 
+enum pooling column_pooling(const struct column *column)
+{
+    if (column->pooling || column->ratio_of)
+        return column->ratio_of ? POOL_RATIO : column->pooling;
+    if (column->drift != MAY_GROW)
+        return column->drift == MAY_SHRINK ? POOL_MIN : POOL_MAX;
+    bool is_of_moment = (column->time || column->witness) && !(column->flags & IS_FAULT_COUNT);
+    bool adds_up = column->unit == UNIT_COUNT || column->unit == UNIT_NS;
+    return adds_up && !is_of_moment ? POOL_SUM : POOL_MAX;
+}
+
 enum unit gauge_unit(struct gauge gauge)
 {
     return gauge.statistic == STATISTIC_COUNT ? UNIT_COUNT : gauge.column->unit;

@@ -48,6 +48,15 @@ enum column_flag {
     IS_NEGATED = 1 << 12,
 };
 
+/* What a campaign makes of a number's values in its runs. Distributions join their instances. */
+enum pooling {
+    POOL_BY_DEFAULT, /* See column_pooling(). */
+    POOL_SUM,
+    POOL_MAX,
+    POOL_MIN,
+    POOL_RATIO,
+};
+
 struct column {
     const char *name; /* In rules. */
     const char *key;  /* In JSON. */
@@ -70,6 +79,10 @@ struct column {
     const char *witness;   /* Its worst instance explains this one. */
     const char *judged_as; /* A rule sets this one, and is held to that. */
     const char *waived_by; /* A rule that allows some of that replaces a rule on this. */
+
+    enum pooling pooling;
+    const char *ratio_of; /* A share pools as the sum of this figure, */
+    const char *ratio_to; /* over that of this one, or else over the time recorded. */
 };
 
 #define CELL(part, member) offsetof(struct part, member)
@@ -207,6 +220,8 @@ struct table {
 bool gauge_find(struct gauge *gauge, const struct subject *subject, const char *name);
 /* The column that another names. NULL for NULL. */
 const struct column *subject_find_column(const struct subject *subject, const char *name);
+/* Counts and times add up, unless they are of one moment. Of anything else the worst is kept. */
+enum pooling column_pooling(const struct column *column);
 char *gauge_name(struct gauge gauge);
 enum unit gauge_unit(struct gauge gauge);
 
@@ -235,6 +250,11 @@ static inline int64_t column_floor(const struct column *column, enum statistic s
 static inline int64_t column_shown_value(const struct column *column, int64_t value)
 {
     return column->flags & IS_NEGATED ? -value : value;
+}
+
+static inline enum statistic column_worst_statistic(const struct column *column)
+{
+    return column->flags & IS_NEGATED ? STATISTIC_MIN : STATISTIC_MAX;
 }
 
 static inline const char *row_label(const struct row *row)

@@ -40,12 +40,9 @@ void grid_add_row_name(struct grid *grid, const struct row *row, bool is_first_l
     grid_add(grid, origin ? origin : g_strdup(""));
 }
 
-static char *describe_cell(const struct row *row, const struct column *column,
-                           enum statistic statistic)
+char *describe_in_table(const struct column *column, enum statistic statistic,
+                        struct estimate estimate)
 {
-    struct estimate estimate = row_estimate(row, column, statistic);
-    if (column->unit == UNIT_TIME)
-        return describe_time(row->table->figures, row->span, estimate.value);
     /* A note tells of the unfinished instance. */
     if (estimate.is_unfinished && estimate.value != NO_VALUE && estimate.high != UNBOUNDED &&
         !(column->flags & IS_SIGNED) &&
@@ -56,9 +53,12 @@ static char *describe_cell(const struct row *row, const struct column *column,
                              statistic);
 }
 
-static const char *heading_of(const struct column *column)
+static char *describe_cell(const struct row *row, const struct column *column,
+                           enum statistic statistic)
 {
-    return column->heading ? column->heading : column->name;
+    struct estimate estimate = row_estimate(row, column, statistic);
+    return column->unit == UNIT_TIME ? describe_time(row->table->figures, row->span, estimate.value)
+                                     : describe_in_table(column, statistic, estimate);
 }
 
 /* Leaves out the rows that lack the first figure. */
@@ -89,7 +89,7 @@ static struct grid *lay_out_numbers(const struct section *section, bool shows_id
 }
 
 /* Heights are logarithmic, so that one outlier shows beside a million. */
-static char *draw_histogram(const struct column *column, const struct samples *samples)
+char *draw_histogram(const struct column *column, const struct samples *samples)
 {
     static const char *const blocks[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     static const char *const marks[] = {".", ":", "-", "=", "+", "*", "%", "#"};
@@ -229,35 +229,51 @@ static void write_table(const struct table *table, unsigned top, struct output *
                     table->subject->key);
 }
 
+void unknowns_add(struct unknowns *unknowns, const struct subject *subject, bool has_rows,
+                  const struct column *column, const char *reason)
+{
+    /* A subject of which nothing at all is known is named in place of its figures. */
+    bool is_unknown = !has_rows && subject->needs & column->needs;
+    if (!reason || column->unit == UNIT_TIME ||
+        (is_unknown && column != subject->modules[0]->columns))
+        return;
+    const char *name = is_unknown ? subject->key : column->name;
+    if (!unknowns->reasons)
+        *unknowns = (struct unknowns){g_ptr_array_new(), g_ptr_array_new_with_free_func(g_free)};
+    unsigned at;
+    if (g_ptr_array_find_with_equal_func(unknowns->reasons, reason, g_str_equal, &at)) {
+        g_autofree char *list = unknowns->lists->pdata[at];
+        unknowns->lists->pdata[at] = g_strconcat(list, ", ", name, NULL);
+    } else {
+        g_ptr_array_add(unknowns->reasons, (char *)reason);
+        g_ptr_array_add(unknowns->lists, g_strdup(name));
+    }
+}
+
+void unknowns_write(const struct unknowns *unknowns, const char *title, struct output *output)
+{
+    for (unsigned i = 0; unknowns->reasons && i < unknowns->reasons->len; i++) {
+        output_line(output, "%s", "");
+        output_line(output, "%s: %s", title, (const char *)unknowns->lists->pdata[i]);
+        output_line(output, "  because %s", (const char *)unknowns->reasons->pdata[i]);
+    }
+}
+
+void unknowns_deinit(struct unknowns *unknowns)
+{
+    g_clear_pointer(&unknowns->reasons, g_ptr_array_unref);
+    g_clear_pointer(&unknowns->lists, g_ptr_array_unref);
+}
+
 static void write_unknowns(const struct figures *figures, struct output *output)
 {
-    g_autoptr(GPtrArray) reasons = g_ptr_array_new();
-    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func(g_free);
+    AUTO_UNKNOWNS unknowns = {0};
     FOR_EACH_TABLE (table, figures) {
-        FOR_EACH_COLUMN (column, table->subject) {
-            const char *reason = column_why_unknown(figures, column, NULL);
-            unsigned at;
-            if (!reason || column->unit == UNIT_TIME)
-                continue;
-            /* A subject of which nothing at all is known is named in place of its figures. */
-            bool is_unknown = table->rows->len == 0 && table->subject->needs & column->needs;
-            if (is_unknown && column != table->subject->modules[0]->columns)
-                continue;
-            const char *name = is_unknown ? table->subject->key : column->name;
-            if (g_ptr_array_find(reasons, reason, &at)) {
-                g_autofree char *list = lists->pdata[at];
-                lists->pdata[at] = g_strconcat(list, ", ", name, NULL);
-            } else {
-                g_ptr_array_add(reasons, (char *)reason);
-                g_ptr_array_add(lists, g_strdup(name));
-            }
-        }
+        FOR_EACH_COLUMN (column, table->subject)
+            unknowns_add(&unknowns, table->subject, table->rows->len > 0, column,
+                         column_why_unknown(figures, column, NULL));
     }
-    for (unsigned i = 0; i < reasons->len; i++) {
-        output_line(output, "%s", "");
-        output_line(output, "Unknown: %s", (const char *)lists->pdata[i]);
-        output_line(output, "  because %s", (const char *)reasons->pdata[i]);
-    }
+    unknowns_write(&unknowns, "Unknown", output);
 }
 
 void figures_write_text(const struct figures *figures, unsigned top, struct output *output)

@@ -13,4 +13,30 @@ struct grid *grid_create_for(const struct table *table);
 /* Leaves them blank for a row's further lines. */
 void grid_add_row_name(struct grid *grid, const struct row *row, bool is_first_line);
 
+static inline const char *heading_of(const struct column *column)
+{
+    return column->heading ? column->heading : column->name;
+}
+
+/* As describe_estimate(), but it leaves an unfinished instance for a note to tell of. */
+char *describe_in_table(const struct column *column, enum statistic statistic,
+                        struct estimate estimate);
+
+/* The figures that cannot be shown, by their reason. Starts zeroed. */
+struct unknowns {
+    GPtrArray *reasons;
+    GPtrArray *lists;
+};
+
+/* The reason is borrowed. NULL adds nothing. */
+void unknowns_add(struct unknowns *unknowns, const struct subject *subject, bool has_rows,
+                  const struct column *column, const char *reason);
+void unknowns_write(const struct unknowns *unknowns, const char *title, struct output *output);
+void unknowns_deinit(struct unknowns *unknowns);
+
+#define AUTO_UNKNOWNS __attribute__((cleanup(unknowns_deinit))) struct unknowns
+
+/* A character for each bin. */
+char *draw_histogram(const struct column *column, const struct samples *samples);
+
 #endif
