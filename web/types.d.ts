@@ -12,7 +12,10 @@ type LaneKind =
     | "alerts"
     | "gaps"
     | "handler"
-    | "counter";
+    | "counter"
+    | "unknown"
+    | "level"
+    | "holds";
 
 /** src/output/view/chart.h says what the owner, the part and the values of each kind are. */
 interface Lane {
@@ -22,32 +25,28 @@ interface Lane {
     count: number;
 }
 
-interface Thread {
+interface Named {
+    name: string;
+    /** Its id, boot and machine, as far as there is need. */
+    identity: string | null;
+    has_namesake?: boolean;
+}
+interface Thread extends Named {
     id: number;
-    name: string | null;
-    life: number;
-    recording: number;
     priority?: number;
     weight: number;
 }
-interface Interrupt {
-    irq?: number;
-    softirq?: number;
-    name?: string | null;
-}
-interface LockObject {
-    id: string | number;
+interface Gap {
+    cause: string;
+    is_doubt: boolean;
+    /** Negative for all. */
+    cpu: number;
+    /** If it hides only the events or calls of this name. */
     name: string | null;
-    kind: string;
-}
-interface Wait {
-    reason: string | null;
-    is_for_lock: boolean;
-    owner?: number;
-    object?: LockObject;
+    hides: string[];
 }
 interface Recording {
-    number: number;
+    name: string | null;
     at: number;
     since_start: number;
     shown: string;
@@ -55,20 +54,27 @@ interface Recording {
 
 interface Outline {
     title: string;
-    is_live: boolean;
     end: number;
     events: number;
     events_per_page: number;
-    lost: number;
+    is_live: boolean;
+    was_live: boolean;
+    /** Only while a file is being read. */
+    percent_read?: number;
+    cautions: string[];
+    messages: string[];
+    failures: string[];
+    hashes: string[];
     recordings: Recording[];
     lanes: Lane[];
-    cpus: { id: number }[];
+    cpus: (Named & { id: number; machine: number })[];
     threads: Thread[];
-    interrupts: Interrupt[];
-    functions: { address: string; name: string | null }[];
-    waits: Wait[];
+    interrupts: (Named & { number: number; is_soft: boolean })[];
+    functions: Named[];
+    waits: { name: string; text: string; is_for_lock: boolean }[];
+    table_rows: (Named & { group: string })[];
+    gaps: Gap[];
     classes: (string | null)[];
-    messages: string[];
 }
 
 /**
@@ -95,72 +101,113 @@ interface Coverage {
     windows: [number, number][];
 }
 
-// The figures are those of `contrail stats --json --explain --time=start`.
-
-interface Named {
-    id: number;
-    name: string | null;
-    index: number;
-}
-interface Cause extends Interrupt {
-    cause: string;
-    duration_ns: number;
-    thread?: Named;
-    reason?: string | null;
-    object?: LockObject;
-    owner?: Named;
-    meanwhile?: Cause[];
-}
-interface Instance {
-    duration_ns: number;
-    begin_ns: number;
-    end_ns: number;
-    recording?: number;
-    thread_index?: number;
-    cpu?: number;
-    causes?: Cause[];
-}
-interface Distribution {
-    count: number;
-    min_ns: number | null;
-    mean_ns: number | null;
-    max_ns: number | null;
-    p50_ns: number | null;
-    p90_ns: number | null;
-    p99_ns: number | null;
-    p999_ns: number | null;
-    total_ns: number | null;
-    worst?: Instance;
-    unfinished?: Instance;
-    histogram?: [number, number, number][];
-}
-type FigureRow = Record<string, any>;
-type Subject =
-    "cpus" | "interrupts" | "threads" | "functions" | "events" | "intervals" | "inversions";
-interface Stats extends Record<Subject, FigureRow[]> {
-    load_window_ns: number;
-    percentile_error_percent: number;
-    unknown: { subject: Subject; figure: string; reason: string }[];
-}
-interface Figures {
-    left_out: Record<Subject, number>;
-    stats: Stats;
-    verdicts: Verdict[];
+interface Match {
+    found?: number;
+    hits?: number;
+    /** It has looked for a moment, and can go on from here. */
+    resume?: number;
+    /** Why the text was not taken as a condition. */
+    remark?: string;
 }
 
-/** A rule, as it fared on one row of the figures. */
-interface Verdict {
-    rule: string;
-    outcome: "passed" | "violated" | "inconclusive" | "unmatched";
+type Unit = "count" | "ns" | "bytes" | "ppm" | "time";
+
+/** A thread is an index, or negative. The last are the causes of that thread's time. */
+type Cause = [ns: number, text: string, colour: string, thread: number, meanwhile?: Cause[]];
+type Bin = [low: number, high: number, count: number];
+
+interface Instance extends Stretch {
+    /** More than the stretch, if it began before the chosen times. */
+    length: number;
+    thread?: number;
+    causes: Cause[];
+}
+interface Portion {
+    label: string;
+    value: number;
     text: string;
-    subject?: Subject;
+    instance?: Instance;
+}
+
+interface CellDetails {
+    is_explained?: boolean;
+    bounds?: [low: number, high?: number];
+    histogram?: Bin[];
+    // The server gives the rest only for one row at a time.
+    doubt?: string;
+    is_unfinished?: boolean;
+    instance?: Instance;
+    portions?: Portion[];
+    statistics?: string[];
+    series?: [value: number, begin: number, length: number, thread: number][];
+    run_length?: number;
+}
+
+/** A time has no text. */
+type Cell = [value: number, text?: string, details?: CellDetails] | null;
+
+interface Column {
+    name: string;
+    title: string;
+    unit: Unit;
+    /** Which one of a distribution the cells show. */
+    statistic: string | null;
+    /** The column whose worst instance explains this one, and that which dates it. */
+    witness: string | null;
+    time: string | null;
+    why_unknown: string | null;
+}
+interface TableRow {
+    number: number;
+    label: string;
+    identity: string | null;
+    /** The key of its row on the timeline. */
+    place: string | null;
+    cells: Cell[];
+    /** The page's own. */
+    hasDetails?: boolean;
+}
+interface Table {
+    name: string;
+    title: string;
+    left_out: number;
+    columns: Column[];
+    rows: TableRow[];
+}
+
+interface Finding {
+    kind: string;
+    whose: string | null;
+    value: string | null;
+    remark: string | null;
+    is_bad: boolean;
+    /** Of its rule. */
+    line?: number;
+    table?: string;
     row?: number;
-    figure?: string;
-    /** When it was violated, if that was not at the figure's worst case. */
-    at?: number;
+    column?: string;
+    instance?: Instance;
+    moment?: number;
+    // Of a crash.
+    event?: number;
+    place?: string;
+    last_calls?: Portion[];
+}
+
+interface Figures {
+    span: string;
+    statistics: string[];
+    percentile_error_percent: number;
+    findings: Finding[];
+    tables: Table[];
 }
 
 // The page's own.
+
+interface Context {
+    isInterrupt: boolean;
+    index: number;
+}
 
 interface Stretch {
     begin: number;
@@ -191,14 +238,14 @@ interface Source {
     held: RawPiece[];
     outline(): Promise<Outline>;
     figures(): Promise<Figures>;
-    /** In full, for a row of those that `is_brief`, and so lacks its causes. */
-    thread(index: number): Promise<FigureRow>;
+    /** With all their details, unless the row has those already. */
+    cells(table: string, row: number): Promise<{ cells?: Cell[] }>;
     pieces(lanes: number[], stretch: Stretch, cell: number): Promise<RawPiece[]>;
     page(number: number): Promise<RawPage | undefined>;
     /** The last that begins before the time, or else the first. */
     pageAt(time: number, until?: number): Promise<RawPage | undefined>;
-    /** Looks for a moment. With neither answer, there is no further match. */
-    match(text: string, first: number, step: number): Promise<{ found?: number; resume?: number }>;
+    match(text: string, first: number, step: number): Promise<Match>;
+    count(text: string, first: number): Promise<Match>;
 }
 
 type StripKind = Exclude<LaneKind, "cpu_events"> | "load";
@@ -220,5 +267,6 @@ interface Row {
     isHeading?: boolean;
     canFold?: boolean;
     isFolded?: boolean;
-    doer?: number;
+    context?: Context;
+    cpu?: number;
 }

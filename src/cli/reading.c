@@ -112,6 +112,8 @@ bool reading_prepare(struct reading *reading, GError **error)
     options->source.connect_timeout_s = reading->wait_s;
     options->progress =
         file_is_terminal(STANDARD_ERROR) && !reading->hides_progress ? &progress : NULL;
+    if (reading->progress)
+        options->progress = reading->progress;
     return true;
 }
 

@@ -19,6 +19,7 @@ struct reading {
     gint64 limit_bytes;
     double wait_s;
     bool hides_progress;
+    struct progress *progress; /* Optional, in place of that on the terminal. */
     char *time_base;
     gboolean is_gmt;
     char **inputs;

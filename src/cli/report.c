@@ -2,7 +2,7 @@
 #include "cli/destination.h"
 #include "cli/viewing.h"
 #include "os/file.h"
-#include "output/view/digest.h"
+#include "output/view/report_page.h"
 
 #include <errno.h>
 
@@ -24,7 +24,7 @@ static bool parse(char **argv, struct destination *destination, struct viewing *
 static bool write_report(const struct view *view, struct destination *destination, GError **error)
 {
     bool is_complete;
-    g_autoptr(GString) page = digest_create(view, &is_complete, error);
+    g_autoptr(GString) page = report_page_create(view, &is_complete, error);
     if (!page)
         return false;
     if (!file_write_all(destination->fd, page->str, page->len) && errno != EPIPE)
@@ -44,8 +44,11 @@ enum exit_status command_report(char **argv)
     AUTO_VIEWING viewing = {0};
     if (!parse(argv, &destination, &viewing, &error) ||
         !destination_open(&destination, viewing.analysing.reading.inputs, &error) ||
-        !viewing_open(&viewing, &error) || !viewing_run(&viewing, &error) ||
-        !write_report(&viewing.view, &destination, &error))
+        !viewing_open(&viewing, &error) || !viewing_run(&viewing, &error))
+        return cli_fail(error);
+    g_autoptr(GPtrArray) hashes = viewing_hash_files(&viewing);
+    viewing.view.hashes = hashes;
+    if (!write_report(&viewing.view, &destination, &error))
         return cli_fail(error);
     return cli_conclude(&viewing.report);
 }

@@ -75,7 +75,7 @@ static enum exit_status view_live(struct viewing *viewing, struct server *server
     enum exit_status status = STATUS_DONE;
     if (!follow(viewing, server, &error)) {
         status = cli_fail(error);
-        viewing_add_note(viewing, error->message);
+        viewing_add_note(viewing, REPORT_DAMAGE, error->message);
         viewing->view.is_live = false;
         figures_settle(viewing->view.figures);
         if (event_log_count(viewing->view.log) == 0)
@@ -92,11 +92,56 @@ static enum exit_status view_live(struct viewing *viewing, struct server *server
     return error ? status : cli_conclude(&viewing->report);
 }
 
+/* The page shows the progress, so the terminal need not. */
+static void show_nothing(G_GNUC_UNUSED const struct progress *progress)
+{
+}
+
+static void hide_nothing(void)
+{
+}
+
+struct loading {
+    struct server *server;
+    const struct view_flags *flags;
+    bool is_announced;
+};
+
+static void announce_once(struct loading *loading)
+{
+    if (!loading->is_announced)
+        announce(loading->server, loading->flags);
+    loading->is_announced = true;
+}
+
+static void let_server_answer(void *context)
+{
+    struct loading *loading = context;
+    announce_once(loading);
+    server_release(loading->server);
+    server_hold(loading->server);
+}
+
+static enum exit_status view_file(struct viewing *viewing, struct loading *loading)
+{
+    g_autoptr(GError) error = NULL;
+    viewing->view.loading = viewing->analysing.reading.progress;
+    event_log_watch(viewing->view.log, let_server_answer, loading);
+    if (!viewing_run(viewing, &error))
+        return cli_fail(error);
+    viewing->view.loading = NULL;
+    const volatile sig_atomic_t *stop = process_catch_interrupt();
+    announce_once(loading);
+    serve_until_stopped(loading->server, stop);
+    return cli_conclude(&viewing->report);
+}
+
 enum exit_status command_view(char **argv)
 {
     g_autoptr(GError) error = NULL;
     struct view_flags flags = {0};
-    AUTO_VIEWING viewing = {0};
+    struct progress progress = {.show = show_nothing, .hide = hide_nothing};
+    AUTO_VIEWING viewing = {.analysing.reading.progress = &progress};
     if (!parse(argv, &flags, &viewing, &error))
         return cli_fail(error);
     AUTO(server) server = server_create(&viewing.view, (uint16_t)flags.port, &error);
@@ -106,10 +151,5 @@ enum exit_status command_view(char **argv)
         announce(server, &flags);
         return view_live(&viewing, server);
     }
-    if (!viewing_run(&viewing, &error))
-        return cli_fail(error);
-    const volatile sig_atomic_t *stop = process_catch_interrupt();
-    announce(server, &flags);
-    serve_until_stopped(server, stop);
-    return cli_conclude(&viewing.report);
+    return view_file(&viewing, &(struct loading){server, &flags, false});
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "os/link.h"
 #include "output/print/hints.h"
+#include "output/view/hashes.h"
 
 #define MAX_KEPT_MESSAGES 200
 
@@ -52,13 +53,35 @@ static char *without_directories(const struct viewing *viewing, const char *mess
     return g_string_free(text, false);
 }
 
-void viewing_add_note(struct viewing *viewing, const char *text)
+void viewing_add_note(struct viewing *viewing, enum report_level level, const char *text)
 {
     struct messages *messages = &viewing->messages;
     pthread_mutex_lock(&messages->lock);
     if (messages->texts->len < MAX_KEPT_MESSAGES)
         g_ptr_array_add(messages->texts, without_directories(viewing, text));
+    if (level == REPORT_DAMAGE && messages->failures->len < MAX_KEPT_MESSAGES)
+        g_ptr_array_add(messages->failures, without_directories(viewing, text));
     pthread_mutex_unlock(&messages->lock);
+}
+
+static void add_hash(GPtrArray *lines, const char *path)
+{
+    if (!path)
+        return;
+    g_autofree char *hash = g_str_equal(path, "-") ? NULL : hash_path(path);
+    g_autofree char *name = base_name(path);
+    g_ptr_array_add(lines, g_strconcat(hash ? hash : "(cannot be read twice)", "  ", name, NULL));
+}
+
+GPtrArray *viewing_hash_files(const struct viewing *viewing)
+{
+    const struct reading *reading = &viewing->analysing.reading;
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    for (char **input = reading->inputs; *input; input++)
+        add_hash(lines, *input);
+    add_hash(lines, viewing->analysing.rules_path);
+    add_hash(lines, reading->executable_path);
+    return lines;
 }
 
 /* While a target is being waited for, there is only the terminal to say so. */
@@ -66,7 +89,7 @@ static void show_message(void *context, enum report_level level, const char *tex
 {
     struct viewing *viewing = context;
     if (!viewing->is_connecting || level != REPORT_SUMMARY)
-        viewing_add_note(viewing, text);
+        viewing_add_note(viewing, level, text);
     struct report terminal = cli_report(viewing->is_connecting);
     terminal.show(terminal.context, level, text);
 }
@@ -75,10 +98,11 @@ bool viewing_open(struct viewing *viewing, GError **error)
 {
     struct analysing *analysing = &viewing->analysing;
     viewing->messages.texts = g_ptr_array_new_with_free_func(g_free);
+    viewing->messages.failures = g_ptr_array_new_with_free_func(g_free);
     pthread_mutex_init(&viewing->messages.lock, NULL);
     viewing->report = (struct report){.show = show_message, .context = viewing};
     analysing->needs_all_values = true;
-    analysing->options.explains_all = true;
+    analysing->options.explains_all = analysing->options.keeps_series = true;
     viewing->hinter = hinter_create(viewing->plugins, &viewing->report, error);
     const char *input = analysing->reading.inputs[0];
     viewing->is_connecting = input && link_is_url(input);
@@ -93,8 +117,7 @@ bool viewing_open(struct viewing *viewing, GError **error)
     viewing->view.messages = &viewing->messages;
     viewing->view.figures = analysing->figures;
     viewing->view.rules = analysing->rules;
-    viewing->view.report = &viewing->report;
-    viewing->view.is_live = reader_is_live(analysing->reading.reader);
+    viewing->view.is_live = viewing->view.was_live = reader_is_live(analysing->reading.reader);
     view_init(&viewing->view, analysing->tracker, &viewing->style);
     return true;
 }
@@ -112,6 +135,7 @@ void viewing_deinit(struct viewing *viewing)
     analysing_deinit(&viewing->analysing);
     g_clear_pointer(&viewing->hinter, hinter_destroy);
     g_clear_pointer(&viewing->messages.texts, g_ptr_array_unref);
+    g_clear_pointer(&viewing->messages.failures, g_ptr_array_unref);
     g_strfreev(viewing->plugins);
     g_free(viewing->title);
 }

@@ -26,7 +26,10 @@ void viewing_add_options(struct viewing *viewing, GOptionGroup *group);
 bool viewing_open(struct viewing *viewing, GError **error);
 
 /* For the page alone. Any thread may call it. */
-void viewing_add_note(struct viewing *viewing, const char *text);
+void viewing_add_note(struct viewing *viewing, enum report_level level, const char *text);
+
+/* A line for each input, the rules and the executable, as sha256sum prints it. */
+GPtrArray *viewing_hash_files(const struct viewing *viewing);
 
 /* Reads the rest of the input. */
 bool viewing_run(struct viewing *viewing, GError **error);

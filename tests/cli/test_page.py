@@ -30,5 +30,6 @@ def test_page(tmp_path):
     assert result.returncode == 0
 
 
-def test_pieces():
-    run(tool("node"), ROOT / "web/tests/pieces.test.js")
+@pytest.mark.parametrize("name", ["pieces", "text"])
+def test_without_a_browser(name):
+    run(tool("node"), ROOT / f"web/tests/{name}.test.js")

@@ -10,9 +10,11 @@ import pytest
 
 import traces
 import view_traces
-from harness import BUILD, contrail, wait_until
+from harness import BUILD, ROOT, contrail, shared, wait_until
 from schedules import stats
-from view_server import answers_in, serve
+from view_server import answers_in, assert_agrees_with_stats, cells_of, serve, table_in
+
+FLIGHT = ROOT / "examples/flight.log"
 
 
 def items(piece):
@@ -52,7 +54,7 @@ def test_serves_only_the_page_and_the_trace_and_only_with_the_token(mission):
         for name in ["../README.md", "main.js", "outline/"]:
             assert server.request(root + name)[0] == 404
         assert server.request(root, "POST")[0] == 405
-        for name in ["page", "page?number=-1", "match?text=a", "thread?index=9999",
+        for name in ["page", "page?number=-1", "match?text=a", "cells?table=thread&row=9999",
                      "pieces?lanes=0&begin=x&end=1&cell=1",
                      "pieces?lanes=9999&begin=0&end=1&cell=1"]:
             assert server.request(root + name)[0] == 400
@@ -73,16 +75,140 @@ def test_opens_the_browser_unless_told_not_to(mission, tmp_path):
 
 def test_the_figures_are_those_of_stats(mission):
     with serve(mission) as server:
-        assert server.ask("figures")["stats"] == stats(mission, "--explain", "--time=start")
+        assert_agrees_with_stats(server.ask("figures"), stats(mission))
 
 
-def test_lesser_threads_are_explained_on_request(tmp_path):
+def test_a_row_is_explained_on_request_as_in_a_report(tmp_path):
     herd = view_traces.herd().write(tmp_path / "herd")
+    contrail("report", herd, "-o", tmp_path / "report")
+    held = table_in(answers_in(tmp_path / "report")[1], "thread")["rows"][50]
     with serve(herd) as server:
-        rows = server.ask("figures")["stats"]["threads"]
-        assert rows[250]["is_brief"] and "causes" not in rows[250]["wakeup_latency"]["worst"]
-        assert [server.ask("thread", index=row["index"]) if "is_brief" in row else row
-                for row in rows] == stats(herd, "--explain", "--time=start")["threads"]
+        table = table_in(server.ask("figures"), "thread")
+        assert "instance" not in cells_of(table, table["rows"][50])["wakeup_latency"][2]
+        row = server.ask("cells", table="thread", row=held["number"])
+    assert row["cells"] == held["cells"]
+    assert cells_of(table, row)["wakeup_latency"][2]["instance"]["causes"]
+
+
+def report_of(tmp_path, *arguments, rules=None, status=0):
+    if rules:
+        (tmp_path / "rules").write_text(rules)
+        arguments += ("--rules", tmp_path / "rules")
+    contrail("report", *arguments, "-f", "-o", tmp_path / "report", status=status)
+    return answers_in(tmp_path / "report")
+
+
+def test_a_bound_shows_as_one(tmp_path, mission):
+    table = table_in(report_of(tmp_path, mission)[1], "cpu")
+    value, text, details = cells_of(table, table["rows"][1])["switches"]
+    assert (text, details["bounds"]) == (f">= {value}", [value])
+    assert "events were lost" in details["doubt"]
+
+
+def test_no_call_is_drawn_through_a_loss(tmp_path):
+    outline, _, *parts, _ = report_of(tmp_path, shared("cases/input/calls-through-loss.bin"))
+    calls = [end - begin for part in parts
+             if "lane" in part and outline["lanes"][part["lane"]]["kind"] == "calls"
+             for begin, end, _, _ in items(part)]
+    assert len(calls) > 100 and 352_000 < max(calls) < 354_000
+
+
+def test_a_call_is_drawn_up_to_a_loss(tmp_path):
+    control = view_traces.CONTROL
+    script = view_traces.Script().switch(0, view_traces.IDLE, 0, control)
+    script.call(100, control, "step").add(200, 0, "ping", 0)
+    script.leave(9000, control, "step").lose(200, 9000)
+    outline, _, *parts, _ = report_of(tmp_path, script.write(tmp_path / "trace"))
+    assert [item[:2] for part in parts
+            if "lane" in part and outline["lanes"][part["lane"]]["kind"] == "calls"
+            for item in items(part)] == [(100_000, 200_000)]
+
+
+@pytest.mark.parametrize("rule", [
+    "cpu * load <= 1%", "thread ACS jitter <= 1us", "thread TLM period_min >= 1s",
+    "thread ACS response_max <= 1ms", "interrupt * duration_max <= 1ns"])
+def test_a_violation_leads_to_the_instance_that_check_names(tmp_path, rule):
+    outline, figures, *_ = report_of(tmp_path, FLIGHT, rules=rule)
+    finding = figures["findings"][0]
+    said = contrail("check", FLIGHT, "--rules", tmp_path / "rules",
+                    status=None).stdout.splitlines()[1].strip()
+    assert (finding["kind"], finding["remark"]) == ("Rule violated", f"{rule} — {said}")
+    began_ns = int(outline["recordings"][0]["shown"]) + finding["instance"]["begin"]
+    assert said.endswith(f"worst at {began_ns / 1e9:.9f}")
+
+
+def test_violations_that_are_not_listed_are_counted(tmp_path):
+    herd = view_traces.herd().write(tmp_path / "herd")
+    findings = report_of(tmp_path, herd, rules="thread cow* cpu_time <= 1ns")[1]["findings"]
+    assert [finding["kind"] for finding in findings[:20]] == ["Rule violated"] * 20
+    assert findings[20]["remark"].endswith("and 280 more")
+
+
+def test_the_header_tells_of_a_cut_and_a_filter(tmp_path):
+    (tmp_path / "cut.log").write_bytes(FLIGHT.read_bytes()[:FLIGHT.stat().st_size // 2])
+    assert report_of(tmp_path, FLIGHT)[0]["cautions"] == []
+    assert "cut off" in report_of(tmp_path, tmp_path / "cut.log", status=3)[0]["cautions"]
+    assert report_of(tmp_path, FLIGHT, "--end", "0.28", "--cpu", "0")[0]["cautions"] == [
+        "only --end 0.28 --cpu 0"]
+
+
+def test_a_crash_is_the_first_finding(tmp_path):
+    findings = report_of(tmp_path, ROOT / "examples/crash.log",
+                         rules="cpu * switches <= 0")[1]["findings"]
+    assert [finding["kind"] for finding in findings[:2]] == ["Crash", "Rule violated"]
+    assert findings[0]["whose"] == "thread NAV (0x0a010004) on CPU 1"
+    assert findings[0]["remark"] == "source 9 (exception), code 0x32b8f0"
+
+
+def test_namesakes_are_told_apart(tmp_path):
+    (tmp_path / "two.log").write_bytes(FLIGHT.read_bytes() * 2)
+    outline, figures, *_ = report_of(tmp_path, tmp_path / "two.log")
+    for rows in [[each for each in outline["threads"] if each["name"] == "ACS"],
+                 [row for row in table_in(figures, "thread")["rows"] if row["label"] == "ACS"]]:
+        assert [row["identity"].split(", ")[1] for row in rows] == ["boot 1", "boot 2"]
+    second_boot = outline["recordings"][1]["at"]
+    assert {("boot 2" in finding["whose"], finding["instance"]["begin"] >= second_boot)
+            for finding in figures["findings"] if finding.get("table") == "inversion"} == {
+        (False, False), (True, True)}
+
+
+def test_a_plot_over_time_keeps_the_extremes(tmp_path):
+    with serve(view_traces.hour(3000).write(tmp_path / "hour")) as server:
+        table = table_in(server.ask("figures"), "thread")
+        row = server.ask("cells", table="thread", row=table["rows"][0]["number"])
+    details = cells_of(table, row)["response"][2]
+    assert details["run_length"] == 32 and len(details["series"]) == 2 * 94
+    assert max(details["series"])[:3] == [5_000_000, 1200 * 10**9, 5_000_000]
+    assert min(details["series"])[0] == 1_000_000
+
+
+@pytest.mark.parametrize("condition", [
+    "next_tid == 0x0a010002", "next_tid = 16783", 'cpu == 1 && prev_comm ~ "A*"'])
+def test_a_search_finds_what_where_does(condition):
+    printed = contrail("print", FLIGHT, "--where", condition).stdout.splitlines()
+    with serve(FLIGHT) as server:
+        assert count_hits(server, condition) == len(printed)
+
+
+def count_hits(server, text, first=0):
+    answer = server.ask("count", text=text, first=first)
+    return answer["hits"] + (count_hits(server, text, answer["resume"]) if "resume" in answer else 0)
+
+
+def test_an_id_is_found_however_it_is_written():
+    with serve(FLIGHT) as server:
+        hits = {count_hits(server, text) for text in ["0x0a010002", "0XA010002", "167837698"]}
+        assert len(hits) == 1 and hits != {0}
+        assert count_hits(server, "16783769") == 0
+        assert "expected" in server.ask("match", text="tid ==", first=0, step=1)["remark"]
+
+
+def test_a_report_has_the_hashes_of_its_files(tmp_path, mission):
+    outline = report_of(tmp_path, mission, rules="cpu 0 load <= 100%")[0]
+    listing = "find . -type f | LC_ALL=C sort | xargs sha256sum | sha256sum"
+    of_trace = subprocess.check_output(listing, shell=True, cwd=mission, text=True).split()[0]
+    of_rules = subprocess.check_output(["sha256sum", "rules"], cwd=tmp_path, text=True).strip()
+    assert outline["hashes"] == [f"{of_trace}  mission", of_rules]
 
 
 def test_every_zoom_accounts_for_every_span(tmp_path):
@@ -130,7 +256,8 @@ event { name = "list"; id = 4; stream_id = 0; fields := struct { u8 n; u32 items
     with serve(trace) as server:
         assert [fields for _, _, fields in server.events()] == [
             line.split("}, ", 1)[1] for line in contrail("print", trace).stdout.splitlines()]
-        assert server.ask("match", text="[0] = 7", first=0, step=1) == {"found": 2}
+        assert server.ask("match", text="[0] = 7", first=0, step=1)["found"] == 2
+        assert server.ask("match", text="n == 1", first=0, step=1) == {"found": 2}
         assert server.ask("match", text="NOTE", first=2, step=-1) == {"found": 1}
         assert server.ask("match", text="reading", first=1, step=1) == {}
 
@@ -148,7 +275,7 @@ def test_recordings_lie_end_to_end(tmp_path):
 def test_says_when_it_cannot_keep_its_index(tmp_path):
     result = contrail("view", simulate(tmp_path / "stream.bin", 2), "--no-open", status=1,
                       env=os.environ | {"TMPDIR": str(tmp_path / "missing")})
-    assert "missing" in result.stderr and not result.stdout
+    assert "missing" in result.stderr
 
 
 @pytest.mark.parametrize("megabytes, cpus, is_complete",
@@ -171,17 +298,17 @@ def test_a_short_table_keeps_the_worst_and_those_that_break_a_rule(tmp_path):
     (tmp_path / "rules").write_text("thread cow4000 wakeup_latency_max <= 1ms\n")
     contrail("report", herd, "--rules", tmp_path / "rules", "-o", tmp_path / "report")
     _, figures, *_ = answers_in(tmp_path / "report")
-    names = [row["name"] for row in figures["stats"]["threads"]]
+    names = [row["label"] for row in table_in(figures, "thread")["rows"]]
     assert len(names) == 3000 and "cow3999" not in names
     assert {"cow150", "cow4997", "cow4998", "cow4999"} <= set(names)
-    assert [names[verdict["row"]] for verdict in figures["verdicts"]] == ["cow4000"]
+    assert "cow4000" in names and figures["findings"][0]["whose"] == "thread cow4000 (4100)"
 
 
 def test_long_tables_leave_room_for_the_worst_cases(tmp_path):
     contrail("report", view_traces.queues().write(tmp_path / "trace"), "-o", tmp_path / "report")
     _, figures, *_, coverage = answers_in(tmp_path / "report")
-    shown = len(figures["stats"]["threads"])
-    assert 1000 < shown < 2900 and figures["left_out"]["threads"] > 0
+    table = table_in(figures, "thread")
+    assert 1000 < len(table["rows"]) < 2900 and table["left_out"] > 0
     assert coverage["is_complete"] or len(coverage["windows"]) > 10
 
 

@@ -14,7 +14,7 @@ import pytest
 import view_traces
 from harness import contrail, wait_until
 from schedules import stats
-from view_server import serve
+from view_server import assert_agrees_with_stats, serve, table_in
 
 STREAM = view_traces.long_stream()
 
@@ -49,7 +49,7 @@ def test_a_source_stalls_goes_on_and_vanishes(tmp_path, connect, status):
         wait_until(lambda: saved.stat().st_size == middle and server.ask("outline")["events"])
         time.sleep(0.3)
         stalled = server.ask("outline")
-        assert stalled["is_live"] and server.ask("figures")["stats"]["threads"]
+        assert stalled["is_live"] and table_in(server.ask("figures"), "thread")["rows"]
         assert server.ask("pieces", lanes=0, begin=0, end=stalled["end"], cell=1000)["spans"]
 
         send(STREAM[middle:])
@@ -57,14 +57,14 @@ def test_a_source_stalls_goes_on_and_vanishes(tmp_path, connect, status):
         wait_until(lambda: server.ask("outline")["end"] > stalled["end"])
         vanish()
         wait_until(lambda: not server.ask("outline")["is_live"])
-        assert any("broke off" in text for text in server.ask("outline")["messages"]) == (
+        assert any("broke off" in text for text in server.ask("outline")["failures"]) == (
             status == 3)
         with serve(saved) as later:
             # The bytes do not show that the link was reset.
             assert [event for event in server.events() if event[1] != "COVERAGE"] == list(
                 later.events())
         if status == 0:
-            assert server.ask("figures")["stats"] == stats(saved, "--explain", "--time=start")
+            assert_agrees_with_stats(server.ask("figures"), stats(saved))
 
 
 def test_a_target_that_never_answers_leaves_no_capture(tmp_path):
@@ -83,6 +83,6 @@ def test_a_live_capture_outlasts_the_first_interrupt(tmp_path):
         assert server.ask("outline")["is_live"]
         server.process.send_signal(signal.SIGINT)
         wait_until(lambda: not server.ask("outline")["is_live"])
-        assert server.ask("figures")["stats"] == stats(saved, "--explain", "--time=start")
+        assert_agrees_with_stats(server.ask("figures"), stats(saved))
     assert "File exists" in contrail("view", "-", "--save", saved, status=1).stderr
     assert saved.read_bytes() == STREAM

@@ -1,5 +1,7 @@
 // Text from a trace enters the page only through these, and so only as text.
 
+export const CANVAS_FONT = "11px Inter, system-ui, sans-serif";
+
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
@@ -22,13 +24,37 @@ export const cell = (text, className = "") => element("td", { className }, text)
 export const link = (text, onclick) => element("button", { className: "link", onclick }, text);
 
 /** @param {HTMLElement[]} headings @param {HTMLElement[]} rows */
-export function table(headings, rows) {
+export function table(headings, rows, className = "") {
+    const body = element("tbody", {});
+    for (const row of rows) body.append(row); // There may be too many for one call.
     return element(
         "table",
-        {},
+        { className },
         element("thead", {}, element("tr", {}, ...headings)),
-        element("tbody", {}, ...rows),
+        body,
     );
+}
+
+/** @param {HTMLElement} button */
+const keyOf = (button) =>
+    button.dataset.key ?? button.ariaLabel ?? button.title + button.textContent;
+
+/**
+ * If a button in the box had the focus, its successor gets it: the nearest with the same key, or
+ * else the one in its place.
+ * @param {HTMLElement} box @param {Node[]} children
+ */
+export function replaceKeepingFocus(box, children) {
+    const buttons = () => [...box.querySelectorAll("button")];
+    const focused = /** @type {HTMLButtonElement} */ (document.activeElement);
+    const place = box.contains(focused) ? buttons().indexOf(focused) : -1;
+    box.replaceChildren(...children);
+    if (place < 0) return;
+    const all = buttons();
+    const [nearest = Math.min(place, all.length - 1)] = [...all.keys()]
+        .filter((i) => keyOf(all[i]) === keyOf(focused))
+        .sort((a, b) => Math.abs(a - place) - Math.abs(b - place));
+    all[nearest]?.focus({ preventScroll: true });
 }
 
 /** @param {string} id */
@@ -47,7 +73,7 @@ export function prepareCanvas(box) {
     canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
     const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     context.scale(devicePixelRatio, devicePixelRatio);
-    context.font = "11px Inter, system-ui, sans-serif";
+    context.font = CANVAS_FONT;
     context.textRendering = "optimizeSpeed"; // No ligatures, such as a times sign in 0x10.
     context.textBaseline = "middle";
     return context;

@@ -1,19 +1,22 @@
-// The table of events, which follows the view, and the search.
+// The list of events, which follows the view.
 
-import { byId, cell, element, link, table } from "contrail/dom.js";
-import { formatCount } from "contrail/format.js";
+import { cell, element, link, replaceKeepingFocus, table } from "contrail/dom.js";
 
+/** @import { Sheet } from "contrail/csv.js" */
 /** @import { Timeline } from "contrail/timeline.js" */
 
 const TABLE_ROWS = 80;
-const ROWS_BEFORE_CHOSEN = 3;
+const ROWS_BEFORE_CHOSEN = 20;
 const LONGEST_FIELDS = 2000;
 const LONGEST_TOOLTIP_FIELDS = 400;
 const MOST_AT_ONE_TIME = 64;
+const HEADINGS = ["Time", "CPU", "Thread", "Event", "Fields"];
 
 export class Events {
-    /** Counts searches, so that a new one ends the one before. */
-    #searches = 0;
+    /** @type {TraceEvent[]} */
+    #shown = [];
+    /** What the list was last scrolled for. */
+    #scrolledFor = "";
 
     /** @param {Timeline} timeline @param {Source} source */
     constructor(timeline, source) {
@@ -21,9 +24,10 @@ export class Events {
         this.trace = timeline.trace;
         this.state = timeline.state;
         this.source = source;
+        this.state.on(["tab"], () => (this.#scrolledFor = ""));
     }
 
-    /** As many as are at hand without a break. @param {number} first @param {number} count */
+    /** As many as are at hand. @param {number} first @param {number} count */
     async #read(first, count) {
         const size = this.trace.outline.events_per_page;
         const events = [];
@@ -59,126 +63,99 @@ export class Events {
         return from >= begin && from <= end ? from : begin;
     }
 
+    get #isChosenInSight() {
+        const { begin, end, from, to, event } = this.state.now;
+        return event >= 0 && to >= begin && from <= end;
+    }
+
     async #firstInTable() {
-        const { event, from, follows, end } = this.state.now;
+        const { event, follows, end } = this.state.now;
         if (follows) return Math.max(this.trace.outline.events - TABLE_ROWS, 0);
-        if (event >= 0 && this.#anchor === from) return Math.max(event - ROWS_BEFORE_CHOSEN, 0);
+        if (this.#isChosenInSight) return Math.max(event - ROWS_BEFORE_CHOSEN, 0);
         return this.#numberAt(this.#anchor, end);
     }
 
-    /** @param {TraceEvent} event */
-    #choose({ number, time, thread, cpu }) {
+    /** The number of the event beside the chosen one, or beside the view's edge. @param {1 | -1} step */
+    async neighbour(step) {
+        if (this.#isChosenInSight) return this.state.now.event + step;
+        return (await this.#numberAt(this.#anchor)) + Math.min(step, 0);
+    }
+
+    /** Nothing happens if there is no such event. @param {number} number */
+    async choose(number) {
         const { state } = this;
-        state.set({ event: number, from: time, to: time, follows: false });
+        const [event] = number < 0 ? [] : await this.#read(number, 1);
+        if (!event) return;
+        const { time, thread, cpu } = event;
+        state.set({ event: number, follows: false, ...state.selectionTo(time) });
         if (time < state.now.begin || time > state.now.end) state.centre(time);
         this.timeline.reveal(this.trace.outline.threads[thread]?.id ? `t${thread}` : `c${cpu}`);
     }
 
     /** @param {TraceEvent} event */
+    #cpuOf({ cpu }) {
+        const { id } = this.trace.outline.cpus[cpu] ?? { id: -1 };
+        return id < 0 ? null : id;
+    }
+
+    /** @param {TraceEvent} event */
     #row(event) {
         const { begin, end, event: chosen } = this.state.now;
-        const look =
-            event.number === chosen
-                ? "chosen"
-                : event.time < begin || event.time > end
-                  ? "outside"
-                  : "";
-        const cpu = this.trace.outline.cpus[event.cpu]?.id ?? -1;
+        const isOutside = event.time < begin || event.time > end;
+        const look = event.number === chosen ? "chosen" : isOutside ? "outside" : "";
+        const time = element("button", {}, this.trace.formatTime(event.time));
+        time.dataset.key = String(event.number);
         return element(
             "tr",
-            { className: `clickable ${look}`, onclick: () => this.#choose(event) },
-            cell(this.trace.formatTime(event.time), "number"),
-            cell(cpu < 0 ? "" : String(cpu)),
+            { className: `clickable ${look}`, onclick: () => this.choose(event.number) },
+            element("td", { className: "number" }, time),
+            cell(String(this.#cpuOf(event) ?? "")),
             cell(this.trace.threadName(event.thread)),
             cell(event.name),
             cell(event.fields.slice(0, LONGEST_FIELDS), "fields wide"),
         );
     }
 
-    /** @returns {Promise<Node[]>} */
-    async render() {
-        const events = await this.#read(await this.#firstInTable(), TABLE_ROWS);
-        const last = events.at(-1);
-        if (!last) {
+    /** @returns {Sheet} */
+    sheet() {
+        const lines = this.#shown.map((event) => [
+            this.trace.shownTime(event.time) / 1e9,
+            this.#cpuOf(event),
+            this.trace.threadName(event.thread),
+            event.name,
+            event.fields,
+        ]);
+        return [HEADINGS, ...lines];
+    }
+
+    #layOut() {
+        const events = this.#shown;
+        if (events.length === 0) {
             const isLeftOut = this.source.coverage?.is_complete === false;
-            return [
-                element(
-                    "p",
-                    { className: "faint" },
-                    isLeftOut ? "This report holds no events here." : "No events from here on.",
-                ),
-            ];
+            const text = isLeftOut
+                ? "This report holds no events here."
+                : "No events from here on.";
+            return [element("p", { className: "faint" }, text)];
         }
-        const step = (/** @type {string} */ label, /** @type {number} */ number) =>
-            link(label, async () => {
-                const [event] = await this.#read(Math.max(number, 0), 1);
-                if (event) this.#choose(event);
-            });
-        const headings = ["Time", "CPU", "Thread", "Event", "Fields"].map((name) =>
-            element("th", {}, name),
+        const headings = HEADINGS.map((name, i) =>
+            element("th", { className: i === 0 ? "number" : "" }, name),
         );
-        return [
-            table(
-                headings,
-                events.map((event) => this.#row(event)),
-            ),
-            element(
-                "p",
-                {},
-                step("Earlier", events[0].number - TABLE_ROWS + 2 * ROWS_BEFORE_CHOSEN),
-                " · ",
-                step("Later", last.number),
-            ),
-        ];
+        const rows = events.map((event) => this.#row(event));
+        const earlier = link("Earlier", () => this.choose(events[0].number));
+        const later = link("Later", () => this.choose(events[events.length - 1].number));
+        return [table(headings, rows), element("p", {}, earlier, " · ", later)];
     }
 
-    /**
-     * @param {string} text @param {number} first @param {number} step @param {() => boolean} isWanted
-     * @returns {Promise<number | undefined>}
-     */
-    async #scan(text, first, step, isWanted) {
-        for (let from = first; from >= 0 && isWanted();) {
-            const { found, resume } = await this.source.match(text, from, step);
-            if (resume === undefined) return found;
-            from = resume;
-            if (isWanted()) {
-                byId("search-status").textContent =
-                    `Searching at ${Math.floor((100 * from) / this.trace.outline.events)}%`;
-            }
-        }
-        return undefined;
-    }
-
-    cancelSearch() {
-        this.#searches++;
-        byId("search-status").textContent = "";
-    }
-
-    /** From the chosen event or the view, and round the end. @param {1 | -1} step */
-    async search(step) {
-        this.cancelSearch();
-        const { search: text, event, from } = this.state.now;
-        if (!text) return;
-        const own = this.#searches;
-        const isWanted = () => own === this.#searches;
-        const total = this.trace.outline.events;
-        const first =
-            event >= 0 && this.#anchor === from
-                ? event + step
-                : (await this.#numberAt(this.#anchor)) + Math.min(step, 0);
-        const start = step > 0 ? 0 : total - 1;
-        const found =
-            (await this.#scan(text, first, step, isWanted)) ??
-            (first === start ? undefined : await this.#scan(text, start, step, isWanted));
-        const [match] = found === undefined ? [] : await this.#read(found, 1);
-        if (!isWanted()) return;
-        const among =
-            this.source.coverage?.is_complete === false ? " among the report's events" : "";
-        byId("search-status").textContent = match
-            ? `Event ${formatCount(match.number + 1)} of ${formatCount(total)}`
-            : `No match${among}`;
-        if (!match) return;
-        this.#choose(match);
-        this.state.set({ tab: "events" });
+    /** The list keeps its place unless it is to show other events. @param {HTMLElement} box */
+    async render(box) {
+        this.#shown = await this.#read(await this.#firstInTable(), TABLE_ROWS);
+        replaceKeepingFocus(box, this.#layOut());
+        const { follows, event } = this.state.now;
+        const purpose = `${this.#shown[0]?.number} ${event}`;
+        const chosen = /** @type {HTMLElement | null} */ (box.querySelector("tr.chosen"));
+        if (follows) box.scrollTop = box.scrollHeight;
+        else if (purpose !== this.#scrolledFor)
+            box.scrollTop = chosen ? chosen.offsetTop - box.clientHeight / 2 : 0;
+        this.#scrolledFor = purpose;
     }
 }

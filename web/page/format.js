@@ -1,10 +1,12 @@
+// Numbers as text. All other wording about a trace comes from the analysis.
+
 /** @type {[number, string][]} */
 const UNITS = [
     [3600e9, "h"],
     [60e9, "min"],
     [1e9, "s"],
     [1e6, "ms"],
-    [1e3, "µs"],
+    [1e3, "us"],
 ];
 
 /** @param {number} number */
@@ -15,7 +17,9 @@ export const countOf = (count, noun) => `${formatCount(count)} ${noun}${count ==
 
 /** To four digits. @param {number} ns */
 export function formatDuration(ns) {
-    const [size, unit] = UNITS.find(([size]) => ns >= (size > 1e9 ? 5 * size : size)) ?? [1, "ns"];
+    const fits = (/** @type {[number, string]} */ [size]) =>
+        Math.abs(ns) >= (size > 1e9 ? 5 * size : size);
+    const [size, unit] = UNITS.find(fits) ?? [1, "ns"];
     return `${Number((ns / size).toPrecision(4))} ${unit}`;
 }
 
@@ -35,32 +39,9 @@ export function formatSeconds(ns, decimals = 9) {
     return `${ns < 0 ? "−" : ""}${Math.floor(size / 1e9)}${groups ? "." + groups : ""} s`;
 }
 
-/** @param {Interrupt} interrupt */
-export function formatInterrupt({ irq, softirq, name }) {
-    const number = irq === undefined ? `Softirq ${softirq}` : `IRQ ${irq}`;
-    return name && name !== String(irq) ? `${number} ${name}` : number;
-}
-
-/** RTEMS ids and addresses read better in hexadecimal. @param {number | string} id */
-export function formatId(id) {
-    return typeof id === "number" && id >= 1 << 24 ? `0x${id.toString(16)}` : String(id);
-}
-
-/** @param {{id: number, name: string | null}} thread */
-export const formatThread = ({ id, name }) => name ?? (id < 0 ? "(no thread)" : formatId(id));
-
-/** @param {LockObject} object */
-export const formatObject = ({ kind, name, id }) =>
-    kind === "system call"
-        ? `${name}()`
-        : `${kind === "other" ? "object" : kind} ${name ?? formatId(id)}`;
-
-/**
- * @param {string | null | undefined} reason
- * @param {LockObject | undefined} object
- * @param {string | undefined} owner
- */
-export function formatWait(reason, object, owner) {
-    const what = object ? formatObject(object) : reason?.toLowerCase().replaceAll("_", " ");
-    return [what, owner && `held by ${owner}`].filter(Boolean).join(", ");
+/** For the axis of a plot. @param {number} value @param {Unit} unit */
+export function formatAmount(value, unit) {
+    if (unit === "ppm") return `${value / 1e4}%`;
+    if (unit === "ns") return formatDuration(value);
+    return formatCount(value) + (unit === "bytes" ? " B" : "");
 }

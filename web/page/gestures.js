@@ -1,6 +1,8 @@
 // The mouse and the keyboard on the timeline.
 
+import { wakerOf } from "contrail/arrows.js";
 import { byId, drag } from "contrail/dom.js";
+import { contextOf, rowKeyOf } from "contrail/trace.js";
 
 /** @import { Timeline } from "contrail/timeline.js" */
 
@@ -13,10 +15,12 @@ const KEY_SCROLL = 48;
 function snap(timeline, event) {
     const { scene, state } = timeline;
     const box = byId("timeline").getBoundingClientRect();
-    const x = event.clientX - box.left;
+    const [x, y] = [event.clientX - box.left, event.clientY - box.top];
     const distance = (/** @type {number} */ time) => Math.abs(scene.x(time) - x);
     const [edge] = [-SNAP_PIXELS / 2, 0, SNAP_PIXELS / 2]
-        .flatMap((offset) => timeline.pointAt(x + offset, event.clientY - box.top).hits)
+        .flatMap((offset) =>
+            y < 0 ? timeline.hitsBelow(x + offset) : timeline.pointAt(x + offset, y).hits,
+        )
         .flatMap(({ item }) => [item.begin, item.end])
         .filter((time) => distance(time) <= SNAP_PIXELS)
         .sort((a, b) => distance(a) - distance(b));
@@ -42,18 +46,20 @@ function measure(timeline, press) {
 
 /** @param {Timeline} timeline @param {MouseEvent} event */
 function select(timeline, { offsetX, offsetY }) {
-    const {
-        row,
-        hits: [hit],
-    } = timeline.pointAt(offsetX, offsetY);
+    const { row, hits } = timeline.pointAt(offsetX, offsetY);
+    const hit =
+        hits.find(({ lane, item }) => lane.kind === "wakeups" && item.count === 1) ?? hits.at(0);
     const time = Math.round(timeline.scene.time(offsetX));
-    const isThreadOnCpu = hit?.lane.kind === "cpu" && hit.item.value % 2 === 0;
+    const context = hit?.lane.kind === "cpu" ? contextOf(hit.item.value) : undefined;
+    const waker = hit?.lane.kind === "wakeups" ? wakerOf(hit.item.value) : "";
+    if (waker) timeline.state.leave();
     timeline.state.set({
         from: hit?.item.begin ?? time,
         to: hit?.item.end ?? time,
-        row: isThreadOnCpu ? `t${hit.item.value / 2}` : (row?.key ?? ""),
+        row: context && !context.isInterrupt ? rowKeyOf(context) : (row?.key ?? ""),
         event: -1,
     });
+    if (waker) timeline.reveal(waker);
 }
 
 /** @param {Timeline} timeline @param {PointerEvent} press */
@@ -106,6 +112,12 @@ function pressOverview({ state, scene }, press) {
     );
 }
 
+/** Selects the elements that have their own use for a key. @param {string} key */
+function ownersOf(key) {
+    if (key === " ") return "input, select, button";
+    return ["ArrowUp", "ArrowDown"].includes(key) ? "input, select, #panel *" : "input, select";
+}
+
 /** @param {Timeline} timeline @param {Record<string, () => void>} moreKeys */
 export function addGestures(timeline, moreKeys) {
     const { state, labels } = timeline;
@@ -149,12 +161,15 @@ export function addGestures(timeline, moreKeys) {
         0: () => state.show(0, 0),
         f: frameSelection,
         r: () => timeline.reveal(state.now.row),
-        escape: () => state.set({ from: -1, to: -1, row: "", event: -1, figure: "", involved: [] }),
+        j: () => timeline.reveal(labels.neighbour(state.now.row, 1)),
+        k: () => timeline.reveal(labels.neighbour(state.now.row, -1)),
+        m: () => state.set({ mark: state.now.mark < 0 ? state.now.from : -1 }),
+        escape: () => state.clearSelection(),
         ...moreKeys,
     };
     addEventListener("keydown", (event) => {
         const target = /** @type {HTMLElement} */ (event.target);
-        const isOwn = target.matches(event.key === " " ? "input, select, button" : "input, select");
+        const isOwn = target.matches(ownersOf(event.key));
         if (isOwn && event.key === "Escape") target.blur();
         const action = keys[event.key.toLowerCase()];
         if (!action || isOwn || event.ctrlKey || event.metaKey || event.altKey) return;

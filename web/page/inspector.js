@@ -1,211 +1,190 @@
-// Explains one figure: where the time of its worst case went, and how the rest were spread.
+// Explains one finding or figure: where the time of its instance went, and how the rest were spread.
 
-import { cell, element, table } from "contrail/dom.js";
-import { histogram, isDistribution, nameOf, textOf, titleOf, worstOf } from "contrail/figures.js";
-import {
-    countOf,
-    formatDuration,
-    formatInterrupt,
-    formatThread,
-    formatWait,
-} from "contrail/format.js";
+import { cell, element, link, table } from "contrail/dom.js";
+import { cellOf, figureAddressOf, addressOf, textOf, witnessOf } from "contrail/figures.js";
+import { formatAmount, formatCount, formatDuration } from "contrail/format.js";
+import { ends, histogram, scatter } from "contrail/plots.js";
+import { fullName } from "contrail/trace.js";
 
 /** @import { Figure } from "contrail/figures.js" */
-/** @import { Trace } from "contrail/trace.js" */
+/** @import { Panel } from "contrail/panel.js" */
 
-/** @type {[string, keyof Distribution][]} */
-const STATISTICS = [
-    ["Min", "min_ns"],
-    ["Mean", "mean_ns"],
-    ["Median", "p50_ns"],
-    ["90%", "p90_ns"],
-    ["99%", "p99_ns"],
-    ["99.9%", "p999_ns"],
-    ["Max", "max_ns"],
-];
+/** @param {string} text */
+const note = (text, className = "faint") => element("p", { className }, text);
 
-/** Its words and its colour. @param {Cause} cause */
-function describeCause(cause, namesRunner = false) {
-    const other = cause.thread ? formatThread(cause.thread) : "others";
-    const wait = formatWait(cause.reason, cause.object, cause.owner && formatThread(cause.owner));
-    switch (cause.cause) {
-        case "running":
-            return [namesRunner ? `running ${other}` : "running", "running"];
-        case "interrupt":
-            return [`in ${formatInterrupt(cause)}`, "interrupt"];
-        case "preempted":
-            return [`ready while ${other} ran`, "ready"];
-        case "off_cpu":
-            return [`off the CPU while ${other} ran`, "faint"];
-        case "blocked":
-            return [
-                wait ? `blocked${cause.object ? " on" : ","} ${wait}` : "blocked",
-                cause.owner ? "lock" : "faint",
-            ];
-        default:
-            return ["not known", "line"];
-    }
+/** @param {number} share @param {string} colour @param {number} [offset] A share as well. */
+function bar(share, colour, offset = 0) {
+    const style = {
+        marginLeft: `${100 * offset}%`,
+        width: `${100 * Math.min(share, 1)}%`,
+        background: `var(--${colour})`,
+    };
+    return element("td", {}, element("div", { className: "share" }, element("i", { style })));
 }
 
-/** The largest cause in a few words. @param {Instance | undefined} instance */
-export function summariseCauses(instance) {
-    return (instance?.causes ?? [])
-        .filter(({ cause }) => cause !== "unknown")
-        .slice(0, 2)
-        .map((cause) => `${formatDuration(cause.duration_ns)} ${describeCause(cause)[0]}`)
-        .join("; ");
+/** @param {Cause[]} causes @param {number} whole @returns {HTMLElement[]} */
+function causeRows(causes, whole, depth = 0) {
+    return causes.flatMap(([ns, text, colour, , meanwhile]) => [
+        element(
+            "tr",
+            {},
+            bar(ns / whole, colour),
+            cell(formatDuration(ns), "number"),
+            element(
+                "td",
+                { className: "wide wrapped", style: { paddingLeft: `${14 * depth}px` } },
+                `${depth > 0 ? "↳ " : ""}${text}${meanwhile ? ", who was:" : ""}`,
+            ),
+        ),
+        ...causeRows(meanwhile ?? [], whole, depth + 1),
+    ]);
+}
+
+/** @param {Panel} panel @param {Instance | undefined} instance */
+export function explainInstance({ trace }, instance) {
+    if (!instance) return [];
+    const { begin, length, causes } = instance;
+    const stretch = `The ${formatDuration(length)} from ${trace.formatTime(begin)}`;
+    return causes.length === 0
+        ? [note(stretch)]
+        : [note(`${stretch} went on:`), element("table", {}, ...causeRows(causes, length))];
 }
 
 /**
- * @param {Cause[]} causes
- * @param {number} whole
- * @param {{owner?: string, depth?: number, namesRunner?: boolean}} options
- * @returns {HTMLElement[]}
+ * Those with an instance lie in their bars as they do in time.
+ * @param {Panel} panel @param {Portion[]} [portions]
  */
-function causeRows(causes, whole, { owner, depth = 0, namesRunner } = {}) {
-    return causes.flatMap((cause) => {
-        const [text, colour] = describeCause(cause, namesRunner);
-        const bar = element("i", {
-            style: {
-                width: `${Math.min((100 * cause.duration_ns) / whole, 100)}%`,
-                background: `var(--${colour})`,
-            },
-        });
-        const words = element(
-            "td",
-            { className: "wide wrapped", style: { paddingLeft: `${14 * depth}px` } },
-            owner ? `↳ ${owner} was ${text}` : text,
-        );
-        return [
-            element(
-                "tr",
-                {},
-                element("td", {}, element("div", { className: "share" }, bar)),
-                cell(formatDuration(cause.duration_ns), "number"),
-                words,
-            ),
-            ...causeRows(cause.meanwhile ?? [], whole, {
-                owner: cause.owner && formatThread(cause.owner),
-                depth: depth + 1,
-            }),
-        ];
-    });
-}
-
-/** @param {Trace} trace @param {Distribution} distribution @param {FigureRow} row */
-function explainWorst(trace, distribution, row) {
-    const worst = worstOf(distribution);
-    if (!worst) return [];
-    const when = trace.formatTime(trace.place(worst.begin_ns, worst.recording));
-    const deadline =
-        distribution === row.response && row.deadline_ns
-            ? ` The deadline is ${formatDuration(row.deadline_ns)}.`
-            : "";
-    const cut = distribution.unfinished ? " A gap or the end of the trace cut it short." : "";
-    return [
-        element("p", { className: "faint" }, `The worst case began at ${when}.${deadline}${cut}`),
+function explainPortions(panel, portions = []) {
+    const instances = portions.flatMap(({ instance }) => instance ?? []);
+    const first = Math.min(...instances.map(({ begin }) => begin));
+    const reach = Math.max(...instances.map(({ end }) => end)) - first || 1;
+    const largest = Math.max(...portions.map(({ value }) => value), 1);
+    const rows = portions.flatMap(({ label, value, text, instance }) => [
         element(
-            "table",
-            { className: "causes" },
-            ...causeRows(worst.causes ?? [], worst.end_ns - worst.begin_ns),
-        ),
-    ];
-}
-
-/** @param {Distribution} distribution @param {Stats} stats */
-function explainSpread(distribution, stats) {
-    if (distribution.count === 0) return [];
-    const text = (/** @type {keyof Distribution} */ key) =>
-        formatDuration(Number(distribution[key]));
-    return [
-        histogram(distribution),
-        element(
-            "div",
-            { className: "ends" },
-            element("span", {}, text("min_ns")),
-            `${countOf(distribution.count, "instance")}, ${text("total_ns")} in all`,
-            element("span", {}, text("max_ns")),
-        ),
-        table(
-            STATISTICS.map(([name]) => element("th", {}, name)),
-            [element("tr", {}, ...STATISTICS.map(([, key]) => cell(text(key))))],
-        ),
-        element(
-            "p",
-            { className: "faint" },
-            `Percentiles are within ${stats.percentile_error_percent}%.`,
-        ),
-    ];
-}
-
-/** @param {{reason: string | null, object?: LockObject, count: number, total_ns: number}[]} waits */
-function explainWaits(waits) {
-    return [
-        element(
-            "table",
+            "tr",
             {},
-            ...waits.map(({ reason, object, count, total_ns }) =>
-                element(
-                    "tr",
-                    {},
-                    cell(formatDuration(total_ns), "number"),
-                    cell(countOf(count, "wait"), "number"),
-                    cell(
-                        formatWait(reason, object, undefined) || "no reason given",
-                        "wide wrapped",
-                    ),
-                ),
+            instance
+                ? bar(
+                      (instance.end - instance.begin) / reach,
+                      "plot",
+                      (instance.begin - first) / reach,
+                  )
+                : bar(value / largest, "plot"),
+            cell(text, "number"),
+            element(
+                "td",
+                { className: "wide wrapped" },
+                instance ? link(label, () => panel.visit(instance)) : label,
             ),
         ),
-    ];
+        ...causeRows(instance?.causes ?? [], reach, 1),
+    ]);
+    return rows.length > 0 ? [element("table", { className: "portions" }, ...rows)] : [];
 }
 
-/** @param {Figures} figures @param {Figure} figure */
-function explainRules({ stats, verdicts }, { subject, row, key }) {
-    return verdicts
-        .filter(
-            (each) =>
-                each.subject === subject &&
-                each.figure === key &&
-                stats[subject][Number(each.row)] === row,
-        )
-        .map(({ rule, outcome }) =>
-            element(
-                "p",
-                { className: outcome === "passed" ? "faint" : "bad" },
-                `Rule ${outcome}: ${rule}`,
-            ),
-        );
+/** @param {Panel} panel @param {CellDetails} details @param {Unit} unit */
+function plotOverTime(panel, { series = [], run_length: runLength = 1 }, unit) {
+    const { trace } = panel;
+    const { end } = trace.outline;
+    const dots = series.map(([value, begin, length, thread]) => ({
+        x: begin,
+        y: value,
+        title: `${formatAmount(value, unit)} at ${trace.formatTime(begin)}`,
+        onclick: () => panel.visit({ begin, end: begin + length, thread }),
+    }));
+    const kept =
+        runLength > 1 ? `least and most of each ${formatCount(runLength)}` : "each instance";
+    return dots.length < 2
+        ? []
+        : [
+              scatter(dots, { begin: 0, end }, unit),
+              ends(trace.formatTime(0), kept, trace.formatTime(end)),
+          ];
 }
 
-/** @param {Trace} trace @param {Stats} stats @param {Figure} figure */
-function explainValue(trace, stats, { row, key }) {
-    const value = row[key];
-    if (isDistribution(value))
-        return [...explainWorst(trace, value, row), ...explainSpread(value, stats)];
-    if (key.startsWith("peak_load"))
-        return [
-            element(
-                "table",
-                {},
-                ...causeRows(row.peak_causes ?? [], stats.load_window_ns, { namesRunner: true }),
-            ),
-        ];
-    return key === "blocked_ns" ? explainWaits(row.blocked) : [];
-}
-
-/** @param {Trace} trace @param {Figures} figures @param {Figure} figure @param {() => void} onClose */
-export function explain(trace, figures, figure, onClose) {
-    const { subject, row, key } = figure;
-    const heading = element(
-        "h2",
-        {},
-        `${nameOf(subject, row)} · ${titleOf(key)} ${textOf(trace, figure)}`,
-        element("button", { ariaLabel: "Close", className: "faint", onclick: onClose }, "✕"),
+/** @param {Panel} panel @param {Figures} figures @param {CellDetails} details @param {Unit} unit */
+function explainSpread(panel, figures, details, unit) {
+    const { histogram: bins, statistics } = details;
+    if (!bins || !statistics) return [];
+    const [lowest, highest] = [bins[0][0], bins[bins.length - 1][1]];
+    const pairs = figures.statistics.map((name, i) =>
+        element("span", {}, element("span", { className: "faint" }, name), ` ${statistics[i]}`),
     );
     return [
-        heading,
-        ...explainRules(figures, figure),
-        ...explainValue(trace, figures.stats, figure),
+        ...plotOverTime(panel, details, unit),
+        histogram(bins, unit),
+        ends(formatAmount(lowest, unit), "", formatAmount(highest, unit)),
+        element("div", { className: "statistics" }, ...pairs),
+        note(`Percentiles are within ${figures.percentile_error_percent}%.`),
+    ];
+}
+
+/** The other figures that the same instance explains. @param {Panel} panel @param {Figure} figure */
+function listRelated({ trace }, figure) {
+    const witness = figure.column.witness ?? figure.column.name;
+    const related = figure.table.columns.filter(
+        (each) => each !== figure.column && (each.witness ?? each.name) === witness,
+    );
+    const filled = related.filter(({ name }) => cellOf(figure, name));
+    const headings = filled.map(({ title }) => element("th", {}, title));
+    const cells = filled.map(({ name }) => cell(textOf(trace, cellOf(figure, name))));
+    return filled.length > 0 ? [table(headings, [element("tr", {}, ...cells)])] : [];
+}
+
+/** @param {Panel} panel @param {Figures} figures @param {Figure} figure @param {Finding} [finding] */
+function explainFigure(panel, figures, figure, finding) {
+    const own = cellOf(figure)?.[2] ?? {};
+    const witness = witnessOf(figure);
+    const unit = figure.table.columns.find(({ name }) => name === figure.column.witness)?.unit;
+    const rules = figures.findings.filter(
+        (each) => each.line && each !== finding && figureAddressOf(each) === addressOf(figure),
+    );
+    const instance = finding ? finding.instance : witness.instance;
+    const isWorst = instance?.begin === witness.instance?.begin;
+    return [
+        ...rules.map(({ kind, remark, is_bad: isBad }) =>
+            note(`${kind}: ${remark}`, isBad ? "bad" : "faint"),
+        ),
+        ...(own.doubt ? [note(`Not exact: ${own.doubt}.`)] : []),
+        ...(witness.is_unfinished && isWorst ? [note("This instance was not seen whole.")] : []),
+        ...explainPortions(panel, isWorst ? own.portions : []),
+        ...explainInstance(panel, instance),
+        ...listRelated(panel, figure),
+        ...explainSpread(panel, figures, witness, unit ?? figure.column.unit),
+    ];
+}
+
+/** @param {Panel} panel @param {Finding} finding */
+function explainCrash(panel, { moment = 0, last_calls: calls = [] }) {
+    return [
+        note(`At ${panel.trace.formatTime(moment)}. The event list has what came just before.`),
+        note(
+            calls.length > 0
+                ? "The thread's last calls:"
+                : "The trace has no calls of this thread.",
+        ),
+        ...explainPortions(panel, calls),
+    ];
+}
+
+/** @param {Panel} panel @param {Figure} [figure] @param {Finding} [finding] */
+function titleOf({ trace }, figure, finding) {
+    if (finding) return `${finding.kind} · ${finding.whose} ${finding.value ?? ""}`;
+    if (!figure) return "";
+    const { label: name, identity } = figure.row;
+    const whose = `${figure.table.name} ${fullName({ name, identity, has_namesake: true })}`;
+    return `${figure.column.title} · ${whose} ${textOf(trace, cellOf(figure))}`;
+}
+
+/** @param {Panel} panel @param {Figures} figures @param {Figure} [figure] @param {Finding} [finding] */
+export function explain(panel, figures, figure, finding) {
+    const onclick = () => panel.state.set({ figure: "", finding: "", involved: [] });
+    const close = element("button", { ariaLabel: "Close", className: "faint", onclick }, "✕");
+    const hasOwnRemark = finding && (finding.line || finding.last_calls);
+    return [
+        element("h2", {}, titleOf(panel, figure, finding), close),
+        ...(hasOwnRemark ? [note(finding.remark ?? "", finding.is_bad ? "bad" : "faint")] : []),
+        ...(finding?.last_calls ? explainCrash(panel, finding) : []),
+        ...(figure ? explainFigure(panel, figures, figure, finding) : []),
     ];
 }

@@ -1,10 +1,10 @@
 // The names beside the timeline. They decide where each row lies. Only those in sight exist.
 
-import { byId, element } from "contrail/dom.js";
-import { doerColour } from "contrail/palette.js";
+import { byId, element, replaceKeepingFocus } from "contrail/dom.js";
+import { contextColour } from "contrail/palette.js";
 
 /** @import { State } from "contrail/state.js" */
-/** @typedef {{row: Row, top: number}} Placed */
+/** @typedef {{row: Row, top: number, isPinned?: boolean}} Placed */
 
 /** @param {Row[]} rows */
 function stack(rows) {
@@ -13,15 +13,26 @@ function stack(rows) {
     return { placed, height };
 }
 
+/** @param {HTMLElement} scroller @param {Placed[]} placed @param {string} key */
+function scrollToRow(scroller, placed, key) {
+    const found = placed.find(({ row }) => row.key === key);
+    const { scrollTop, clientHeight } = scroller;
+    if (found && (found.top < scrollTop || found.top + found.row.height > scrollTop + clientHeight))
+        scroller.scrollTop = found.top - clientHeight / 3;
+    return Boolean(found);
+}
+
 export class Labels {
     #pinned = stack([]);
     #scrolled = stack([]);
     #scroller = byId("scroller");
+    #pinnedScroller = byId("pinned-scroller");
     #shown = "";
 
-    /** @param {State} state */
-    constructor(state) {
+    /** @param {State} state @param {() => void} onMove When the pinned rows scroll. */
+    constructor(state, onMove) {
         this.state = state;
+        this.#pinnedScroller.onscroll = onMove;
         this.#scroller.onscroll = () => state.set({ scroll: Math.round(this.#scroller.scrollTop) });
         state.on(["scroll"], () => this.#followScroll());
     }
@@ -41,7 +52,7 @@ export class Labels {
     }
 
     get pinnedHeight() {
-        return this.#pinned.height;
+        return this.#pinnedScroller.clientHeight;
     }
 
     /** @param {number} pixels */
@@ -51,27 +62,43 @@ export class Labels {
 
     /** Returns false if there is no such row. @param {string} key */
     scrollTo(key) {
-        const found = this.#scrolled.placed.find(({ row }) => row.key === key);
-        const { scrollTop, clientHeight } = this.#scroller;
-        if (
-            found &&
-            (found.top < scrollTop || found.top + found.row.height > scrollTop + clientHeight)
-        )
-            this.#scroller.scrollTop = found.top - clientHeight / 3;
-        return Boolean(found) || this.#pinned.placed.some(({ row }) => row.key === key);
+        return (
+            scrollToRow(this.#scroller, this.#scrolled.placed, key) ||
+            scrollToRow(this.#pinnedScroller, this.#pinned.placed, key)
+        );
     }
 
-    /** Where a row's first line lies on the canvas, even out of sight. @returns {Map<number, number>} */
-    topsByDoer() {
-        const shift = this.#pinned.height - Math.round(this.#scroller.scrollTop);
+    /** The key of the row above or below. @param {string} key @param {1 | -1} step */
+    neighbour(key, step) {
+        const keys = [...this.#pinned.placed, ...this.#scrolled.placed]
+            .filter(({ row }) => !row.isHeading)
+            .map(({ row }) => row.key);
+        return keys[keys.indexOf(key) + step] ?? key;
+    }
+
+    /** @returns {Placed[]} */
+    #placePinned() {
+        const shift = Math.round(this.#pinnedScroller.scrollTop);
+        return this.#pinned.placed.map(({ row, top }) => ({
+            row,
+            top: top - shift,
+            isPinned: true,
+        }));
+    }
+
+    /** Where each row lies on the canvas, even out of sight. @returns {Map<string, number>} */
+    topsByKey() {
+        const { pinnedHeight } = this;
+        const shift = pinnedHeight - Math.round(this.#scroller.scrollTop);
         const tops = new Map();
         for (const { row, top } of this.#scrolled.placed)
-            tops.set(row.doer, Math.max(top + shift, this.#pinned.height - row.height));
-        for (const { row, top } of this.#pinned.placed) tops.set(row.doer, top);
+            tops.set(row.key, Math.max(top + shift, pinnedHeight - row.height));
+        for (const { row, top } of this.#placePinned())
+            tops.set(row.key, Math.min(top, pinnedHeight));
         return tops;
     }
 
-    /** Returns the rows in sight as they lie on the canvas, with the pinned ones last. */
+    /** Returns the rows in sight as they lie on the canvas, with the pinned ones last. @returns {Placed[]} */
     update() {
         const scroll = Math.round(this.#scroller.scrollTop);
         const inSight = this.#scrolled.placed.filter(
@@ -86,14 +113,26 @@ export class Labels {
             inSight,
         ]);
         if (shown !== this.#shown) {
-            byId("pinned").replaceChildren(...this.#pinned.placed.map((each) => this.#label(each)));
-            byId("scrolled").replaceChildren(...inSight.map((each) => this.#label(each)));
+            const focused =
+                byId("labels").contains(document.activeElement) && document.activeElement;
+            replaceKeepingFocus(
+                byId("pinned"),
+                this.#pinned.placed.map((each) => this.#label(each)),
+            );
+            replaceKeepingFocus(
+                byId("scrolled"),
+                inSight.map((each) => this.#label(each)),
+            );
+            // A row that is pinned or let go moves to the other box.
+            for (const pin of focused ? byId("labels").querySelectorAll("button") : [])
+                if (focused && focused.ariaLabel && pin.ariaLabel === focused.ariaLabel)
+                    pin.focus({ preventScroll: true });
             this.#shown = shown;
         }
-        const shift = this.#pinned.height - scroll;
+        const shift = this.pinnedHeight - scroll;
         return [
             ...inSight.map(({ row, top }) => ({ row, top: top + shift })),
-            ...this.#pinned.placed,
+            ...this.#placePinned(),
         ];
     }
 
@@ -114,11 +153,11 @@ export class Labels {
                   isFolded ? "▸" : "▾",
               );
         const chip =
-            row.doer === undefined
+            row.context === undefined
                 ? ""
                 : element("span", {
                       className: "chip",
-                      style: { background: doerColour(row.doer) },
+                      style: { background: contextColour(row.context) },
                   });
         const choose = () =>
             row.isHeading
@@ -148,7 +187,7 @@ export class Labels {
             },
             fold,
             chip,
-            element("span", { className: "name", onclick: choose }, row.label),
+            element("button", { className: "name", onclick: choose }, row.label),
             element("span", { className: "note" }, row.note),
             pin,
         );

@@ -1,58 +1,66 @@
-// Keeps the page up with a live trace, and says when that stalls or ends.
+// Keeps the page up with a trace that is live or still being read, and says when it stalls.
 
-import { byId } from "contrail/dom.js";
+import { renderHeader, showText } from "contrail/header.js";
 
 /** @import { Panel } from "contrail/panel.js" */
 /** @import { Timeline } from "contrail/timeline.js" */
 
 const POLL_MS = 100;
+const LOADING_POLL_MS = 400;
 const FIGURES_POLL_MS = 1500;
 const STALL_MS = 3000;
 /** The input waits while the server answers, so large answers are asked for less often. */
 const REST_PER_WORK = 4;
 
+/** @param {Outline} outline */
+export const isGrowing = (outline) => outline.is_live || outline.percent_read !== undefined;
+
 /** @param {Outline} outline @param {number} quietMs */
-function renderStatus({ is_live: isLive, events, messages }, quietMs) {
-    const stall = `No ${events > 0 ? "new " : ""}events for ${Math.floor(quietMs / 1000)} s`;
-    byId("stall").textContent = isLive && quietMs >= STALL_MS ? stall : "";
-    if (isLive) return;
-    byId("notice").hidden = false;
-    byId("notice").textContent = ["The input has ended", ...messages.slice(-3)].join(" · ");
+function renderStall({ is_live: isLive, events }, quietMs) {
+    const seconds = Math.floor(quietMs / 1000);
+    const stall =
+        events > 0
+            ? `No new events for ${seconds} s; the latest may be held back until the target sends more`
+            : `No events for ${seconds} s`;
+    showText("stall", isLive && quietMs >= STALL_MS ? stall : "");
 }
 
 /** @param {Timeline} timeline @param {Outline} outline */
 function advance(timeline, outline) {
     const { trace, state } = timeline;
+    const { begin, end, follows } = state.now;
+    const showsAll = !outline.was_live && begin === 0 && end >= state.extent;
     trace.outline = outline;
     state.extent = outline.end;
-    if (state.now.follows) state.show(state.now.begin, state.now.end, true);
-    if (state.now.follows && !outline.is_live) state.show(state.now.begin, state.now.end);
+    if (showsAll) state.show(0, 0);
+    if (follows) state.show(begin, end, true);
+    if (follows && !outline.is_live) state.show(state.now.begin, state.now.end);
     timeline.refresh();
 }
 
-/**
- * Returns once the input has ended.
- * @param {Source} source @param {Timeline} timeline @param {Panel} panel
- * @param {() => void} onGrowth
- */
-export async function followLive(source, timeline, panel, onGrowth) {
-    const { trace, state } = timeline;
-    let [restMs, grownAt, figuresDue] = [POLL_MS, performance.now(), 0];
+/** Returns once the input has ended. @param {Source} source @param {Panel} panel */
+export async function followGrowth(source, panel) {
+    const { timeline, trace, state } = panel;
+    const leastRestMs = trace.outline.is_live ? POLL_MS : LOADING_POLL_MS;
+    let [restMs, grownAt, figuresDue] = [leastRestMs, performance.now(), 0];
     let figuresEvents = trace.outline.events;
-    while (trace.outline.is_live) {
+    while (isGrowing(trace.outline)) {
         await new Promise((resolve) => setTimeout(resolve, restMs));
         const askedAt = performance.now();
         const outline = await source.outline();
-        if (outline.events !== trace.outline.events || !outline.is_live) {
+        if (outline.events !== trace.outline.events || !isGrowing(outline)) {
             grownAt = askedAt;
             advance(timeline, outline);
-            onGrowth();
             if (state.now.follows && state.now.tab === "events") panel.render();
         }
-        renderStatus(outline, askedAt - grownAt);
+        Object.assign(trace.outline, { cautions: outline.cautions, failures: outline.failures });
+        renderHeader(trace, state);
+        renderStall(outline, askedAt - grownAt);
         const drawnAt = performance.now();
-        restMs = Math.max(drawnAt - askedAt, POLL_MS);
-        if (!outline.is_live || (outline.events !== figuresEvents && drawnAt > figuresDue)) {
+        restMs = Math.max(drawnAt - askedAt, leastRestMs);
+        const areStale =
+            outline.is_live && outline.events !== figuresEvents && drawnAt > figuresDue;
+        if (!isGrowing(outline) || areStale) {
             panel.setFigures(await source.figures());
             const workMs = performance.now() - drawnAt;
             figuresDue = drawnAt + Math.max(REST_PER_WORK * workMs, FIGURES_POLL_MS);

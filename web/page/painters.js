@@ -1,18 +1,17 @@
 // How each kind of strip looks.
 
-import { countOf, formatCount, formatDuration } from "contrail/format.js";
-import { colours, doerColour, identityColour } from "contrail/palette.js";
+import { paintGaps, paintUnknown } from "contrail/gaps.js";
+import { formatCount, formatDuration } from "contrail/format.js";
+import { colours, contextColour, identityColour } from "contrail/palette.js";
 import { Columns } from "contrail/scene.js";
-import { activityOf, BLOCKED, detailOf, READY, RUNNING } from "contrail/trace.js";
+import { activityOf, BLOCKED, contextOf, detailOf, READY, RUNNING } from "contrail/trace.js";
 
 /** @import { Band, Scene } from "contrail/scene.js" */
 /** @typedef {(scene: Scene, lanes: number[], band: Band) => void} Painter */
 
 const LOAD_COLUMN = 6;
-const DOUBT = 2;
 /** An opacity, to follow a colour. */
 const FADED = "50";
-const NARROWEST_WHOLE_REASON = 120;
 
 /** @param {Item} item */
 export const busyOf = (item) => (item.count === 1 ? item.end - item.begin : item.busy);
@@ -24,25 +23,17 @@ const inset = ({ top, height }, by) => ({ top: top + by, height: height - 2 * by
 function paintState(scene, item, band) {
     const { trace } = scene;
     const activity = activityOf(item.value);
+    const wait = trace.waitOf(item.value);
     if (activity === RUNNING) {
         scene.bar(item, band, colours.running, colours["on-running"], () =>
             trace.outline.cpus.length > 1 ? trace.cpuName(detailOf(item.value)) : "running",
         );
     } else if (activity === READY) {
         scene.bar(item, inset(band, 2), colours.ready, colours["on-colour"], () => "ready");
-    } else if (trace.isLockWait(item.value)) {
-        scene.bar(
-            item,
-            inset(band, 2),
-            colours.lock,
-            colours["on-colour"],
-            () => trace.waitName(item.value) || "lock",
-        );
+    } else if (wait?.is_for_lock) {
+        scene.bar(item, inset(band, 2), colours.lock, colours["on-colour"], () => wait.name);
     } else if (activity === BLOCKED) {
-        scene.bar(item, inset(band, 3), colours.blocked, colours.faint, (width) => {
-            const reason = trace.waitName(item.value);
-            return width < NARROWEST_WHOLE_REASON ? reason.replace(/^waiting for /, "") : reason;
-        });
+        scene.bar(item, inset(band, 3), colours.blocked, colours.faint, () => wait?.name ?? "");
     } else {
         scene.bar(item, inset(band, 7), colours.blocked);
     }
@@ -265,36 +256,6 @@ function paintAlerts(scene, lanes, { top, height }) {
     });
 }
 
-/** @param {Lane} lane @param {Item} item */
-export function gapName({ part }, { count, value }) {
-    const loss = count === 1 && value > 0 ? `${countOf(value, "event")} lost` : "events lost";
-    return [loss, "damaged input", "doubtful time", "not recorded"][part];
-}
-
-/** @param {Scene} scene @param {number[]} lanes @param {Band} band */
-export function paintGaps(scene, lanes, band, isLabelled = true) {
-    const [loss, doubt] = [scene.hatch(colours.alert, 1), scene.hatch(colours.ready, -1)];
-    scene.visit(lanes, (item, index) => {
-        const lane = scene.trace.outline.lanes[index];
-        const colour = lane.part === DOUBT ? colours.ready : colours.alert;
-        scene.bar(item, band, lane.part === DOUBT ? doubt : loss);
-        if (!isLabelled) return;
-        scene.bar({ begin: item.begin, end: item.begin }, band, colour);
-        const [left, width] = scene.extent(item);
-        const name = gapName(lane, item);
-        const needed = width > 60 ? scene.context.measureText(name).width + 8 : Infinity;
-        if (needed > width - 6) return;
-        const begin = scene.time(Math.max(left, 0) + 3);
-        scene.bar(
-            { begin, end: begin + needed * scene.pixel },
-            inset(band, 2),
-            colours.paper,
-            colours.ink,
-            () => name,
-        );
-    });
-}
-
 /** @type {Painter} */
 function paintInversions(scene, lanes, { top, height }) {
     scene.visit(lanes, (item) =>
@@ -306,10 +267,12 @@ function paintInversions(scene, lanes, { top, height }) {
 export const painters = {
     states: paintStates,
     cpu: barPainter({
-        colourOf: doerColour,
-        nameOf: ({ trace }, doer) => trace.doerName(doer),
-        isFaded: ({ pickedThreads }, doer) =>
-            pickedThreads.size > 0 && doer % 2 === 0 && !pickedThreads.has(doer / 2),
+        colourOf: (value) => contextColour(contextOf(value)),
+        nameOf: ({ trace }, value) => trace.contextName(contextOf(value)),
+        isFaded({ pickedThreads }, value) {
+            const { isInterrupt, index } = contextOf(value);
+            return pickedThreads.size > 0 && !isInterrupt && !pickedThreads.has(index);
+        },
         bridges: true,
     }),
     calls: barPainter({
@@ -320,6 +283,12 @@ export const painters = {
         colourOf: () => colours.interrupt,
         nameOf: ({ trace }, cpu) => trace.cpuName(cpu),
     }),
+    holds: barPainter({
+        colourOf: identityColour,
+        nameOf: ({ trace }, thread) => trace.threadName(thread),
+    }),
+    unknown: paintUnknown,
+    level: paintCounter,
     load: paintLoad,
     counter: paintCounter,
     events: paintEvents,

@@ -1,19 +1,19 @@
-// The tabs under the timeline, and the tables of figures.
+// The tabs under the timeline, and the way from a finding or a figure to its instance.
 
-import { byId, cell, element, link, serially, table } from "contrail/dom.js";
+import { byId, element, link, replaceKeepingFocus, serially } from "contrail/dom.js";
 import {
-    histogram,
-    isDistribution,
-    keysOf,
-    nameOf,
-    sizeOf,
-    textOf,
-    titleOf,
-    worstOf,
+    addressOf,
+    cellOf,
+    figureAddressOf,
+    findFigure,
+    findingAddressOf,
+    momentOf,
+    witnessOf,
 } from "contrail/figures.js";
-import { renderFindings } from "contrail/findings.js";
+import { findingsSheet, renderFindings } from "contrail/findings.js";
 import { countOf } from "contrail/format.js";
 import { explain } from "contrail/inspector.js";
+import { renderTable, tableNotes, tableSheet } from "contrail/tables.js";
 
 /** @import { Events } from "contrail/events.js" */
 /** @import { Figure } from "contrail/figures.js" */
@@ -21,45 +21,27 @@ import { explain } from "contrail/inspector.js";
 
 const ROWS_AT_A_TIME = 100;
 const MAX_INVOLVED = 8;
+const MOMENT_VIEW_NS = 4e6;
 
-/** @type {[string, string][]} */
-const TABS = [
-    ["worst", "Worst cases"],
-    ["events", "Events"],
-    ["threads", "Threads"],
-    ["cpus", "CPUs"],
-    ["interrupts", "Interrupts"],
-    ["functions", "Functions"],
-    ["kinds", "Event kinds"],
-    ["intervals", "Intervals"],
-    ["inversions", "Inversions"],
-];
-
-/** The figure that says when another had its worst moment. @type {Record<string, string>} */
-const DATED_BY = {
-    peak_load_percent: "peak_load_at_ns",
-    missed_deadlines: "first_miss_at_ns",
-    stack_used_bytes: "stack_at_ns",
-    stack_free_bytes: "stack_at_ns",
-};
-
-/** @param {string} tab */
-const subjectOf = (tab) => /** @type {Subject} */ (tab === "kinds" ? "events" : tab);
-
-/** It does not change when a live trace reorders the rows. @param {Figure} figure */
-const addressOf = ({ subject, row, key }) =>
-    `${subject}/${key}/${row.index ?? `${nameOf(subject, row)}@${row.address ?? row.id ?? ""}`}`;
-
-/** @param {Cause[]} causes @returns {(number | undefined)[]} */
+/** @param {Cause[]} causes @returns {number[]} */
 const threadsIn = (causes = []) =>
-    causes.flatMap(({ thread, owner, meanwhile }) => [
-        (thread ?? owner)?.index,
-        ...threadsIn(meanwhile),
-    ]);
+    causes.flatMap(([, , , thread, meanwhile]) => [thread, ...threadsIn(meanwhile)]);
+
+/** The keys of the threads' rows that had a part. @param {Instance[]} instances */
+function involvedIn(instances) {
+    const own = instances.map(({ thread }) => thread ?? -1);
+    const threads = new Set([...own, ...instances.flatMap(({ causes }) => threadsIn(causes))]);
+    threads.delete(-1);
+    return threads.size > 1 ? [...threads].slice(0, MAX_INVOLVED).map((index) => `t${index}`) : [];
+}
+
+/** @param {Figure} [figure] */
+const hopsOf = (figure) =>
+    (figure && cellOf(figure)?.[2]?.portions?.filter(({ instance }) => instance)) ?? [];
 
 export class Panel {
     /** @type {Figures | null} */
-    #figures = null;
+    figures = null;
     #rowLimit = ROWS_AT_A_TIME;
 
     /** @param {Timeline} timeline @param {Events} events @param {Source} source */
@@ -73,7 +55,7 @@ export class Panel {
             this.#rowLimit = ROWS_AT_A_TIME;
             byId("content").scrollTo(0, 0);
         });
-        state.on(["tab", "sort", "figure"], () => this.render());
+        state.on(["tab", "sort", "figure", "finding"], () => this.render());
         state.on(
             ["begin", "end", "from", "event", "follows"],
             () => state.now.tab === "events" && this.render(),
@@ -82,226 +64,142 @@ export class Panel {
 
     /** @param {Figures} figures */
     setFigures(figures) {
-        this.#figures = figures;
+        this.figures = figures;
         this.render();
     }
 
-    /** @param {Figure} figure */
-    isChosen(figure) {
-        return addressOf(figure) === this.state.now.figure;
+    get #table() {
+        return this.figures?.tables.find(({ name }) => name === this.state.now.tab);
     }
 
-    /** @param {FigureRow} row */
-    async loadCauses(row) {
-        if (!row.is_brief) return;
-        Object.assign(row, await this.source.thread(row.index));
-        delete row.is_brief;
+    /** The table in the chosen tab. */
+    sheet() {
+        if (this.#table) return tableSheet(this.trace, this.#table, this.state.now.sort);
+        if (this.state.now.tab === "events") return this.events.sheet();
+        return findingsSheet(this.figures?.findings ?? []);
+    }
+
+    /** With its details. @param {string} address */
+    async #loadFigure(address) {
+        const figure = this.figures ? findFigure(this.figures, address) : undefined;
+        if (figure && !figure.row.hasDetails) {
+            const cells = await this.source.cells(figure.table.name, figure.row.number);
+            Object.assign(figure.row, cells, { hasDetails: true });
+        }
+        return figure;
+    }
+
+    /** @param {Figure} figure */
+    async chooseFigure(figure) {
+        await this.#loadFigure(addressOf(figure));
+        this.state.leave();
+        this.state.set({ figure: addressOf(figure), finding: "", event: -1 });
+        this.#jump(figure, { instance: witnessOf(figure).instance, moment: momentOf(figure) });
+    }
+
+    /** @param {Finding} finding */
+    async chooseFinding(finding) {
+        const { event = -1 } = finding;
+        const figure = await this.#loadFigure(figureAddressOf(finding));
+        this.state.leave();
+        this.state.set({
+            figure: figureAddressOf(finding),
+            finding: findingAddressOf(finding),
+            event,
+        });
+        this.#jump(figure, finding);
+        if (event >= 0) this.state.set({ tab: "events" });
     }
 
     /**
-     * Jumps to the figure's worst moment, or to another, and explains it.
-     * @param {Figure} figure @param {number} [moment]
+     * @param {Figure | undefined} figure
+     * @param {Pick<Finding, "instance" | "moment" | "place">} target
      */
-    async choose(figure, moment = undefined) {
-        const { subject, row, key } = figure;
-        await this.loadCauses(row);
-        const worst =
-            isDistribution(row[key]) && moment === undefined ? worstOf(row[key]) : undefined;
-        const time = row[key.endsWith("_at_ns") ? key : DATED_BY[key]] ?? null;
-        const at = moment ?? (time === null ? undefined : this.trace.place(time, row.recording));
-        const threads = [worst?.thread_index, ...threadsIn(worst?.causes)].filter(
-            (index) => index !== undefined,
-        );
-        const involved = [...new Set(threads)].slice(0, MAX_INVOLVED).map((index) => `t${index}`);
-        if (worst || at !== undefined) this.state.leave();
-        this.state.set({
-            figure: addressOf(figure),
-            event: -1,
-            involved: involved.length > 1 ? involved : [],
-        });
-        if (worst) {
-            this.state.frame(
-                this.trace.place(worst.begin_ns, worst.recording),
-                this.trace.place(worst.end_ns, worst.recording),
-            );
-        } else if (at !== undefined) {
-            if (subject === "cpus")
-                this.state.frame(at, at + Number(this.#figures?.stats.load_window_ns));
-            else this.#showMoment(at, 4 * (row.deadline_ns ?? 1e6));
+    #jump(figure, { instance, moment, place }) {
+        const { state, timeline } = this;
+        const hops = hopsOf(figure).flatMap((hop) => hop.instance ?? []);
+        state.set({ involved: involvedIn(instance ? [...hops, instance] : hops) });
+        if (instance) {
+            state.frame(instance.begin, instance.end);
+        } else if (moment !== undefined) {
+            state.set({ from: moment, to: moment });
+            state.centre(moment, MOMENT_VIEW_NS);
         }
-        const rowKey = this.#rowKeyOf(figure, worst);
-        for (const other of this.state.now.involved.toReversed()) this.timeline.reveal(other);
-        if (rowKey) this.timeline.reveal(rowKey);
+        for (const other of state.now.involved.toReversed()) timeline.reveal(other);
+        const key =
+            instance?.thread === undefined ? (place ?? figure?.row.place) : `t${instance.thread}`;
+        if (key) timeline.reveal(key);
     }
 
-    /** @param {number} time @param {number} width */
-    #showMoment(time, width) {
-        this.state.set({ from: time, to: time });
-        this.state.centre(time, width);
-    }
-
-    /** @param {Figure} figure @param {Instance | undefined} worst */
-    #rowKeyOf({ subject, row }, worst) {
-        const { cpus, interrupts } = this.trace.outline;
-        if (subject === "cpus") return `c${cpus.findIndex(({ id }) => id === row.id)}`;
-        if (subject === "interrupts") {
-            const kind = row.name === "softirq" ? "softirq" : "irq";
-            return `i${interrupts.findIndex((interrupt) => interrupt?.[kind] === row.id)}`;
-        }
-        const thread = worst?.thread_index ?? row.index;
-        return thread === undefined ? "" : `t${thread}`;
-    }
-
-    /** @param {Figure} figure */
-    #figureCell(figure) {
-        const { row, key } = figure;
-        const text = textOf(this.trace, figure);
-        const value = row[key];
-        const leadsOn =
-            isDistribution(value) ||
-            key === "blocked_ns" ||
-            (row[key.endsWith("_at_ns") ? key : DATED_BY[key]] ?? null) !== null;
-        if (value === null || !leadsOn) return cell(text, "number");
-        return element(
-            "td",
-            { className: `number ${this.isChosen(figure) ? "chosen" : ""}` },
-            link(text, () => this.choose(figure)),
-            isDistribution(value) ? histogram(value) : "",
-        );
-    }
-
-    /** @param {Subject} subject @param {FigureRow} row */
-    #nameCell(subject, row) {
-        const name = nameOf(subject, row);
-        const key = this.#rowKeyOf({ subject, row, key: "name" }, undefined);
-        if (!key || (subject === "threads" && row.id === 0)) return cell(name, "name");
-        const onclick = () => this.timeline.reveal(key);
-        return element(
-            "td",
-            { className: "name" },
-            element("button", { title: "Show its row", onclick }, name),
-        );
-    }
-
-    /** @param {string} key @param {string} title */
-    #heading(key, title) {
-        const { sort } = this.state.now;
-        const first = key === "name" ? key : `-${key}`;
-        const next = sort === first ? (key === "name" ? `-${key}` : key) : first;
-        return element(
-            "th",
-            {
-                className: key === "name" ? "" : "number",
-                ariaSort: sort === key ? "ascending" : sort === `-${key}` ? "descending" : null,
-            },
-            element("button", { onclick: () => this.state.set({ sort: next }) }, title),
-        );
-    }
-
-    /** Rows with no value come last either way. @param {Subject} subject @param {FigureRow[]} rows */
-    #sorted(subject, rows) {
-        const { sort } = this.state.now;
-        const [sign, key] = sort.startsWith("-") ? [-1, sort.slice(1)] : [1, sort];
-        const collator = new Intl.Collator("en", { numeric: true });
-        if (key === "name")
-            return rows.toSorted(
-                (a, b) => sign * collator.compare(nameOf(subject, a), nameOf(subject, b)),
-            );
-        const rank = (/** @type {FigureRow} */ row) =>
-            sizeOf(row[key]) === -Infinity ? Number.MAX_VALUE : sign * sizeOf(row[key]);
-        return rows.toSorted((a, b) => rank(a) - rank(b));
-    }
-
-    /** @param {Subject} subject @param {Figures} figures */
-    #renderTable(subject, { stats, left_out }) {
-        const all = stats[subject] ?? [];
-        const keys = keysOf(all);
-        const headings = keys.map((key) =>
-            this.#heading(
-                key,
-                titleOf(key) + (all.some((row) => isDistribution(row[key])) ? ", max" : ""),
-            ),
-        );
-        const rows = this.#sorted(subject, all)
-            .slice(0, this.#rowLimit)
-            .map((row) =>
-                element(
-                    "tr",
-                    {},
-                    this.#nameCell(subject, row),
-                    ...keys.map((key) => this.#figureCell({ subject, row, key })),
-                ),
-            );
-        const more = link(`Show more of ${countOf(all.length, "row")}`, () => {
-            this.#rowLimit *= 3;
-            this.render();
-        });
-        const notes = stats.unknown
-            .filter((each) => each.subject === subject)
-            .map(({ figure, reason }) => `${titleOf(figure)} is unknown: ${reason}.`);
-        if (left_out[subject] > 0)
-            notes.unshift(
-                `${countOf(left_out[subject], "lesser row")} left out. 'contrail stats' has them all.`,
-            );
-        return [
-            table([this.#heading("name", "Name"), ...headings], rows),
-            ...(all.length > rows.length ? [element("p", {}, more)] : []),
-            ...notes.map((note) => element("p", { className: "faint" }, note)),
-        ];
+    /** Goes to another instance of the figure in hand. @param {Stretch & {thread?: number}} instance */
+    visit({ begin, end, thread = -1 }) {
+        this.state.leave();
+        this.state.set({ event: -1 });
+        this.state.frame(begin, end);
+        if (thread >= 0) this.timeline.reveal(`t${thread}`);
     }
 
     #renderTabs() {
         const { state } = this;
-        const tabs = TABS.filter(
-            ([tab], i) => i < 2 || this.#figures?.stats[subjectOf(tab)].length,
-        );
-        const shown = `${tabs} ${state.now.tab}`;
+        const tables = this.figures?.tables.filter(({ rows }) => rows.length > 0) ?? [];
+        const tabs = [
+            { name: "worst", title: "Findings" },
+            { name: "events", title: "Event list" },
+            ...tables,
+        ];
+        const shown = `${tabs.map(({ name }) => name)} ${state.now.tab}`;
         if (byId("tabs").dataset.shown === shown) return;
         byId("tabs").dataset.shown = shown;
-        byId("tabs").replaceChildren(
-            ...tabs.map(([tab, title]) =>
-                element(
-                    "button",
-                    {
-                        role: "tab",
-                        ariaSelected: String(tab === state.now.tab),
-                        onclick: () => state.set({ tab, sort: "" }),
-                    },
-                    title,
-                ),
+        const buttons = tabs.map(({ name, title }) =>
+            element(
+                "button",
+                {
+                    role: "tab",
+                    ariaSelected: String(name === state.now.tab),
+                    onclick: () => state.set({ tab: name, sort: "" }),
+                },
+                title,
             ),
         );
+        replaceKeepingFocus(byId("tabs"), buttons);
     }
 
     async #renderInspector() {
-        const stats = this.#figures?.stats;
-        const [subject, key] = /** @type {[Subject, string]} */ (this.state.now.figure.split("/"));
-        const rows = Array.isArray(stats?.[subject]) ? stats[subject] : [];
-        const row = rows.find((row) => key in row && this.isChosen({ subject, row, key }));
-        byId("inspector").hidden = !row;
-        if (!this.#figures || !row) return;
-        await this.loadCauses(row);
-        byId("inspector").replaceChildren(
-            ...explain(this.trace, this.#figures, { subject, row, key }, () =>
-                this.state.set({ figure: "", involved: [] }),
-            ),
+        const figure = await this.#loadFigure(this.state.now.figure);
+        const finding = this.figures?.findings.find(
+            (each) => findingAddressOf(each) === this.state.now.finding,
         );
+        byId("inspector").hidden = !figure && !finding;
+        this.timeline.showHops(hopsOf(figure));
+        if (this.figures && (figure || finding))
+            replaceKeepingFocus(byId("inspector"), explain(this, this.figures, figure, finding));
+    }
+
+    /** @param {Table} table */
+    #renderTable(table) {
+        const more = link(`Show more of ${countOf(table.rows.length, "row")}`, () => {
+            this.#rowLimit *= 3;
+            this.render();
+        });
+        return [
+            renderTable(this, table, this.#rowLimit),
+            ...(table.rows.length > this.#rowLimit ? [element("p", {}, more)] : []),
+            ...tableNotes(table),
+        ];
+    }
+
+    #renderFigures() {
+        if (!this.figures)
+            return [
+                element("p", { className: "faint" }, "The figures come when all has been read."),
+            ];
+        return this.#table ? this.#renderTable(this.#table) : renderFindings(this, this.figures);
     }
 
     render = serially(async () => {
         this.#renderTabs();
         await this.#renderInspector();
-        const { tab, follows } = this.state.now;
-        const content = byId("content");
-        if (tab === "events") {
-            content.replaceChildren(...(await this.events.render()));
-            content.scrollTop = follows ? content.scrollHeight : 0;
-        } else if (this.#figures) {
-            content.replaceChildren(
-                ...(tab === "worst"
-                    ? await renderFindings(this, this.#figures)
-                    : this.#renderTable(subjectOf(tab), this.#figures)),
-            );
-        }
+        if (this.state.now.tab === "events") await this.events.render(byId("content"));
+        else replaceKeepingFocus(byId("content"), this.#renderFigures());
     });
 }

@@ -1,8 +1,16 @@
 // What lies under the pointer, and the words for it.
 
 import { countOf, formatCount, formatDuration, formatExactly } from "contrail/format.js";
-import { gapName } from "contrail/painters.js";
-import { activityOf, BLOCKED, detailOf, READY, RUNNING } from "contrail/trace.js";
+import { gapName } from "contrail/gaps.js";
+import {
+    activityOf,
+    BLOCKED,
+    contextOf,
+    detailOf,
+    fullName,
+    READY,
+    RUNNING,
+} from "contrail/trace.js";
 
 /** @import { Scene } from "contrail/scene.js" */
 /** @import { Trace } from "contrail/trace.js" */
@@ -10,12 +18,18 @@ import { activityOf, BLOCKED, detailOf, READY, RUNNING } from "contrail/trace.js
 
 const REACH = 4;
 
+/** @param {string} kind */
+const hasSamples = (kind) => kind === "counter" || kind === "level";
+
 /** @type {Partial<Record<LaneKind, string>>} */
 const NOUNS = {
     states: "state",
     calls: "call",
     handler: "interrupt",
     counter: "sample",
+    level: "change",
+    holds: "hold",
+    unknown: "gap",
     wakeups: "wake-up",
     gaps: "gap",
     inversions: "inversion",
@@ -26,12 +40,18 @@ const NOUNS = {
 /**
  * A span that is too narrow to point at wins over the wide one beside it.
  * @param {Scene} scene @param {Strip[]} strips @param {number} x
- * @returns {Hit[]} At most one for each strip.
+ * @returns {Hit[]} One for each strip, but all the gaps that overlap there.
  */
 export function findHits(scene, strips, x) {
     const time = scene.time(x);
     const near = { begin: scene.time(x - REACH), end: scene.time(x + REACH) };
-    return strips.flatMap(({ kind, lanes }) => {
+    /** @type {{kind: StripKind, lanes: number[]}[]} */
+    const searches = strips.flatMap(({ kind, lanes }) =>
+        kind === "gaps"
+            ? lanes.map((lane) => ({ kind, lanes: [lane] }))
+            : [{ kind: /** @type {StripKind} */ (kind), lanes }],
+    );
+    return searches.flatMap(({ kind, lanes }) => {
         /** @type {Hit[]} */
         let hits = [];
         let least = Infinity;
@@ -44,14 +64,14 @@ export function findHits(scene, strips, x) {
                     const distance = Math.max(item.begin - time, time - item.end, 0) / scene.pixel;
                     const isEasy = item.end - item.begin > 2 * REACH * scene.pixel;
                     const score =
-                        kind === "counter" && distance > REACH
+                        hasSamples(kind) && distance > REACH
                             ? REACH + 1
                             : distance + (isEasy ? REACH + 1 : 0);
                     if (score >= least || (isEasy && distance > 0)) return;
                     least = score;
                     hits = [{ item: { ...item }, lane: scene.trace.outline.lanes[lane] }];
                 },
-                kind === "counter",
+                hasSamples(kind),
             );
         }
         return hits;
@@ -66,7 +86,7 @@ function stateName(trace, value) {
         case READY:
             return "ready";
         case BLOCKED:
-            return ["blocked", trace.waitName(value)].filter(Boolean).join(": ");
+            return trace.waitOf(value)?.text ?? "blocked";
         default:
             return "off the CPU (the trace does not say whether ready or blocked)";
     }
@@ -80,19 +100,29 @@ function nameOf(trace, { item, lane }) {
         case "states":
             return `${thread()} ${stateName(trace, value)}`;
         case "cpu":
-            return `${trace.doerName(value)} on ${trace.cpuName(lane.owner)}`;
+            return `${trace.contextName(contextOf(value))} on ${trace.cpuName(lane.owner)}`;
         case "calls":
             return trace.functionName(value);
         case "handler":
-            return `${trace.doerName(2 * lane.owner + 1)} on ${trace.cpuName(value)}`;
+            return `${trace.contextName({ isInterrupt: true, index: lane.owner })} on ${trace.cpuName(value)}`;
         case "wakeups":
-            return value > 0 ? `Woken by ${trace.doerName(value - 1)}` : "Woken";
+            return value > 0
+                ? `Woken by ${trace.contextName(contextOf(value - 1))}; click to go there`
+                : "Woken";
         case "inversions":
             return `Priority inversion: waiting for ${trace.threadName(value)}`;
         case "counter":
             return `${trace.className(lane.owner)} = ${formatCount(value)}`;
-        case "gaps":
-            return `${lane.owner < 0 ? "All CPUs" : trace.cpuName(lane.owner)}: ${gapName(lane, item)}`;
+        case "level":
+            return `${fullName(trace.outline.table_rows[lane.owner])} = ${formatCount(value)}`;
+        case "holds":
+            return `${fullName(trace.outline.table_rows[lane.owner])} held by ${trace.threadName(value)}`;
+        case "unknown":
+            return `What ${trace.cpuName(lane.owner)} ran is not known`;
+        case "gaps": {
+            const gap = trace.outline.gaps[lane.owner];
+            return `${gap.cpu < 0 ? "All CPUs" : trace.cpuName(gap.cpu)}: ${gapName(gap, item)}`;
+        }
         case "misses":
             return `${thread()} missed its deadline${value > 0 && item.count === 1 ? ` by ${formatDuration(value)}` : ""}`;
         default:
@@ -111,11 +141,10 @@ export function describe(trace, hit) {
             length > 0 ? `${formatExactly(length)} from ${when}` : `at ${when}`,
         ];
     const heading = `${countOf(item.count, NOUNS[lane.kind] ?? "event")} in ${formatDuration(length)}`;
-    const detail =
-        lane.kind === "counter"
-            ? `${formatCount(item.busy)} to ${formatCount(item.ready)}`
-            : item.longest > 0
-              ? `Longest: ${nameOf(trace, hit)}, ${formatDuration(item.longest)}`
-              : `Among them: ${nameOf(trace, hit)}`;
+    const detail = hasSamples(lane.kind)
+        ? `${formatCount(item.busy)} to ${formatCount(item.ready)}`
+        : item.longest > 0
+          ? `Longest: ${nameOf(trace, hit)}, ${formatDuration(item.longest)}`
+          : `Among them: ${nameOf(trace, hit)}`;
     return [heading, detail, `from ${when}; zoom in to see each`];
 }

@@ -1,7 +1,5 @@
 // Stacks the lanes of the outline into rows.
 
-import { formatId } from "contrail/format.js";
-
 /** @import { Trace } from "contrail/trace.js" */
 /** @import { Choices } from "contrail/state.js" */
 
@@ -66,12 +64,15 @@ function addLine(row, kind, lanes, height) {
 /** @param {string} key @param {string} label @returns {Row} */
 const emptyRow = (key, label, note = "") => ({ key, label, note, height: LINE, strips: [] });
 
+/** @param {string} key @param {Named} named */
+const namedRow = (key, { name, identity }) => emptyRow(key, name, identity ?? "");
+
 /** @param {Trace} trace @param {LaneIndex} index @param {number} cpu @param {Set<string>} folded */
 function cpuRow(trace, index, cpu, folded) {
-    const row = emptyRow(`c${cpu}`, trace.cpuName(cpu));
+    const row = { ...namedRow(`c${cpu}`, trace.outline.cpus[cpu]), cpu };
     addFirstLine(row, [
         ["cpu", index.of("cpu", cpu)],
-        ["gaps", index.of("gaps", cpu)],
+        ["unknown", index.of("unknown", cpu)],
     ]);
     row.canFold = true;
     row.isFolded =
@@ -86,16 +87,11 @@ function cpuRow(trace, index, cpu, folded) {
 
 /** @param {Trace} trace @param {LaneIndex} index @param {number} owner @param {Set<string>} folded */
 function threadRow(trace, index, owner, folded) {
-    const { lanes, threads, recordings } = trace.outline;
-    const { id, priority, life, recording } = threads[owner];
-    const notes = [
-        priority !== undefined && `prio ${priority}`,
-        id > 0 && formatId(id),
-        life > 1 && `life ${life}`,
-        recordings.length > 1 && `recording ${recording}`,
-    ];
-    const row = emptyRow(`t${owner}`, trace.threadName(owner), notes.filter(Boolean).join(" · "));
-    row.doer = 2 * owner;
+    const { lanes, threads } = trace.outline;
+    const { name, identity, priority } = threads[owner];
+    const notes = [identity, priority !== undefined && `prio ${priority}`];
+    const row = emptyRow(`t${owner}`, name, notes.filter(Boolean).join(" · "));
+    row.context = { isInterrupt: false, index: owner };
     /** @type {StripKind[]} */
     const kinds = ["states", "inversions", "wakeups", "misses"];
     addFirstLine(
@@ -115,7 +111,8 @@ function threadRow(trace, index, owner, folded) {
 
 /** @param {Trace} trace @param {LaneIndex} index @param {number} owner */
 function interruptRow(trace, index, owner) {
-    const row = { ...emptyRow(`i${owner}`, trace.doerName(2 * owner + 1)), doer: 2 * owner + 1 };
+    const row = namedRow(`i${owner}`, trace.outline.interrupts[owner]);
+    row.context = { isInterrupt: true, index: owner };
     return addFirstLine(row, [["handler", index.of("handler", owner)]]);
 }
 
@@ -124,6 +121,37 @@ function counterRow(trace, index, owner) {
     const row = emptyRow(`n${owner}`, trace.className(owner));
     addLine(row, "counter", index.of("counter", owner), PLOT);
     return row;
+}
+
+/**
+ * The rows that modules draw for their tables, under the tables' titles.
+ * @param {Trace} trace @param {LaneIndex} index
+ */
+function tableGroups({ outline }, index) {
+    /** @type {Record<string, Row[]>} */
+    const groups = {};
+    outline.table_rows.forEach((named, owner) => {
+        const row = addFirstLine(namedRow(`r${owner}`, named), [
+            ["holds", index.of("holds", owner)],
+        ]);
+        addLine(row, "level", index.of("level", owner), PLOT);
+        (groups[named.group] ??= []).push(row);
+    });
+    return groups;
+}
+
+/**
+ * Adds the lanes of the gaps in which something may be missing from the row.
+ * @param {Trace} trace @param {number[]} gapLanes @param {Row} row
+ */
+function addGaps({ outline }, gapLanes, row) {
+    const lanes = gapLanes.filter((lane) => {
+        const { cpu, name, hides } = outline.gaps[outline.lanes[lane].owner];
+        if (name !== null) return name === row.label;
+        if (row.cpu !== undefined) return [-1, row.cpu].includes(cpu) && hides.length > 0;
+        return row.strips.some(({ kind }) => hides.includes(kind));
+    });
+    if (lanes.length > 0) row.strips.push({ kind: "gaps", lanes, top: 0, height: row.height - 1 });
 }
 
 /**
@@ -176,7 +204,7 @@ export function buildRows(trace, choices, running) {
     const index = new LaneIndex(lanes);
     const folded = new Set(choices.folded);
     const irqNumber = (/** @type {number} */ i) =>
-        interrupts[i].irq ?? 2 ** 32 + Number(interrupts[i].softirq);
+        interrupts[i].number + (interrupts[i].is_soft ? 2 ** 32 : 0);
     const threads = index
         .owners("states", "calls", "events", "misses")
         .sort(threadOrder(trace, choices.order, running))
@@ -184,7 +212,7 @@ export function buildRows(trace, choices, running) {
     const groups = {
         CPUs: index
             .owners("cpu", "cpu_events")
-            .sort((a, b) => cpus[a].id - cpus[b].id)
+            .sort((a, b) => cpus[a].machine - cpus[b].machine || cpus[a].id - cpus[b].id)
             .map((cpu) => cpuRow(trace, index, cpu, folded)),
         Interrupts: index
             .owners("handler")
@@ -193,9 +221,12 @@ export function buildRows(trace, choices, running) {
         "In this worst case": pick(threads, choices.involved),
         Counters: index.owners("counter").map((owner) => counterRow(trace, index, owner)),
         Threads: threads.filter(({ key }) => !choices.involved.includes(key)),
+        ...tableGroups(trace, index),
     };
-    const alerts = addFirstLine(emptyRow("alerts", "Alerts", "misses, triggers, loss"), [
-        ["gaps", index.all("gaps")],
+    const gapLanes = index.all("gaps");
+    for (const row of Object.values(groups).flat()) addGaps(trace, gapLanes, row);
+    const alerts = addFirstLine(emptyRow("alerts", "Alerts", "misses, triggers, gaps"), [
+        ["gaps", gapLanes],
         ["misses", index.all("misses")],
         ["alerts", index.all("alerts")],
     ]);

@@ -1,7 +1,8 @@
 // The time axis and the overview above it.
 
 import { formatSeconds } from "contrail/format.js";
-import { loadColumns, paintArea, painters, paintGaps } from "contrail/painters.js";
+import { paintGaps } from "contrail/gaps.js";
+import { loadColumns, paintArea, painters } from "contrail/painters.js";
 import { colours } from "contrail/palette.js";
 import { Columns } from "contrail/scene.js";
 
@@ -71,7 +72,7 @@ export function paintOverview(scene, lanes, alerts) {
     scene.bar(scene.view, whole, colours.bar);
     paintActivity(scene, lanes);
     for (const { kind, lanes } of alerts.strips) {
-        if (kind === "gaps") paintGaps(scene, lanes, whole, false);
+        if (kind === "gaps") paintGaps(scene, lanes, whole);
         if (kind === "gaps")
             scene.visit(lanes, (item) => scene.bar(item, { top: 0, height: 3 }, colours.alert));
         else painters[kind]?.(scene, lanes, { top: 3, height: 10 });

@@ -8,6 +8,7 @@ import { prepareCanvas } from "contrail/dom.js";
 /** However little happened in a pixel, its column is this tall. */
 const LEAST_COLUMN = 0.4;
 const NARROWEST_LABELLED = 22;
+const LINE_HEIGHT = 10;
 
 /** @typedef {{top: number, height: number}} Band */
 
@@ -75,6 +76,8 @@ export class Columns {
 export class Scene {
     /** @type {Map<string, CanvasPattern>} */
     #hatches = new Map();
+    /** Where text has been put. @type {{left: number, right: number, y: number}[]} */
+    #texts = [];
 
     /** @param {HTMLElement} canvas @param {Stretch} view @param {Trace} trace @param {Pieces} pieces */
     constructor(canvas, view, trace, pieces) {
@@ -138,15 +141,30 @@ export class Scene {
             );
     }
 
+    /** Text may go where the last row had its own. */
+    beginRow() {
+        this.#texts = [];
+    }
+
+    /** Takes a place for text, unless other text is there. @param {number} left @param {number} right @param {number} y */
+    claim(left, right, y) {
+        const isFree = !this.#texts.some(
+            (other) =>
+                Math.abs(other.y - y) < LINE_HEIGHT && other.left < right && left < other.right,
+        );
+        if (isFree) this.#texts.push({ left, right, y });
+        return isFree;
+    }
+
     /**
-     * Cuts the text to fit.
+     * Cuts the text to fit, and leaves it out where it would lie over other text.
      * @param {string} text @param {number} x @param {number} y @param {number} room
      * @param {string} ink
      */
     text(text, x, y, room, ink) {
         const width = this.context.measureText(text).width;
         const length = Math.floor((text.length * room) / width) - 2;
-        if (width > room && length < 4) return;
+        if ((width > room && length < 4) || !this.claim(x, x + Math.min(width, room), y)) return;
         this.context.fillStyle = ink;
         const shown = width > room ? `${text.slice(0, length)}…` : text;
         this.context.fillText(shown, x, y + 0.5, Math.min(room, this.width));

@@ -1,31 +1,59 @@
 // Where the answers come from: the server, or the file of a report.
 
-/** @param {string} name @param {Record<string, string | number>} [query] */
-async function ask(name, query = {}) {
-    const words = Object.entries(query).map(([key, value]) => [key, String(value)]);
-    const response = await fetch(`${name}?${new URLSearchParams(words)}`).catch(() => {
-        throw new Error("The server has stopped. Run 'contrail view' again.");
-    });
-    if (!response.ok) throw new Error(`The server answered: ${await response.text()}`);
-    return response.json();
+import { compileSearch } from "contrail/matching.js";
+
+const RETRY_MS = 1000;
+const PATIENCE_MS = 5000;
+const SILENCE = "The server does not answer, so the page may be out of date. Trying again…";
+
+/**
+ * Asks until the server answers.
+ * @param {string} url @param {(text: string) => void} showSilence
+ */
+async function fetchPatiently(url, showSilence) {
+    const timer = setTimeout(() => showSilence(SILENCE), PATIENCE_MS);
+    for (;;) {
+        const answer = await fetch(url)
+            .then(async (response) => ({ status: response.status, text: await response.text() }))
+            .catch(() => null);
+        if (answer && answer.status < 500) {
+            clearTimeout(timer);
+            showSilence("");
+            return answer;
+        }
+        showSilence(answer ? `The server answered: ${answer.text}` : SILENCE);
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
 }
 
-/** @type {typeof ask} */
-const askOne = async (name, query) => (await ask(name, query))[0];
-
-/** @type {Source} */
-const server = {
-    coverage: null,
-    held: [],
-    outline: () => askOne("outline"),
-    figures: () => askOne("figures"),
-    thread: (index) => askOne("thread", { index }),
-    pieces: (lanes, { begin, end }, cell) =>
-        ask("pieces", { lanes: lanes.join(), begin, end, cell }),
-    page: (number) => askOne("page", { number }),
-    pageAt: (time) => askOne("page", { time }),
-    match: (text, first, step) => askOne("match", { text, first, step }),
-};
+/** @param {(text: string) => void} showSilence @returns {Source} */
+function openServer(showSilence) {
+    /** @param {string} name @param {Record<string, string | number>} [query] */
+    async function ask(name, query = {}) {
+        const words = Object.entries(query).map(([key, value]) => [key, String(value)]);
+        const { status, text } = await fetchPatiently(
+            `${name}?${new URLSearchParams(words)}`,
+            showSilence,
+        );
+        if (status !== 200) throw new Error(`The server answered: ${text}`);
+        return JSON.parse(text);
+    }
+    /** @type {typeof ask} */
+    const askOne = async (name, query) => (await ask(name, query))[0];
+    return {
+        coverage: null,
+        held: [],
+        outline: () => askOne("outline"),
+        figures: () => askOne("figures"),
+        cells: (table, row) => askOne("cells", { table, row }),
+        pieces: (lanes, { begin, end }, cell) =>
+            ask("pieces", { lanes: lanes.join(), begin, end, cell }),
+        page: (number) => askOne("page", { number }),
+        pageAt: (time) => askOne("page", { time }),
+        match: (text, first, step) => askOne("match", { text, first, step }),
+        count: (text, first) => askOne("count", { text, first }),
+    };
+}
 
 /** @param {string} base64 */
 function inflate(base64) {
@@ -45,23 +73,37 @@ async function unpack(answers) {
 /**
  * @param {Outline} outline
  * @param {RawPage[]} pages In order.
- * @returns {Source["match"]}
+ * @returns {Pick<Source, "match" | "count">}
  */
-function matcher(outline, pages) {
-    return async (text, first, step) => {
-        const wanted = text.toLowerCase();
-        for (const { page, events } of step > 0 ? pages : pages.toReversed()) {
-            const start = page * outline.events_per_page;
-            const index = events[step > 0 ? "findIndex" : "findLastIndex"](
-                ([, kind, , thread, fields], i) =>
-                    (start + i - first) * step >= 0 &&
-                    `${outline.threads[thread]?.name ?? ""} ${outline.classes[kind]} ${fields}`
-                        .toLowerCase()
-                        .includes(wanted),
-            );
-            if (index >= 0) return { found: start + index };
-        }
-        return {};
+function searcher({ threads, classes, cpus, events_per_page: pageSize }, pages) {
+    /** @type {{text?: string, hits: number[], remark?: string}} */
+    let last = { hits: [] };
+    /** @param {string} text */
+    function search(text) {
+        if (text === last.text) return last;
+        const { test, remark } = compileSearch(text);
+        const hits = pages.flatMap(({ page, events }) =>
+            events.flatMap(([, kind, cpu, thread, fields], i) =>
+                test({
+                    thread: threads[thread],
+                    name: classes[kind] ?? "",
+                    cpu: cpus[cpu].id,
+                    fields,
+                })
+                    ? page * pageSize + i
+                    : [],
+            ),
+        );
+        return (last = { text, hits, remark });
+    }
+    return {
+        count: async (text) => ({ hits: search(text).hits.length }),
+        async match(text, first, step) {
+            const { hits, remark } = search(text);
+            const found =
+                step > 0 ? hits.find((hit) => hit >= first) : hits.findLast((hit) => hit <= first);
+            return { found, remark };
+        },
     };
 }
 
@@ -90,13 +132,14 @@ async function openReport(answers) {
         held: parts.filter((part) => "lane" in part),
         outline: async () => outline,
         figures: async () => figures,
-        thread: async () => ({}),
+        cells: async () => ({}),
         pieces: async () => [],
         page: async (number) => pages.find(({ page }) => page === number),
         pageAt: pageFinder(pages),
-        match: matcher(outline, pages),
+        ...searcher(outline, pages),
     };
 }
 
-/** @param {string} answers Those in the page, if any. */
-export const openSource = async (answers) => (answers ? openReport(answers) : server);
+/** @param {string} answers Those in the page, if any. @param {(text: string) => void} showSilence */
+export const openSource = async (answers, showSilence) =>
+    answers ? openReport(answers) : openServer(showSilence);

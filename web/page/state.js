@@ -19,11 +19,14 @@ const DEFAULTS = {
     /** The selection. It is a cursor if they are equal, and there is none if they are negative. */
     from: -1,
     to: -1,
+    /** A time from which the selection reaches to each event that is chosen, or negative. */
+    mark: -1,
     tab: "worst",
     /** "KEY", or "-KEY" for descending. */
     sort: "",
-    /** "SUBJECT/FIGURE/ROW". */
+    /** Their addresses, as figures.js makes them. */
     figure: "",
+    finding: "",
     search: "",
     event: -1,
     follows: false,
@@ -110,6 +113,17 @@ export class State {
         });
     }
 
+    clearSelection() {
+        const { from, to, mark, row, event, figure, finding, involved } = DEFAULTS;
+        this.set({ from, to, mark, row, event, figure, finding, involved });
+    }
+
+    /** @param {number} time */
+    selectionTo(time) {
+        const other = this.now.mark < 0 ? time : this.now.mark;
+        return { from: Math.min(time, other), to: Math.max(time, other) };
+    }
+
     get width() {
         return this.now.end - this.now.begin;
     }
@@ -121,7 +135,10 @@ export class State {
     show(begin, end, follows = false) {
         const wanted = end > begin ? end - begin : Infinity;
         const width = Math.max(
-            follows ? end - begin : Math.min(wanted, this.extent),
+            // Before a live trace has begun, there is nothing to keep the view within.
+            follows || this.extent === 0
+                ? end - begin || this.width
+                : Math.min(wanted, this.extent),
             SHORTEST_VIEW_NS,
         );
         // Far out, fractions of a nanosecond would only lengthen the address.

@@ -1,9 +1,11 @@
 // Draws the rows in sight, and asks for what it lacks to draw them better.
 
+import { paintArrows, paintHops } from "contrail/arrows.js";
 import { byId, serially } from "contrail/dom.js";
 import { formatExactly } from "contrail/format.js";
+import { erase, labelGaps } from "contrail/gaps.js";
 import { Labels } from "contrail/labels.js";
-import { labelMisses, painters, paintGaps } from "contrail/painters.js";
+import { labelMisses, painters } from "contrail/painters.js";
 import { colours } from "contrail/palette.js";
 import { Pieces } from "contrail/pieces.js";
 import { findHits } from "contrail/pointing.js";
@@ -17,13 +19,14 @@ import {
     paintViewport,
 } from "contrail/rulers.js";
 import { Scene } from "contrail/scene.js";
+import { contextOf } from "contrail/trace.js";
 
 /** @import { Placed } from "contrail/labels.js" */
 /** @import { State } from "contrail/state.js" */
 /** @import { Trace } from "contrail/trace.js" */
 
-/** With less room for each, arrows would hide the states. Then only the chosen row has them. */
-const PIXELS_PER_ARROW = 20;
+const PLOTS = ["load", "counter", "level"];
+const GAP_OPACITY = 0.45;
 
 /** @param {Row[]} rows */
 const lanesOf = (rows) => [
@@ -34,7 +37,9 @@ export class Timeline {
     #canvas = byId("timeline");
     #frame = 0;
     /** @type {Placed[]} */
-    #placed = [];
+    placed = [];
+    /** @type {Portion[]} */
+    #hops = [];
     /** @type {Map<string, string>} */
     #foldedIn = new Map();
     /** For the order that puts them first. @type {Map<number, number>} */
@@ -46,7 +51,7 @@ export class Timeline {
         this.state = state;
         this.pieces = new Pieces(source);
         this.overviewPieces = source.coverage ? this.pieces : new Pieces(source);
-        this.labels = new Labels(state);
+        this.labels = new Labels(state, () => this.redraw());
         this.scene = new Scene(this.#canvas, state.now, trace, this.pieces);
         this.alerts = this.#arrange();
         this.overviewLanes = overviewLanes(trace.outline.lanes);
@@ -75,6 +80,12 @@ export class Timeline {
         this.alerts = this.#arrange();
     }
 
+    /** @param {Portion[]} hops */
+    showHops(hops) {
+        if (hops.length + this.#hops.length > 0) this.redraw();
+        this.#hops = hops;
+    }
+
     /** Brings a row into sight and marks it. @param {string} key */
     reveal(key) {
         if (!this.labels.scrollTo(key)) {
@@ -88,13 +99,24 @@ export class Timeline {
 
     /** @param {number} x @param {number} y */
     pointAt(x, y) {
-        const placed = this.#placed.findLast(({ row, top }) => y >= top && y < top + row.height);
+        const placed = this.placed.find(
+            ({ row, top, isPinned = false }) =>
+                isPinned === y < this.labels.pinnedHeight && y >= top && y < top + row.height,
+        );
         const within = y - (placed?.top ?? 0);
         const strips = placed?.row.strips.filter(
             ({ kind, top, height }) =>
                 kind !== "load" && within >= top - 1 && within <= top + height,
         );
         return { row: placed?.row, hits: findHits(this.scene, strips ?? [], x) };
+    }
+
+    /** What lies there in any row in sight. @param {number} x */
+    hitsBelow(x) {
+        const strips = this.placed.flatMap(({ row }) =>
+            row.strips.filter(({ kind }) => kind !== "load"),
+        );
+        return findHits(this.scene, strips, x);
     }
 
     redraw() {
@@ -114,7 +136,7 @@ export class Timeline {
                 this.pieces,
                 [
                     ...new Set([
-                        ...lanesOf(this.#placed.map(({ row }) => row)),
+                        ...lanesOf(this.placed.map(({ row }) => row)),
                         ...this.#orderingLanes,
                     ]),
                 ],
@@ -154,7 +176,8 @@ export class Timeline {
         const { view } = this.scene;
         this.scene.visit(this.#orderingLanes, ({ begin, end, value }) => {
             const ns = Math.min(end, view.end) - Math.max(begin, view.begin);
-            if (value % 2 === 0) times.set(value / 2, (times.get(value / 2) ?? 0) + ns);
+            const { isInterrupt, index } = contextOf(value);
+            if (!isInterrupt) times.set(index, (times.get(index) ?? 0) + ns);
         });
         const threads = [...times].sort((a, b) => b[1] - a[1]).map(([thread]) => thread);
         if (String(threads) === String([...this.#running.keys()])) return;
@@ -179,7 +202,7 @@ export class Timeline {
     }
 
     #paint() {
-        this.#placed = this.labels.update();
+        this.placed = this.labels.update();
         const scene = (this.scene = new Scene(
             this.#canvas,
             this.state.now,
@@ -190,106 +213,66 @@ export class Timeline {
         scene.pickedThreads = new Set(
             [row, ...involved].filter((key) => /^t\d/.test(key)).map((key) => Number(key.slice(1))),
         );
-        const ticks = findTicks(scene);
-        for (const placed of this.#placed)
-            this.#paintRow(
-                placed,
-                ticks.map(({ x }) => x),
-            );
-        if (this.labels.pinnedHeight > 0)
-            scene.bar(scene.view, { top: this.labels.pinnedHeight - 1, height: 1 }, colours.line);
-        this.#paintArrows();
-        for (const { at, number } of this.trace.outline.recordings.slice(1)) {
-            scene.bar({ begin: at, end: at }, { top: 0, height: scene.height }, colours.ink);
-            scene.text(`Recording ${number}`, scene.x(at) + 5, 10, Infinity, colours.ink);
-        }
+        const gridlines = findTicks(scene).map(({ x }) => x);
+        const { pinnedHeight } = this.labels;
+        for (const placed of this.placed) if (!placed.isPinned) this.#paintRow(placed, gridlines);
+        scene.context.save();
+        scene.context.beginPath();
+        scene.context.rect(0, 0, scene.width, pinnedHeight);
+        scene.context.clip();
+        for (const placed of this.placed) if (placed.isPinned) this.#paintRow(placed, gridlines);
+        scene.context.restore();
+        if (pinnedHeight > 0)
+            scene.bar(scene.view, { top: pinnedHeight - 1, height: 1 }, colours.line);
+        paintArrows(this);
+        paintHops(this, this.#hops);
+        this.#paintRecordings();
         this.#paintSelection();
+    }
+
+    /** Their names lie in the first heading, which has nothing else to show. */
+    #paintRecordings() {
+        const { scene } = this;
+        const { recordings } = this.trace.outline;
+        const y = (this.placed.find(({ row }) => row.isHeading)?.top ?? -Infinity) + 10;
+        scene.beginRow();
+        recordings.forEach(({ at, name }, i) => {
+            const [x, next] = [
+                Math.max(scene.x(at), 0),
+                scene.x(recordings[i + 1]?.at ?? Infinity),
+            ];
+            if (i > 0)
+                scene.bar({ begin: at, end: at }, { top: 0, height: scene.height }, colours.ink);
+            if (name && y > this.labels.pinnedHeight)
+                scene.text(name, x + 5, y, next - x - 10, colours.ink);
+        });
     }
 
     /** @param {Placed} placed @param {number[]} gridlines */
     #paintRow({ row, top }, gridlines) {
         const { scene } = this;
         const whole = { top, height: row.height };
+        const isAlerts = row.key === "alerts";
+        const uncovered = row.strips.filter(({ kind }) => kind === "gaps" || kind === "unknown");
+        scene.beginRow();
         scene.bar(scene.view, whole, row.isHeading ? colours.bar : colours.paper);
         if (row.key === this.state.now.row) scene.bar(scene.view, whole, colours.wash);
         scene.bar(scene.view, { top: top + row.height - 1, height: 1 }, colours.grid);
         for (const x of gridlines) scene.context.fillRect(x, top, 1, row.height);
-        if (row.key.startsWith("t")) {
-            scene.context.globalAlpha = 0.3;
-            paintGaps(
-                scene,
-                this.alerts.strips.find(({ kind }) => kind === "gaps")?.lanes ?? [],
-                whole,
-                false,
-            );
-            scene.context.globalAlpha = 1;
-        }
         for (const { kind, lanes, top: within, height } of row.strips) {
             const band = { top: top + within, height };
+            scene.context.globalAlpha = kind === "gaps" && !isAlerts ? GAP_OPACITY : 1;
             painters[kind]?.(scene, lanes, band);
-            if (kind === "misses" && row.key === "alerts") labelMisses(scene, lanes, band);
+            scene.context.globalAlpha = 1;
+            if (PLOTS.includes(kind))
+                erase(
+                    scene,
+                    uncovered.flatMap((strip) => strip.lanes),
+                    band,
+                );
+            if (kind === "gaps" && isAlerts) labelGaps(scene, lanes, band);
+            if (kind === "misses" && isAlerts) labelMisses(scene, lanes, band);
         }
-    }
-
-    #findWakeups() {
-        const room = this.scene.width / PIXELS_PER_ARROW;
-        let total = 0;
-        const all = this.#placed.flatMap(({ row, top }) => {
-            /** @type {{x: number, waker: number, top: number, row: Row}[]} */
-            const wakeups = [];
-            let count = 0;
-            this.scene.visit(
-                row.strips.find(({ kind }) => kind === "wakeups")?.lanes ?? [],
-                (item) => {
-                    count += item.count;
-                    if (item.count === 1)
-                        wakeups.push({
-                            x: Math.round(this.scene.x(item.begin)) + 0.5,
-                            waker: item.value - 1,
-                            top,
-                            row,
-                        });
-                },
-            );
-            const isHidden =
-                top < this.labels.pinnedHeight && !this.state.now.pinned.includes(row.key);
-            total += count;
-            return isHidden || count > room ? [] : wakeups;
-        });
-        return total <= room ? all : all.filter(({ row }) => row.key === this.state.now.row);
-    }
-
-    #paintArrows() {
-        const { scene } = this;
-        const wakeups = this.#findWakeups();
-        if (wakeups.length === 0) return;
-        const tops = this.labels.topsByDoer();
-        scene.context.globalAlpha = 0.75;
-        for (const { x, waker, top, row } of wakeups) {
-            // An arrow from out of sight is only a stub, or it would cross every row for nothing.
-            const source = tops.get(waker) ?? top - 14;
-            const isFar =
-                row.key !== this.state.now.row &&
-                !this.#placed.some((each) => each.row.doer === waker);
-            const from = Math.max(
-                (isFar ? top + 17 * Math.sign(source - top) : source) + 12,
-                Math.min(top, this.labels.pinnedHeight),
-            );
-            const direction = from <= top + 12 ? 1 : -1;
-            const tip = top + 11.5 - 5 * direction;
-            scene.polygon(
-                colours.ink,
-                x - 3.5,
-                tip - 6 * direction,
-                x + 3.5,
-                tip - 6 * direction,
-                x,
-                tip,
-            );
-            scene.context.fillRect(x - 0.5, from, 1, tip - from);
-            if (tops.has(waker) && !isFar) scene.context.fillRect(x - 1.5, from - 1, 3, 3);
-        }
-        scene.context.globalAlpha = 1;
     }
 
     #paintSelection() {

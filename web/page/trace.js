@@ -1,6 +1,6 @@
 // Names and times, by the outline.
 
-import { formatInterrupt, formatSeconds, formatThread, formatWait } from "contrail/format.js";
+import { formatSeconds } from "contrail/format.js";
 
 /** Clocks past this are dates, which a number cannot hold to the nanosecond. */
 const LONGEST_UPTIME_NS = 2 ** 52;
@@ -13,6 +13,21 @@ export const BLOCKED = 4;
 export const activityOf = (value) => value % 8;
 /** @param {number} value */
 export const detailOf = (value) => Math.floor(value / 8);
+
+/** What a CPU executes. @param {number} value Of a lane. @returns {Context} */
+export const contextOf = (value) => ({
+    isInterrupt: value % 2 === 1,
+    index: Math.floor(value / 2),
+});
+
+/** @param {Context} context */
+export const rowKeyOf = ({ isInterrupt, index }) => `${isInterrupt ? "i" : "t"}${index}`;
+
+/** With what tells it from a namesake, if it has one. @param {Named | null | undefined} named */
+export const fullName = (named) =>
+    named?.has_namesake && named.identity
+        ? `${named.name} (${named.identity})`
+        : (named?.name ?? "");
 
 export class Trace {
     /** @param {Outline} outline */
@@ -33,42 +48,37 @@ export class Trace {
             : null;
     }
 
-    /** @param {number} time */
-    formatTime(time) {
+    /** As the axis has it. @param {number} time */
+    shownTime(time) {
         const { recordings } = this.outline;
         const recording = recordings.findLast(({ at }) => at <= time) ?? recordings[0];
-        return formatSeconds(recording ? time + this.shiftOf(recording) : time);
+        return recording ? time + this.shiftOf(recording) : time;
     }
 
-    /** A time of the figures, on the timeline. @param {number} ns @param {number} [number] */
-    place(ns, number) {
-        const { recordings } = this.outline;
-        const recording = recordings.find((each) => each.number === number) ?? recordings[0];
-        return ns - recording.since_start + recording.at;
+    /** @param {number} time */
+    formatTime(time) {
+        const origin = this.outline.recordings.findLast(({ at }) => at <= time)?.name;
+        return formatSeconds(this.shownTime(time)) + (origin ? ` of ${origin}` : "");
     }
 
     /** @param {number} index */
     threadName(index) {
-        const thread = this.outline.threads[index];
-        return thread ? formatThread(thread) : "";
+        return fullName(this.outline.threads[index]);
     }
 
     /** @param {number} index */
     cpuName(index) {
-        const id = this.outline.cpus[index]?.id ?? -1;
-        return id < 0 ? "CPU" : `CPU ${id}`;
+        return fullName(this.outline.cpus[index]);
     }
 
-    /** @param {number} doer */
-    doerName(doer) {
-        const interrupt = doer % 2 === 1 && this.outline.interrupts[doer >> 1];
-        return interrupt ? formatInterrupt(interrupt) : doer % 2 ? "" : this.threadName(doer / 2);
+    /** @param {Context} context */
+    contextName({ isInterrupt, index }) {
+        return fullName(this.outline[isInterrupt ? "interrupts" : "threads"][index]);
     }
 
     /** @param {number} index */
     functionName(index) {
-        const known = this.outline.functions[index];
-        return known?.name ?? known?.address ?? "";
+        return fullName(this.outline.functions[index]);
     }
 
     /** @param {number} index */
@@ -76,16 +86,9 @@ export class Trace {
         return this.outline.classes[index] ?? "";
     }
 
-    /** @param {number} value Of a span of states. */
-    isLockWait(value) {
-        return activityOf(value) === BLOCKED && this.outline.waits[detailOf(value)]?.is_for_lock;
-    }
-
-    /** @param {number} value Of a span of states that is blocked. */
-    waitName(value) {
-        const wait = this.outline.waits[detailOf(value)];
-        const owner = wait?.owner === undefined ? undefined : this.threadName(wait.owner);
-        return wait ? formatWait(wait.reason, wait.object, owner) : "";
+    /** Undefined unless it is blocked. @param {number} value Of a span of states. */
+    waitOf(value) {
+        return activityOf(value) === BLOCKED ? this.outline.waits[detailOf(value)] : undefined;
     }
 
     /** @param {RawPage} page @returns {TraceEvent[]} */

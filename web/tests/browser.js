@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
 
@@ -36,19 +37,22 @@ export class Viewer {
         const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, ...options });
         const faults = [];
         const home = url.split("#")[0];
-        page.setDefaultTimeout(60000);
+        page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 60000));
         page.on("pageerror", (error) => faults.push(error.stack));
         page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
         page.on("request", (request) => {
-            if (![home, "data:"].some((start) => request.url().startsWith(start)))
+            if (![home, "data:", "blob:"].some((start) => request.url().startsWith(start)))
                 faults.push(request.url());
         });
         const viewer = new Viewer(page);
+        viewer.faults = faults;
         viewer.close = async () => {
             await page.close();
             assert.deepEqual(faults, []);
         };
         await page.goto(url);
+        await page.locator("#content :is(table, p)").first().waitFor();
+        await page.getByText("The figures come when").waitFor({ state: "hidden" });
         await viewer.settle();
         return viewer;
     }
@@ -157,6 +161,13 @@ export class Viewer {
     async openTab(name) {
         await this.page.getByRole("tab", { name, exact: true }).click();
         await this.settle();
+    }
+
+    /** The bytes of the file that a button saves. */
+    async download(name) {
+        const download = this.page.waitForEvent("download");
+        await this.page.getByRole("button", { name, exact: true }).click();
+        return readFileSync(await (await download).path());
     }
 
     column(number) {

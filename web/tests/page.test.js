@@ -58,11 +58,11 @@ missionTest("draws states, calls, arrows, misses and gaps", async (viewer) => {
     await assertStates(viewer);
     assert.match(
         await viewer.tooltipAt("control", 6 * MS),
-        /blocked: object bus, held by logger\n6 ms from 0.003/,
+        /blocked on object bus.*, held by logger\n6 ms from 0.003/,
     );
     assert.match(await viewer.tooltipAt("CPU 0", 6 * MS), /^hog on CPU 0\n5 ms/);
     assert.match(await viewer.tooltipAt("logger", 5 * MS, 28), /^flush\n10.3 ms/);
-    assert.match(await viewer.tooltipAt("logger", 0.7 * MS, 43), /^write\n500 µs/);
+    assert.match(await viewer.tooltipAt("logger", 0.7 * MS, 43), /^write\n500 us/);
     assert.match(await viewer.tooltipAt(HOSTILE, 3 * MS, 27), /^ping\nat 0.003/);
     await viewer.page.locator("#tooltip", { hasText: "n = 0" }).waitFor();
     assert.match(await viewer.tooltipAt("control", 2 * MS), /Woken by IRQ 3 timer/);
@@ -78,7 +78,11 @@ missionTest("draws states, calls, arrows, misses and gaps", async (viewer) => {
     assert.match(await viewer.tooltipAt("Alerts", 7 * MS), /control missed its deadline by 3 ms/);
     assert.deepEqual(await viewer.coloursAt("Alerts", 15.5 * MS, 4, 4), ["alert"]);
     assert.match(await viewer.tooltipAt("Alerts", 15 * MS), /CPU 1: 1 event lost/);
-    assert.match(await viewer.tooltipAt("Alerts", 17.5 * MS), /CPU 0: doubtful time/);
+    assert.match(await viewer.tooltipAt("Alerts", 17.5 * MS), /CPU 0: time is doubtful/);
+    for (const row of ["CPU 1", "IRQ 3 timer", "logger"])
+        assert.match(await viewer.tooltipAt(row, 15 * MS), /CPU 1: 1 event lost/);
+    assert.doesNotMatch(await viewer.tooltipAt("CPU 0", 15 * MS), /lost/);
+    assert.match(await viewer.text("#cautions"), /2 gaps · 1 event lost/);
 });
 
 pageTest(
@@ -88,6 +92,7 @@ pageTest(
         assert.ok((await viewer.brightnessAt("hog", 12.5 * MS, 1)) < 60);
         await assertStates(viewer);
         await page.getByLabel("Light or dark").click();
+        await page.reload();
         assert.ok((await viewer.brightnessAt("hog", 12.5 * MS, 1)) > 240);
     },
     { colorScheme: "dark" },
@@ -95,7 +100,7 @@ pageTest(
 
 missionTest("keeps a name as text", async (viewer, page) => {
     assert.ok((await viewer.tooltipAt(HOSTILE, 4 * MS)).startsWith(`${HOSTILE} running on CPU 1`));
-    for (const tab of ["Events", "Threads"]) {
+    for (const tab of ["Event list", "Threads"]) {
         await viewer.openTab(tab);
         assert.ok((await viewer.text("#content")).includes(HOSTILE));
         assert.equal(await page.locator("b").count(), 0);
@@ -146,7 +151,7 @@ pageTest(
     MISSION,
     async (viewer, page) => {
         await viewer.show(1 * MS, 9 * MS);
-        await viewer.openTab("Events");
+        await viewer.openTab("Event list");
         assert.match((await viewer.column(1))[0], /^0.001\s000\s000 s/);
         await page.getByLabel("Pin logger").click();
         await page.getByLabel("Filter rows").fill("CONTROL, irq");
@@ -181,36 +186,45 @@ missionTest("searches forwards, backwards and round the end", async (viewer, pag
     await page.keyboard.type("x");
     await page.keyboard.press("Enter");
     await page.getByText("No match").waitFor();
+
+    const before = await viewer.choices();
+    for (const [text, hits] of [["next_tid == 13", 3], ["next_tid = 0xD", 3], ["n < 0", 1]]) {
+        await page.getByLabel("Search events").fill(text);
+        await page.keyboard.press("Enter");
+        await page.getByText(`· ${hits} hit`).waitFor();
+    }
+    for (let i = 0; i < 3; i++) await page.goBack();
+    assert.equal((await viewer.choices()).event, before.event);
 });
 
 missionTest("jumps to a worst case and to a violation, and explains them", async (viewer, page) => {
     await page.getByText("missed_deadlines <= 0").click();
-    assert.match(await viewer.text("#inspector"), /control · Response time 8 ms/);
-    await page.getByText("1 missed deadline").click();
+    await page.locator("#inspector", { hasText: /Rule violated · thread control/ }).waitFor();
+    await page.getByRole("cell", { name: "Missed deadlines", exact: true }).click();
     const { from, to } = await viewer.choices();
     assert.deepEqual([from, to], ["2000000", "10000000"]);
     const explanation = await viewer.text("#inspector");
-    assert.match(explanation, /control · Response time 8 ms[^]*The deadline is 5 ms/);
+    assert.match(explanation, /The 8 ms from 0.002[^]*Deadline[^]*5.00 ms/);
     assert.match(
         explanation,
-        /6 ms\s+blocked on object bus, held by logger\s+5 ms\s+↳ logger was ready while hog ran/,
+        /6 ms\s+blocked on object bus.*, held by logger, who was:\s+5 ms\s+↳ preempted by hog/,
     );
     assert.deepEqual((await viewer.rowNames()).slice(4), ["control", "logger", "hog", HOSTILE]);
 
-    await page.getByText("elapsed_max <= 100us").click();
+    await page.getByText("elapsed_max <= 100us").first().click();
     await viewer.settle();
     assert.match(
         await viewer.text("#inspector"),
-        /write · Elapsed time 500 µs[^]*Rule violated: function write/,
+        /Rule violated · function write[^]*elapsed_max <= 100us/,
     );
-    assert.equal(await viewer.text("#measure"), "500 µs");
+    assert.equal(await viewer.text("#measure"), "500 us");
     assert.ok((await viewer.view()).width < 1 * MS);
     assert.equal(await viewer.text(".label.chosen .name"), "logger");
 
     await page.goBack();
     await viewer.settle();
     assert.equal(await viewer.text("#measure"), "8 ms");
-    assert.match(await viewer.text("#inspector"), /control · Response time/);
+    assert.match(await viewer.text("#inspector"), /Missed deadlines · thread control/);
 });
 
 pageTest("finds a thread among many CPUs", [path("crowd")], async (viewer, page) => {
@@ -218,8 +232,8 @@ pageTest("finds a thread among many CPUs", [path("crowd")], async (viewer, page)
     await viewer.show(17.5 * MS, 18.8 * MS, "&order=view");
     assert.deepEqual((await viewer.rowNames()).slice(0, 3), ["job18", "job17", "job0"]);
 
-    await viewer.show(0, 3 * MS, "&tab=cpus");
-    await page.locator("#content").getByRole("button", { name: "CPU 0", exact: true }).click();
+    await viewer.show(0, 3 * MS, "&tab=cpu");
+    await page.locator("#content").getByRole("button", { name: "0", exact: true }).click();
     const before = await viewer.brightnessAt("CPU 0", 0.6 * MS, 5);
     const { x, y } = await viewer.spot("CPU 1", 1.6 * MS);
     await page.mouse.click(x, y);
@@ -231,26 +245,26 @@ pageTest("finds a thread among many CPUs", [path("crowd")], async (viewer, page)
 });
 
 pageTest("explains a lesser one of many threads", [path("herd")], async (viewer, page) => {
-    const finding = page.getByRole("row", { name: /wake-up latency cow299/ });
-    assert.match(await finding.innerText(), /9(\.00)? ms ready while cow150 ran/);
+    const finding = page.getByRole("row", { name: /wake-up latency thread cow299/ });
+    assert.match(await finding.innerText(), /9(\.00)? ms preempted by cow150/);
     await viewer.openTab("Threads");
     await page.getByRole("button", { name: "CPU time" }).click();
     await page.getByRole("button", { name: "CPU time" }).click();
     const row = page.getByRole("row", { name: /cow280/ });
     await row.locator("td:has(.histogram) button").first().click();
-    await page.locator("#inspector", { hasText: "ready while cow150 ran" }).waitFor();
+    await page.locator("#inspector", { hasText: "preempted by cow150" }).waitFor();
     assert.ok((await viewer.choices()).involved);
 });
 
 pageTest("sorts the figures, and draws their histograms", MISSION, async (viewer, page) => {
     await viewer.openTab("Functions");
     await page.getByRole("button", { name: "Elapsed time" }).click();
-    assert.deepEqual(await viewer.column(3), ["10.3 ms", "500 µs"]);
+    assert.deepEqual(await viewer.column(3), [">= 10.3 ms", ">= 500 us"]);
     await page.getByRole("button", { name: "Elapsed time" }).click();
     assert.deepEqual(await viewer.column(1), ["write", "flush"]);
     assert.equal(
         await page.locator("#content .histogram i").first().getAttribute("title"),
-        "500 µs to 500 µs: 1 time",
+        "500 us to 500 us: 1 time",
     );
 });
 
@@ -278,7 +292,7 @@ for (const input of [[path("hour")], "hour.html"]) {
             await viewer.show(spike - 1000, spike + 2000);
             assert.match(
                 await viewer.tooltipAt("spike", spike + 500),
-                /running on CPU 1\n1 µs from 1800.000\s050\s000 s/,
+                /running on CPU 1\n1 us from 1800.000\s050\s000 s/,
             );
         },
     );
@@ -296,12 +310,11 @@ pageTest(
             await viewer.tooltipAt("steady", Number(from) + 2 * MS),
             /running on CPU 0\n4.99 ms/,
         );
-        await viewer.openTab("Events");
-        assert.deepEqual((await viewer.column(4)).slice(0, 3), [
-            "sched_waking",
-            "sched_switch",
-            "ping",
-        ]);
+        await viewer.openTab("Event list");
+        assert.deepEqual((await viewer.column(4)).slice(0, 3), ["sched_waking", "sched_switch", "ping"]);
+        await page.getByLabel("Search events").fill("ping");
+        await page.keyboard.press("Enter");
+        await page.getByText("hits in what this report holds").waitFor();
     },
 );
 
@@ -309,7 +322,7 @@ pageTest(
     "a large report lists the events of detail that is in view",
     "hour.html",
     async (viewer) => {
-        await viewer.openTab("Events");
+        await viewer.openTab("Event list");
         await viewer.show(1100_000 * MS, 1101_000 * MS, "&tab=events");
         assert.match(await viewer.text("#content"), /holds no events here/);
         await viewer.show(1100_000 * MS, 1201_000 * MS, "&tab=events");
@@ -323,6 +336,92 @@ pageTest("flags a fatal error at the very end", [path("crash.log")], async (view
     const pixel = width / (await page.locator("#timeline").boundingBox()).width;
     assert.ok((await viewer.brightnessAt("Alerts", end - 5 * pixel, 7)) < 128);
     assert.ok((await viewer.brightnessAt("Alerts", width / 2, 7)) > 200);
+    await page.getByRole("cell", { name: "Crash", exact: true }).click();
+    await viewer.settle();
+    assert.match(await viewer.text("#inspector"), /thread NAV \(0x0a010004\) on CPU 1[^]*exception/);
+    assert.match(await viewer.text("#content .chosen"), /FATAL_CODE/);
+    assert.equal(await viewer.text(".label.chosen .name"), "NAV");
+});
+
+pageTest("works by keys, keeps the focus, and snaps on the axis", MISSION, async (viewer, page) => {
+    await viewer.show(2.8 * MS, 9 * MS, "&search=wait");
+    for (const key of ["n", "m", "j"]) {
+        await page.keyboard.press(key);
+        await viewer.settle();
+    }
+    await page.getByLabel("Search events").fill("next_tid == 13");
+    await page.keyboard.press("Enter");
+    await page.locator("#measure", { hasText: /^5 ms$/ }).waitFor();
+
+    await viewer.openTab("Threads");
+    for (const name of ["CPU time", "Pin hog"]) {
+        await page.getByRole("button", { name }).press("Enter");
+        await viewer.settle();
+        assert.equal(await page.getByRole("button", { name }).and(page.locator(":focus")).count(), 1);
+    }
+
+    const [from, to] = [await viewer.spot("hog", 5 * MS), await viewer.spot("hog", 8 * MS)];
+    const { y } = await page.locator("#axis").boundingBox();
+    await page.mouse.move(from.x + 3, y + 9);
+    await page.mouse.down();
+    await page.mouse.move(to.x - 3, y + 9);
+    await page.mouse.up();
+    await page.locator("#measure", { hasText: /^3 ms$/ }).waitFor();
+
+    await viewer.show(0, 9 * MS);
+    const arrow = await viewer.spot("control", 2 * MS);
+    await page.mouse.click(arrow.x, arrow.y);
+    assert.equal((await viewer.choices()).row, "i0");
+});
+
+pageTest("goes from a plot over time to that instance", "hour.html", async (viewer, page) => {
+    await page.locator("#content tr", { hasText: "Longest response" }).first().click();
+    await page.locator(".scatter").getByTitle(/^1 ms at 0\.000/).press("Enter");
+    const { from = "0", to } = await viewer.choices();
+    assert.deepEqual([from, to], ["0", "1000000"]);
+});
+
+pageTest("saves a table and a picture, and prints everything", "mission.html", async (viewer, page) => {
+    await viewer.openTab("Threads");
+    const lines = (await viewer.download("CSV")).toString().split("\r\n");
+    assert.match(lines[0], /^\ufeff"Name","Identity","CPU time \(ns\)","CPU time, at least \(ns\)"/);
+    assert.ok(lines.some((line) => line.startsWith(`"hog","'12",5000000,`)));
+    const picture = await viewer.download("PNG");
+    assert.equal(picture.readUInt32BE(16), 1400, "the width takes in the names");
+
+    await page.evaluate(() => dispatchEvent(new Event("beforeprint")));
+    await page.setViewportSize({ width: 700, height: 900 });
+    await page.emulateMedia({ media: "print" });
+    const paper = await viewer.text("#paper");
+    for (const part of [/Rule violated/, /Judged: 20.0 ms/, /[\da-f]{64} +rules/, /Start delay/, /flush/])
+        assert.match(paper, part);
+    assert.ok(await page.evaluate(() => document.body.scrollWidth <= innerWidth));
+});
+
+pageTest(
+    "a phone shows findings and explanations whole",
+    "mission.html",
+    async (viewer, page) => {
+        await page.getByRole("cell", { name: "Missed deadlines", exact: true }).click();
+        await page.locator("#inspector", { hasText: "preempted by hog" }).waitFor();
+        const overflows = await page.evaluate(() =>
+            [...document.querySelectorAll("body, #content, #inspector")].map(
+                (box) => box.scrollWidth > box.clientWidth || box.clientWidth < 380,
+            ),
+        );
+        assert.deepEqual(overflows, [false, false, false]);
+    },
+    { viewport: { width: 390, height: 800 } },
+);
+
+pageTest("pinned rows take at most half the height", [path("crowd")], async (viewer, page) => {
+    await viewer.show(0, 20 * MS, `&pinned=${Array.from({ length: 20 }, (_, n) => `c${n}`)}`);
+    const [pinned, all] = await Promise.all(
+        ["#pinned-scroller", "#labels"].map((box) => page.locator(box).boundingBox()),
+    );
+    assertNear(pinned.height, all.height / 2, 1);
+    await page.getByLabel("Pin CPU 19").scrollIntoViewIfNeeded();
+    assert.match(await viewer.tooltipAt("CPU 19", 19.4 * MS), /^job19 on CPU 19/);
 });
 
 test("a live trace scrolls, pauses, stalls and goes on", async (context) => {
@@ -349,18 +448,26 @@ test("a live trace scrolls, pauses, stalls and goes on", async (context) => {
     assert.ok((await viewer.coloursAt("T0", first.end - 100 * MS, 18, 40)).includes("running"));
 
     await page.getByRole("button", { name: "Pause" }).click();
+    await viewer.openTab("Event list");
     const paused = await viewer.view();
+    await page.locator("#content").evaluate((box) => box.scrollTo(0, 300));
+    await page.route("**/outline*", (route) => route.abort(), { times: 1 });
+    await page.getByText("The server does not answer").waitFor();
     input.write(stream.subarray(2 * quarter, 3 * quarter));
     await waitForSeconds(6);
+    assert.ok(await page.locator("#silence").isHidden());
+    assert.match(viewer.faults.pop(), /Failed to load/);
     assert.deepEqual(await viewer.view(), paused);
 
     await page.getByText(/^No new events for \d+ s/).waitFor();
+    assert.equal(await page.locator("#content").evaluate((box) => box.scrollTop), 300);
     await page.getByRole("button", { name: "Follow" }).click();
     assert.ok((await viewer.view()).end > 6e9);
     input.end(stream.subarray(3 * quarter));
     await page.locator("#live").waitFor({ state: "hidden" });
     assert.ok((await viewer.view()).end > 8e9);
-    assert.match(await viewer.text("#notice"), /^The input has ended/);
+    await page.reload();
+    await page.locator("#summary", { hasText: "the input has ended" }).waitFor();
     await viewer.openTab("Threads");
     assert.ok((await viewer.column(1)).includes("T1"));
     await viewer.close();

@@ -29,6 +29,7 @@ void distribution_destroy(struct distribution *distribution, struct history *his
     }
     history_forget(history, &distribution->worst);
     samples_deinit(&distribution->whole);
+    g_clear_pointer(&distribution->series, series_destroy);
     g_free(distribution);
 }
 

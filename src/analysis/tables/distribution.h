@@ -4,6 +4,7 @@
 
 #include "analysis/explain/history.h"
 #include "analysis/tables/samples.h"
+#include "analysis/tables/series.h"
 
 #define NO_VALUE INT64_MIN
 
@@ -67,6 +68,7 @@ struct distribution {
     int64_t floor;                 /* No instance can be less. It is 0 but for a signed figure. */
     struct instance worst;
     struct instance least;
+    struct series *series; /* Of the whole ones. NULL unless the options ask for it. */
 };
 
 struct incomplete {

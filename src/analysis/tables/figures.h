@@ -27,6 +27,7 @@ struct figures_options {
     enum time_base time_base;
     const char *filter; /* As it was typed. */
     const GArray *requests;
+    bool keeps_series;
     bool explains_all;
     bool explains_requests; /* Explaining is dear with many threads. */
 };

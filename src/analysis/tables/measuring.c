@@ -28,6 +28,15 @@ void keep_instance(struct analysis *analysis, const struct column *column, struc
         history_explain_later(figures->history, kept);
 }
 
+static void add_to_series(const struct figures *figures, struct distribution *distribution,
+                          const struct sample *sample)
+{
+    if (!distribution->series)
+        distribution->series = series_create(figures->tracker);
+    series_add(distribution->series, sample->value, sample->instance.begin_ns,
+               sample->instance.end_ns, sample->instance.thread);
+}
+
 void measure_slowly(struct analysis *analysis, void *part, struct distribution **cell,
                     struct sample sample)
 {
@@ -39,6 +48,8 @@ void measure_slowly(struct analysis *analysis, void *part, struct distribution *
     sample.instance.span = current_span(analysis);
     if (!sample.cause)
         sample.cause = column->cause;
+    if (analysis->figures->options.keeps_series && sample.extent == EXTENT_WHOLE)
+        add_to_series(analysis->figures, *cell, &sample);
     struct instance *kept = distribution_add(*cell, &sample);
     if (kept)
         keep_instance(analysis, column, kept, &sample.instance);

@@ -62,10 +62,14 @@ measure(struct analysis *analysis, void *part, struct distribution **cell, struc
     if (G_LIKELY(sample.extent == EXTENT_WHOLE && (sample.below | sample.above) == 0 &&
                  distribution && !distribution->has_bounds &&
                  sample.value >= distribution->whole.min &&
-                 sample.value <= distribution->whole.max))
+                 sample.value <= distribution->whole.max)) {
         samples_store(&distribution->whole, sample.value);
-    else if (sample.extent != EXTENT_UNTIMED)
+        if (G_UNLIKELY(distribution->series))
+            series_add(distribution->series, sample.value, sample.instance.begin_ns,
+                       sample.instance.end_ns, sample.instance.thread);
+    } else if (sample.extent != EXTENT_UNTIMED) {
         measure_slowly(analysis, part, cell, sample);
+    }
 }
 
 /* As distribution_allow(). */

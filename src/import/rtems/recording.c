@@ -1,6 +1,7 @@
 #include "import/rtems/recording.h"
 
 #include "base/pipeline.h"
+#include "import/rtems/fatal.h"
 #include "import/rtems/time/ring_repair.h"
 #include "import/rtems/translate/translator.h"
 
@@ -198,17 +199,6 @@ void recording_flush(struct rtems_recording *recording)
     }
 }
 
-/* rtems/score/interr.h */
-static const char *fatal_source_name(uint64_t source)
-{
-    static const char *const names[] = {
-        "core", "Classic API", "POSIX API",         "block buffers", "application",
-        "exit", "BSP",         "assertion",         "stack checker", "exception",
-        "SMP",  "panic",       "invalid heap free", "heap",          "spurious interrupt",
-    };
-    return source < G_N_ELEMENTS(names) ? names[source] : "unknown";
-}
-
 static void report_fatal_error(struct report *report, const struct fatal_error *fatal)
 {
     g_autofree char *thread =
@@ -218,7 +208,7 @@ static void report_fatal_error(struct report *report, const struct fatal_error *
     report_add(report, REPORT_WARNING,
                "fatal error at %.6f s: source %" PRIu64 " (%s), code 0x%" PRIx64
                ", on CPU %u in %s",
-               (double)fatal->time_ns / 1e9, fatal->source, fatal_source_name(fatal->source),
+               (double)fatal->time_ns / 1e9, fatal->source, rtems_fatal_source_name(fatal->source),
                fatal->code, fatal->cpu, thread);
 }
 

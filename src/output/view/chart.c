@@ -1,5 +1,6 @@
 #include "output/view/chart.h"
 
+#include "analysis/modules/subjects.h"
 #include "base/id_map.h"
 
 /* Between recordings, as a share of the one before. */
@@ -12,11 +13,22 @@ struct queued_span {
     struct span span;
 };
 
-const char *const lane_names[LANE_KIND_COUNT] = {
-    [LANE_STATES] = "states", [LANE_WAKEUPS] = "wakeups",       [LANE_EVENTS] = "events",
-    [LANE_MISSES] = "misses", [LANE_INVERSIONS] = "inversions", [LANE_CALLS] = "calls",
-    [LANE_CPU] = "cpu",       [LANE_CPU_EVENTS] = "cpu_events", [LANE_ALERTS] = "alerts",
-    [LANE_GAPS] = "gaps",     [LANE_HANDLER] = "handler",       [LANE_COUNTER] = "counter",
+const struct lane_traits lane_kinds[LANE_KIND_COUNT] = {
+    [LANE_STATES] = {"states", OF_ASPECT(SWITCHES) | OF_ASPECT(WAITS), MEASURE_STATES},
+    [LANE_WAKEUPS] = {"wakeups", OF_ASPECT(WAITS), MEASURE_TIME},
+    [LANE_EVENTS] = {"events", OF_ASPECT(EVENTS), MEASURE_TIME},
+    [LANE_MISSES] = {"misses", OF_ASPECT(WAITS), MEASURE_TIME},
+    [LANE_INVERSIONS] = {"inversions", OF_ASPECT(WAITS), MEASURE_TIME},
+    [LANE_CALLS] = {"calls", OF_ASPECT(CALLS), MEASURE_TIME},
+    [LANE_CPU] = {"cpu", OF_ASPECT(SWITCHES) | OF_ASPECT(INTERRUPTS), MEASURE_TIME},
+    [LANE_UNKNOWN] = {"unknown", 0, MEASURE_TIME},
+    [LANE_CPU_EVENTS] = {"cpu_events", OF_ASPECT(EVENTS), MEASURE_TIME},
+    [LANE_ALERTS] = {"alerts", 0, MEASURE_TIME},
+    [LANE_HANDLER] = {"handler", OF_ASPECT(INTERRUPTS), MEASURE_TIME},
+    [LANE_COUNTER] = {"counter", OF_ASPECT(EVENTS), MEASURE_SAMPLES},
+    [LANE_GAPS] = {"gaps", 0, MEASURE_TIME},
+    [LANE_LEVEL] = {"level", OF_ASPECT(OBJECTS), MEASURE_SAMPLES},
+    [LANE_HOLDS] = {"holds", OF_ASPECT(OBJECTS), MEASURE_TIME},
 };
 
 enum class_role {
@@ -63,10 +75,8 @@ static struct lane *add_lane(struct chart *chart, enum lane_kind kind, int owner
         rebuild_table(table, owner, part);
     /* The other thread writes to it, so it shares no cache line with what this one uses. */
     struct lane *lane = g_aligned_alloc(1, sizeof *lane, CACHE_LINE_SIZE);
-    enum track_measure measure = kind == LANE_STATES    ? MEASURE_STATES
-                                 : kind == LANE_COUNTER ? MEASURE_SAMPLES
-                                                        : MEASURE_TIME;
-    *lane = (struct lane){{.measure = measure, .store = &chart->store}, kind, owner, part};
+    *lane = (struct lane){
+        {.measure = lane_kinds[kind].measure, .store = &chart->store}, kind, owner, part};
     g_ptr_array_add(chart->lanes, lane);
     return table->lanes[lane_place(table, owner, part)] = lane;
 }
@@ -193,13 +203,22 @@ static void on_state(struct observer *observer, const struct state *state)
                  state->end_ns, state_value(chart, state));
 }
 
-static inline uint64_t doer(struct chart *chart, const struct thread *thread,
-                            const struct interrupt *interrupt)
+static inline void note_interrupt(struct chart *chart, const struct interrupt *interrupt)
 {
-    if (!interrupt)
-        return 2 * (uint64_t)thread->index;
-    *array_place(chart->interrupts, interrupt->index) = (void *)interrupt;
-    return 2 * (uint64_t)interrupt->index + 1;
+    void **drawn = array_place(chart->interrupts, interrupt->index);
+    if (G_UNLIKELY(!*drawn))
+        *drawn = g_memdup2(&(struct drawn_interrupt){interrupt, chart->current.span->machine},
+                           sizeof(struct drawn_interrupt));
+}
+
+static inline uint64_t context_value(struct chart *chart, const struct thread *thread,
+                                     const struct interrupt *interrupt)
+{
+    if (interrupt)
+        note_interrupt(chart, interrupt);
+    struct execution_context context = {interrupt != NULL,
+                                        interrupt ? interrupt->index : thread->index};
+    return (uint64_t)context.index << 1 | context.is_interrupt;
 }
 
 static inline bool is_busy(const struct thread *thread, const struct interrupt *interrupt)
@@ -215,13 +234,16 @@ static void on_slice(struct observer *observer, const struct slice *slice)
     struct track *track = find_track(chart, LANE_CPU, slice->cpu->index, 0);
     if (is_busy(slice->thread, slice->interrupt))
         add_span(chart, track, slice->begin_ns, slice->end_ns,
-                 doer(chart, slice->thread, slice->interrupt));
+                 context_value(chart, slice->thread, slice->interrupt));
+    else if (!slice->thread && slice->end_ns > slice->begin_ns)
+        add_span(chart, find_track(chart, LANE_UNKNOWN, slice->cpu->index, 0), slice->begin_ns,
+                 slice->end_ns, 0);
 }
 
 static void on_handler_run(struct observer *observer, const struct handler_run *run)
 {
     struct chart *chart = chart_of(observer);
-    *array_place(chart->interrupts, run->interrupt->index) = (void *)run->interrupt;
+    note_interrupt(chart, run->interrupt);
     add_span(chart, find_track(chart, LANE_HANDLER, run->interrupt->index, run->cpu->index),
              run->duration.begin_ns, run->duration.end_ns, run->cpu->index);
 }
@@ -247,18 +269,55 @@ static void on_wakeup(struct observer *observer, const struct wakeup *wakeup)
     bool is_known = is_busy(wakeup->waker, wakeup->interrupt);
     if (is_shown(wakeup->thread->cpu))
         add_mark(chart, LANE_WAKEUPS, wakeup->thread->index, wakeup->time_ns,
-                 is_known ? doer(chart, wakeup->waker, wakeup->interrupt) + 1 : 0);
+                 is_known ? context_value(chart, wakeup->waker, wakeup->interrupt) + 1 : 0);
+}
+
+static unsigned find_table_row(struct chart *chart, const struct row *row)
+{
+    unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(chart->table_row_indexes, row));
+    if (number == 0) {
+        g_ptr_array_add(chart->table_rows, (void *)row);
+        number = chart->table_rows->len;
+        g_hash_table_insert(chart->table_row_indexes, (void *)row, GUINT_TO_POINTER(number));
+    }
+    return number - 1;
+}
+
+static void highlight_table_row(struct chart *chart, const struct highlight *found)
+{
+    bool is_hold = g_str_equal(found->lane, lane_kinds[LANE_HOLDS].name);
+    struct track *track = find_track(chart, is_hold ? LANE_HOLDS : LANE_LEVEL,
+                                     find_table_row(chart, found->row), found->part);
+    if (!is_hold)
+        add_span(chart, track, found->begin_ns, found->begin_ns, found->value);
+    else if (found->thread)
+        add_span(chart, track, found->begin_ns, found->end_ns, found->thread->index);
 }
 
 static void on_highlight(void *context, const struct highlight *found)
 {
-    enum lane_kind kind = 0;
-    if (found->row)
+    if (found->row) {
+        highlight_table_row(context, found);
         return;
-    while (!g_str_equal(lane_names[kind], found->lane))
+    }
+    enum lane_kind kind = 0;
+    while (!g_str_equal(lane_kinds[kind].name, found->lane))
         kind++;
     add_span(context, find_track(context, kind, found->thread->index, found->part), found->begin_ns,
              found->end_ns, found->value);
+}
+
+char *chart_name_place(const struct chart *chart, const struct row *row)
+{
+    unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(chart->table_row_indexes, row));
+    const struct subject *subject = row->table->subject;
+    if (number > 0)
+        return g_strdup_printf("r%u", number - 1);
+    if (subject == &cpu_subject)
+        return g_strdup_printf("c%u", ((const struct cpu *)row->entity)->index);
+    if (subject == &interrupt_subject)
+        return g_strdup_printf("i%u", ((const struct interrupt *)row->entity)->index);
+    return row->thread && row->thread->id != 0 ? g_strdup_printf("t%u", row->thread->index) : NULL;
 }
 
 static void on_counter(struct observer *observer, const struct counter_sample *sample)
@@ -270,9 +329,17 @@ static void on_counter(struct observer *observer, const struct counter_sample *s
 static void on_gap(struct observer *observer, const struct gap *gap)
 {
     struct chart *chart = chart_of(observer);
-    unsigned owner = gap->cpu ? gap->cpu->index : (unsigned)NO_OWNER;
-    add_span(chart, find_track(chart, LANE_GAPS, owner, gap->kind), gap->begin_ns, gap->end_ns,
+    unsigned owner = gap_lanes_place(&chart->gap_lanes, gap, place(chart, gap->begin_ns),
+                                     place(chart, gap->end_ns));
+    add_span(chart, find_track(chart, LANE_GAPS, owner, 0), gap->begin_ns, gap->end_ns,
              gap->lost_events);
+}
+
+/* on_gap() hears of all the others. */
+static void on_gap_of_one_name(struct observer *observer, const struct gap *gap)
+{
+    if (gap->name && gap->end_ns != UNBOUNDED)
+        on_gap(observer, gap);
 }
 
 static enum class_role find_role(GByteArray *roles, const struct occurrence *occurrence)
@@ -321,17 +388,22 @@ struct chart *chart_create(struct tracker *tracker, struct figures *figures)
                      .wakeup = on_wakeup,
                      .counter = on_counter,
                      .gap = on_gap,
+                     .gap_begun = on_gap_of_one_name,
+                     .gap_closed = on_gap_of_one_name,
                      .notable_event = on_notable_event},
         .figures = figures,
         .lanes = g_ptr_array_new_with_free_func((GDestroyNotify)lane_destroy),
         .recordings = g_array_new(false, false, sizeof(struct placed_recording)),
-        .interrupts = g_ptr_array_new(),
+        .interrupts = g_ptr_array_new_with_free_func(g_free),
         .functions = g_ptr_array_new(),
         .waits = g_ptr_array_new_with_free_func(g_free),
         .wait_indexes = g_hash_table_new(hash_wait, waits_are_equal),
+        .table_rows = g_ptr_array_new(),
+        .table_row_indexes = g_hash_table_new(NULL, NULL),
         .class_roles = g_byte_array_new(),
     };
     store_init(&chart->store);
+    gap_lanes_init(&chart->gap_lanes);
     double_buffer_init(&chart->queue, fill_lanes, NULL);
     figures->highlight = on_highlight;
     figures->highlight_context = chart;
@@ -348,6 +420,9 @@ void chart_destroy(struct chart *chart)
     g_ptr_array_unref(chart->interrupts);
     g_ptr_array_unref(chart->functions);
     g_ptr_array_unref(chart->waits);
+    g_ptr_array_unref(chart->table_rows);
+    g_hash_table_unref(chart->table_row_indexes);
+    gap_lanes_deinit(&chart->gap_lanes);
     for (enum lane_kind kind = 0; kind < LANE_KIND_COUNT; kind++)
         g_free(chart->tables[kind].lanes);
     g_hash_table_unref(chart->wait_indexes);
@@ -391,7 +466,7 @@ static bool find_open_span(struct chart *chart, const struct lane *lane, struct 
         const struct interrupt *interrupt = cpu->levels[cpu->depth].interrupt;
         if (!is_busy(cpu->thread, interrupt))
             return false;
-        *span = (struct span){cpu->since_ns, 0, doer(chart, cpu->thread, interrupt)};
+        *span = (struct span){cpu->since_ns, 0, context_value(chart, cpu->thread, interrupt)};
         return true;
     }
     if (lane->kind != LANE_STATES && lane->kind != LANE_CALLS)

@@ -7,33 +7,51 @@
 #define CONTRAIL_OUTPUT_VIEW_CHART_H
 
 #include "analysis/tables/figures.h"
+#include "output/view/gap_lanes.h"
 #include "output/view/track.h"
 
 #define MAX_DRAWN_CALL_DEPTH 64
 #define LATEST_DRAWN_NS (INT64_C(1) << 61)
 
-/* A doer is twice a thread's index, or twice an interrupt's and 1. */
+/* What a CPU executes. In a lane it is the index, and below that a bit for `is_interrupt`. */
+struct execution_context {
+    bool is_interrupt;
+    unsigned index; /* Of the thread or the interrupt. */
+};
+
+/* Each comment says what the values are. */
 enum lane_kind {
     /* Of a thread. */
     LANE_STATES,     /* The activity, and above it the index of the CPU or the wait. */
-    LANE_WAKEUPS,    /* The doer and 1, or 0. */
+    LANE_WAKEUPS,    /* The waker's context plus 1, or 0. */
     LANE_EVENTS,     /* The event's class. */
     LANE_MISSES,     /* At the deadline: how late the job was, or 0 if the target reported it. */
     LANE_INVERSIONS, /* The owner's index. */
     LANE_CALLS,      /* The function. The part is the depth. */
     /* Of a CPU. */
-    LANE_CPU,        /* The doer. Idling is left out. */
+    LANE_CPU,        /* The context. Idling is left out. */
+    LANE_UNKNOWN,    /* Where it is not known what ran. */
     LANE_CPU_EVENTS, /* Those of no thread. */
     LANE_ALERTS,     /* Triggers and fatal errors. */
-    LANE_GAPS,       /* Lost events. The part is an enum gap_kind, and NO_OWNER is every CPU. */
     /* Of an interrupt. The part is the CPU's index. */
     LANE_HANDLER,
     /* Of an event class. */
     LANE_COUNTER,
+    /* Of a gap lane. */
+    LANE_GAPS, /* Lost events. */
+    /* Of a table's row. */
+    LANE_LEVEL,
+    LANE_HOLDS, /* The thread's index. */
     LANE_KIND_COUNT,
 };
 
-extern const char *const lane_names[LANE_KIND_COUNT];
+struct lane_traits {
+    const char *name;
+    unsigned aspects; /* Whose gaps leave it incomplete. */
+    enum track_measure measure;
+};
+
+extern const struct lane_traits lane_kinds[LANE_KIND_COUNT];
 
 #define NO_OWNER (-1)
 
@@ -50,6 +68,11 @@ struct placed_recording {
     int64_t at_ns; /* Where on the timeline it begins. */
 };
 
+struct drawn_interrupt {
+    const struct interrupt *interrupt;
+    const struct traced_machine *machine;
+};
+
 struct chart {
     struct observer observer;
     const struct figures *figures;
@@ -58,9 +81,11 @@ struct chart {
     GArray *recordings; /* Of struct placed_recording. */
 
     /* What the lanes' values and owners refer to, by index. Some places are NULL. */
-    GPtrArray *interrupts;
+    GPtrArray *interrupts; /* Of struct drawn_interrupt. */
     GPtrArray *functions;
     GPtrArray *waits;
+    GPtrArray *table_rows;
+    struct gap_lanes gap_lanes;
 
     /* The rest is private. */
     struct double_buffer queue; /* Spans on their way to the lanes, which another thread fills. */
@@ -72,6 +97,7 @@ struct chart {
         unsigned part_bits;
     } tables[LANE_KIND_COUNT];
     GHashTable *wait_indexes;
+    GHashTable *table_row_indexes;
     GByteArray *class_roles;
 };
 
@@ -89,6 +115,9 @@ static inline int64_t placed_time_ns(const struct placed_recording *recording, i
 int64_t chart_place(const struct chart *chart, const struct recording_span *span, int64_t time_ns);
 
 int64_t chart_end_ns(const struct chart *chart);
+
+/* The key of the timeline's row for a row of a table, such as "t3". NULL if it has none. */
+char *chart_name_place(const struct chart *chart, const struct row *row);
 
 /* Whether the temporary file is in order. */
 bool chart_check(struct chart *chart, GError **error);

@@ -4,17 +4,19 @@
 #include "base/varint.h"
 
 #define MAX_HEAD_SIZE (5 * MAX_VARINT_SIZE)
+#define PAGES_PER_NOTICE 128
 
 struct kept_number {
     uint32_t slot;
     uint8_t size;
     bool is_signed;
+    bool is_integer;
 };
 
-/* A record has a head of four varints, and then either the values or, with its length, the text. */
+/* A record has a head of four varints, the values, and the text unless they suffice for it. */
 struct kept_class {
     const struct event_plan *plan;
-    bool keeps_values;
+    bool keeps_text;
     GArray *numbers; /* Of struct kept_number. */
     GArray *strings; /* Their slots. */
     struct print_plan *printer;
@@ -35,6 +37,8 @@ struct event_log {
     struct store store;
     GArray *page_starts;
     struct event_page page;
+    void (*on_growth)(void *context);
+    void *growth_context;
 };
 
 static const enum scope shown_scopes[] = {SCOPE_PAYLOAD, SCOPE_SPECIFIC_CONTEXT,
@@ -49,37 +53,40 @@ static bool may_name_member(const char *format, const struct field *scope)
     return false;
 }
 
-/* Returns false if the field's text depends on more than numbers and strings of the event. */
-static bool list_values(struct kept_class *class, const struct field *field)
+/* Whether the field's own text depends on more than numbers and strings of the event. */
+static bool needs_text(const struct kept_class *class, const struct type *type)
+{
+    const char *format = type->hints.format;
+    return type->hints.printers || (format && strstr(format, "packet.")) ||
+           may_name_member(format, class->plan->scopes[SCOPE_PACKET_HEADER]) ||
+           may_name_member(format, class->plan->scopes[SCOPE_PACKET_CONTEXT]) ||
+           (type->kind > TYPE_STRING && type->kind != TYPE_STRUCT);
+}
+
+/* Of the options of a variant, only the chosen one's strings can be read, so none are kept. */
+static void list_values(struct kept_class *class, const struct field *field, bool is_an_option)
 {
     const struct type *type = field->type;
-    const char *format = type->hints.format;
-    if (type->hints.printers || (format && strstr(format, "packet.")) ||
-        may_name_member(format, class->plan->scopes[SCOPE_PACKET_HEADER]) ||
-        may_name_member(format, class->plan->scopes[SCOPE_PACKET_CONTEXT]))
-        return false;
-    if (type->kind == TYPE_STRING) {
+    bool has_options = type->kind == TYPE_VARIANT || type->kind == TYPE_OPTIONAL;
+    class->keeps_text |= needs_text(class, type);
+    if (type->kind == TYPE_STRING && !is_an_option) {
         g_array_append_val(class->strings, field->slot);
-    } else if (type->kind <= TYPE_FLOAT) {
-        bool is_short = type->extent == EXTENT_FIXED && type->size_bits < 64;
+    } else if (type->kind <= TYPE_FLOAT || has_options) {
+        bool is_short = !has_options && type->extent == EXTENT_FIXED && type->size_bits < 64;
+        bool is_integer = type->kind == TYPE_INTEGER;
         struct kept_number number = {field->slot, is_short ? (type->size_bits + 7) / 8 : 8,
-                                     type->kind == TYPE_INTEGER && type->is_signed};
+                                     is_integer && type->is_signed, is_integer && !is_an_option};
         g_array_append_val(class->numbers, number);
-    } else if (type->kind != TYPE_STRUCT) {
-        return false;
     }
-    for (size_t i = 0; i < field->child_count; i++) {
-        if (!list_values(class, &field->children[i]))
-            return false;
-    }
-    return true;
+    for (size_t i = 0; type->kind != TYPE_ARRAY && i < field->child_count; i++)
+        list_values(class, &field->children[i], is_an_option || has_options);
 }
 
 static struct kept_class *kept_class_create(const struct event_plan *plan,
                                             const struct print_style *style)
 {
     struct kept_class *class = g_new(struct kept_class, 1);
-    *class = (struct kept_class){plan, true, g_array_new(false, false, sizeof(struct kept_number)),
+    *class = (struct kept_class){plan, false, g_array_new(false, false, sizeof(struct kept_number)),
                                  g_array_new(false, false, sizeof(uint32_t)),
                                  print_plan_create(style, plan)};
     const char *separator = "";
@@ -87,7 +94,7 @@ static struct kept_class *kept_class_create(const struct event_plan *plan,
         const struct field *scope = plan->scopes[shown_scopes[i]];
         if (!scope || (scope->child_count == 0 && !scope->type->hints.format))
             continue;
-        class->keeps_values &= list_values(class, scope);
+        list_values(class, scope, false);
         print_plan_add_text(class->printer, separator, ESCAPE_NOTHING);
         print_plan_add_field(class->printer, scope);
         separator = " ";
@@ -131,6 +138,8 @@ static inline void keep_values(struct text_buffer *record, const struct kept_cla
 
 static void begin_page(struct event_log *log, int64_t time_ns)
 {
+    if (log->on_growth && (log->page_starts->len + 1) % PAGES_PER_NOTICE == 0)
+        log->on_growth(log->growth_context);
     double_buffer_drain(&log->store.buffer);
     struct page_start start = {store_size(&log->store), time_ns};
     g_array_append_val(log->page_starts, start);
@@ -146,8 +155,9 @@ static void on_event(struct observer *observer, const struct occurrence *occurre
         *place = kept_class_create(event->plan, log->style);
     const struct kept_class *class = *place;
     int64_t time_ns = placed_time_ns(&log->chart->current, occurrence->time_ns);
-    if (G_UNLIKELY(log->count++ % EVENTS_PER_PAGE == 0))
+    if (G_UNLIKELY(log->count % EVENTS_PER_PAGE == 0))
         begin_page(log, time_ns);
+    log->count++;
 
     struct text_buffer *record = &log->store.buffer.newest;
     char *at = double_buffer_reserve(&log->store.buffer,
@@ -157,10 +167,9 @@ static void on_event(struct observer *observer, const struct occurrence *occurre
     at = put_short_varint(at, occurrence->thread ? occurrence->thread->index + 1 : 0);
     record->at = put_varint(at, (uint64_t)(time_ns - log->time_ns));
     log->time_ns = time_ns;
-    if (G_LIKELY(class->keeps_values)) {
-        keep_values(record, class, event->values);
+    keep_values(record, class, event->values);
+    if (G_LIKELY(!class->keeps_text))
         return;
-    }
     struct text_buffer *text = &log->page.text;
     text->at = text->start;
     print_plan_run(class->printer, event, event->values, text);
@@ -188,6 +197,12 @@ void event_log_destroy(struct event_log *log)
     g_array_unref(log->page_starts);
     g_free(log->page.text.start);
     g_free(log);
+}
+
+void event_log_watch(struct event_log *log, void (*on_growth)(void *context), void *context)
+{
+    log->on_growth = on_growth;
+    log->growth_context = context;
 }
 
 bool event_log_check(struct event_log *log, GError **error)
@@ -243,65 +258,133 @@ static struct value take_text(const uint8_t **at)
     return (struct value){.bytes = *at - length, .length = length};
 }
 
-static void print_values(const struct kept_class *class, const uint8_t **at,
-                         struct value_pool *pool, struct text_buffer *text)
-{
-    value_pool_clear(pool);
-    struct value *values = value_pool_take(pool, class->plan->program.slot_count);
-    for (unsigned i = 0; i < class->numbers->len; i++) {
-        struct kept_number number = g_array_index(class->numbers, struct kept_number, i);
-        unsigned unused_bits = 64 - 8 * number.size;
-        uint64_t bits = load_u64(*at, false) << unused_bits;
-        values[number.slot].u =
-            number.is_signed ? (uint64_t)((int64_t)bits >> unused_bits) : bits >> unused_bits;
-        *at += number.size;
-    }
-    for (unsigned i = 0; i < class->strings->len; i++)
-        values[g_array_index(class->strings, uint32_t, i)] = take_text(at);
-    static const struct packet no_packet;
-    struct event event = {.plan = class->plan, .packet = &no_packet, .values = values};
-    print_plan_run(class->printer, &event, values, text);
-}
+/* Goes through the records of a page. */
+struct page_cursor {
+    const struct event_log *log;
+    const uint8_t *at;
+    size_t count; /* In the page. */
+    struct value_pool pool;
 
-static void read_events(struct event_log *log, const uint8_t *at, int64_t time_ns)
-{
-    struct event_page *page = &log->page;
-    struct value_pool pool = {0};
-    for (struct logged_event *event = page->events; event < page->events + page->count; event++) {
-        const struct kept_class *class = log->classes->pdata[take_varint(&at)];
-        event->plan = class->plan;
-        event->cpu_index = (unsigned)take_varint(&at);
-        event->thread_index = (int)take_varint(&at) - 1;
-        time_ns += (int64_t)take_varint(&at);
-        event->time_ns = time_ns;
-        event->text_at = text_buffer_size(&page->text);
-        if (class->keeps_values) {
-            print_values(class, &at, &pool, &page->text);
-        } else {
-            struct value text = take_text(&at);
-            text_buffer_append(&page->text, text.text, text.length);
-        }
-        event->text_length = text_buffer_size(&page->text) - event->text_at;
-    }
-    value_pool_deinit(&pool);
-}
+    /* Of the latest record. */
+    const struct kept_class *class;
+    struct logged_event logged;
+    struct value *values;
+    struct value text; /* If the class keeps it. */
+};
 
-const struct event_page *event_log_read(struct event_log *log, uint64_t page_number)
+static struct page_cursor open_page(struct event_log *log, uint64_t page_number)
 {
-    struct event_page *page = &log->page;
-    page->count = 0;
-    page->text.at = page->text.start;
-    text_buffer_reserve(&page->text, 0);
     if (page_number >= log->page_starts->len)
-        return page;
+        return (struct page_cursor){.log = log};
     const struct page_start *start =
         &g_array_index(log->page_starts, struct page_start, page_number);
     bool is_last = page_number + 1 == log->page_starts->len;
     uint64_t end = is_last ? store_size(&log->store) : start[1].offset;
     const uint8_t *bytes = store_read(&log->store, start->offset, end - start->offset);
-    if (bytes) {
-        page->count = MIN(log->count - page_number * EVENTS_PER_PAGE, EVENTS_PER_PAGE);
-        read_events(log, bytes, start->time_ns);
+    size_t count = MIN(log->count - page_number * EVENTS_PER_PAGE, EVENTS_PER_PAGE);
+    return (struct page_cursor){log, bytes, bytes ? count : 0, .logged.time_ns = start->time_ns};
+}
+
+static struct value *take_frame(struct value_pool *pool, size_t slot_count)
+{
+    struct value *values = value_pool_take(pool, slot_count);
+    for (size_t i = 0; i < slot_count; i++)
+        values[i] = (struct value){.length = 0};
+    return values;
+}
+
+static void take_values(struct page_cursor *cursor)
+{
+    const struct kept_class *class = cursor->class;
+    value_pool_clear(&cursor->pool);
+    struct value *values = take_frame(&cursor->pool, class->plan->program.slot_count);
+    for (unsigned i = 0; i < class->numbers->len; i++) {
+        struct kept_number number = g_array_index(class->numbers, struct kept_number, i);
+        unsigned unused_bits = 64 - 8 * number.size;
+        uint64_t bits = load_u64(cursor->at, false) << unused_bits;
+        values[number.slot].u =
+            number.is_signed ? (uint64_t)((int64_t)bits >> unused_bits) : bits >> unused_bits;
+        cursor->at += number.size;
     }
+    for (unsigned i = 0; i < class->strings->len; i++)
+        values[g_array_index(class->strings, uint32_t, i)] = take_text(&cursor->at);
+    cursor->values = values;
+}
+
+static void take_record(struct page_cursor *cursor)
+{
+    struct logged_event *logged = &cursor->logged;
+    cursor->class = cursor->log->classes->pdata[take_varint(&cursor->at)];
+    logged->plan = cursor->class->plan;
+    logged->cpu_index = (unsigned)take_varint(&cursor->at);
+    logged->thread_index = (int)take_varint(&cursor->at) - 1;
+    logged->time_ns += (int64_t)take_varint(&cursor->at);
+    take_values(cursor);
+    if (cursor->class->keeps_text)
+        cursor->text = take_text(&cursor->at);
+}
+
+static void print_record(const struct page_cursor *cursor, struct text_buffer *text)
+{
+    static const struct packet no_packet;
+    struct event event = {cursor->class->plan, &no_packet, .values = cursor->values};
+    if (cursor->class->keeps_text)
+        text_buffer_append(text, cursor->text.text, cursor->text.length);
+    else
+        print_plan_run(cursor->class->printer, &event, cursor->values, text);
+}
+
+const struct event_page *event_log_read(struct event_log *log, uint64_t page_number)
+{
+    struct event_page *page = &log->page;
+    struct page_cursor cursor = open_page(log, page_number);
+    page->count = cursor.count;
+    page->text.at = page->text.start;
+    text_buffer_reserve(&page->text, 0);
+    for (struct logged_event *event = page->events; event < page->events + page->count; event++) {
+        take_record(&cursor);
+        *event = cursor.logged;
+        event->text_at = text_buffer_size(&page->text);
+        print_record(&cursor, &page->text);
+        event->text_length = text_buffer_size(&page->text) - event->text_at;
+    }
+    value_pool_deinit(&cursor.pool);
     return page;
+}
+
+static struct packet restore_packet(struct page_cursor *cursor)
+{
+    const struct stream_plan *stream = cursor->class->plan->stream;
+    const struct cpu *cpu =
+        tracker_cpus(cursor->log->chart->figures->tracker)->pdata[cursor->logged.cpu_index];
+    struct value *values = take_frame(
+        &cursor->pool, MAX(stream->context.slot_count, stream->trace->header.slot_count));
+    if (stream->cpu)
+        values[stream->cpu->slot].i = cpu->id;
+    return (struct packet){.values = values, .cpu = cpu->id};
+}
+
+size_t event_log_test(struct event_log *log, uint64_t page_number, event_test *test, void *context,
+                      bool *results)
+{
+    struct page_cursor cursor = open_page(log, page_number);
+    for (size_t i = 0; i < cursor.count; i++) {
+        take_record(&cursor);
+        struct packet packet = restore_packet(&cursor);
+        struct event event = {cursor.class->plan, &packet, .values = cursor.values};
+        results[i] = test(context, &event, &cursor.logged);
+    }
+    value_pool_deinit(&cursor.pool);
+    return cursor.count;
+}
+
+bool event_log_finds_number(const struct event_log *log, const struct event *event, uint64_t number)
+{
+    const struct kept_class *class = log->classes->pdata[event->plan->index];
+    for (unsigned i = 0; i < class->numbers->len; i++) {
+        struct kept_number kept = g_array_index(class->numbers, struct kept_number, i);
+        if (kept.is_integer && event->values[kept.slot].u == number)
+            return true;
+    }
+    return false;
 }

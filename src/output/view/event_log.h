@@ -49,4 +49,19 @@ int64_t event_log_page_time_ns(const struct event_log *log, uint64_t page_number
 /* It is borrowed until the next call. Past the end, pages are empty. */
 const struct event_page *event_log_read(struct event_log *log, uint64_t page_number);
 
+/* Has the fields of the payload and the event's contexts, and its packet's CPU. */
+typedef bool event_test(void *context, const struct event *event,
+                        const struct logged_event *logged);
+
+/* Sets a flag for each event of the page, and returns their count. It makes no text. */
+size_t event_log_test(struct event_log *log, uint64_t page_number, event_test *test, void *context,
+                      bool *results);
+
+/* Whether one of the event's integers has this value. For an event_test. */
+bool event_log_finds_number(const struct event_log *log, const struct event *event,
+                            uint64_t number);
+
+/* Calls this now and then while events come. */
+void event_log_watch(struct event_log *log, void (*on_growth)(void *context), void *context);
+
 #endif

@@ -1,135 +1,267 @@
+/* The lanes, the names of all that they refer to, and what the reader must know of the input. */
+#include "analysis/tables/wording.h"
 #include "base/json_writer.h"
+#include "output/view/cells.h"
+#include "output/view/names.h"
 #include "output/view/view.h"
 
 #include <inttypes.h>
 
-typedef void add_members(struct text_buffer *json, const void *item);
+struct outline_writer {
+    const struct view *view;
+    struct text_buffer *json;
+    GHashTable *namesakes; /* In the list at hand. */
+};
 
-static void add_list(struct text_buffer *json, const char *key, const GPtrArray *items,
-                     add_members *add)
+struct list_kind {
+    const char *key;
+    void (*add_members)(const struct outline_writer *writer, const void *item);
+    char *(*name)(const void *item); /* If it may have namesakes. */
+};
+
+static void add_list(const struct view *view, const GPtrArray *items, struct list_kind kind,
+                     struct text_buffer *json)
 {
-    json_add_word(json, key, "[");
+    g_autoptr(GHashTable) namesakes = namesakes_create();
+    for (unsigned i = 0; kind.name && i < items->len; i++) {
+        if (items->pdata[i])
+            namesakes_add(namesakes, kind.name(items->pdata[i]));
+    }
+    json_begin_array(json, kind.key);
     for (unsigned i = 0; i < items->len; i++) {
         json_add_word(json, NULL, items->pdata[i] ? "{" : "null");
         if (items->pdata[i]) {
-            add(json, items->pdata[i]);
-            text_buffer_add(json, "}");
+            kind.add_members(&(struct outline_writer){view, json, namesakes}, items->pdata[i]);
+            json_end_object(json);
         }
     }
-    text_buffer_add(json, "]");
+    json_end_array(json);
 }
 
-/* JavaScript's numbers hold only 53 bits. */
-static void add_hex(struct text_buffer *json, const char *key, uint64_t number)
+/* Takes over both. The identity may be NULL. */
+static void add_name(const struct outline_writer *writer, char *name, char *identity)
 {
-    char text[MAX_NUMBER_LENGTH];
-    g_snprintf(text, sizeof text, "0x%" PRIx64, number);
-    json_add_text(json, key, text);
+    if (identity && namesakes_exist(writer->namesakes, name))
+        json_add_bool(writer->json, "has_namesake", true);
+    json_take_text(writer->json, "name", name);
+    json_take_text(writer->json, "identity", identity);
 }
 
-static void add_lane(struct text_buffer *json, const void *item)
+static void add_lane(const struct outline_writer *writer, const void *item)
 {
     const struct lane *lane = item;
-    json_add_text(json, "kind", lane_names[lane->kind]);
-    json_add_signed(json, "owner", lane->owner);
-    json_add_unsigned(json, "part", lane->part);
-    json_add_unsigned(json, "count", track_span_count(&lane->track));
+    json_add_text(writer->json, "kind", lane_kinds[lane->kind].name);
+    json_add_signed(writer->json, "owner", lane->owner);
+    json_add_unsigned(writer->json, "part", lane->part);
+    json_add_unsigned(writer->json, "count", track_span_count(&lane->track));
 }
 
-static void add_cpu(struct text_buffer *json, const void *item)
+static char *name_cpu_item(const void *item)
 {
-    json_add_signed(json, "id", ((const struct cpu *)item)->id);
+    return name_cpu(item);
 }
 
-static void add_thread(struct text_buffer *json, const void *item)
+static void add_cpu(const struct outline_writer *writer, const void *item)
+{
+    const struct cpu *cpu = item;
+    add_name(writer, name_cpu(cpu),
+             describe_origin(writer->view->figures, cpu->span->machine, NULL));
+    json_add_signed(writer->json, "id", cpu->id);
+    json_add_unsigned(writer->json, "machine", cpu->span->machine->index);
+}
+
+static char *name_thread_item(const void *item)
+{
+    return describe_thread(item);
+}
+
+static void add_thread(const struct outline_writer *writer, const void *item)
 {
     const struct thread *thread = item;
-    json_add_signed(json, "id", thread->id);
-    json_add_text(json, "name", thread->name);
-    json_add_unsigned(json, "life", thread->life);
-    json_add_unsigned(json, "recording", thread->span->number);
+    add_name(writer, describe_thread(thread), identify_thread(writer->view->figures, thread));
+    json_add_signed(writer->json, "id", thread->id);
     if (thread->priority != PRIORITY_UNKNOWN)
-        json_add_signed(json, "priority", thread->priority);
-    json_add_signed(json, "weight", thread->clock_ns);
+        json_add_signed(writer->json, "priority", thread->priority);
+    json_add_signed(writer->json, "weight", thread->clock_ns);
 }
 
-static void add_interrupt(struct text_buffer *json, const void *item)
+static char *name_interrupt_item(const void *item)
 {
-    const struct interrupt *interrupt = item;
-    json_add_signed(json, interrupt->is_soft ? "softirq" : "irq", interrupt->number);
-    json_add_text(json, "name", interrupt->name);
+    return name_interrupt(((const struct drawn_interrupt *)item)->interrupt);
 }
 
-static void add_function(struct text_buffer *json, const void *item)
+static void add_interrupt(const struct outline_writer *writer, const void *item)
+{
+    const struct drawn_interrupt *drawn = item;
+    add_name(writer, name_interrupt(drawn->interrupt),
+             describe_origin(writer->view->figures, drawn->machine, NULL));
+    json_add_signed(writer->json, "number", drawn->interrupt->number);
+    json_add_bool(writer->json, "is_soft", drawn->interrupt->is_soft);
+}
+
+static char *name_function_item(const void *item)
+{
+    return describe_function(item);
+}
+
+static void add_function(const struct outline_writer *writer, const void *item)
 {
     const struct function *function = item;
-    add_hex(json, "address", function->address);
-    json_add_text(json, "name", function->name);
+    add_name(writer, describe_function(function), g_strdup_printf("0x%" PRIx64, function->address));
 }
 
-static void add_wait(struct text_buffer *json, const void *item)
+static void add_wait(const struct outline_writer *writer, const void *item)
 {
     const struct wait *wait = item;
-    json_add_text(json, "reason", wait->reason);
-    json_add_word(json, "is_for_lock", wait->is_for_lock ? "true" : "false");
-    if (wait->owner)
-        json_add_unsigned(json, "owner", wait->owner->index);
-    if (!wait->object)
-        return;
-    json_add_word(json, "object", "{");
-    add_hex(json, "id", wait->object->id);
-    json_add_text(json, "name", wait->object->name);
-    json_add_text(json, "kind", wait->object->kind);
-    text_buffer_add(json, "}");
+    json_take_text(writer->json, "name", describe_wait(wait->reason, wait->object));
+    json_take_text(writer->json, "text",
+                   describe_cause(&(struct cause){CAUSE_BLOCKED, .wait = *wait}, NULL));
+    json_add_bool(writer->json, "is_for_lock", wait->is_for_lock);
+}
+
+static void add_table_row(const struct outline_writer *writer, const void *item)
+{
+    struct row *row = (struct row *)item;
+    const struct subject *subject = row->table->subject;
+    if (!row->name && subject->identify) /* The tables have not been settled since it came. */
+        subject->identify(row);
+    add_name(writer, g_strdup(row->name ? row_label(row) : subject->name),
+             row->name ? identify_row(row, true) : NULL);
+    json_add_text(writer->json, "group", subject->title);
+}
+
+static void add_gap(const struct outline_writer *writer, const void *item)
+{
+    const struct gap *gap = &((const struct gap_lane *)item)->gap;
+    struct text_buffer *json = writer->json;
+    json_take_text(json, "cause",
+                   gap->name ? g_strconcat(gap->name, ": ", gap->cause, NULL)
+                             : g_strdup(gap->cause));
+    json_add_bool(json, "is_doubt", gap->kind == GAP_KIND_DOUBT);
+    json_add_signed(json, "cpu", gap->cpu ? (int)gap->cpu->index : NO_OWNER);
+    json_add_text(json, "name", gap->name);
+    json_begin_array(json, "hides");
+    for (enum lane_kind kind = 0; kind < LANE_KIND_COUNT && !gap->name; kind++) {
+        if (lane_kinds[kind].aspects & gap->aspects)
+            json_add_text(json, NULL, lane_kinds[kind].name);
+    }
+    json_end_array(json);
+}
+
+static void add_lists(const struct view *view, struct text_buffer *json)
+{
+    const struct chart *chart = view->chart;
+    const struct tracker *tracker = view->figures->tracker;
+    const struct {
+        const GPtrArray *items;
+        struct list_kind kind;
+    } lists[] = {
+        {chart->lanes, {"lanes", add_lane, NULL}},
+        {tracker_cpus(tracker), {"cpus", add_cpu, name_cpu_item}},
+        {tracker_threads(tracker), {"threads", add_thread, name_thread_item}},
+        {chart->interrupts, {"interrupts", add_interrupt, name_interrupt_item}},
+        {chart->functions, {"functions", add_function, name_function_item}},
+        {chart->waits, {"waits", add_wait, NULL}},
+        {chart->table_rows, {"table_rows", add_table_row, NULL}},
+        {chart->gap_lanes.list, {"gaps", add_gap, NULL}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        add_list(view, lists[i].items, lists[i].kind, json);
+    json_begin_array(json, "classes");
+    for (unsigned i = 0; i < event_log_class_count(view->log); i++)
+        json_add_text(json, NULL, event_log_class_name(view->log, i));
+    json_end_array(json);
 }
 
 static void add_recordings(const struct view *view, struct text_buffer *json)
 {
     const GArray *recordings = view->chart->recordings;
-    json_add_word(json, "recordings", "[");
+    json_begin_array(json, "recordings");
     for (unsigned i = 0; i < recordings->len; i++) {
         const struct placed_recording *placed =
             &g_array_index(recordings, struct placed_recording, i);
         const struct recording_span *span = placed->span;
-        g_autofree char *shown =
-            g_strdup_printf("%" PRId64, figures_shown_time_ns(view->figures, span, span->begin_ns));
-        json_add_word(json, NULL, "{");
-        json_add_unsigned(json, "number", span->number);
+        json_begin_object(json, NULL);
+        json_take_text(json, "name", describe_origin(view->figures, span->machine, span));
         json_add_signed(json, "at", placed->at_ns);
         json_add_signed(json, "since_start",
                         time_in_base(TIME_BASE_START, span->begin_ns, 0, span->start_ns));
-        json_add_text(json, "shown", shown);
-        text_buffer_add(json, "}");
+        /* JavaScript's numbers hold only 53 bits. */
+        json_take_text(json, "shown",
+                       g_strdup_printf("%" PRId64,
+                                       figures_shown_time_ns(view->figures, span, span->begin_ns)));
+        json_end_object(json);
     }
-    text_buffer_add(json, "]");
+    json_end_array(json);
+}
+
+static void add_count(struct text_buffer *json, uint64_t count, const char *noun, const char *rest)
+{
+    if (count > 0)
+        json_take_text(
+            json, NULL,
+            g_strdup_printf("%" PRIu64 " %s%s%s", count, noun, count > 1 ? "s" : "", rest));
+}
+
+/* All that keeps the page from being the whole truth, in a few words each. */
+static void add_cautions(const struct view *view, struct text_buffer *json)
+{
+    const struct figures *figures = view->figures;
+    uint64_t gap_count = 0;
+    uint64_t lost_events = 0;
+    bool is_cut = false;
+    for (unsigned i = 0; i < figures->spans->len; i++) {
+        const struct recording_span *span = figures->spans->pdata[i];
+        gap_count += span->gap_count;
+        lost_events += span->lost_events;
+        is_cut |= span->cut_ns != NO_TIME;
+    }
+    json_begin_array(json, "cautions");
+    if (crashes_list(view->crashes)->len > 0)
+        json_add_text(json, NULL, "the target crashed");
+    if (is_cut || figures_have_damage(figures) || figures->unplaced_gap)
+        json_add_text(json, NULL, is_cut ? "cut off" : "damaged");
+    add_count(json, gap_count, "gap", "");
+    add_count(json, lost_events, "event", " lost");
+    if (figures->options.filter)
+        json_take_text(json, NULL, g_strconcat("only ", figures->options.filter, NULL));
+    json_end_array(json);
+}
+
+static void add_texts(struct text_buffer *json, const char *key, const GPtrArray *texts)
+{
+    json_begin_array(json, key);
+    for (unsigned i = 0; texts && i < texts->len; i++)
+        json_add_text(json, NULL, texts->pdata[i]);
+    json_end_array(json);
+}
+
+static void add_status(const struct view *view, struct text_buffer *json)
+{
+    const struct progress *loading = view->loading;
+    json_add_bool(json, "is_live", view->is_live);
+    json_add_bool(json, "was_live", view->was_live);
+    if (loading)
+        json_add_unsigned(json, "percent_read",
+                          MIN(100 * loading->done_bytes / MAX(loading->total_bytes, 1), 99));
+    add_cautions(view, json);
+    pthread_mutex_lock(&view->messages->lock);
+    add_texts(json, "messages", view->messages->texts);
+    add_texts(json, "failures", view->messages->failures);
+    pthread_mutex_unlock(&view->messages->lock);
+    add_texts(json, "hashes", view->hashes);
 }
 
 void view_add_outline(const struct view *view, struct text_buffer *json)
 {
-    struct chart *chart = view->chart;
-    chart_catch_up(chart);
-    json_add_word(json, NULL, "{");
+    chart_catch_up(view->chart);
+    json_begin_object(json, NULL);
     json_add_text(json, "title", view->title);
-    json_add_word(json, "is_live", view->is_live ? "true" : "false");
-    json_add_signed(json, "end", chart_end_ns(chart));
+    json_add_signed(json, "end", chart_end_ns(view->chart));
     json_add_unsigned(json, "events", event_log_count(view->log));
     json_add_unsigned(json, "events_per_page", EVENTS_PER_PAGE);
-    json_add_unsigned(json, "lost", view->figures->lost_events);
+    add_status(view, json);
     add_recordings(view, json);
-    add_list(json, "lanes", chart->lanes, add_lane);
-    add_list(json, "cpus", tracker_cpus(view->figures->tracker), add_cpu);
-    add_list(json, "threads", tracker_threads(view->figures->tracker), add_thread);
-    add_list(json, "interrupts", chart->interrupts, add_interrupt);
-    add_list(json, "functions", chart->functions, add_function);
-    add_list(json, "waits", chart->waits, add_wait);
-    json_add_word(json, "classes", "[");
-    for (unsigned i = 0; i < event_log_class_count(view->log); i++)
-        json_add_text(json, NULL, event_log_class_name(view->log, i));
-    text_buffer_add(json, "]");
-    json_add_word(json, "messages", "[");
-    pthread_mutex_lock(&view->messages->lock);
-    for (unsigned i = 0; i < view->messages->texts->len; i++)
-        json_add_text(json, NULL, view->messages->texts->pdata[i]);
-    pthread_mutex_unlock(&view->messages->lock);
-    text_buffer_add(json, "]}");
+    add_lists(view, json);
+    json_end_object(json);
 }

@@ -14,56 +14,53 @@ static int compare_contenders(const void *left, const void *right)
     return (left_size < right_size) - (left_size > right_size);
 }
 
-static int64_t size_of(const struct row *row, const struct column *column)
+int64_t cell_size(const struct row *row, const struct column *column)
 {
-    struct estimate estimate =
-        row_estimate(row, column, column->flags & IS_DISTRIBUTION ? STATISTIC_MAX : STATISTIC_NONE);
+    struct estimate estimate = row_estimate(row, column, column_headline(column));
     return estimate.is_unfinished ? estimate.low : estimate.value;
 }
 
-static void choose_leaders(GHashTable *chosen, const GPtrArray *rows, const struct column *column,
-                           unsigned count)
+GPtrArray *rank_rows(const GPtrArray *rows, const struct column *column)
 {
     g_autoptr(GArray) contenders = g_array_new(false, false, sizeof(struct contender));
     for (unsigned i = 0; i < rows->len; i++) {
-        struct contender contender = {size_of(rows->pdata[i], column), rows->pdata[i]};
+        struct contender contender = {cell_size(rows->pdata[i], column), rows->pdata[i]};
         if (contender.size > 0)
             g_array_append_val(contenders, contender);
     }
     g_array_sort(contenders, compare_contenders);
-    for (unsigned i = 0; i < MIN(contenders->len, count); i++)
-        g_hash_table_add(chosen, g_array_index(contenders, struct contender, i).row);
+    GPtrArray *ranked = g_ptr_array_sized_new(contenders->len);
+    for (unsigned i = 0; i < contenders->len; i++)
+        g_ptr_array_add(ranked, g_array_index(contenders, struct contender, i).row);
+    return ranked;
 }
 
-static void choose_judged(GHashTable *chosen, const struct verdict *verdict,
-                          const struct table *table)
+static void choose_leaders(GHashTable *chosen, const struct table *table, unsigned limit)
 {
-    for (unsigned i = 0; i < verdict->rulings->len; i++) {
-        const struct ruling *ruling = &g_array_index(verdict->rulings, struct ruling, i);
-        for (unsigned j = 0; j < ruling->findings->len; j++) {
-            const struct row *row = ruling_finding(ruling, j)->row;
-            if (row && row->table == table)
-                g_hash_table_add(chosen, (void *)row);
-        }
+    unsigned column_count = 0;
+    FOR_EACH_COLUMN (column, table->subject)
+        column_count++;
+    FOR_EACH_COLUMN (column, table->subject) {
+        if (column->unit == UNIT_TIME)
+            continue;
+        g_autoptr(GPtrArray) ranked = rank_rows(table->rows, column);
+        for (unsigned i = 0; i < MIN(ranked->len, limit / column_count); i++)
+            g_hash_table_add(chosen, ranked->pdata[i]);
     }
 }
 
-GPtrArray *choose_rows(const struct table *table, const struct verdict *verdict, unsigned limit)
+GPtrArray *choose_rows(const struct table *table, GHashTable *wanted, unsigned limit)
 {
     GPtrArray *rows = table->rows;
     if (rows->len <= limit)
         return g_ptr_array_ref(rows);
 
     g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
-    if (verdict)
-        choose_judged(chosen, verdict, table);
-    unsigned column_count = 0;
-    FOR_EACH_COLUMN (column, table->subject)
-        column_count++;
-    FOR_EACH_COLUMN (column, table->subject) {
-        if (column->unit != UNIT_TIME)
-            choose_leaders(chosen, rows, column, limit / column_count);
+    for (unsigned i = 0; i < rows->len; i++) {
+        if (g_hash_table_contains(wanted, rows->pdata[i]))
+            g_hash_table_add(chosen, rows->pdata[i]);
     }
+    choose_leaders(chosen, table, limit);
     GPtrArray *shown = g_ptr_array_sized_new(limit);
     for (unsigned i = 0; i < rows->len; i++) {
         if (g_hash_table_size(chosen) < limit)

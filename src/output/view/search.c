@@ -1,11 +1,19 @@
-/* Finds text in events, whatever the case of its ASCII letters. */
+/*
+ * Finds events: by a condition as --where takes it, by a number in any field, or else by text,
+ * whatever the case of its ASCII letters.
+ */
 #include "base/json_writer.h"
 #include "output/view/view.h"
+#include "read/condition.h"
 
 #define TURN_US 30000
 
 struct search {
+    struct event_log *log;
     const GPtrArray *threads;
+    event_test *test; /* NULL for text. */
+    struct condition *condition;
+    uint64_t number;
     char *wanted;             /* In lower case. */
     struct text_buffer lines; /* "THREAD EVENT FIELDS" and a NUL, for each event of a page. */
     size_t line_ends[EVENTS_PER_PAGE];
@@ -63,31 +71,90 @@ static void mark_matches(struct search *search, const struct event_page *page)
     }
 }
 
-void view_add_match(const struct view *view, const char *text, uint64_t first, bool is_backwards,
-                    struct text_buffer *json)
+static bool meets_condition(void *context, const struct event *event,
+                            G_GNUC_UNUSED const struct logged_event *logged)
+{
+    return condition_holds(((struct search *)context)->condition, event);
+}
+
+static bool has_number(void *context, const struct event *event, const struct logged_event *logged)
+{
+    const struct search *search = context;
+    const struct thread *thread =
+        logged->thread_index == NO_OWNER ? NULL : search->threads->pdata[logged->thread_index];
+    return (thread && (uint64_t)thread->id == search->number) ||
+           event_log_finds_number(search->log, event, search->number);
+}
+
+/* What looks like a condition and is none is taken as text, and the error says why. */
+static void search_init(struct search *search, const struct view *view, const char *text,
+                        GError **error)
+{
+    *search = (struct search){view->log, tracker_threads(view->figures->tracker),
+                              .wanted = g_ascii_strdown(text, -1)};
+    bool is_hex = g_str_has_prefix(search->wanted, "0x");
+    if (g_ascii_string_to_unsigned(is_hex ? text + 2 : text, is_hex ? 16 : 10, 0, UINT64_MAX,
+                                   &search->number, NULL))
+        search->test = has_number;
+    else if (strpbrk(text, "=<>~&|!"))
+        search->condition = condition_create(text, error);
+    if (search->condition)
+        search->test = meets_condition;
+}
+
+static void search_deinit(struct search *search)
+{
+    g_clear_pointer(&search->condition, condition_destroy);
+    g_free(search->wanted);
+    g_free(search->lines.start);
+}
+
+/* Returns the number of events in the page. */
+static size_t search_page(struct search *search, uint64_t page_number)
+{
+    if (search->test)
+        return event_log_test(search->log, page_number, search->test, search, search->matches);
+    const struct event_page *page = event_log_read(search->log, page_number);
+    mark_matches(search, page);
+    return page->count;
+}
+
+static void scan(struct search *search, uint64_t first, enum search_aim aim,
+                 struct text_buffer *json)
 {
     const int64_t deadline_us = g_get_monotonic_time() + TURN_US;
-    const uint64_t step = is_backwards ? UINT64_MAX : 1;
-    g_autofree char *wanted = g_ascii_strdown(text, -1);
-    struct search search = {.threads = tracker_threads(view->figures->tracker), .wanted = wanted};
-    json_add_word(json, NULL, "{");
-    for (uint64_t number = first; number < event_log_count(view->log);) {
+    const uint64_t step = aim == SEARCH_BACKWARDS ? UINT64_MAX : 1;
+    uint64_t hits = 0;
+    for (uint64_t number = first; number < event_log_count(search->log);) {
         if (number != first && g_get_monotonic_time() > deadline_us) {
             json_add_unsigned(json, "resume", number);
             break;
         }
-        const struct event_page *page = event_log_read(view->log, number / EVENTS_PER_PAGE);
-        size_t at = number % EVENTS_PER_PAGE;
-        if (at >= page->count)
+        size_t count = search_page(search, number / EVENTS_PER_PAGE);
+        if (count == 0)
             break;
-        mark_matches(&search, page);
-        for (; at < page->count && !search.matches[at]; at += step)
-            number += step;
-        if (at < page->count) {
-            json_add_unsigned(json, "found", number);
-            break;
+        for (size_t at = number % EVENTS_PER_PAGE; at < count; at += step, number += step) {
+            hits += search->matches[at];
+            if (hits > 0 && aim != SEARCH_COUNT) {
+                json_add_unsigned(json, "found", number);
+                return;
+            }
         }
     }
-    text_buffer_add(json, "}");
-    g_free(search.lines.start);
+    if (aim == SEARCH_COUNT)
+        json_add_unsigned(json, "hits", hits);
+}
+
+void view_add_match(const struct view *view, const char *text, uint64_t first, enum search_aim aim,
+                    struct text_buffer *json)
+{
+    g_autoptr(GError) error = NULL;
+    struct search search;
+    search_init(&search, view, text, &error);
+    json_begin_object(json, NULL);
+    scan(&search, first, aim, json);
+    if (error)
+        json_add_text(json, "remark", error->message);
+    json_end_object(json);
+    search_deinit(&search);
 }

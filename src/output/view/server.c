@@ -10,9 +10,6 @@ enum {
     MAX_CELLS = 1 << 14,
     MAX_LANES = 1024, /* In one request. */
     MAX_FIGURE_ROWS = 20000,
-    /* Each of thousands may have waited for all the others, so the page asks for the rest singly.
-     */
-    EXPLAINED_THREADS = 200,
 };
 
 struct server {
@@ -73,12 +70,12 @@ static bool answer_pieces(const struct view *view, const struct http_request *re
     return true;
 }
 
-static bool answer_thread(const struct view *view, const struct http_request *request,
-                          struct text_buffer *json)
+static bool answer_cells(const struct view *view, const struct http_request *request,
+                         struct text_buffer *json)
 {
-    int64_t index;
-    return parse_number(text_argument(request, "index"), UINT_MAX, &index) &&
-           view_add_thread_figures(view, (unsigned)index, json);
+    int64_t number;
+    return number_argument(request, "row", &number) &&
+           view_add_cells(view, text_argument(request, "table"), (uint64_t)number, json);
 }
 
 static bool answer_page(const struct view *view, const struct http_request *request,
@@ -94,13 +91,12 @@ static bool answer_page(const struct view *view, const struct http_request *requ
 }
 
 static bool answer_match(const struct view *view, const struct http_request *request,
-                         struct text_buffer *json)
+                         enum search_aim aim, struct text_buffer *json)
 {
     int64_t first;
     if (!number_argument(request, "first", &first))
         return false;
-    view_add_match(view, text_argument(request, "text"), (uint64_t)first,
-                   g_str_equal(text_argument(request, "step"), "-1"), json);
+    view_add_match(view, text_argument(request, "text"), (uint64_t)first, aim, json);
     return true;
 }
 
@@ -108,19 +104,23 @@ static unsigned answer(const struct view *view, const struct http_request *reque
                        const char *name, struct text_buffer *json, GError **error)
 {
     bool is_valid = true;
+    bool is_backwards = g_str_equal(text_argument(request, "step"), "-1");
     text_buffer_add(json, "[");
     if (g_str_equal(name, "outline"))
         view_add_outline(view, json);
-    else if (g_str_equal(name, "figures"))
-        view_add_figures(view, MAX_FIGURE_ROWS, EXPLAINED_THREADS, json);
-    else if (g_str_equal(name, "thread"))
-        is_valid = answer_thread(view, request, json);
+    else if (g_str_equal(name, "figures") && !view->loading)
+        view_add_figures(view, MAX_FIGURE_ROWS, false, json);
+    else if (g_str_equal(name, "cells") && !view->loading)
+        is_valid = answer_cells(view, request, json);
     else if (g_str_equal(name, "pieces"))
         is_valid = answer_pieces(view, request, json);
     else if (g_str_equal(name, "page"))
         is_valid = answer_page(view, request, json);
     else if (g_str_equal(name, "match"))
-        is_valid = answer_match(view, request, json);
+        is_valid =
+            answer_match(view, request, is_backwards ? SEARCH_BACKWARDS : SEARCH_FORWARDS, json);
+    else if (g_str_equal(name, "count"))
+        is_valid = answer_match(view, request, SEARCH_COUNT, json);
     else
         return MHD_HTTP_NOT_FOUND;
     text_buffer_add(json, "]");

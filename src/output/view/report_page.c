@@ -1,4 +1,4 @@
-#include "output/view/digest.h"
+#include "output/view/report_page.h"
 
 #include "analysis/tables/estimates.h"
 #include "base/error.h"
@@ -41,7 +41,7 @@ struct detail_window {
     uint64_t rank; /* The lowest goes first. */
 };
 
-struct digest {
+struct report_writer {
     const struct view *view;
     struct packer *packer;
     struct text_buffer json; /* Its first character has been packed already. */
@@ -50,21 +50,21 @@ struct digest {
     GArray *windows; /* Those that are held in full. */
 };
 
-static void pack_json(struct digest *digest)
+static void pack_json(struct report_writer *writer)
 {
-    struct text_buffer *json = &digest->json;
-    packer_add(digest->packer, json->start + 1, text_buffer_size(json) - 1);
+    struct text_buffer *json = &writer->json;
+    packer_add(writer->packer, json->start + 1, text_buffer_size(json) - 1);
     json->start[0] = json->at[-1];
     json->at = json->start + 1;
 }
 
 /* Packs the latest answer if it is sure to fit, and else drops it. */
-static bool keep(struct digest *digest)
+static bool keep(struct report_writer *writer)
 {
-    struct text_buffer *json = &digest->json;
-    bool fits = packer_has_room(digest->packer, text_buffer_size(json));
+    struct text_buffer *json = &writer->json;
+    bool fits = packer_has_room(writer->packer, text_buffer_size(json));
     if (fits)
-        pack_json(digest);
+        pack_json(writer);
     json->at = json->start + 1;
     return fits;
 }
@@ -82,11 +82,11 @@ static struct lane_facts *list_lanes(const GPtrArray *lanes)
 }
 
 /* With no lane counted for more than `limit`. */
-static uint64_t count_spans(const struct digest *digest, enum lane_set set, uint64_t limit)
+static uint64_t count_spans(const struct report_writer *writer, enum lane_set set, uint64_t limit)
 {
     uint64_t count = 0;
-    for (unsigned i = 0; i < digest->view->chart->lanes->len; i++)
-        count += digest->lanes[i].set & set ? MIN(digest->lanes[i].size, limit) : 0;
+    for (unsigned i = 0; i < writer->view->chart->lanes->len; i++)
+        count += writer->lanes[i].set & set ? MIN(writer->lanes[i].size, limit) : 0;
     return count;
 }
 
@@ -97,64 +97,64 @@ static struct track_query divide(int64_t begin_ns, int64_t end_ns, uint64_t cell
 }
 
 /* A lane of no more spans than that is taken as it is. */
-static bool add_lanes(struct digest *digest, enum lane_set set, uint64_t cells)
+static bool add_lanes(struct report_writer *writer, enum lane_set set, uint64_t cells)
 {
-    const struct view *view = digest->view;
+    const struct view *view = writer->view;
     bool has_all = true;
     for (unsigned i = 0; i < view->chart->lanes->len; i++) {
-        if (digest->lanes[i].is_held || !(digest->lanes[i].set & set))
+        if (writer->lanes[i].is_held || !(writer->lanes[i].set & set))
             continue;
         struct track_query query = divide(0, chart_end_ns(view->chart), cells);
-        if (digest->lanes[i].size <= cells)
+        if (writer->lanes[i].size <= cells)
             query.cell_bits = EVERY_SPAN;
-        bool is_exact = view_add_piece(view, i, query, &digest->json);
-        bool fits = keep(digest);
-        digest->lanes[i].is_held = fits && is_exact;
+        bool is_exact = view_add_piece(view, i, query, &writer->json);
+        bool fits = keep(writer);
+        writer->lanes[i].is_held = fits && is_exact;
         has_all &= fits;
     }
     return has_all;
 }
 
-static bool add_overview(struct digest *digest, enum lane_set set, uint64_t clusters)
+static bool add_overview(struct report_writer *writer, enum lane_set set, uint64_t clusters)
 {
     uint64_t cells = MAX_OVERVIEW_CELLS;
-    while (cells > 1 && count_spans(digest, set, cells) > clusters)
+    while (cells > 1 && count_spans(writer, set, cells) > clusters)
         cells /= 2;
-    return add_lanes(digest, set, cells);
+    return add_lanes(writer, set, cells);
 }
 
-static bool add_pages(struct digest *digest, uint64_t first, uint64_t end)
+static bool add_pages(struct report_writer *writer, uint64_t first, uint64_t end)
 {
     for (uint64_t number = first; number < end; number++) {
-        if (digest->has_page[number])
+        if (writer->has_page[number])
             continue;
-        view_add_page(digest->view, number, &digest->json);
-        if (!keep(digest))
+        view_add_page(writer->view, number, &writer->json);
+        if (!keep(writer))
             return false;
-        digest->has_page[number] = true;
+        writer->has_page[number] = true;
     }
     return true;
 }
 
 /* Before a lane begins and after it ends, the overview is empty too, and so will do. */
-static bool add_pieces(struct digest *digest, struct track_query query)
+static bool add_pieces(struct report_writer *writer, struct track_query query)
 {
-    for (unsigned i = 0; i < digest->view->chart->lanes->len; i++) {
-        const struct lane_facts *lane = &digest->lanes[i];
+    for (unsigned i = 0; i < writer->view->chart->lanes->len; i++) {
+        const struct lane_facts *lane = &writer->lanes[i];
         if (lane->is_held || lane->extent.begin_ns > query.end_ns ||
             lane->extent.end_ns < query.begin_ns)
             continue;
-        view_add_piece(digest->view, i, query, &digest->json);
-        if (!keep(digest))
+        view_add_piece(writer->view, i, query, &writer->json);
+        if (!keep(writer))
             return false;
     }
     return true;
 }
 
-static bool is_held(const struct digest *digest, struct detail_window window)
+static bool is_held(const struct report_writer *writer, struct detail_window window)
 {
-    for (unsigned i = 0; i < digest->windows->len; i++) {
-        const struct detail_window *held = &g_array_index(digest->windows, struct detail_window, i);
+    for (unsigned i = 0; i < writer->windows->len; i++) {
+        const struct detail_window *held = &g_array_index(writer->windows, struct detail_window, i);
         if (held->begin_ns <= window.begin_ns && held->end_ns >= window.end_ns)
             return true;
     }
@@ -162,28 +162,28 @@ static bool is_held(const struct digest *digest, struct detail_window window)
 }
 
 /* It takes in a page of events on each side. Of one that is too long, only the ends are in full. */
-static bool add_window(struct digest *digest, struct detail_window window)
+static bool add_window(struct report_writer *writer, struct detail_window window)
 {
-    struct event_log *log = digest->view->log;
+    struct event_log *log = writer->view->log;
     uint64_t first = MAX(event_log_find_page(log, window.begin_ns), 1) - 1;
     uint64_t end = MIN(event_log_find_page(log, window.end_ns + 1) + 2, event_log_page_count(log));
-    if (is_held(digest, window))
+    if (is_held(writer, window))
         return true;
     if (end - first > MAX_WINDOW_PAGES) {
         int64_t third_ns = (window.end_ns - window.begin_ns) / 3;
         int64_t ends_ns[] = {window.begin_ns + third_ns, window.end_ns - third_ns};
         return third_ns == 0 ||
-               (add_window(digest, (struct detail_window){ends_ns[0], ends_ns[0], 0}) &&
-                add_window(digest, (struct detail_window){ends_ns[1], ends_ns[1], 0}) &&
-                add_pieces(digest, divide(window.begin_ns, window.end_ns, LONG_WINDOW_CELLS)));
+               (add_window(writer, (struct detail_window){ends_ns[0], ends_ns[0], 0}) &&
+                add_window(writer, (struct detail_window){ends_ns[1], ends_ns[1], 0}) &&
+                add_pieces(writer, divide(window.begin_ns, window.end_ns, LONG_WINDOW_CELLS)));
     }
     window.begin_ns = MIN(window.begin_ns, event_log_page_time_ns(log, first));
     window.end_ns = MAX(window.end_ns, event_log_page_time_ns(log, end));
-    if (!add_pieces(digest,
+    if (!add_pieces(writer,
                     (struct track_query){window.begin_ns, window.end_ns, EVERY_SPAN, NULL}) ||
-        !add_pages(digest, first, end))
+        !add_pages(writer, first, end))
         return false;
-    g_array_append_val(digest->windows, window);
+    g_array_append_val(writer->windows, window);
     return true;
 }
 
@@ -197,25 +197,17 @@ static void list_window(const struct view *view, GArray *windows, const struct i
     g_array_append_val(windows, window);
 }
 
-static void list_violations(const struct view *view, GArray *windows)
+/* The first of each kind goes before the second of any. */
+static void list_findings(const struct view *view, GArray *windows)
 {
-    AUTO(verdict) verdict = view_judge(view);
-    for (unsigned i = 0; verdict && i < verdict->rulings->len; i++) {
-        const struct ruling *ruling = &g_array_index(verdict->rulings, struct ruling, i);
-        for (unsigned j = 0; j < ruling->findings->len; j++) {
-            const struct finding *finding = ruling_finding(ruling, j);
-            struct instance moment = {
-                .begin_ns = finding->time_ns, .end_ns = finding->time_ns, .span = finding->span};
-            if (finding->outcome == OUTCOME_VIOLATED && finding->time_ns != NO_VALUE)
-                list_window(view, windows, finding->instance ? finding->instance : &moment, j);
-        }
+    g_autoptr(GArray) findings = view_list_findings(view);
+    for (unsigned i = 0; i < findings->len; i++) {
+        const struct listed_finding *finding = &g_array_index(findings, struct listed_finding, i);
+        struct instance moment = {finding->time_ns, finding->time_ns, .span = finding->span};
+        if (finding->instance || finding->time_ns != NO_VALUE)
+            list_window(view, windows, finding->instance ? finding->instance : &moment,
+                        finding->rank);
     }
-}
-
-/* 0 for what is wrong in any system, 1 for what users ask about first, and 2 for the rest. */
-static uint64_t find_tier(const struct row *row, const struct column *column)
-{
-    return column->flags & IS_PROMINENT ? !row->is_alarming : 2;
 }
 
 static int compare_longest(const void *left, const void *right)
@@ -227,21 +219,20 @@ static int compare_longest(const void *left, const void *right)
     return (left_ns < right_ns) - (left_ns > right_ns);
 }
 
-/* Within a tier, the figures take turns, each with its longest first. */
+/* After the findings, the prominent figures take turns, each with its longest first. */
 static void list_worst(const struct view *view, const GPtrArray *rows, const struct column *column,
-                       uint64_t tier, GArray *windows)
+                       GArray *windows)
 {
+    uint64_t tier = column->flags & IS_PROMINENT ? 1 : 2;
     g_autoptr(GPtrArray) instances = g_ptr_array_new();
     for (unsigned i = 0; i < rows->len; i++) {
-        const struct instance *worst = find_tier(rows->pdata[i], column) == tier
-                                           ? row_worst_instance(rows->pdata[i], column)
-                                           : NULL;
+        const struct instance *worst = row_worst_instance(rows->pdata[i], column);
         if (worst)
             g_ptr_array_add(instances, (void *)worst);
     }
     g_ptr_array_sort(instances, compare_longest);
     for (unsigned i = 0; i < MIN(instances->len, MAX_WINDOWS); i++)
-        list_window(view, windows, instances->pdata[i], (tier + 1) << 32 | i);
+        list_window(view, windows, instances->pdata[i], tier << 32 | i);
 }
 
 static int compare_ranks(const void *left, const void *right)
@@ -251,41 +242,42 @@ static int compare_ranks(const void *left, const void *right)
     return (left_rank > right_rank) - (left_rank < right_rank);
 }
 
-static void add_worst_cases(struct digest *digest)
+static void add_worst_cases(struct report_writer *writer)
 {
     g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct detail_window));
-    FOR_EACH_TABLE (table, digest->view->figures) {
+    list_findings(writer->view, windows);
+    unsigned limit = windows->len + MAX_WINDOWS;
+    FOR_EACH_TABLE (table, writer->view->figures) {
         FOR_EACH_COLUMN (column, table->subject) {
-            for (uint64_t tier = 0; !column->witness && tier <= 2; tier++)
-                list_worst(digest->view, table->rows, column, tier, windows);
+            if (!column->witness)
+                list_worst(writer->view, table->rows, column, windows);
         }
     }
-    list_violations(digest->view, windows);
     g_array_sort(windows, compare_ranks);
-    for (unsigned i = 0; i < MIN(windows->len, MAX_WINDOWS); i++) {
-        if (!add_window(digest, g_array_index(windows, struct detail_window, i)))
+    for (unsigned i = 0; i < MIN(windows->len, limit); i++) {
+        if (!add_window(writer, g_array_index(windows, struct detail_window, i)))
             return;
     }
 }
 
-static bool add_everything(struct digest *digest)
+static bool add_everything(struct report_writer *writer)
 {
-    const struct view *view = digest->view;
-    return count_spans(digest, ALL_LANES, UINT64_MAX) <= MAX_WHOLE_SPANS &&
-           add_lanes(digest, ALL_LANES, UINT64_MAX) &&
+    const struct view *view = writer->view;
+    return count_spans(writer, ALL_LANES, UINT64_MAX) <= MAX_WHOLE_SPANS &&
+           add_lanes(writer, ALL_LANES, UINT64_MAX) &&
            event_log_count(view->log) <= MAX_WHOLE_EVENTS &&
-           add_pages(digest, 0, event_log_page_count(view->log));
+           add_pages(writer, 0, event_log_page_count(view->log));
 }
 
-static void add_coverage(struct digest *digest, bool is_complete)
+static void add_coverage(struct report_writer *writer, bool is_complete)
 {
-    struct text_buffer *json = &digest->json;
+    struct text_buffer *json = &writer->json;
     json_add_word(json, NULL, "{");
     json_add_word(json, "is_complete", is_complete ? "true" : "false");
     json_add_word(json, "windows", "[");
-    for (unsigned i = 0; i < digest->windows->len; i++) {
+    for (unsigned i = 0; i < writer->windows->len; i++) {
         const struct detail_window *window =
-            &g_array_index(digest->windows, struct detail_window, i);
+            &g_array_index(writer->windows, struct detail_window, i);
         json_add_word(json, NULL, "[");
         json_add_signed(json, NULL, window->begin_ns);
         json_add_signed(json, NULL, window->end_ns);
@@ -295,12 +287,12 @@ static void add_coverage(struct digest *digest, bool is_complete)
 }
 
 /* Tables of thousands of explained rows are shortened, or they would leave the timeline no room. */
-static void add_figures(struct digest *digest)
+static void add_figures(struct report_writer *writer)
 {
-    struct text_buffer *json = &digest->json;
+    struct text_buffer *json = &writer->json;
     size_t start = text_buffer_size(json);
     for (unsigned row_limit = MAX_FIGURE_ROWS;; json->at = json->start + start) {
-        view_add_figures(digest->view, row_limit, UINT_MAX, json);
+        view_add_figures(writer->view, row_limit, true, json);
         size_t size = text_buffer_size(json) - start;
         if (size <= MAX_FIGURES_SIZE || row_limit == 0)
             return;
@@ -309,44 +301,44 @@ static void add_figures(struct digest *digest)
 }
 
 /* One array: the outline, the figures, any pieces and pages, and the coverage. */
-static bool fill(struct digest *digest, bool *is_complete, GError **error)
+static bool fill(struct report_writer *writer, bool *is_complete, GError **error)
 {
-    packer_add(digest->packer, "[", 1);
-    text_buffer_add(&digest->json, "[");
-    view_add_outline(digest->view, &digest->json);
-    add_figures(digest);
-    pack_json(digest);
-    if (!packer_has_room(digest->packer, 0) ||
-        !add_overview(digest, SYSTEM_LANES, SYSTEM_OVERVIEW_CLUSTERS) ||
-        !add_overview(digest, THREAD_LANES, THREAD_OVERVIEW_CLUSTERS))
+    packer_add(writer->packer, "[", 1);
+    text_buffer_add(&writer->json, "[");
+    view_add_outline(writer->view, &writer->json);
+    add_figures(writer);
+    pack_json(writer);
+    if (!packer_has_room(writer->packer, 0) ||
+        !add_overview(writer, SYSTEM_LANES, SYSTEM_OVERVIEW_CLUSTERS) ||
+        !add_overview(writer, THREAD_LANES, THREAD_OVERVIEW_CLUSTERS))
         return error_set(error, ERROR_UNSUPPORTED,
                          "the trace has too many threads and functions for a report of %d MB; "
                          "narrow it with --begin and --end, or use 'contrail view'",
-                         MAX_DIGEST_SIZE / 1000000);
-    add_worst_cases(digest);
-    *is_complete = add_everything(digest);
-    add_coverage(digest, *is_complete);
-    text_buffer_add(&digest->json, "]");
-    pack_json(digest);
-    return view_check(digest->view, error);
+                         MAX_REPORT_SIZE / 1000000);
+    add_worst_cases(writer);
+    *is_complete = add_everything(writer);
+    add_coverage(writer, *is_complete);
+    text_buffer_add(&writer->json, "]");
+    pack_json(writer);
+    return view_check(writer->view, error);
 }
 
-GString *digest_create(const struct view *view, bool *is_complete, GError **error)
+GString *report_page_create(const struct view *view, bool *is_complete, GError **error)
 {
     g_autoptr(GString) bare_page = page_create("");
-    AUTO(packer) packer = packer_create(MAX_DIGEST_SIZE - bare_page->len - COVERAGE_ROOM);
+    AUTO(packer) packer = packer_create(MAX_REPORT_SIZE - bare_page->len - COVERAGE_ROOM);
     g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct detail_window));
     chart_catch_up(view->chart);
     g_autofree struct lane_facts *lanes = list_lanes(view->chart->lanes);
     g_autofree bool *has_page = g_new0(bool, event_log_page_count(view->log));
-    struct digest digest = {
+    struct report_writer writer = {
         .view = view,
         .packer = packer,
         .lanes = lanes,
         .has_page = has_page,
         .windows = windows,
     };
-    bool is_filled = fill(&digest, is_complete, error);
-    g_free(digest.json.start);
+    bool is_filled = fill(&writer, is_complete, error);
+    g_free(writer.json.start);
     return is_filled ? page_create(packer_finish(packer)) : NULL;
 }

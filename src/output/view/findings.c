@@ -1,0 +1,202 @@
+#include "output/view/findings.h"
+
+#include "analysis/rules/verdict_text.h"
+#include "analysis/tables/estimates.h"
+#include "analysis/tables/wording.h"
+#include "output/view/names.h"
+#include "output/view/row_choice.h"
+
+#define FAULTS_SHOWN 100
+#define LONGEST_SHOWN 3
+#define CAUSES_IN_REMARK 2
+
+static void clear_finding(struct listed_finding *finding)
+{
+    g_free(finding->kind);
+    g_free(finding->whose);
+    g_free(finding->value);
+    g_free(finding->remark);
+}
+
+static void add_rest(GArray *list, const char *kind, bool is_bad, char *remark)
+{
+    struct listed_finding rest = {g_strdup(kind), .remark = remark, .is_bad = is_bad,
+                                  .time_ns = NO_VALUE};
+    g_array_append_val(list, rest);
+}
+
+static char *describe_crashed(const struct figures *figures, const struct crash *crash)
+{
+    const struct instance *moment = &crash->moment;
+    GString *text = g_string_new(NULL);
+    if (crash->interrupt) {
+        g_autofree char *interrupt = describe_interrupt(crash->interrupt);
+        g_string_append_printf(text, "interrupt %s in ", interrupt);
+    }
+    g_autofree char *thread = moment->thread ? name_thread_fully(figures, moment->thread) : NULL;
+    g_autofree char *cpu = name_cpu(moment->cpu);
+    g_string_append_printf(text, "%s%s on %s", thread ? "thread " : "",
+                           thread ? thread : "an unknown thread", cpu);
+    return g_string_free(text, false);
+}
+
+static void add_crashes(GArray *list, const struct figures *figures, const GArray *crashes)
+{
+    for (unsigned i = 0; i < crashes->len; i++) {
+        const struct crash *crash = &g_array_index(crashes, struct crash, i);
+        struct listed_finding finding = {
+            g_strdup("Crash"), describe_crashed(figures, crash), .remark = g_strdup(crash->cause),
+            .is_bad = true,    .span = crash->moment.span,       .time_ns = crash->moment.begin_ns,
+            .crash = crash};
+        g_array_append_val(list, finding);
+    }
+}
+
+static struct listed_finding start_finding(const char *kind, const struct row *row,
+                                           const struct column *column, enum statistic statistic)
+{
+    struct estimate estimate = row_estimate(row, column, statistic);
+    const struct column *time = subject_find_column(row->table->subject, column->time);
+    return (struct listed_finding){
+        g_strdup(kind),
+        name_row_fully(row),
+        describe_estimate(&estimate, gauge_unit((struct gauge){NULL, column, statistic}),
+                          statistic),
+        .row = row,
+        .column = column,
+        .instance = row_worst_instance(row, column),
+        .span = row->span,
+        .time_ns = time && row->span ? row_estimate(row, time, STATISTIC_NONE).value : NO_VALUE};
+}
+
+/* A rule that sets a lower limit is about the least instance. */
+static void lead_to_instance(struct listed_finding *listed, const struct finding *finding,
+                             const struct rule *rule)
+{
+    const struct distribution *witness =
+        row_distribution(listed->row, figures_witness(finding->gauge.subject, listed->column));
+    bool is_violated = finding->outcome == OUTCOME_VIOLATED;
+    bool is_about_least =
+        is_violated ? finding->estimate.high < rule->low : rule->high == INT64_MAX;
+    if (is_about_least)
+        listed->instance = witness && witness->whole.count > 0 ? &witness->least : NULL;
+    else if (is_violated)
+        listed->instance = finding->instance;
+}
+
+static void add_ruling(GArray *list, const struct verdict *verdict, const struct ruling *ruling)
+{
+    static const char *const kinds[OUTCOME_COUNT] = {
+        [OUTCOME_PASSED] = "Rule passed",
+        [OUTCOME_INCONCLUSIVE] = "Rule inconclusive",
+        [OUTCOME_VIOLATED] = "Rule violated",
+        [OUTCOME_UNMATCHED] = "Rule matches nothing",
+    };
+    unsigned shown = CLAMP(ruling->unpassed_count, 1, ruling->findings->len);
+    for (unsigned i = 0; i < shown; i++) {
+        const struct finding *finding = ruling_finding(ruling, i);
+        struct listed_finding listed = {.time_ns = NO_VALUE};
+        if (finding->row) {
+            listed =
+                start_finding(NULL, finding->row, finding->gauge.column, finding->gauge.statistic);
+            lead_to_instance(&listed, finding, ruling->rule);
+        }
+        g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+        describe_finding(lines, verdict, ruling, finding);
+        listed.kind = g_strdup(kinds[finding->outcome]);
+        listed.remark = g_strconcat(ruling->rule->text, " — ", lines->pdata[0], NULL);
+        listed.is_bad = finding->outcome != OUTCOME_PASSED;
+        listed.line = ruling->rule->line;
+        listed.rank = i;
+        g_array_append_val(list, listed);
+    }
+    if (ruling->unpassed_count > shown)
+        add_rest(list, "Rule not passed", true,
+                 g_strdup_printf("%s — and %u more", ruling->rule->text,
+                                 ruling->unpassed_count - shown));
+}
+
+static void add_rulings(GArray *list, const struct verdict *verdict, enum outcome outcome)
+{
+    for (unsigned i = 0; verdict && i < verdict->rulings->len; i++) {
+        const struct ruling *ruling = &g_array_index(verdict->rulings, struct ruling, i);
+        if (ruling_finding(ruling, 0)->outcome == outcome)
+            add_ruling(list, verdict, ruling);
+    }
+}
+
+static char *summarise_causes(const struct figures *figures, const struct instance *instance)
+{
+    const GArray *causes = instance ? history_causes(figures->history, instance) : NULL;
+    GString *text = g_string_new(NULL);
+    for (unsigned i = 0; causes && i < MIN(causes->len, CAUSES_IN_REMARK); i++) {
+        const struct cause *cause = &g_array_index(causes, struct cause, i);
+        g_autofree char *length = describe_value(cause->ns, UNIT_NS);
+        g_autofree char *what = describe_cause(cause, instance->thread);
+        g_string_append_printf(text, "%s%s %s", i > 0 ? "; " : "", length, what);
+    }
+    return g_string_free(text, false);
+}
+
+static void add_leaders(GArray *list, const struct table *table, const struct column *column,
+                        const char *kind, bool is_bad)
+{
+    g_autoptr(GPtrArray) rows = rank_rows(table->rows, column);
+    unsigned shown = MIN(rows->len, is_bad ? FAULTS_SHOWN : LONGEST_SHOWN);
+    for (unsigned i = 0; i < shown; i++) {
+        struct listed_finding finding =
+            start_finding(kind, rows->pdata[i], column, column_headline(column));
+        finding.remark = summarise_causes(table->figures, finding.instance);
+        finding.is_bad = is_bad;
+        finding.rank = i;
+        g_array_append_val(list, finding);
+    }
+    if (is_bad && rows->len > shown)
+        add_rest(list, kind, true, g_strdup_printf("and %u more", rows->len - shown));
+}
+
+static bool tells_of_faults(const struct column *column)
+{
+    return column->flags & (IS_FAULT_COUNT | IS_ALWAYS_EXPLAINED);
+}
+
+static void add_faults(GArray *list, const struct figures *figures)
+{
+    FOR_EACH_TABLE (table, figures) {
+        FOR_EACH_COLUMN (column, table->subject) {
+            bool is_count = column->flags & IS_FAULT_COUNT || !column->section;
+            if (tells_of_faults(column))
+                add_leaders(list, table, column, is_count ? column->title : column->section, true);
+        }
+    }
+}
+
+static void add_worst_cases(GArray *list, const struct figures *figures)
+{
+    FOR_EACH_TABLE (table, figures) {
+        FOR_EACH_COLUMN (column, table->subject) {
+            if (!(column->flags & IS_PROMINENT) || tells_of_faults(column))
+                continue;
+            g_autofree char *kind =
+                g_strdup_printf("%s %c%s", column->unit == UNIT_NS ? "Longest" : "Highest",
+                                g_ascii_tolower(*column->title), column->title + 1);
+            add_leaders(list, table, column, kind, false);
+        }
+    }
+}
+
+GArray *findings_list(const struct figures *figures, const struct rules *rules,
+                      const GArray *crashes)
+{
+    GArray *list = g_array_new(false, false, sizeof(struct listed_finding));
+    g_array_set_clear_func(list, (GDestroyNotify)clear_finding);
+    AUTO(verdict) verdict = rules ? verdict_create(rules, figures) : NULL;
+    add_crashes(list, figures, crashes);
+    add_rulings(list, verdict, OUTCOME_VIOLATED);
+    add_rulings(list, verdict, OUTCOME_UNMATCHED);
+    add_rulings(list, verdict, OUTCOME_INCONCLUSIVE);
+    add_faults(list, figures);
+    add_rulings(list, verdict, OUTCOME_PASSED);
+    add_worst_cases(list, figures);
+    return list;
+}
