@@ -8,7 +8,9 @@
 
 const struct subject *const all_subjects[] = {
     &cpu_subject,   &interrupt_subject, &thread_subject,    &function_subject,
-    &event_subject, &interval_subject,  &inversion_subject, NULL,
+    &event_subject, &interval_subject,  &inversion_subject, &lock_subject,
+    &queue_subject, &heap_subject,      &allocator_subject, &counter_subject,
+    NULL,
 };
 
 int64_t unseen_interrupt_ns(const struct figures *figures, const struct recording_span *span)
@@ -42,7 +44,8 @@ const struct subject cpu_subject = {
     .name = "cpu",
     .key = "cpus",
     .title = "CPUs",
-    .modules = {&cpu_load_module, &interrupt_stack_module},
+    .modules = {&cpu_load_module, &cpu_overhead_module, &interrupt_stack_module,
+                &cpu_latency_module, &crash_module},
     .needs_every_row = true,
     .identify = identify_cpu,
 };
@@ -98,7 +101,7 @@ const struct subject thread_subject = {
     .key = "threads",
     .title = "Threads",
     .modules = {&thread_time_module, &thread_stack_module, &jobs_module, &budgets_module,
-                &thread_inversion_module},
+                &thread_inversion_module, &totals_module},
     .hiding_aspects = OF_ASPECT(SWITCHES),
     .add_rows = add_quiet_threads,
     .identify = identify_thread,

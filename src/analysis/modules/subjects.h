@@ -5,15 +5,18 @@
 #include "analysis/tables/measuring.h"
 
 extern const struct subject cpu_subject, interrupt_subject, thread_subject, function_subject,
-    event_subject, interval_subject, inversion_subject;
+    event_subject, interval_subject, inversion_subject, lock_subject, queue_subject, heap_subject,
+    allocator_subject, counter_subject;
 
 /* In the order in which they are shown, up to a NULL. */
 extern const struct subject *const all_subjects[];
 
 /* Those of the subjects that have several. */
-extern const struct module cpu_load_module, interrupt_stack_module;
+extern const struct module cpu_load_module, interrupt_stack_module, cpu_latency_module,
+    cpu_overhead_module, crash_module;
 extern const struct module thread_time_module, thread_stack_module, jobs_module, budgets_module,
-    thread_inversion_module;
+    thread_inversion_module, totals_module;
+extern const struct module function_overhead_module;
 
 struct row *cpu_row_create(struct table *table, const struct cpu *cpu);
 struct row *thread_row_create(struct table *table, const struct thread *thread);
