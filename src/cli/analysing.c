@@ -12,6 +12,8 @@ void analysing_add_options(struct analysing *analysing, GOptionGroup *group)
          "Time from one event to another; may be repeated", "FROM..TO"},
         {"spacing", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &analysing->spacings,
          "Time between events of one kind: 'USER_1[data==3]'", "EVENT"},
+        {"schedulability", 0, 0, G_OPTION_ARG_NONE, &analysing->wants_schedulability,
+         "Calculate each periodic thread's worst response", NULL},
         {"window", 0, 0, G_OPTION_ARG_FILENAME, &analysing->window,
          "The window of peak CPU load (default: 100ms)", "TIME"},
         {0},
@@ -35,6 +37,8 @@ static bool gather_options(struct analysing *analysing, GError **error)
     options->requests = analysing->requests = g_array_new(false, false, sizeof(struct request));
     add_requests(analysing->requests, &interval_subject, analysing->intervals);
     add_requests(analysing->requests, &event_subject, analysing->spacings);
+    if (analysing->wants_schedulability)
+        add_requests(analysing->requests, &schedule_subject, (char *[]){"*", NULL});
     if (analysing->rules_paths) {
         if (analysing->rules_paths[1])
             return error_set(error, ERROR_USAGE, "--rules is given twice; join the files into one");

@@ -13,6 +13,7 @@ struct analysing {
     char **intervals;
     char **spacings;
     char *window;
+    gboolean wants_schedulability;
     char **rules_paths; /* One, or NULL. */
 
     /* After analysing_open(). */

@@ -43,8 +43,8 @@ static bool parse(char **argv, struct stats_flags *flags, struct analysing *anal
     g_option_group_add_entries(group, entries);
     analysing_add_options(analysing, group);
     return cli_parse(argv, "INPUT...",
-                     "Measures CPU load, interrupts, threads, deadlines, functions, priority\n"
-                     "inversions and the time between events.",
+                     "Measures CPU load, interrupts, threads, deadlines, functions, locks,\n"
+                     "queues, the heap, priority inversions and the time between events.",
                      "Examples:\n"
                      "  contrail stats capture.bin -e app.elf --explain\n"
                      "  contrail stats capture.bin --interval USER_1..USER_2\n"

@@ -14,7 +14,7 @@ struct allocations {
     int64_t counted_failures; /* and the failures in it. */
 };
 
-struct block {
+struct heap_block {
     uint64_t address;
     int64_t size;
     struct allocations *owner;
@@ -40,7 +40,7 @@ struct heaps {
 /* clang-format off */
 #define ALLOCATION_COLUMNS(section)                                                                \
     {"allocations", "allocations", CELL(allocations, count), UNIT_COUNT, IS_FIRST_SEEN, section,   \
-     NULL, "Allocations", OF_HEAP, .time = "first_at"},                                            \
+     NULL, "Allocations", OF_HEAP, .time = "first_at", .pooling = POOL_SUM},                       \
     {"first_at", "first_at_ns", CELL(allocations, first_at), UNIT_TIME, 0, section, "first at",    \
      "First at", OF_HEAP},                                                                         \
     {"failures", "failures", CELL(allocations, failures), UNIT_COUNT,                              \
@@ -140,7 +140,7 @@ static void draw_level(struct heaps *self, int64_t time_ns)
                                      .row = self->heap->row});
 }
 
-static void account(struct heaps *self, const struct block *block, int sign, int64_t time_ns)
+static void account(struct heaps *self, const struct heap_block *block, int sign, int64_t time_ns)
 {
     change_level(self->heap, block->size, sign, time_ns);
     change_level(block->owner, block->size, sign, time_ns);
@@ -148,7 +148,7 @@ static void account(struct heaps *self, const struct block *block, int sign, int
 
 static void release(struct heaps *self, uint64_t address, int64_t time_ns)
 {
-    const struct block *block = g_hash_table_lookup(self->blocks, &address);
+    const struct heap_block *block = g_hash_table_lookup(self->blocks, &address);
     if (!block)
         return;
     account(self, block, -1, time_ns);
@@ -167,8 +167,8 @@ static void allocate(struct heaps *self, const struct kernel_event *event)
 {
     /* No sum of so many sizes can overflow before the host's own memory is full. */
     int64_t size = MIN(kernel_event_amount(event, HEAP_ALLOCATE_SIZE), UINT32_MAX);
-    struct block block = {kernel_event_value(event, HEAP_ALLOCATE_ADDRESS)->u, size,
-                          find_allocator(self, event)};
+    struct heap_block block = {kernel_event_value(event, HEAP_ALLOCATE_ADDRESS)->u, size,
+                               find_allocator(self, event)};
     const struct recording_span *span = event->cpu->span;
     if (span->is_chosen) {
         count(self->heap, block.address == 0, event->time_ns);
@@ -177,7 +177,7 @@ static void allocate(struct heaps *self, const struct kernel_event *event)
     if (block.address == 0 || gap_set_covers(&span->gaps[ASPECT_OBJECTS], event->time_ns))
         return;
     release(self, block.address, event->time_ns);
-    struct block *kept = g_new(struct block, 1);
+    struct heap_block *kept = g_new(struct heap_block, 1);
     *kept = block;
     g_hash_table_add(self->blocks, kept);
     account(self, kept, 1, event->time_ns);
@@ -214,7 +214,7 @@ static void on_gap_begun(struct observer *observer, const struct gap *gap)
     if (gap->name || !(gap->aspects & OF_ASPECT(OBJECTS)))
         return;
     GHashTableIter iterator;
-    struct block *block;
+    struct heap_block *block;
     g_hash_table_iter_init(&iterator, self->blocks);
     while (g_hash_table_iter_next(&iterator, (void **)&block, NULL))
         account(self, block, -1, gap->begin_ns);

@@ -7,10 +7,13 @@
 #include <inttypes.h>
 
 const struct subject *const all_subjects[] = {
-    &cpu_subject,   &interrupt_subject, &thread_subject,    &function_subject,
-    &event_subject, &interval_subject,  &inversion_subject, &lock_subject,
-    &queue_subject, &heap_subject,      &allocator_subject, &counter_subject,
-    NULL,
+    &cpu_subject,       &interrupt_subject,
+    &thread_subject,    &function_subject,
+    &event_subject,     &interval_subject,
+    &inversion_subject, &lock_subject,
+    &queue_subject,     &heap_subject,
+    &allocator_subject, &counter_subject,
+    &schedule_subject,  NULL,
 };
 
 int64_t unseen_interrupt_ns(const struct figures *figures, const struct recording_span *span)

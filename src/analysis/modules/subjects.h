@@ -6,7 +6,7 @@
 
 extern const struct subject cpu_subject, interrupt_subject, thread_subject, function_subject,
     event_subject, interval_subject, inversion_subject, lock_subject, queue_subject, heap_subject,
-    allocator_subject, counter_subject;
+    allocator_subject, counter_subject, schedule_subject;
 
 /* In the order in which they are shown, up to a NULL. */
 extern const struct subject *const all_subjects[];
