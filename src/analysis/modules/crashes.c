@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-struct crash {
+struct fatal_errors {
     struct number count, first_at;
     const struct thread *thread;       /* Or NULL. */
     const struct interrupt *interrupt; /* Or NULL. */
@@ -16,10 +16,10 @@ struct crash {
 };
 
 static const struct column columns[] = {
-    {"fatal_errors", "fatal_errors", CELL(crash, count), UNIT_COUNT, IS_FIRST_SEEN | IS_FAULT_COUNT,
-     .title = "Fatal errors", .needs = HAS_FATAL_ERRORS, .aspects = OF_ASPECT(OBJECTS),
-     .time = "fatal_error_at"},
-    {"fatal_error_at", "fatal_error_at_ns", CELL(crash, first_at), UNIT_TIME,
+    {"fatal_errors", "fatal_errors", CELL(fatal_errors, count), UNIT_COUNT,
+     IS_FIRST_SEEN | IS_FAULT_COUNT, .title = "Fatal errors", .needs = HAS_FATAL_ERRORS,
+     .aspects = OF_ASPECT(OBJECTS), .time = "fatal_error_at"},
+    {"fatal_error_at", "fatal_error_at_ns", CELL(fatal_errors, first_at), UNIT_TIME,
      .title = "Fatal error at", .needs = HAS_FATAL_ERRORS},
     {0},
 };
@@ -36,7 +36,7 @@ static void on_kernel_event(struct observer *observer, const struct kernel_event
 {
     if (event->kind != VOCAB_FATAL_ERROR)
         return;
-    struct crash *crash = cpu_part(analysis_of(observer), event->cpu);
+    struct fatal_errors *crash = cpu_part(analysis_of(observer), event->cpu);
     if (crash->count.value++ > 0)
         return;
     crash->first_at.value = event->time_ns;
@@ -50,10 +50,10 @@ static void on_kernel_event(struct observer *observer, const struct kernel_event
 
 static void settle(struct analysis *analysis, struct row *row)
 {
-    row->is_alarming |= ((const struct crash *)row_part(analysis, row))->count.value > 0;
+    row->is_alarming |= ((const struct fatal_errors *)row_part(analysis, row))->count.value > 0;
 }
 
-static char *describe_culprit(const struct crash *crash)
+static char *describe_culprit(const struct fatal_errors *crash)
 {
     g_autofree char *interrupt = crash->interrupt ? describe_interrupt(crash->interrupt) : NULL;
     return interrupt       ? g_strconcat("interrupt ", interrupt, NULL)
@@ -70,7 +70,7 @@ static void write_text(const struct analysis *analysis, const GPtrArray *rows,
         grid_add_column(grid, headings[i]);
     for (unsigned i = 0; i < rows->len; i++) {
         const struct row *row = rows->pdata[i];
-        const struct crash *crash = row_part(analysis, row);
+        const struct fatal_errors *crash = row_part(analysis, row);
         if (crash->count.value == 0)
             continue;
         grid_add_row_name(grid, row, true);
@@ -86,7 +86,7 @@ static void write_text(const struct analysis *analysis, const GPtrArray *rows,
 static void add_json(const struct analysis *analysis, const struct row *row,
                      struct text_buffer *json)
 {
-    const struct crash *crash = row_part(analysis, row);
+    const struct fatal_errors *crash = row_part(analysis, row);
     if (crash->count.value == 0)
         return;
     json_begin_object(json, "fatal_error");
@@ -100,7 +100,7 @@ static void add_json(const struct analysis *analysis, const struct row *row,
 static void list_portions(const struct analysis *analysis, const struct row *row,
                           const struct column *column, GArray *portions)
 {
-    const struct crash *crash = row_part(analysis, row);
+    const struct fatal_errors *crash = row_part(analysis, row);
     if (column != columns || crash->count.value == 0)
         return;
     g_autofree char *culprit = describe_culprit(crash);
@@ -112,7 +112,7 @@ static void list_portions(const struct analysis *analysis, const struct row *row
 
 static void deinit_part(G_GNUC_UNUSED struct analysis *analysis, void *part)
 {
-    struct crash *crash = part;
+    struct fatal_errors *crash = part;
     g_free(crash->source);
     g_free(crash->code);
     g_free(crash->place);
@@ -120,7 +120,7 @@ static void deinit_part(G_GNUC_UNUSED struct analysis *analysis, void *part)
 
 const struct module crash_module = {
     .columns = columns,
-    .part_size = sizeof(struct crash),
+    .part_size = sizeof(struct fatal_errors),
     .observer = {.kernel_event = on_kernel_event},
     .deinit_part = deinit_part,
     .settle = settle,
