@@ -136,7 +136,8 @@ static void on_recording_ended(struct observer *observer, const struct recording
         if (own && own->clear_ns > span->chosen_begin_ns)
             part->count.above = UNBOUNDED;
         close_spacing(analysis, part, &part->spacing, &part->last, span->end_ns,
-                      latest_gaps(own, span), part->selector || has_instances(part->spacing));
+                      latest_gaps(own, span),
+                      part->selector || part->last.is_repeat || has_instances(part->spacing));
     }
 }
 

@@ -22,10 +22,10 @@ struct interrupts {
 static const struct column columns[] = {
     {"count", "count", CELL(interrupt_times, count), UNIT_COUNT, 0, "Interrupts", .title = "Count",
      OF_INTERRUPTS},
-    {"nested", "nested", CELL(interrupt_times, nested), UNIT_COUNT, 0, "Interrupts",
+    {"nested", "nested", CELL(interrupt_times, nested), UNIT_COUNT, IS_INFERRED, "Interrupts",
      .title = "Nested", OF_INTERRUPTS},
-    {"depth", "depth", CELL(interrupt_times, depth), UNIT_COUNT, 0, "Interrupts", "deepest",
-     "Depth", OF_INTERRUPTS, .pooling = POOL_MAX},
+    {"depth", "depth", CELL(interrupt_times, depth), UNIT_COUNT, IS_INFERRED, "Interrupts",
+     "deepest", "Depth", OF_INTERRUPTS, .pooling = POOL_MAX},
     {"duration", "duration", CELL(interrupt_times, duration), UNIT_NS,
      TIMES | IS_EXPLAINED | IS_PROMINENT, "Interrupt timing", .title = "Duration", OF_INTERRUPTS},
     {"spacing", "spacing", CELL(interrupt_times, spacing), UNIT_NS, TIMES | IS_SPACING,
@@ -99,7 +99,7 @@ static void on_recording_ended(struct observer *observer, const struct recording
             if (cpu->span == span && cpu->is_shown)
                 close_spacing(analysis, part, &part->spacing, &last, span->end_ns,
                               &cpu->gaps[ASPECT_INTERRUPTS],
-                              last.span && has_instances(part->spacing));
+                              last.is_repeat || (last.span && has_instances(part->spacing)));
         }
     }
 }

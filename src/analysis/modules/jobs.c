@@ -109,14 +109,18 @@ static void judge(struct analysis *analysis, struct job_times *part, const struc
 }
 
 /* Once a thread has shown a period, its wake-ups between releases would only blur these figures. */
-static void become_periodic(struct analysis *analysis, struct job_times *part)
+static void become_periodic(struct analysis *analysis, struct job_times *part,
+                            const struct thread *thread)
 {
+    /* What looked like jobs may have been pieces of a periodic one whose release was not seen. */
+    if (has_instances(part->response) && (part->unseen_ns > 0 || !thread->is_seen_from_creation))
+        distribution_doubt_whole(part->response, "a job began before its thread showed a period");
     measure_afresh(analysis, &part->period);
     measure_afresh(analysis, &part->start_delay);
     part->is_periodic = true;
     part->last_release = (struct last_time){0};
-    if (part->has_unseen_jobs)
-        allow_unseen(&part->start_delay, part->unseen_ns - 1, false, NULL);
+    if (part->unseen_ns > 0)
+        allow_unseen(&part->start_delay, part->unseen_ns - 1, !part->has_unseen_jobs, NULL);
 }
 
 static void time_start(struct analysis *analysis, struct job_times *part, const struct job *job)
@@ -126,14 +130,20 @@ static void time_start(struct analysis *analysis, struct job_times *part, const 
     if (release->start_ns != NO_TIME) {
         delay.end_ns = MAX(release->start_ns, delay.begin_ns);
         delay.shorter_ns = 0;
-        if (delay.extent == EXTENT_OPEN || (delay.extent == EXTENT_CUT && release->is_exact))
+        if (delay.extent == EXTENT_OPEN ||
+            (delay.extent == EXTENT_CUT && release->is_exact && !release->may_be_queued))
             delay.extent = EXTENT_WHOLE;
         if (delay.end_ns < job->thread->span->chosen_begin_ns)
             return;
     }
     delay.longer_ns = release->earlier_ns;
+    if (!release->is_exact) /* The job may have run already. */
+        delay.shorter_ns = duration_ns(&delay);
     if (release->start_ns != NO_TIME || job->is_starved)
         measure(analysis, part, &part->start_delay, sample_of(&delay, job->thread, NULL));
+    else
+        allow_unseen(&part->start_delay, duration_ns(&job->duration) + job->duration.longer_ns,
+                     delay.extent == EXTENT_MARGINAL, columns[0].cause);
 }
 
 static inline void time_period(struct analysis *analysis, struct job_times *part,
@@ -142,9 +152,12 @@ static inline void time_period(struct analysis *analysis, struct job_times *part
     const struct recording_span *span = job->thread->span;
     const struct release *release = &job->release;
     if (G_UNLIKELY(!release->is_exact)) {
-        part->has_lost_release |= part->last_release.span != NULL;
+        if (!part->last_release.span && !release->precedes_start)
+            part->last_release = (struct last_time){span, span->start_ns, false};
+        part->has_lost_release = part->last_release.span != NULL;
         return;
     }
+    bool is_repeat = part->last_release.span != NULL;
     if (G_UNLIKELY(part->has_lost_release) && release->time_ns > span->chosen_begin_ns)
         allow_unseen(
             &part->period,
@@ -153,7 +166,7 @@ static inline void time_period(struct analysis *analysis, struct job_times *part
     else if (G_LIKELY(job->duration.extent != EXTENT_UNTIMED))
         measure_spacing(analysis, part, &part->period, &part->last_release, span, release->time_ns,
                         job->gaps, job->thread);
-    part->last_release = (struct last_time){span, release->time_ns};
+    part->last_release = (struct last_time){span, release->time_ns, is_repeat};
     part->has_lost_release = false;
 }
 
@@ -162,8 +175,8 @@ static void on_job(struct observer *observer, const struct job *job)
     struct analysis *analysis = analysis_of(observer);
     struct job_times *part = thread_part(analysis, job->thread);
     bool is_periodic = job->release.period_ns > 0;
-    if (G_UNLIKELY(is_periodic && !part->is_periodic))
-        become_periodic(analysis, part);
+    if (G_UNLIKELY((is_periodic || job->thread->jobs.is_periodic) && !part->is_periodic))
+        become_periodic(analysis, part, job->thread);
     if (is_periodic == part->is_periodic)
         time_period(analysis, part, job);
     if (job->duration.extent == EXTENT_UNTIMED)
@@ -216,9 +229,15 @@ static void on_recording_ended(struct observer *observer, const struct recording
         const struct thread *thread = ((const struct row *)rows->pdata[i])->thread;
         struct job_times *part = row_part(analysis, rows->pdata[i]);
         bool expects_release =
-            thread->last_ns == INT64_MAX && !part->has_lost_release &&
-            (part->is_periodic ? thread->jobs.is_periodic : has_instances(part->period));
-        if (thread->id > 0 && (part->last_release.span || part->has_unseen_jobs))
+            thread->last_ns == INT64_MAX &&
+            (part->is_periodic ? thread->jobs.is_periodic : part->last_release.is_repeat);
+        if (part->has_lost_release)
+            allow_unseen(&part->period,
+                         gap_set_longest_between(&span->gaps[ASPECT_WAITS],
+                                                 part->last_release.time_ns,
+                                                 MIN(span->end_ns, thread->last_ns)),
+                         false, span->gap_count > 0 ? NULL : columns[0].cause);
+        else if (thread->id > 0 && (part->last_release.span || part->has_unseen_jobs))
             close_spacing(analysis, part, &part->period, &part->last_release,
                           MIN(span->end_ns, thread->last_ns), &span->gaps[ASPECT_WAITS],
                           expects_release);

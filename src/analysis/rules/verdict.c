@@ -117,7 +117,7 @@ static void add_unseen_row(const struct judge *judge, const struct match *match,
 {
     struct finding finding = {.gauge = gauge, .time_ns = NO_VALUE};
     finding.estimate = table_estimate_unseen_row(figures_table(judge->figures, gauge.subject),
-                                                 gauge.column, gauge.statistic);
+                                                 match->pattern, gauge.column, gauge.statistic);
     if (strpbrk(match->pattern, "*?") && !strpbrk(match->pattern, "=<>") &&
         !estimate_is_empty(&finding.estimate))
         g_array_append_val(readings, finding);

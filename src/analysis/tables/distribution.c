@@ -75,6 +75,20 @@ void distribution_confine(struct distribution *distribution, int64_t low, int64_
     }
 }
 
+void distribution_doubt_whole(struct distribution *distribution, const char *cause)
+{
+    struct incomplete *incomplete = find_incomplete(distribution);
+    const struct samples *whole = &distribution->whole;
+    incomplete->max_low =
+        MAX(incomplete->max_low, (distribution->has_bounds ? &incomplete->lows : whole)->max);
+    distribution_allow(distribution, whole->max, false, cause);
+    samples_deinit(&incomplete->lows);
+    samples_deinit(&incomplete->highs);
+    samples_init(&incomplete->lows);
+    samples_init(&incomplete->highs);
+    distribution->has_bounds = true;
+}
+
 void distribution_blur(struct distribution *distribution, int64_t error)
 {
     struct incomplete *incomplete = find_incomplete(distribution);
@@ -180,9 +194,10 @@ static struct estimate estimate_count(const struct distribution *distribution,
     int64_t count = (int64_t)distribution->whole.count;
     if (!incomplete)
         return (struct estimate){count, count, count, NULL, false};
+    int64_t sure = distribution->has_bounds ? (int64_t)incomplete->lows.count : count;
     int64_t begun =
         counts_unfinished ? (int64_t)(incomplete->open.count + incomplete->cut_count) : 0;
-    return (struct estimate){count, count + begun,
+    return (struct estimate){count, sure + begun,
                              incomplete->has_unseen ? UNBOUNDED : count + begun, incomplete->cause,
                              begun > 0};
 }
@@ -213,7 +228,7 @@ static void widen(struct estimate *estimate, const struct distribution *distribu
                                         (__int128)incomplete->open_slack * incomplete->open.count);
     } else if (statistic == STATISTIC_MIN) {
         estimate->low = incomplete->has_unseen ? floor : estimate->low;
-        estimate->high = whole->count > 0 ? estimate->high : UNBOUNDED;
+        estimate->high = highs->count > 0 ? estimate->high : UNBOUNDED;
     } else if (incomplete->has_unseen) {
         estimate->low = floor;
         estimate->high = max_high;

@@ -107,6 +107,9 @@ void distribution_allow(struct distribution *distribution, int64_t longest, bool
 void distribution_confine(struct distribution *distribution, int64_t low, int64_t high,
                           const char *cause);
 
+/* The whole instances so far may have been pieces of others, so they only bound the maximum. */
+void distribution_doubt_whole(struct distribution *distribution, const char *cause);
+
 /* Allows for an error of up to this much, shared out among the instances in any way. */
 void distribution_blur(struct distribution *distribution, int64_t error);
 

@@ -1,6 +1,8 @@
 #include "analysis/tables/estimates.h"
 
-#define TWO_LIVES "its name changed in a gap, which may hide that its id went to a new thread"
+#include "base/glob.h"
+
+#define NEW_NAME "in a gap, it was renamed or its id went to a new thread"
 
 static const struct estimate no_estimate = {NO_VALUE, 1, 0, NULL, false};
 
@@ -127,7 +129,7 @@ static void doubt_wholly(struct estimate *estimate, const struct column *column,
 {
     let_drift(estimate, column, statistic, cause);
     if (statistic || column->unit == UNIT_NS || column->unit == UNIT_SHARE ||
-        column->flags & IS_FAULT_COUNT) {
+        column->flags & (IS_FAULT_COUNT | IS_INFERRED)) {
         estimate->low = column_floor(column, statistic);
         estimate->high = column->unit == UNIT_SHARE ? WHOLE_SHARE : UNBOUNDED;
     }
@@ -184,11 +186,14 @@ static struct estimate estimate_cell(const struct row *row, const struct column 
     /* A module's own bounds are complete only at the end, and only for a row that has a value. */
     bool is_bounded = column->flags & IS_BOUNDED && has_ended &&
                       (estimate.value != NO_VALUE || column->flags & IS_DISTRIBUTION);
-    if (row->thread && row->thread->may_be_two_lives)
+    const struct thread *thread = row->thread;
+    if (thread && (thread->may_be_two_lives || (unplaced_gap && thread->former_names)))
         estimate = (struct estimate){estimate.value, column_floor(column, statistic), UNBOUNDED,
-                                     TWO_LIVES, false};
+                                     unplaced_gap ?: NEW_NAME, false};
     else if (unplaced_gap)
         doubt_wholly(&estimate, column, statistic, unplaced_gap);
+    else if (thread && thread->may_be_part_of_life)
+        let_drift(&estimate, column, statistic, NEW_NAME);
     else if (has_gap && !is_bounded && row_gaps(figures, row, column->aspects, NULL).has_any)
         let_drift(&estimate, column, statistic, NULL);
     if (coarsest)
@@ -208,15 +213,32 @@ struct estimate row_estimate(const struct row *row, const struct column *column,
     return estimate_negate(held);
 }
 
-struct estimate table_estimate_unseen_row(const struct table *table, const struct column *column,
-                                          enum statistic statistic)
+/* Why a row that the pattern matches may be missing however short the gaps are, or NULL. */
+static const char *find_hidden_row(const struct table *table, const char *pattern,
+                                   const struct recording_span *span)
+{
+    GHashTableIter named_gaps;
+    const char *name;
+    const struct gap_set *set;
+    g_hash_table_iter_init(&named_gaps, span->named_gaps);
+    while (table->subject->has_named_gaps &&
+           g_hash_table_iter_next(&named_gaps, (void **)&name, (void **)&set)) {
+        if (set->clear_ns > span->chosen_begin_ns &&
+            set->first.aspects & table->subject->hiding_aspects && glob_matches(pattern, name))
+            return set->first.cause;
+    }
+    return span->unplaced_gap;
+}
+
+struct estimate table_estimate_unseen_row(const struct table *table, const char *pattern,
+                                          const struct column *column, enum statistic statistic)
 {
     const struct figures *figures = table->figures;
     struct gap_summary gaps = row_gaps(figures, NULL, table->subject->hiding_aspects, NULL);
     struct estimate estimate = no_estimate;
     const char *unplaced_gap = figures->unplaced_gap;
     for (unsigned i = 0; i < figures->spans->len && !unplaced_gap; i++)
-        unplaced_gap = ((const struct recording_span *)figures->spans->pdata[i])->unplaced_gap;
+        unplaced_gap = find_hidden_row(table, pattern, figures->spans->pdata[i]);
     if (table->subject->hiding_aspects == 0 || (!gaps.has_any && !unplaced_gap))
         return estimate;
     let_drift(&estimate, column, statistic, unplaced_gap);

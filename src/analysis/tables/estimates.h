@@ -9,8 +9,8 @@ struct estimate row_estimate(const struct row *row, const struct column *column,
                              enum statistic statistic);
 
 /* The same for a row that may lie wholly in the gaps. Its range is empty if none can. */
-struct estimate table_estimate_unseen_row(const struct table *table, const struct column *column,
-                                          enum statistic statistic);
+struct estimate table_estimate_unseen_row(const struct table *table, const char *pattern,
+                                          const struct column *column, enum statistic statistic);
 
 static inline bool estimate_is_empty(const struct estimate *estimate)
 {

@@ -91,6 +91,7 @@ void keep_instance(struct analysis *analysis, const struct column *column, struc
 struct last_time {
     const struct recording_span *span;
     int64_t time_ns;
+    bool is_repeat; /* It had happened before, so another is expected. */
 };
 
 void measure_spacing_slowly(struct analysis *analysis, void *part, struct distribution **cell,
@@ -110,7 +111,7 @@ measure_spacing(struct analysis *analysis, void *part, struct distribution **cel
         measure(analysis, part, cell, sample_of(&spacing, thread, NULL));
     else
         measure_spacing_slowly(analysis, part, cell, last, time_ns, gaps, thread);
-    *last = (struct last_time){span, time_ns};
+    *last = (struct last_time){span, time_ns, last->span == span};
 }
 
 /*

@@ -114,6 +114,8 @@ static inline struct thread *find_caller(struct tracker *tracker)
     struct thread *thread = thread_find_in_context(tracker);
     if (thread || !tracker->class->capabilities->announces_renames)
         return thread;
+    if (cpu->thread)
+        return cpu->thread;
     if (!cpu->unnamed) {
         cpu->unnamed = thread_create(tracker, TID_UNKNOWN);
         cpu->unnamed->cpu = cpu;
@@ -236,6 +238,21 @@ static void skip_return(struct tracker *tracker, struct thread *thread)
             tracker->now_ns - frame.begin_ns;
 }
 
+/*
+ * A thread whose work has gone on ever since a gap may have entered anything there, and be in it
+ * still. One that was waiting for work before the gap, and has not stirred since, is taken to wait.
+ */
+static int64_t find_unfinished_since_ns(const struct tracker *tracker, const struct thread *thread)
+{
+    if (thread->id <= 0 || thread->activity == ACTIVITY_ENDED)
+        return NO_TIME;
+    if (thread->activity != ACTIVITY_UNKNOWN)
+        return thread->jobs.doubt_ns;
+    if (thread->doubt.was_resting || !has_gap_since(tracker, ASPECT_CALLS, tracker->span->begin_ns))
+        return NO_TIME;
+    return thread->jobs.doubt_ns != NO_TIME ? thread->jobs.doubt_ns : thread->since_ns;
+}
+
 void calls_close(struct tracker *tracker, struct thread *thread)
 {
     if (thread->calls.depth > 0 && !top_frame(thread)->is_timed) {
@@ -249,10 +266,9 @@ void calls_close(struct tracker *tracker, struct thread *thread)
         else
             pop_frame(tracker, thread, EXTENT_OPEN, tracker->now_ns);
     }
-    /* It has run ever since a gap, in which it may have entered anything. */
-    if (thread->activity == ACTIVITY_RUNNING && thread->jobs.doubt_ns != NO_TIME &&
-        has_gap_since(tracker, ASPECT_CALLS, MAX(thread->jobs.doubt_ns, thread->calls.last_ns)))
-        tell_unseen_calls(tracker, NULL, thread->jobs.doubt_ns, tracker->now_ns, NULL);
+    int64_t since_ns = find_unfinished_since_ns(tracker, thread);
+    if (since_ns != NO_TIME && has_gap_since(tracker, ASPECT_CALLS, since_ns))
+        tell_unseen_calls(tracker, NULL, since_ns, tracker->now_ns, NULL);
 }
 
 static inline void push_frame(struct tracker *tracker, struct thread *thread,

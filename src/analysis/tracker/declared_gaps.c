@@ -52,6 +52,8 @@ static struct gap read_gap(struct tracker *tracker, uint64_t scope, uint64_t cau
         gap.name = g_str_equal(name, "*") ? NULL : name;
         if (scope == GAP_EVENT)
             narrow_to_event(&gap, name);
+        if (gap.aspects & OF_ASPECT(SWITCHES)) /* The switches tell whose each call is. */
+            gap.aspects |= OF_ASPECT(CALLS);
     }
     /* What was lost before the first event may have begun at any time. */
     gap.has_unknown_length = gap.kind == GAP_KIND_DAMAGE && gap.begin_ns == tracker->span->start_ns;

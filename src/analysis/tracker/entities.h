@@ -205,14 +205,15 @@ struct call_stack {
 
 struct release {
     int64_t time_ns;
-    int64_t period_ns;  /* 0 after a mere wake-up. */
-    int64_t start_ns;   /* When the job first ran, or NO_TIME. */
-    bool is_exact;      /* The release itself was seen. */
-    int64_t earlier_ns; /* By how much the job may have begun before `time_ns`. */
+    int64_t period_ns;   /* 0 after a mere wake-up. */
+    int64_t start_ns;    /* When the job first ran, or NO_TIME. */
+    bool is_exact;       /* The release itself was seen. */
+    bool precedes_start; /* The job began before the recording. */
+    bool may_be_queued;  /* Behind a job that was not seen, so that it may have started later. */
+    int64_t earlier_ns;  /* By how much the job may have begun before `time_ns`. */
 
     /* The rest is the tracker's own. */
     int64_t maybe_end_ns;   /* The job may have ended at this wait, or NO_TIME. */
-    bool precedes_start;    /* The job began before the recording. */
     int64_t start_clock_ns; /* The thread's at `start_ns`, */
     int64_t start_doubt_ns; /* or up to this much more. */
 };
@@ -249,6 +250,7 @@ struct state_doubt {
     int64_t vacant_ns;  /* The span's, at the beginning. */
     int64_t woken_ns;   /* The earliest that a wake-up latency may have begun, */
     int64_t blocked_ns; /* and a wait. */
+    bool was_resting;   /* Between jobs, with no period to wake it. */
 };
 
 struct pending_wait {
@@ -267,12 +269,15 @@ struct thread {
     const struct recording_span *span;
     char *name; /* The latest. Empty if it is not known. */
     size_t name_length;
-    GSList *former_names;  /* The latest first. */
-    unsigned naming;       /* Rises with each change of name. */
-    int32_t priority;      /* The latest. Lower is more urgent. */
-    int64_t first_ns;      /* When it was first heard of. */
-    int64_t last_ns;       /* When it ended, or INT64_MAX. */
-    bool may_be_two_lives; /* It came out of a gap under another name. */
+    GSList *former_names; /* The latest first. */
+    unsigned naming;      /* Rises with each change of name. */
+    int32_t priority;     /* The latest. Lower is more urgent. */
+    int64_t first_ns;     /* When it was first heard of. */
+    int64_t last_ns;      /* When it ended, or INT64_MAX. */
+    bool is_seen_from_creation;
+    /* It came out of a gap under another name, so it was renamed or its id was reused. */
+    bool may_be_two_lives;
+    bool may_be_part_of_life;
 
     enum activity activity;
     int64_t since_ns;

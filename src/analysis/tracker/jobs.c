@@ -9,8 +9,13 @@ static struct duration time_job(const struct tracker *tracker, const struct thre
 {
     int64_t least_end_ns =
         release->maybe_end_ns == NO_TIME ? end_ns : MIN(release->maybe_end_ns, end_ns);
-    if (thread->jobs.doubt_ns != NO_TIME)
-        extent = EXTENT_CUT;
+    int64_t doubt_ns = thread->jobs.doubt_ns;
+    const struct recording_span *span = tracker->span;
+    bool may_be_older = !release->is_exact || (release->period_ns == 0 && thread->jobs.is_periodic);
+    if (doubt_ns != NO_TIME)
+        extent = may_be_older && doubt_ns <= MAX(span->chosen_begin_ns, span->start_ns)
+                     ? EXTENT_MARGINAL
+                     : EXTENT_CUT;
     else if (release->precedes_start)
         extent = EXTENT_MARGINAL;
     else if (least_end_ns < end_ns)
@@ -65,8 +70,7 @@ void jobs_end(struct tracker *tracker, struct thread *thread, unsigned count, en
     for (unsigned i = 0; i < count; i++) {
         const struct release *release = &jobs->releases[i];
         struct job job = {thread, *release, time_job(tracker, thread, release, extent, end_ns),
-                          thread->scheduling.is_chosen ? &tracker->anywhere[ASPECT_WAITS]
-                                                       : &tracker->span->gaps[ASPECT_WAITS],
+                          gaps_in_waits(tracker, thread),
                           .is_starved =
                               (i == 0 || jobs->marks_period_waits) && release->start_ns == NO_TIME};
         time_execution(tracker, &job, count > 1 && !jobs->marks_period_waits);
@@ -155,7 +159,8 @@ void jobs_forget(struct tracker *tracker, struct thread *thread, int64_t since_n
     struct job_queue *jobs = &thread->jobs;
     if (thread->id <= 0 || !thread->span->capabilities->has_thread_states)
         return;
-    int64_t doubt_ns = since_ns;
+    int64_t doubt_ns =
+        thread->activity == ACTIVITY_UNKNOWN ? MIN(thread->since_ns, since_ns) : since_ns;
     if (jobs->count > 0)
         doubt_ns = MIN(doubt_ns, jobs->releases->time_ns - jobs->releases->earlier_ns);
     if (infers_period_waits(thread))
@@ -235,7 +240,10 @@ void track_release(struct tracker *tracker)
         become_periodic(tracker, thread, &release);
     if (is_out_of_sight(tracker, thread))
         return;
-    if (jobs->count > 0 && jobs->releases->period_ns == 0)
+    bool was_woken = jobs->count > 0 && jobs->releases->period_ns == 0;
+    if (was_woken && jobs->missed_ns >= jobs->releases->time_ns) /* In the job that overran. */
+        jobs_end(tracker, thread, 1, EXTENT_CUT, tracker->now_ns);
+    else if (was_woken)
         merge_with_wake(tracker, thread, &release);
     if (infers_period_waits(thread))
         period_waits_release(tracker, thread, &release);
@@ -249,9 +257,20 @@ void track_release(struct tracker *tracker)
         release.start_doubt_ns = start.doubt_ns;
     }
     jobs->awaits_period = false;
+    release.may_be_queued = jobs->doubt_ns != NO_TIME;
     jobs_push(tracker, thread, release);
     if (thread->activity == ACTIVITY_RUNNING)
         jobs_start(thread, tracker->now_ns);
+}
+
+/* The thread turns out to be in a periodic job, which may have been open since before the trace. */
+static void doubt_first_job(struct thread *thread)
+{
+    struct job_queue *jobs = &thread->jobs;
+    int64_t since_ns = thread->is_seen_from_creation ? jobs->unproven_ns : thread->span->start_ns;
+    if (!jobs->is_periodic && since_ns != NO_TIME && jobs->doubt_ns == NO_TIME &&
+        (jobs->unproven_ns != NO_TIME || jobs->count == 0))
+        jobs->doubt_ns = since_ns;
 }
 
 void track_period_wait(struct tracker *tracker)
@@ -259,6 +278,7 @@ void track_period_wait(struct tracker *tracker)
     struct thread *thread = thread_find(tracker, PERIOD_WAIT_TID, PERIOD_WAIT_COMM);
     if (!thread || thread->id == 0)
         return;
+    doubt_first_job(thread);
     thread->jobs.marks_period_waits = thread->jobs.is_periodic = true;
     thread->jobs.awaits_period = !is_out_of_sight(tracker, thread);
     jobs_end(tracker, thread, MIN(thread->jobs.count, 1), EXTENT_WHOLE, tracker->now_ns);
@@ -280,6 +300,7 @@ void track_period_miss(struct tracker *tracker)
     struct thread *thread = thread_find(tracker, PERIOD_MISS_TID, PERIOD_MISS_COMM);
     if (!thread)
         return;
+    doubt_first_job(thread);
     thread->jobs.missed_ns = tracker->now_ns;
     if (thread->jobs.clues)
         period_waits_miss(thread);

@@ -115,7 +115,7 @@ static bool follows_release_promptly(const struct tracker *tracker, const struct
     const struct cpu *cpu = tracker->cpu;
     int64_t prompt_ns = newest(thread)->period_ns / PROMPT_SHARE;
     if (thread->jobs.missed_ns >= clues->released_ns - prompt_ns ||
-        has_gap_since(tracker, ASPECT_WAITS, clues->released_ns - prompt_ns))
+        gaps_in_waits(tracker, thread)->clear_ns >= clues->released_ns - prompt_ns)
         return false;
     return tracker->now_ns - clues->released_ns <= prompt_ns ||
            (cpu->depth > 0 && cpu->levels[cpu->depth].begin_ns <= clues->released_ns);
@@ -189,6 +189,18 @@ void period_waits_forget(struct tracker *tracker, struct thread *thread, int64_t
     allow_end_at_wait(thread);
 }
 
+/* A kernel that has hung reports no release either, so only a living one shows a cancellation. */
+static bool has_skipped_release(const struct tracker *tracker, const struct thread *thread)
+{
+    int64_t alive_ns = NO_TIME;
+    for (unsigned i = 0; i < tracker->present_cpus->len; i++) {
+        const struct cpu *cpu = tracker->present_cpus->pdata[i];
+        alive_ns = MAX(alive_ns, cpu->switched_ns);
+    }
+    const struct release *release = newest(thread);
+    return alive_ns > release->time_ns + release->period_ns + release->period_ns / 2;
+}
+
 /* No release will say what the last wait was for. */
 void period_waits_close(struct tracker *tracker, struct thread *thread)
 {
@@ -197,7 +209,7 @@ void period_waits_close(struct tracker *tracker, struct thread *thread)
         return;
     bool is_due = tracker->now_ns - newest(thread)->time_ns > newest(thread)->period_ns;
     bool is_waiting = clues->woken_ns == NO_TIME;
-    bool is_done = kernel_reason(thread)   ? is_overdue(tracker, thread)
+    bool is_done = kernel_reason(thread)   ? has_skipped_release(tracker, thread)
                    : clues->has_known_wait ? looks_like_known_wait(clues)
                                            : !is_overdue(tracker, thread);
     if (is_waiting && is_done) {

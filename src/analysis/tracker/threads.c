@@ -31,7 +31,7 @@ struct thread *thread_create(struct tracker *tracker, int64_t id)
                        .shown_ns = NO_TIME,
                        .switch_priority = PRIORITY_UNKNOWN},
         .jobs = {.doubt_ns = NO_TIME, .unproven_ns = NO_TIME, .missed_ns = NO_TIME},
-        .doubt = {0, start_ns, start_ns},
+        .doubt = {0, start_ns, start_ns, false},
         .object_wait.begin_ns = NO_TIME,
     };
     g_ptr_array_add(tracker->threads, thread);
@@ -62,7 +62,7 @@ void thread_end_life(struct tracker *tracker, struct thread *thread)
 static void begin_here(struct tracker *tracker, struct thread *thread, int64_t since_ns)
 {
     thread->since_ns = since_ns;
-    thread->doubt = (struct state_doubt){tracker->span->vacant_ns, since_ns, since_ns};
+    thread->doubt = (struct state_doubt){tracker->span->vacant_ns, since_ns, since_ns, false};
 }
 
 static struct thread *begin_life(struct tracker *tracker, int64_t id, struct thread *earlier)
@@ -121,13 +121,19 @@ static struct thread *rename_or_replace(struct tracker *tracker, struct thread *
     enum vocab_event event = tracker->class->binding.event;
     /* Where each new name is announced, a gap may hide the end of one life and the next's start. */
     bool is_unannounced = tracker->class->capabilities->announces_renames &&
-                          event != VOCAB_RENAME && thread->name_length > 0 &&
+                          (event != VOCAB_RENAME || thread->activity == ACTIVITY_UNKNOWN) &&
+                          thread->name_length > 0 &&
                           tracker->span->gaps[ASPECT_SWITCHES].clear_ns > thread->first_ns;
-    if ((thread->activity == ACTIVITY_ENDED && thread->scheduling.is_freed) ||
-        (is_unannounced && event != VOCAB_STATE_DUMP && thread->activity <= ACTIVITY_ENDED))
-        thread = begin_life(tracker, thread->id, thread);
-    else
+    bool is_notice = event == VOCAB_STATE_DUMP || event == VOCAB_RENAME;
+    struct thread *earlier = thread;
+    if (thread->activity == ACTIVITY_ENDED && (thread->scheduling.is_freed || is_unannounced)) {
+        thread = begin_life(tracker, thread->id, earlier);
+    } else if (is_unannounced && !is_notice && thread->activity == ACTIVITY_UNKNOWN) {
+        thread = begin_life(tracker, thread->id, earlier);
+        thread->may_be_part_of_life = earlier->may_be_part_of_life = true;
+    } else {
         thread->may_be_two_lives |= is_unannounced;
+    }
     set_name(thread, copy_text(tracker, name_field));
     return thread;
 }
@@ -232,7 +238,7 @@ void track_fork(struct tracker *tracker)
         begin_life(tracker, id, id_map_find(&tracker->threads_by_id, (uint64_t)id));
     set_name(thread, copy_text(tracker, FORK_CHILD_COMM));
     begin_here(tracker, thread, tracker->now_ns);
-    thread->scheduling.is_new = true;
+    thread->is_seen_from_creation = thread->scheduling.is_new = true;
     thread->mode_ns = tracker->now_ns;
     if (has_field(tracker, FORK_VTIDS))
         take_innermost_id(tracker, thread);

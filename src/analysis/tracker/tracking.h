@@ -146,6 +146,13 @@ static inline bool has_gap_since(const struct tracker *tracker, enum aspect aspe
     return tracker->span->gaps[aspect].clear_ns >= time_ns;
 }
 
+/* Those that can hide the thread's wake-ups and periods. */
+static inline const struct gap_set *gaps_in_waits(const struct tracker *tracker,
+                                                  const struct thread *thread)
+{
+    return &(thread->scheduling.is_chosen ? tracker->anywhere : tracker->span->gaps)[ASPECT_WAITS];
+}
+
 /* The end of the latest gap, if that is between the time and now. */
 static inline int64_t hidden_until_ns(const struct tracker *tracker, enum aspect aspect,
                                       int64_t since_ns)

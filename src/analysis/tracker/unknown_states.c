@@ -25,6 +25,8 @@ void thread_forget(struct tracker *tracker, struct thread *thread, int64_t since
             scheduling->woken_ns != NO_TIME ? MIN(scheduling->woken_ns, since_ns) : since_ns,
         .blocked_ns =
             waits_for_object ? MIN(thread->object_wait.last_begin_ns, since_ns) : since_ns,
+        .was_resting = thread->activity == ACTIVITY_BLOCKED && !thread->wait.is_for_lock &&
+                       !thread->jobs.is_periodic,
     };
     object_wait_end(tracker, thread, EXTENT_CUT, since_ns, NULL);
     thread_end_latency(tracker, thread, EXTENT_CUT, since_ns);
@@ -84,7 +86,9 @@ static void tell_unknown_state(struct tracker *tracker, struct thread *thread,
         .hides_switches = has_switch_gap && hidden_ns > tracker->span->chosen_begin_ns,
     };
     if (has_switch_gap || may_be.running)
-        thread->last_active_ns = running_end_ns;
+        thread->last_active_ns =
+            longest_between(tracker, ASPECT_SWITCHES, now_ns, now_ns) == UNBOUNDED ? UNBOUNDED
+                                                                                   : running_end_ns;
     if (state.running_ns != UNBOUNDED)
         state.running_ns = MIN(state.running_ns, vacant_ns - thread->doubt.vacant_ns);
     NOTIFY(tracker, unknown_state, &state);
@@ -125,6 +129,8 @@ static void reveal_jobs(struct tracker *tracker, struct thread *thread, enum act
     }
     if (infers_period_waits(thread))
         period_waits_wake(tracker, thread);
+    if (!has_gap && !thread->scheduling.is_new) /* It may have waited in mid-job. */
+        thread->jobs.unproven_ns = since_ns;
     if (!tracker->class->capabilities->marks_lock_waits)
         jobs_resolve_doubt(tracker, thread, hidden_until_ns(tracker, ASPECT_WAITS, since_ns));
     jobs_find_active(tracker, thread, tracker->now_ns,

@@ -213,3 +213,10 @@ void gaps_write(struct gaps *gaps, struct moment moment)
     }
     g_ptr_array_set_size(gaps->changed, 0);
 }
+
+bool gaps_hide_switches(struct gaps *gaps)
+{
+    return find_gap(gaps, GAP_THREADS, GAP_THREAD_RULE, "", 0)->count > 0 ||
+           find_gap(gaps, GAP_THREADS, GAP_PRIORITY_WINDOW, "", 0)->count > 0 ||
+           find_gap(gaps, GAP_EVENT, GAP_DISABLED, vocab_rows[VOCAB_SWITCH].name, 0)->count > 0;
+}

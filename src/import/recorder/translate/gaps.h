@@ -11,6 +11,9 @@ void gaps_destroy(struct gaps *gaps);
 /* Nothing is written yet, so changes that undo one another leave no trace. */
 void gaps_change(struct gaps *gaps, const struct contrail_change *change);
 
+/* Whether some switches are left out while calls are still recorded. */
+bool gaps_hide_switches(struct gaps *gaps);
+
 void gaps_write(struct gaps *gaps, struct moment moment);
 
 /* For a moment that is earlier than the changes. What they bring back stays unwritten. */

@@ -402,6 +402,20 @@ static void open_gaps_early(struct interpreter *interpreter)
                                                                   interpreter->rings[latest].time));
 }
 
+/* Where switches were left out, the last one no longer says whose calls come through now. */
+static void take_change(struct interpreter *interpreter, const struct contrail_change *change)
+{
+    bool hid_switches = gaps_hide_switches(interpreter->gaps);
+    gaps_change(interpreter->gaps, change);
+    bool chooses_anew = change->kind == CONTRAIL_CHANGE_THREAD_RULE ||
+                        change->kind == CONTRAIL_CHANGE_PRIORITY_WINDOW;
+    if (!hid_switches || rings_are_threads(interpreter) ||
+        (!chooses_anew && gaps_hide_switches(interpreter->gaps)))
+        return;
+    for (size_t i = 0; i < interpreter->identity.ring_count; i++)
+        interpreter->rings[i].thread = names_thread(&interpreter->names, CONTRAIL_NO_THREAD);
+}
+
 /* Those from before a record. If a loss comes before it too, some are left for after that. */
 static void write_changes(struct interpreter *interpreter, const struct system_event *next)
 {
@@ -413,7 +427,7 @@ static void write_changes(struct interpreter *interpreter, const struct system_e
             gaps_write(interpreter->gaps, interpreter_moment(interpreter, next->cpu, ring->time));
             ring->time = time;
         }
-        gaps_change(interpreter->gaps, &change);
+        take_change(interpreter, &change);
     }
     if (ring->new_loss == 0)
         gaps_write(interpreter->gaps, interpreter_moment(interpreter, next->cpu, ring->time));

@@ -11,12 +11,15 @@ static void on_switch(struct interpreter *interpreter, const struct system_event
     const struct thread_label *to = thread_at(interpreter, event, 4);
     const struct system *system = interpreter->names.system;
     struct ring_output *ring = &interpreter->rings[event->cpu];
-    unsigned reason = ring->has_thread_ended ? system->ended_reason
-                                             : system->find_reason(u32_at(interpreter, event, 8));
-    VOCAB_WRITE(
-        SWITCH, moment_of(interpreter, event), .prev_thread = thread_at(interpreter, event, 0),
-        .prev_prio = i16_at(interpreter, event, 12), .prev_state = system->reasons[reason].state,
-        .next_thread = to, .next_prio = i16_at(interpreter, event, 14), .prev_reason = reason);
+    const struct thread_label *from = thread_at(interpreter, event, 0);
+    bool has_ended =
+        ring->has_thread_ended && from == ring->thread; /* Maps can leave switches out. */
+    unsigned reason =
+        has_ended ? system->ended_reason : system->find_reason(u32_at(interpreter, event, 8));
+    VOCAB_WRITE(SWITCH, moment_of(interpreter, event), .prev_thread = from,
+                .prev_prio = i16_at(interpreter, event, 12),
+                .prev_state = system->reasons[reason].state, .next_thread = to,
+                .next_prio = i16_at(interpreter, event, 14), .prev_reason = reason);
     ring->thread = to;
     ring->has_thread_ended = false;
 }
