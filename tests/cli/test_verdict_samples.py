@@ -1,0 +1,241 @@
+"""Traces that tempt a wrong verdict, one of each kind, with the right figure."""
+
+import json
+import os
+import pty
+import struct
+import subprocess
+import tty
+
+import pytest
+
+from harness import CONTRAIL, contrail, shared, wait_until
+from recorder_harness import FIXTURES
+from schedules import row, stats
+from simulator.story import Story
+from simulator.trial import bounds_of
+
+MS = 1_000_000
+INFINITY = float("inf")
+FLIGHT = FIXTURES.parent / "rtems-port/flight-arm-smp.log"
+NO_MISS = "thread * missed_deadlines <= 0"
+
+
+@pytest.fixture
+def verdicts(tmp_path):
+    def check(rules, *arguments, status=None):
+        (tmp_path / "rules").write_text(rules.replace("; ", "\n"))
+        result = contrail("check", "--json", "--rules", tmp_path / "rules", *arguments,
+                          status=status)
+        return " ".join(rule["verdict"] for rule in json.loads(result.stdout)["rules"])
+    return check
+
+
+def bounds(subject, name, figure, *arguments):
+    return bounds_of(row(stats(*arguments, status=None), subject, name), figure)
+
+
+def periodic(*names):
+    return Story("ACS", *names).jobs("ACS", 10_000, 20_000, period=10_000)
+
+
+def test_a_hang_lasts_until_the_end_mark(tmp_path, verdicts):
+    capture = periodic().start(30_000, "ACS", 10_000).record(tmp_path / "c", end=5_000_000)
+    assert bounds("threads", "ACS", "response_max", capture) == (4970 * MS, 4970 * MS)
+    assert verdicts("thread ACS deadline <= 4ms; cpu * load <= 70%", capture) == "violated violated"
+
+
+def test_a_job_that_began_before_the_chosen_times_counts_whole(tmp_path):
+    story = Story("ACS", "LOG").start(5000, "LOG").wake(6000, "ACS").switch(400_000, "ACS", "time")
+    capture = story.switch(401_000, None, "time").jobs("ACS", 410_000).record(tmp_path / "c")
+    assert bounds("threads", "ACS", "wakeup_latency_max", capture, "--begin=+7ms") == (
+        394 * MS, 394 * MS)
+
+
+def test_a_job_counts_on_each_cpu_that_it_touches(tmp_path):
+    story = Story("ACS", cpus=2).jobs("ACS", 1000).start(10_000, "ACS").switch(60_000, None)
+    story.switch(60_001, "ACS", cpu=1).switch(60_002, None, "time", cpu=1)
+    assert bounds("threads", "ACS", "response_max", story.record(tmp_path / "c"), "--cpu=0") == (
+        50_002_000, 50_002_000)
+
+
+def test_a_deadline_rule_does_not_hide_the_targets_own_miss(tmp_path, verdicts):
+    story = periodic().start(30_000, "ACS", 10_000).switch(31_000, None, "event")
+    story.tell(40_000, "miss", 1).release(40_000, "ACS", 10_000).jobs("ACS", 41_000, length=2000)
+    capture = story.jobs("ACS", 50_000, 60_000, period=10_000).record(tmp_path / "c")
+    assert verdicts(f"{NO_MISS}; thread ACS deadline <= 4ms", capture).startswith("violated")
+
+
+def test_a_release_does_not_erase_the_job_that_it_overtakes(tmp_path):
+    story = periodic().start(30_000, "ACS", 10_000).switch(30_500, None, "event")
+    story.start(31_000, "ACS").tell(40_000, "miss", 1).release(40_000, "ACS", 10_000)
+    story.switch(42_000, None, "time").jobs("ACS", 50_000, 60_000, period=10_000)
+    assert bounds("threads", "ACS", "response_max", story.record(tmp_path / "c")) == (
+        12 * MS, 12 * MS)
+
+
+def test_queued_intervals_have_the_best_and_the_worst_pairing(tmp_path):
+    story = Story("A", "B").start(1000, "A").tell(1000, "event", "request")
+    story.tell(1100, "event", "request").wake(1200, "B").switch(1200, "B", "time")
+    story.tell(1500, "event", "reply").tell(90_000, "event", "reply")
+    assert bounds("intervals", "request..reply", "duration_max", story.record(tmp_path / "c"),
+                  "--interval=request..reply") == (88_900_000, 89 * MS)
+
+
+def test_threads_that_a_map_leaves_out_are_not_idle(tmp_path, verdicts):
+    story = Story("ACS", "LOG").tell(1, "map", "only thread ACS")
+    for time in range(10_000, 100_000, 10_000):
+        story.jobs("ACS", time, period=10_000).jobs("LOG", time + 2000, length=7500)
+    rules = "cpu * load <= 20%; thread LOG cpu_time <= 1ms; thread ACS response_max <= 20ms"
+    assert verdicts(rules, story.record(tmp_path / "c")) == "inconclusive inconclusive passed"
+
+
+def test_stopped_recording_hides_a_job_as_long_as_the_stop(tmp_path, verdicts):
+    story = periodic().tell(25_000, "map", "stop").jobs("ACS", 30_000, length=60_000, period=10_000)
+    story.tell(95_000, "map", "start").jobs("ACS", 100_000, 110_000, period=10_000)
+    rules = f"thread ACS response_max <= 3ms; {NO_MISS}; thread ACS response_max <= 100ms"
+    assert verdicts(rules, story.record(tmp_path / "c")) == "inconclusive inconclusive passed"
+
+
+def test_a_function_that_was_never_enabled_may_match_a_glob(tmp_path, verdicts):
+    story = Story("ACS").tell(1, "map", "disable inner").start(1000, "ACS")
+    story.tell(1100, "call", "outer").tell(1200, "return", "outer")
+    capture = story.tell(1300, "call", "inner").tell(9000, "return", "inner").record(tmp_path / "c")
+    assert verdicts("function * elapsed_max <= 1ms; function o* elapsed_max <= 1ms", capture) == (
+        "inconclusive passed")
+
+
+def test_a_thread_may_be_ready_before_its_first_event(tmp_path):
+    story = Story("ACS", "LOG", exist_already=True).switch(0, "LOG").switch(500_000, "ACS", "time")
+    capture = story.switch(501_000, None, "time").jobs("ACS", 510_000).record(tmp_path / "c")
+    assert bounds("threads", "ACS", "ready_time", capture) == (0, 500 * MS)
+
+
+def test_a_job_may_be_under_way_at_the_start(tmp_path, verdicts):
+    story = Story("LOG", exist_already=True).switch(0, "LOG").switch(500_000, None, "time")
+    capture = story.jobs("LOG", 515_000, 525_000).record(tmp_path / "c")
+    assert verdicts("thread LOG deadline <= 2ms", capture) == "violated"
+
+
+def test_a_rule_applies_under_a_former_name(tmp_path, verdicts):
+    story = Story("net_a", "net_b").jobs("net_a", 1000, length=50_000)
+    capture = story.tell(60_000, "name", 1, 1, "done").jobs("net_b", 70_000).record(tmp_path / "c")
+    assert verdicts("thread net_* response_max < 50ms; thread net_* response_max <= 50ms",
+                    capture) == "violated passed"
+
+
+def test_a_switch_from_the_wrong_thread_is_a_gap(tmp_path):
+    story = Story("ACS", "LOG").jobs("ACS", 1000).start(10_000, "ACS")
+    story.running[0] = "LOG"
+    story.switch(11_000, None).switch(60_000, "ACS").switch(61_000, None, "time")
+    low, high = bounds("threads", "ACS", "response_max",
+                       story.jobs("ACS", 70_000).record(tmp_path / "c"))
+    assert low <= 51 * MS <= high
+
+
+def test_a_stack_mark_carries_into_the_chosen_times(verdicts):
+    assert verdicts("thread * stack_free >= 3600", FLIGHT, "--begin=+100ms") == "violated"
+
+
+@pytest.mark.parametrize("line_count", [270, 413], ids=["in a frame", "between frames"])
+def test_a_cut_log_stays_cut_when_converted(line_count, tmp_path, verdicts):
+    (tmp_path / "log").write_text("".join(FLIGHT.read_text().splitlines(True)[:line_count]))
+    contrail("convert", tmp_path / "log", "-o", tmp_path / "trace", status=3)
+    for source in ("log", "trace"):
+        assert verdicts(NO_MISS, tmp_path / source, status=3) == "inconclusive"
+
+
+def test_a_serial_line_that_goes_between_frames_is_a_cut(tmp_path):
+    (tmp_path / "rules").write_text(NO_MISS)
+    data = b"".join(FLIGHT.read_bytes().splitlines(True)[:413])
+    ours, theirs = pty.openpty()
+    tty.setraw(theirs)
+    saved = tmp_path / "saved"
+    with subprocess.Popen([CONTRAIL, "check", "--rules", tmp_path / "rules", "--save", saved,
+                           f"serial://{os.ttyname(theirs)}"]) as check:
+        with open(ours, "wb") as line:
+            wait_until(saved.exists)
+            line.write(data)
+            line.flush()
+            wait_until(lambda: saved.stat().st_size > len(data) * 0.9)
+    os.close(theirs)
+    assert check.returncode == 3
+
+
+def test_a_missing_stream_file_decides_no_length(tmp_path, verdicts):
+    contrail("convert", FLIGHT, "-o", tmp_path / "trace")
+    (tmp_path / "trace/kernel/stream_0").unlink()
+    assert verdicts("thread NAV response_max <= 1s; thread NAV response_max <= 1us",
+                    tmp_path / "trace", status=3) == "inconclusive inconclusive"
+
+
+def test_a_cut_does_not_stretch_an_open_interrupt(tmp_path):
+    stream = shared("captures/rtems6-riscv64-smp/stream.bin").read_bytes()
+    (tmp_path / "cut").write_bytes(stream[:1_029_960])
+    interrupts = stats(tmp_path / "cut", status=None)["interrupts"]
+    assert 0 < max(bounds_of(each, "duration_max")[0] for each in interrupts) <= 115_000
+
+
+def test_hidden_wraps_leave_a_spacing_open(tmp_path, verdicts):
+    """The markers are 143.2 ms apart."""
+    (tmp_path / "cut").write_bytes(shared("captures/rtems6-arm-smp/irqoff.bin").read_bytes()[:1464])
+    assert verdicts("event USER_100 spacing_max <= 143ms", tmp_path / "cut") == "inconclusive"
+
+
+def test_time_that_goes_back_bounds_no_spacing(tmp_path):
+    (tmp_path / "metadata").write_text("""/* CTF 1.8 */
+        trace { major = 1; minor = 8; byte_order = le; };
+        clock { name = c; freq = 1; };
+        typealias integer { size = 64; map = clock.c.value; } := time;
+        stream { event.header := struct { time timestamp; }; };
+        event { name = tick; };""")
+    (tmp_path / "stream").write_bytes(struct.pack("<12Q", *[0, 1, 2, 3] * 3))
+    assert bounds("events", "tick", "spacing_mean", tmp_path)[1] == INFINITY
+
+
+def test_two_machines_are_not_laid_over_each_other(verdicts):
+    hosts = [shared(f"ctf/1.8/valid/tracecompass-scp_{end}") for end in ("src", "dest")]
+    assert sorted(cpu["switches"] for cpu in stats(*hosts)["cpus"]) == [594, 947]
+    assert verdicts("cpu * peak_load <= 30%", *hosts) != "violated"
+
+
+def test_a_wait_in_mid_job_is_part_of_the_job():
+    """RTEMS's own report, in the log, has the worst response."""
+    log = shared("cases/rtems/pipeline-1.log.gz")
+    low, high = bounds("threads", "BUS", "response_max", log)
+    assert 11.7 * MS < low <= high < 11.9 * MS
+
+
+def test_a_delay_in_mid_job_is_part_of_the_job(tmp_path):
+    story = Story("control")
+    for time in range(5000, 50_000, 5000):
+        story.jobs("control", time, length=200, period=5000)
+        story.jobs("control", time + 2200, length=320)
+    assert bounds("threads", "control", "response_max", story.record(tmp_path / "c")) == (
+        2_520_000, 2_520_000)
+
+
+def test_samples_of_a_stack_are_a_lower_bound():
+    """RTEMS's stack checker found 7,296 bytes."""
+    assert bounds("threads", "WDOG", "stack_used", shared("cases/rtems/pipeline-1.log.gz")) == (
+        208, INFINITY)
+
+
+def test_a_backlog_of_calls_is_allowed_for():
+    """The program measured 19.08 ms."""
+    interval = '*func_entry[name=="sample"]..*func_entry[name=="actuate"]'
+    low, high = bounds("intervals", interval, "duration_max", f"--interval={interval}",
+                       shared("cases/verdict/backlog/backlog.log"))
+    assert low <= 19.08 * MS <= high
+
+
+@pytest.mark.parametrize("source, rule, verdict", [
+    ("container-thread-ids/trace", "function * execution_max <= 1ms", "inconclusive"),
+    ("dropped-frame-invents/c.bin", "thread T1 cpu_time <= 13ms", "inconclusive")])
+def test_what_a_trace_cannot_tell_is_not_decided(source, rule, verdict, verdicts):
+    assert verdicts(rule, shared(f"cases/verdict/{source}")) == verdict
+
+
+def test_a_count_of_discarded_events_that_dips_loses_no_more():
+    assert json.loads(contrail("info", "--json", shared("cases/verdict/discarded-dip/t"),
+                               status=None).stdout)["lost"] == 10
