@@ -9,7 +9,7 @@ void analysing_add_options(struct analysing *analysing, GOptionGroup *group)
         {"rules", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &analysing->rules_paths,
          "Timing rules, which also give deadlines and intervals", "FILE"},
         {"interval", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &analysing->intervals,
-         "Time from one event to another; may be repeated", "FROM..TO"},
+         "Time from one event or call to another: 'send{id}..done{id}'", "FROM..TO"},
         {"spacing", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &analysing->spacings,
          "Time between events of one kind: 'USER_1[data==3]'", "EVENT"},
         {"schedulability", 0, 0, G_OPTION_ARG_NONE, &analysing->wants_schedulability,
@@ -60,11 +60,23 @@ static bool gather_options(struct analysing *analysing, GError **error)
     return true;
 }
 
-/* Such as USER_1[data==3], which may read any field. */
+/* Such as USER_1[data==3] or send{id}, which may read any field. */
 static bool has_tests(const GArray *requests)
 {
     for (unsigned i = 0; i < requests->len; i++) {
-        if (strchr(g_array_index(requests, struct request, i).pattern, '['))
+        if (strpbrk(g_array_index(requests, struct request, i).pattern, "[{"))
+            return true;
+    }
+    return false;
+}
+
+static bool has_several_machines(const GPtrArray *boots)
+{
+    for (unsigned i = 1; i < boots->len; i++) {
+        const struct boot *first = boots->pdata[0];
+        const struct boot *boot = boots->pdata[i];
+        if (g_strcmp0(boot->machine, first->machine) != 0 ||
+            !g_str_equal(boot->input, first->input))
             return true;
     }
     return false;
@@ -90,6 +102,7 @@ bool analysing_open(struct analysing *analysing, struct report *report, GError *
         return false;
 
     analysing->options.time_base = reading->filter_options.time_base;
+    analysing->options.has_several_machines = has_several_machines(reader_boots(reading->reader));
     analysing->tracker = tracker_create(reading->filter, reading->load_map);
     analysing->figures =
         figures_create(analysing->tracker, all_subjects, &analysing->options, error);

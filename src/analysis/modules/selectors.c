@@ -9,6 +9,7 @@ struct selectors {
     GPtrArray *all;
     struct patterns *globs;
     GPtrArray *by_class;
+    GPtrArray *by_function;
 };
 
 static void selector_destroy(struct selector *selector)
@@ -24,7 +25,8 @@ struct selectors *selectors_create(struct figures *figures)
     struct selectors *selectors = g_new(struct selectors, 1);
     *selectors = (struct selectors){
         figures, g_ptr_array_new_with_free_func((GDestroyNotify)selector_destroy),
-        patterns_create(), g_ptr_array_new_with_free_func(g_free)};
+        patterns_create(), g_ptr_array_new_with_free_func(g_free),
+        g_ptr_array_new_with_free_func(g_free)};
     return selectors;
 }
 
@@ -33,6 +35,7 @@ void selectors_destroy(struct selectors *selectors)
     g_ptr_array_unref(selectors->all);
     patterns_destroy(selectors->globs);
     g_ptr_array_unref(selectors->by_class);
+    g_ptr_array_unref(selectors->by_function);
     g_free(selectors);
 }
 
@@ -68,17 +71,45 @@ static int compare_orders(const void *left, const void *right)
            (int)(*(struct selector *const *)right)->order;
 }
 
+/* The function may be NULL. */
+static void *list_matches(const struct selectors *selectors, const char *class,
+                          const char *function)
+{
+    GPtrArray *found = g_ptr_array_new();
+    patterns_find_name(selectors->globs, class, found);
+    for (unsigned i = 0; i < found->len; i++)
+        ((struct selector *)found->pdata[i])->has_named_class = true;
+    for (unsigned i = 0; function && *function && i < selectors->all->len; i++) {
+        struct selector *selector = selectors->all->pdata[i];
+        if (!glob_matches(selector->glob, function) || g_ptr_array_find(found, selector, NULL))
+            continue;
+        selector->has_named_function = true;
+        g_ptr_array_add(found, selector);
+    }
+    g_ptr_array_sort(found, compare_orders);
+    g_ptr_array_add(found, NULL);
+    return g_ptr_array_free(found, false);
+}
+
 struct selector *const *selectors_of_class(struct selectors *selectors,
                                            const struct event_plan *plan)
 {
     void **place = array_place(selectors->by_class, plan->index);
-    if (G_UNLIKELY(!*place)) {
-        GPtrArray *found = g_ptr_array_new();
-        patterns_find_name(selectors->globs, plan->name, found);
-        g_ptr_array_sort(found, compare_orders);
-        g_ptr_array_add(found, NULL);
-        *place = g_ptr_array_free(found, false);
-    }
+    if (G_UNLIKELY(!*place))
+        *place = list_matches(selectors, plan->name, NULL);
+    return *place;
+}
+
+struct selector *const *selectors_of_occurrence(struct selectors *selectors,
+                                                const struct occurrence *occurrence)
+{
+    const struct event_plan *plan = occurrence->event->plan;
+    if (occurrence->binding->event != VOCAB_FUNCTION_ENTRY)
+        return selectors_of_class(selectors, plan);
+    const struct function *function = tracker_called_function(selectors->figures->tracker);
+    void **place = array_place(selectors->by_function, function->index);
+    if (G_UNLIKELY(!*place))
+        *place = list_matches(selectors, plan->name, function->name);
     return *place;
 }
 
@@ -97,19 +128,31 @@ static bool is_hidden_alone(const struct selector *selector, const struct gap *g
     return false;
 }
 
+static bool is_hidden_with_calls(const struct selector *selector, const struct gap *gap)
+{
+    bool hides_calls =
+        gap->aspects & OF_ASPECT(CALLS) && (!gap->name || glob_matches(selector->glob, gap->name));
+    return hides_calls || is_hidden_alone(selector, gap);
+}
+
 void selectors_begin_recording(struct selectors *selectors)
 {
-    for (unsigned i = 0; i < selectors->all->len; i++)
-        gap_set_init(&((struct selector *)selectors->all->pdata[i])->gaps);
+    for (unsigned i = 0; i < selectors->all->len; i++) {
+        struct selector *selector = selectors->all->pdata[i];
+        gap_set_init(&selector->gaps);
+        gap_set_init(&selector->gaps_with_calls);
+    }
 }
 
 void selectors_begin_gap(struct selectors *selectors, const struct gap *gap)
 {
+    int64_t from_ns = tracker_span(selectors->figures->tracker)->chosen_begin_ns;
     for (unsigned i = 0; i < selectors->all->len; i++) {
         struct selector *selector = selectors->all->pdata[i];
         if (is_hidden_alone(selector, gap))
-            gap_set_add(&selector->gaps, gap,
-                        tracker_span(selectors->figures->tracker)->chosen_begin_ns);
+            gap_set_add(&selector->gaps, gap, from_ns);
+        if (is_hidden_with_calls(selector, gap))
+            gap_set_add(&selector->gaps_with_calls, gap, from_ns);
     }
 }
 
@@ -119,6 +162,8 @@ void selectors_close_gap(struct selectors *selectors, const struct gap *gap)
         struct selector *selector = selectors->all->pdata[i];
         if (is_hidden_alone(selector, gap))
             gap_set_close(&selector->gaps, gap);
+        if (is_hidden_with_calls(selector, gap))
+            gap_set_close(&selector->gaps_with_calls, gap);
     }
 }
 

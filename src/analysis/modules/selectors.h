@@ -1,4 +1,4 @@
-/* Events that the user names: "GLOB", or "GLOB[TEST]". */
+/* Events, or calls of functions, that the user names: "GLOB", or "GLOB[TEST]". */
 #ifndef CONTRAIL_ANALYSIS_MODULES_SELECTORS_H
 #define CONTRAIL_ANALYSIS_MODULES_SELECTORS_H
 
@@ -10,6 +10,9 @@ struct selector {
     unsigned order;
     bool has_matched;
     struct gap_set gaps; /* In this recording, those that hide it and not all events. */
+    bool has_named_class;
+    bool has_named_function;
+    struct gap_set gaps_with_calls; /* With those that hide the calls of such functions. */
     char *text;
     char *glob;
     struct condition *condition; /* Or NULL. */
@@ -25,6 +28,17 @@ struct selector *selectors_add(struct selectors *selectors, const char *text, si
 /* Those that name the event's class, in the order in which they were added, up to a NULL. */
 struct selector *const *selectors_of_class(struct selectors *selectors,
                                            const struct event_plan *plan);
+
+/* The same, and for a function's entry also those that name the function. */
+struct selector *const *selectors_of_occurrence(struct selectors *selectors,
+                                                const struct occurrence *occurrence);
+
+/* A name that has turned out to be an event's is taken to be no function's, until it is seen to. */
+static inline const struct gap_set *selector_gaps(const struct selector *selector)
+{
+    return selector->has_named_class && !selector->has_named_function ? &selector->gaps
+                                                                      : &selector->gaps_with_calls;
+}
 
 static inline bool selector_accepts(struct selector *selector, const struct event *event)
 {

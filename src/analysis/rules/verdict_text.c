@@ -107,7 +107,8 @@ void describe_finding(GPtrArray *lines, const struct verdict *verdict, const str
     else
         g_ptr_array_add(lines, describe_reading(figures, ruling->rule, finding));
     const struct instance *instance = finding->instance;
-    if (!instance || !history_causes(figures->history, instance))
+    if (!instance || (!history_causes(figures->history, instance) &&
+                      !g_hash_table_contains(figures->outlines, instance)))
         return;
     g_autofree char *length = describe_value(instance->end_ns - instance->begin_ns, UNIT_NS);
     g_autofree char *time = describe_time(figures, instance->span, instance->begin_ns);

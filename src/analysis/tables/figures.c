@@ -105,6 +105,7 @@ struct figures *figures_create(struct tracker *tracker, const struct subject *co
         .history = history_create(tracker),
         .tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_destroy),
         .spans = g_ptr_array_new(),
+        .outlines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
         .explained = g_hash_table_new(NULL, NULL),
     };
     if (options->load_window_ns == 0)
@@ -127,6 +128,7 @@ void figures_destroy(struct figures *figures)
     g_ptr_array_unref(figures->tables);
     history_destroy(figures->history);
     g_ptr_array_unref(figures->spans);
+    g_hash_table_unref(figures->outlines);
     g_hash_table_unref(figures->explained);
     g_free(figures);
 }

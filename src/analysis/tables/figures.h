@@ -28,6 +28,7 @@ struct figures_options {
     const char *filter; /* As it was typed. */
     const GArray *requests;
     bool keeps_series;
+    bool has_several_machines; /* Is known before the first event. */
     bool explains_all;
     bool explains_requests; /* Explaining is dear with many threads. */
 };
@@ -67,6 +68,12 @@ struct figures {
     unsigned evidence;
     bool has_chosen_cpu;
     const char *unplaced_gap; /* Of all spans, as their own. */
+
+    /*
+     * For an instance that no one thread explains, an array of struct portion in the order of time.
+     * One with no instance is the heading of those after it.
+     */
+    GHashTable *outlines;
 
     /* The rest is private. */
     GHashTable *explained; /* Columns. */
@@ -111,6 +118,12 @@ static inline int64_t figures_shown_time_ns(const struct figures *figures,
                                             const struct recording_span *span, int64_t time_ns)
 {
     return time_in_base(figures->options.time_base, time_ns, span->clock_offset_ns, span->start_ns);
+}
+
+static inline bool figures_explain(const struct figures *figures, const struct column *column)
+{
+    return figures->options.explains_all || column->flags & IS_ALWAYS_EXPLAINED ||
+           g_hash_table_contains(figures->explained, column);
 }
 
 /* The column whose worst instance explains this one. It may be the same. */

@@ -23,8 +23,7 @@ void keep_instance(struct analysis *analysis, const struct column *column, struc
     kept->thread = instance->thread;
     kept->cpu = instance->cpu;
     kept->span = current_span(analysis);
-    if (figures->options.explains_all || column->flags & IS_ALWAYS_EXPLAINED ||
-        g_hash_table_contains(figures->explained, column))
+    if (figures_explain(figures, column))
         history_explain_later(figures->history, kept);
 }
 

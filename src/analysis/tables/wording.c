@@ -276,5 +276,14 @@ static void add_causes(GPtrArray *lines, const GArray *causes, const struct thre
 void describe_causes(GPtrArray *lines, const struct figures *figures,
                      const struct instance *instance)
 {
-    add_causes(lines, history_causes(figures->history, instance), instance->thread, 0);
+    const GArray *outline = g_hash_table_lookup(figures->outlines, instance);
+    if (!outline)
+        add_causes(lines, history_causes(figures->history, instance), instance->thread, 0);
+    for (unsigned i = 0; outline && i < outline->len; i++) {
+        const struct portion *portion = &g_array_index(outline, struct portion, i);
+        const struct instance *part = portion->instance;
+        add_line(lines, part ? 10 : 0, portion->value, portion->label);
+        if (part)
+            add_causes(lines, history_causes(figures->history, part), part->thread, 20);
+    }
 }

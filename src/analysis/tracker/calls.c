@@ -34,6 +34,11 @@ static inline struct function *find_function(struct tracker *tracker)
                : function_identify(tracker, id, address);
 }
 
+const struct function *tracker_called_function(struct tracker *tracker)
+{
+    return find_function(tracker);
+}
+
 static struct call_record *look_up_record(struct tracker *tracker, struct function *function,
                                           const struct thread *thread)
 {

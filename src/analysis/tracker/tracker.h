@@ -66,6 +66,9 @@ struct duration tracker_duration(const struct tracker *tracker, enum extent exte
 /* How long the thread's own code has run, up to now. */
 int64_t tracker_clock_ns(const struct tracker *tracker, const struct thread *thread);
 
+/* While observers hear of a function's entry as an event. */
+const struct function *tracker_called_function(struct tracker *tracker);
+
 /* The thread's unfinished state, up to now. */
 struct state tracker_current_state(const struct tracker *tracker, const struct thread *thread);
 
