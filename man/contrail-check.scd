@@ -17,8 +17,10 @@
 
 Of 1, 4 and 3, the first that applies is the status.
 
+Of many runs, one that cannot be read, or that lacks a row which others have, gives 3.
+
 # SEE ALSO
 
 *contrail*(1), *contrail-stats*(1), *contrail-report*(1)
 
-_timing.md_ in the manual.
+_timing.md_, _chains.md_ and _campaigns.md_ in the manual.

@@ -6,4 +6,4 @@
 
 *contrail*(1), *contrail-check*(1), *contrail-view*(1)
 
-_timing.md_ in the manual.
+_timing.md_, _chains.md_ and _campaigns.md_ in the manual.

@@ -28,6 +28,8 @@ INPUTS = {
     r"crash\.log|flight\.log": f"cp {ROOT}/examples/$name .",
     r"console\.log": f"cp {ROOT}/examples/flight.log $name",
     r"(capture|old|new|today)\.bin": f"cp {SCRATCH}/manual.bin $name",
+    r"runs": f"mkdir runs; for run in 1 2 3; do cp {SCRATCH}/manual.bin runs/$run.bin; done",
+    r"pipeline\.log\.gz": f"cp {ROOT}/tests/fixtures/rtems-port/pipeline-drop.log.gz $name",
     r"yesterday\.json": f"contrail stats --json {SCRATCH}/manual.bin > $name",
     r"trace": f"contrail convert {SCRATCH}/manual.bin -o $name",
     r"(app|old|new)\.(exe|elf)": f"cp {SCRATCH}/manual-target $name",

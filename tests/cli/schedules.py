@@ -55,7 +55,10 @@ PACKET = struct.Struct("<IQQIIII")
 
 
 def stats(*arguments, **options):
-    return json.loads(contrail("stats", "--json", *arguments, **options).stdout)
+    """Without the input's name, so that those of two inputs can be compared."""
+    return json.loads(contrail("stats", "--json", *arguments, **options).stdout,
+                      object_hook=lambda each: each if "spans" not in each else
+                      {key: value for key, value in each.items() if key != "input"})
 
 
 def row(figures, subject, name):

@@ -12,7 +12,7 @@ from harness import CONTRAIL, IS_SANITIZED, ROOT, contrail, run, tool
 from schedules import SLEEPING, US, Script, row, stats
 
 WORKER, EXTRA = ("worker", 1, 5), ("extra", 2, 6)
-CAPTURES = [ROOT / "examples/flight.log", *sorted(ROOT.glob("tests/fixtures/rtems-port/flight-*.log"))]
+CAPTURES = sorted(ROOT.glob("tests/fixtures/rtems-port/flight-*.log"))
 
 
 def jobs(lengths, thread=WORKER, spacing=1000):
@@ -73,11 +73,12 @@ def test_growth_tells_whether_later_runs_were_worse(tmp_path):
 
 
 def test_a_pool_of_one_run_has_that_run_s_figures():
-    alone, pool = stats(CAPTURES[0]), stats("--pool", CAPTURES[0])
+    capture = ROOT / "examples/flight.log"
+    alone, pool = stats(capture), stats("--pool", capture)
     compared = 0
-    for subject in ("cpus", "interrupts", "threads", "functions"):
-        for own in alone[subject]:
-            pooled = row(pool, subject, own["name"])
+    for subject in alone.keys() & pool.keys() - {"unknown"}:
+        for own, pooled in zip(*(each[subject] if isinstance(each[subject], list) else []
+                                 for each in (alone, pool)), strict=True):
             for key in own.keys() & pooled.keys() - {"bounds", "unseen"}:
                 if isinstance(own[key], dict):
                     for name in own[key].keys() - {"worst", "unfinished"}:
@@ -159,10 +160,12 @@ def test_pools_can_be_compared(tmp_path):
 
 
 def test_a_kernel_trace_and_its_user_space_trace_are_one_run(tmp_path):
-    first, second = write(tmp_path, [jobs([100]), jobs([200])])
+    first, second = write(tmp_path, [
+        jobs([300]).call(20, WORKER, "step").leave(20 + length, WORKER, "step")
+        for length in (100, 200)])
     pool = stats("--pool", first / "kernel", second / "kernel", first / "ust", second / "ust")
     assert len(pool["runs"]) == 2
-    assert row(pool, "functions", "work")["execution"]["total_ns"] == 300 * US
+    assert row(pool, "functions", "step")["execution"]["total_ns"] == 300 * US
 
 
 def test_without_pool_each_run_has_its_own_tables():

@@ -23,7 +23,7 @@ static const struct column columns[] = {
     {"depth_max", "depth_max", CELL(queue_use, deepest), UNIT_COUNT, IS_BOUNDED, "Queues",
      "deepest", "Greatest depth", OF_QUEUES, .time = "depth_max_at"},
     {"capacity", "capacity", CELL(queue_use, capacity), UNIT_COUNT, IS_BOUNDED, "Queues", NULL,
-     "Capacity", OF_QUEUES, .drift = MAY_MOVE},
+     "Capacity", OF_QUEUES, .drift = MAY_MOVE, .pooling = POOL_MIN},
     {"fill_max", "fill_max_percent", CELL(queue_use, fill), UNIT_SHARE, IS_BOUNDED, "Queues",
      "full", "Greatest fill", OF_QUEUES, .time = "depth_max_at"},
     {"depth_max_at", "depth_max_at_ns", CELL(queue_use, deepest_at), UNIT_TIME, 0, "Queues", "at",

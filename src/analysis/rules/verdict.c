@@ -104,7 +104,7 @@ static void drop_inapplicable(GArray *readings)
         if (!all[i].lack && (!has_any_seen || (estimate_is_empty(&all[i].estimate) &&
                                                all[i].gauge.subject->needs_every_row)))
             all[i].lack =
-                column->absence ? column->absence : "the trace has no whole instance of it";
+                column->absence ?: all[i].estimate.cause ?: "the trace has no whole instance of it";
         if (all[i].lack || !estimate_is_empty(&all[i].estimate))
             all[kept++] = all[i];
     }

@@ -45,7 +45,8 @@ enum pooling column_pooling(const struct column *column)
         return column->ratio_of ? POOL_RATIO : column->pooling;
     if (column->drift != MAY_GROW)
         return column->drift == MAY_SHRINK ? POOL_MIN : POOL_MAX;
-    bool is_of_moment = (column->time || column->witness) && !(column->flags & IS_FAULT_COUNT);
+    bool is_of_moment =
+        (column->time || column->witness) && !(column->flags & (IS_FAULT_COUNT | IS_FIRST_SEEN));
     bool adds_up = column->unit == UNIT_COUNT || column->unit == UNIT_NS;
     return adds_up && !is_of_moment ? POOL_SUM : POOL_MAX;
 }
