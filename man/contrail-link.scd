@@ -9,7 +9,8 @@ _$XDG\_CACHE\_HOME/contrail_, or _~/.cache/contrail_
 	Linked. Functions that are not traced in full are named on standard error.
 
 *1*
-	Failed, or with *--strict*, a selected function is not traced in full.
+	Failed, or with *--strict*, a selected function is not traced in full, or with *--manifest*,
+	the linked file does not pass its checks.
 
 *2*
 	Wrong usage.

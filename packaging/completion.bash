@@ -7,7 +7,7 @@ _contrail_values() {
     'print --format') echo text csv jsonl ;;
     'export --format') echo perfetto folded ;;
     'convert --ctf') echo 1.8 1.9 2 ;;
-    'link --port') echo posix rtems cortex-m riscv ;;
+    'link --port') echo posix rtems aarch64 cortex-a cortex-m powerpc riscv sparc ;;
     'link --rtems-calls') echo classic posix classic,posix ;;
     *' --time') echo boot start wall ;;
     esac

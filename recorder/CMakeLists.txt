@@ -9,13 +9,13 @@ if(NOT CONTRAIL_PORT AND UNIX)
 endif()
 get_filename_component(port "${CONTRAIL_PORT}" ABSOLUTE BASE_DIR ${PROJECT_SOURCE_DIR}/ports)
 if(NOT EXISTS ${port}/contrail_port.h)
-  message(FATAL_ERROR "CONTRAIL_PORT is '${CONTRAIL_PORT}'. Set it to cortex-m, riscv, posix or "
-                      "the full path of a directory with a contrail_port.h.")
+  message(FATAL_ERROR "CONTRAIL_PORT is '${CONTRAIL_PORT}'. Set it to the name of a directory in "
+                      "${PROJECT_SOURCE_DIR}/ports, or the full path of a directory with a contrail_port.h.")
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.c transports/*.c maps/*.c maps/syntax/*.c
                                     ${port}/*.c)
-if(CONTRAIL_PORT MATCHES "^(cortex-m|riscv)$")
+if(CONTRAIL_PORT MATCHES "^(aarch64|cortex-a|cortex-m|powerpc|riscv|sparc)$")
   list(FILTER sources EXCLUDE REGEX "/transports/files\\.c$")
 endif()
 add_library(contrail-recorder STATIC ${sources})

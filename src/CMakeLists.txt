@@ -43,7 +43,7 @@ install(TARGETS contrail EXPORT contrail-targets)
 # `contrail link` compiles the recorder for the user's target.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/recorder ${PROJECT_BINARY_DIR}/recorder-sources SYMBOLIC)
 file(RELATIVE_PATH to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
-set_source_files_properties(link/ports.c PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(link/driver/ports.c PROPERTIES COMPILE_DEFINITIONS
                             CONTRAIL_RECORDER_FROM_PROGRAM="${to_data}/contrail/recorder")
 
 add_library(contrail_library SHARED library/reader.c)

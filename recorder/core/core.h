@@ -95,6 +95,11 @@ void contrail_end_recording(void);
 /* Of the caller's own ring, with interrupts masked and no drain under way. */
 void contrail_measure_cost(struct contrail_ring *ring);
 
+/* The size of some fields is the result and up to `*slack` more, for the characters of strings. */
+size_t contrail_measure_pieces(const struct contrail_piece *pieces, size_t count, size_t *slack);
+size_t contrail_put_pieces(uint8_t *to, const struct contrail_piece *pieces, size_t count,
+                           size_t slack);
+
 /* Only the ring's writer may call these. */
 void contrail_ring_write(struct contrail_ring *ring, uint32_t id, uint64_t cycles,
                          const struct contrail_piece *pieces, size_t count);

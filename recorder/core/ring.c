@@ -152,34 +152,47 @@ static void put_piece(struct contrail_writer *writer, const struct contrail_piec
     writer->next += size;
 }
 
-void contrail_ring_write(struct contrail_ring *ring, uint32_t id, uint64_t cycles,
-                         const struct contrail_piece *pieces, size_t count)
+size_t contrail_measure_pieces(const struct contrail_piece *pieces, size_t count, size_t *slack)
 {
-    const struct contrail_piece *end = pieces + count;
-    size_t size = sizeof(struct contrail_record);
-    size_t slack = 0;
-    for (const struct contrail_piece *piece = pieces; piece != end; piece++) {
+    size_t size = 0;
+    *slack = 0;
+    for (const struct contrail_piece *piece = pieces; piece != pieces + count; piece++) {
         if (piece->kind == CONTRAIL_PIECE_VALUE) {
             size += piece->size;
         } else if (piece->kind == CONTRAIL_PIECE_BYTES) {
             size += sizeof(uint16_t) + (piece->data ? piece->size : 0);
         } else {
-            slack += string_length(piece);
+            *slack += string_length(piece);
             size++;
         }
     }
+    return size;
+}
+
+size_t contrail_put_pieces(uint8_t *to, const struct contrail_piece *pieces, size_t count,
+                           size_t slack)
+{
+    struct contrail_writer writer;
+    writer.next = to;
+    for (const struct contrail_piece *piece = pieces; piece != pieces + count; piece++)
+        put_piece(&writer, piece, &slack);
+    return (size_t)(writer.next - to);
+}
+
+void contrail_ring_write(struct contrail_ring *ring, uint32_t id, uint64_t cycles,
+                         const struct contrail_piece *pieces, size_t count)
+{
+    size_t slack;
+    size_t size = sizeof(struct contrail_record) + contrail_measure_pieces(pieces, count, &slack);
     if (!make_room(ring, size + slack, cycles))
         return;
 
     struct contrail_record *record = (struct contrail_record *)ring->cursor;
-    struct contrail_writer writer;
-    writer.next = (uint8_t *)(record + 1);
-    for (const struct contrail_piece *piece = pieces; piece != end; piece++)
-        put_piece(&writer, piece, &slack);
+    size = sizeof *record + contrail_put_pieces((uint8_t *)(record + 1), pieces, count, slack);
     record->id = (uint16_t)id;
-    record->size = (uint16_t)(writer.next - (uint8_t *)record);
+    record->size = (uint16_t)size;
     record->cycles = (uint32_t)cycles;
-    contrail_ring_commit(ring, (uintptr_t)writer.next, record->size);
+    contrail_ring_commit(ring, (uintptr_t)record + size, size);
     reopen_fast_path(ring);
 }
 
@@ -235,6 +248,7 @@ void contrail_emit(const struct contrail_event *event, const struct contrail_pie
     if (!ring)
         return;
     uint64_t cycles = contrail_clock_cycles();
+    ring->piece_count = (uint32_t)count;
     if (ring->is_reporting)
         cycles = contrail_recorder.end_cycles;
     if (ring->is_reporting ||

@@ -1,7 +1,10 @@
 /*
- * The shim for ARM and Thumb: see x86_64.S. It keeps to the instructions of ARMv6-M, and changes
- * only what a linker's veneer may: ip and the flags.
+ * ARM and Thumb: see common.S. It keeps to the instructions of ARMv6-M, and changes only the flags,
+ * since ip carries the static chain of a nested function.
  */
+#undef CONTRAIL_UNWINDS /* ARM has tables of its own, so the rules here are for debuggers. */
+#include "common.S"
+
 .syntax unified
 #ifdef __thumb__
 .thumb
@@ -10,52 +13,26 @@
 #define PC_AHEAD 8
 #endif
 
-#if !defined(__ARM_FP)
-#define FLOAT_BYTES 0
-#elif defined(__ARM_NEON) || defined(CONTRAIL_32_DOUBLE_REGISTERS)
-#define FLOAT_BYTES 192
-#else
-#define FLOAT_BYTES 64
-#endif
-
-/* Unwinding tables would draw the unwinder into a program that has no exceptions. */
-#ifdef CONTRAIL_UNWINDS
-#define UNWIND(...) __VA_ARGS__
-#else
-#define UNWIND(...)
-#endif
-
-.macro contrail_jump target
-#if defined(__thumb__) && !defined(__thumb2__)
-    push {r0}
-    ldr r0, =\target
-    mov ip, r0
-    pop {r0}
-    bx ip
-#else
-    b \target
-#endif
-.endm
-
-.macro contrail_shim name, real, body, gates, stack_bytes, integer_results, float_results, entry_only
-    .section .text.\name, "ax", %progbits
-    .globl \name
-    .hidden \name
-    .type \name, %function
+/* The word pushed after r3 becomes the address to go on at. */
+.macro contrail_wrapper name, real, function, gates, is_imported
+    contrail_section \name
     .balign 4
-\name:
-    UNWIND(.fnstart)
-    push {r0, r1}
+    contrail_global \name
 #if defined(__thumb__) && !defined(__thumb2__)
-    ldr r0, =\real
-    mov ip, r0
+    push {r0-r4}
     ldr r0, =\gates
     ldm r0, {r0, r1}
     orrs r0, r1
-    pop {r0, r1}
-    bne 2f
-    bx ip
+    bne 1f
+    ldr r0, =\real
+    str r0, [sp, 16]
+    pop {r0-r3, pc}
+1:  ldr r0, =\function
+    ldr r1, =contrail_entry
+    bx r1
+    .ltorg
 #else
+    push {r0, r1}
     ldr r0, 4f
 1:  add r0, pc
     ldm r0, {r0, r1}
@@ -63,74 +40,113 @@
     pop {r0, r1}
     bne 2f
     b \real
+2:  push {r0-r4}
+    ldr r0, 5f
+3:  add r0, pc
+    b contrail_entry
     .balign 4
 4:  .word \gates - (1b + PC_AHEAD)
+5:  .word \function - (3b + PC_AHEAD)
 #endif
-
-2:  push {r0-r4, r7, lr}
-    UNWIND(.save {r0-r4, r7, lr})
-#if FLOAT_BYTES > 64
-    vpush {d16-d31}
-#endif
-#if FLOAT_BYTES
-    vpush {s0-s15}
-#ifdef CONTRAIL_UNWINDS
-    .pad #FLOAT_BYTES
-#endif
-#endif
-    mov r7, sp
-    UNWIND(.setfp r7, sp)
-    ldr r0, =\stack_bytes
-    subs r4, r7, r0
-    lsrs r4, r4, 3
-    lsls r4, r4, 3
-    mov sp, r4
-
-    .if \stack_bytes
-    movs r1, FLOAT_BYTES + 28
-    adds r1, r7
-3:  subs r0, 4
-    ldr r2, [r1, r0]
-    str r2, [r4, r0]
-    bne 3b
-    .endif
-    movs r4, FLOAT_BYTES
-    adds r4, r7
-    ldm r4!, {r0-r2}
-    bl \body
-
-    /* The result takes the place of what was saved. */
-    mov sp, r7
-    .irp n, 0, 1
-    .if \n < \integer_results
-    str r\n, [sp, FLOAT_BYTES + 4 * \n]
-    .endif
-    .endr
-#if FLOAT_BYTES
-    .irp n, 0, 1, 2, 3, 4, 5, 6, 7
-    .if \n < \float_results
-    vstr s\n, [sp, 4 * \n]
-    .endif
-    .endr
-    vpop {s0-s15}
-#endif
-#if FLOAT_BYTES > 64
-    vpop {d16-d31}
-#endif
-    ldr r0, [sp, 24]
-    mov lr, r0
-    pop {r0-r4, r7}
-    add sp, 4
-    .if \entry_only
-    contrail_jump \real
-    .else
-    bx lr
-    .endif
-    .ltorg
-    UNWIND(.fnend)
     .size \name, . - \name
 .endm
 
-#ifdef __linux__
-.section .note.GNU-stack, "", %progbits
+.macro contrail_push
+    .cfi_def_cfa_offset 20
+    mov r2, ip
+    mov r3, lr
+    push {r2-r4}
+    .cfi_def_cfa_offset 32
+    .cfi_rel_offset lr, 4
+    .cfi_rel_offset r4, 8
+    mov r4, sp
+    .cfi_def_cfa_register r4
+    add r1, sp, 12
+    add r2, sp, 32
+    lsrs r3, r4, 3
+    lsls r3, r3, 3
+    mov sp, r3
+.endm
+
+.macro contrail_pop
+    mov sp, r4
+    pop {r2-r4}
+    .cfi_def_cfa sp, 20
+    .cfi_restore r4
+    mov ip, r2
+    mov lr, r3
+    .cfi_restore lr
+    pop {r0-r3, pc}
+.endm
+
+    .section .text.contrail_entry, "ax", %progbits
+    .balign 4
+    contrail_local contrail_entry
+    .cfi_startproc
+    ldr r1, [r0]
+    str r1, [sp, 16]
+    contrail_push
+    adds r3, r4, 4
+    bl contrail_enter
+    contrail_pop
+    .cfi_endproc
+    .size contrail_entry, . - contrail_entry
+
+    contrail_local contrail_exit
+    .cfi_startproc
+    push {r0-r4}
+    mov r0, lr
+    contrail_push
+    bl contrail_leave
+    str r0, [r4, 28]
+    contrail_pop
+    .cfi_endproc
+    .size contrail_exit, . - contrail_exit
+
+.macro contrail_stub
+    bl contrail_exit
+    .word contrail_sites + .Lsite - .
+.endm
+
+    .balign 8
+#ifdef CONTRAIL_PERSONALITY
+    .fnstart
+    .personality contrail_unwind
+#endif
+    .cfi_startproc simple
+    .cfi_def_cfa sp, 4
+    contrail_stub_rules 13, 14, 15, 0, 4
+    nop /* Unwinders look up the byte before a return address. */
+    .balign 8
+    contrail_global contrail_returns
+    contrail_stubs
+    .cfi_endproc
+#ifdef CONTRAIL_PERSONALITY
+    .fnend
+    .fnstart
+    .cantunwind
+#endif
+
+    contrail_global contrail_save_floats
+#ifdef __ARM_FP
+    vstm r0!, {d0-d7}
+#if defined(__ARM_NEON) || defined(CONTRAIL_32_DOUBLE_REGISTERS)
+    vstm r0, {d16-d31}
+#endif
+    movs r0, 1
+#else
+    movs r0, 0
+#endif
+    bx lr
+
+    contrail_global contrail_restore_floats
+#ifdef __ARM_FP
+    vldm r0!, {d0-d7}
+#if defined(__ARM_NEON) || defined(CONTRAIL_32_DOUBLE_REGISTERS)
+    vldm r0, {d16-d31}
+#endif
+#endif
+    bx lr
+#ifdef CONTRAIL_PERSONALITY
+    .fnend
 #endif

@@ -1,121 +1,77 @@
-/* What the wrappers that `contrail link` generates are made of. */
+/*
+ * What `contrail link` generates for each traced function, as data. The host includes it too.
+ *
+ * A call is passed on in assembly, which knows no types. These tables only say which of the saved
+ * bytes to record, so a mistake in them can show a wrong value and do nothing else.
+ */
 #ifndef CONTRAIL_LINK_CALLS_H
 #define CONTRAIL_LINK_CALLS_H
 
-#include <contrail/recorder.h>
+#include <stdint.h>
 
-#define CONTRAIL_HIDDEN __attribute__((visibility("hidden")))
+enum contrail_source {
+    CONTRAIL_FROM_INTEGERS, /* The argument registers, in order. */
+    CONTRAIL_FROM_FLOATS,   /* The same, as contrail_save_floats() stores them. */
+    CONTRAIL_FROM_STACK,    /* From the caller's stack pointer. */
+    CONTRAIL_FROM_X87,      /* The top of its register stack. */
+    CONTRAIL_FROM_KEPT,     /* What was put aside at the function's entry. */
+    CONTRAIL_FROM_TARGET,   /* Of the pointer that was last followed. */
+};
 
-#ifdef CONTRAIL_CONSOLE
-#include "console.h"
-#define contrail_emit contrail_emit_to_console
-#endif
+/* Those from CONTRAIL_STEP_BITS on take the last field as their operand, and remove it. */
+enum contrail_operation {
+    CONTRAIL_STEP_END,
+    CONTRAIL_STEP_FIELD, /* Starts a field with `size` bytes from `at` in the source. */
+    CONTRAIL_STEP_MORE,  /* Adds more to it. */
+    CONTRAIL_STEP_BITS, /* `detail` bits from bit `at`, as `size` bytes. A source of 1 means signed.
+                         */
+    CONTRAIL_STEP_NARROW, /* A long double, as a double. */
+    CONTRAIL_STEP_SINGLE, /* A double, as the float that it holds. */
+    CONTRAIL_STEP_FOLLOW, /* A pointer to `size` bytes that the compiler has put on the stack. */
+    CONTRAIL_STEP_POINT, /* The program's pointer to `size` bytes. If it is null, they are zeros. */
+    CONTRAIL_STEP_STRING, /* A pointer to at most `size` characters. */
+    CONTRAIL_STEP_COUNT, /* A 64-bit count of elements of `detail` bytes, for the next operation. */
+    CONTRAIL_STEP_ARRAY, /* A pointer to `size` bytes, or fewer if there was a count. */
+};
 
-/*
- * A recorder that the program brings may have been built with settings that cannot be seen from
- * here. Only its own code can then be trusted to write a record.
- */
-#if (defined(CONTRAIL_UNKNOWN_SETTINGS) && !__has_include(<contrail_config.h>)) || defined(CONTRAIL_CONSOLE)
-#define contrail_call_begin(writer, gate) false
+struct contrail_step {
+    uint8_t operation;
+    uint8_t source;
+    uint16_t size;
+    uint16_t at;
+    uint16_t detail;
+};
 
-#else
-#define contrail_call_begin contrail_writer_begin
-#endif
+/* A function has an event and a gate for each, in this order. Only some have the last. */
+enum contrail_call_moment {
+    CONTRAIL_CALL_ENTRY,
+    CONTRAIL_CALL_EXIT,
+    CONTRAIL_CALL_BARE_EXIT,  /* With no result. */
+    CONTRAIL_CALL_BARE_ENTRY, /* With no arguments. */
+};
 
-CONTRAIL_INLINE bool contrail_either_is_open(uint32_t *gates)
-{
-    return CONTRAIL_LOAD(gates[0], RELAXED) | CONTRAIL_LOAD(gates[1], RELAXED);
-}
+enum contrail_bare_exit {
+    CONTRAIL_BY_EXCEPTION,
+    CONTRAIL_BY_TAIL_CALL,
+    CONTRAIL_BY_RETURN,
+};
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot be in parentheses. */
+/* The steps that make the fields of an event, after the function's address. */
+struct contrail_recipe {
+    const struct contrail_step *steps;
+    uint16_t bytes; /* Room for what they gather, */
+    uint16_t fields;
+    uint8_t is_plain; /* unless each is a field of 4 or 8 bytes in one integer register. */
+    uint8_t reads_floats;
+};
 
-/* The value that lies `offset` bytes after `base`, at any alignment. */
-#define CONTRAIL_AT(type, base, offset)                                                            \
-    (((const struct __attribute__((packed, may_alias)) { type content; } *)((const char *)(base) + \
-                                                                            (offset)))             \
-         ->content)
-
-/* A copy, so that the fast path can keep the original in a register. */
-#define CONTRAIL_VALUE_PIECE(type, value)                                                          \
-    {                                                                                              \
-        (type[]){value}, sizeof(type), CONTRAIL_PIECE_VALUE                                        \
-    }
-
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-/* A bit-field of up to 64 bits. Offsets count as DWARF's do. */
-static __attribute__((noinline, unused)) uint64_t contrail_bits(const void *base, size_t offset,
-                                                                unsigned width, bool is_signed)
-{
-    bool is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
-    uint64_t value = 0;
-    for (unsigned i = 0; i < width; i++) {
-        size_t bit = offset + (is_big_endian ? i : width - 1 - i);
-        unsigned set =
-            ((const uint8_t *)base)[bit / 8] >> (is_big_endian ? 7 - bit % 8 : bit % 8) & 1;
-        value = i == 0 && is_signed ? 0 - (uint64_t)set : value << 1 | set;
-    }
-    return value;
-}
-
-/* A long double, cut to the bits of a double. A cast could raise a floating-point exception in the
- * program. */
-static __attribute__((noinline, unused)) uint64_t contrail_narrow(const void *wide)
-{
-#if __LDBL_MANT_DIG__ == 64 || __LDBL_MANT_DIG__ == 113
-    bool is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
-    bool is_quad = __LDBL_MANT_DIG__ == 113;
-    size_t fraction_at = is_big_endian ? (is_quad ? 16 : 33) : (is_quad ? 60 : 11);
-    uint16_t top = CONTRAIL_AT(uint16_t, wide, is_big_endian ? 0 : is_quad ? 14 : 8);
-    int exponent = (top & 0x7fff) - 16383 + 1023;
-    uint64_t fraction = contrail_bits(wide, fraction_at, 52, false);
-    if (exponent <= 0 || (exponent >= 0x7ff && (top & 0x7fff) != 0x7fff))
-        fraction = 0;
-    exponent = exponent < 0 ? 0 : exponent > 0x7ff ? 0x7ff : exponent;
-    return (uint64_t)(top >> 15) << 63 | (uint64_t)exponent << 52 | fraction;
-#else
-    return CONTRAIL_AT(uint64_t, wide, 0); /* PowerPC's is a pair, with the greater first. */
-#endif
-}
-
-/* What a null pointer points to is recorded as zeros. */
-CONTRAIL_INLINE const void *contrail_or_zeros(const void *pointer)
-{
-    static const char zeros[256];
-    return pointer ? pointer : zeros;
-}
-
-CONTRAIL_INLINE uint16_t contrail_bounded(int64_t count, size_t element_size, uint16_t limit)
-{
-    return count <= 0 ? 0 : count > limit / (int64_t)element_size ? limit : count * element_size;
-}
-
-#ifdef __x86_64__
-
-/* Behind a shim. The slow path may reach the C library, which uses the wider vector registers. */
-static __attribute__((noinline, unused)) void
-contrail_emit_for_shim(const struct contrail_event *event, const struct contrail_piece *pieces,
-                       size_t count)
-{
-    enum {
-        AVX_AND_AVX512 = 0xe4,
-        HEADER_WORD = 64,
-        AREA_WORDS = 336
-    };
-    if (!__builtin_cpu_supports("avx")) {
-        contrail_emit(event, pieces, count);
-        return;
-    }
-    uint64_t area[AREA_WORDS] __attribute__((aligned(64)));
-    for (size_t i = 0; i < 8; i++)
-        area[HEADER_WORD + i] = 0;
-    __asm__ volatile("xsave %0" : "+m"(area) : "a"(AVX_AND_AVX512), "d"(0) : "memory");
-    contrail_emit(event, pieces, count);
-    __asm__ volatile("xrstor %0" : : "m"(area), "a"(AVX_AND_AVX512), "d"(0) : "memory");
-}
-
-#else
-#define contrail_emit_for_shim contrail_emit
-#endif
+struct contrail_function {
+    const void *real; /* The assembly expects it first. */
+    uint32_t *gates;
+    const struct contrail_event *events;
+    const struct contrail_recipe *entry;
+    const struct contrail_recipe *exit;
+    const struct contrail_recipe *keep; /* Gathers at the entry what the exit needs. Or NULL. */
+};
 
 #endif

@@ -75,7 +75,7 @@ static void contrail_emit_to_console(const struct contrail_event *event,
 }
 
 #ifdef __linux__
-__attribute__((destructor(101))) static void contrail_console_finish(void)
+__attribute__((destructor(2))) static void contrail_console_finish(void)
 {
     contrail_console_drain(contrail_stream_finish, 0);
 }

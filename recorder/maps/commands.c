@@ -53,6 +53,8 @@ static bool check(struct contrail_checker *checker, const struct contrail_statem
 {
     if (needs_threads(statement) && !contrail_knows_threads())
         return contrail_refuse(error, &statement->text, "this needs CONTRAIL_CURRENT_THREAD()");
+    if (statement->depth > CONTRAIL_MAX_CALL_DEPTH)
+        return contrail_refuse(error, &statement->text, "past CONTRAIL_MAX_CALL_DEPTH");
     return contrail_statement_check(statement, checker, error);
 }
 
@@ -244,6 +246,7 @@ static void reset(const struct contrail_statement *statement)
     contrail_threads_set_others(true);
     contrail_threads_clear();
     set_window(INT16_MIN, INT16_MAX);
+    contrail_filter_set(0, 0);
     contrail_enable("*", true);
     enter_phase(CONTRAIL_PHASE_RECORDING);
 }
@@ -253,6 +256,12 @@ static void apply(const struct contrail_statement *statement)
     switch (statement->verb) {
     case CONTRAIL_VERB_PRIORITY:
         set_window(statement->lowest_priority, statement->highest_priority);
+        break;
+    case CONTRAIL_VERB_DEPTH:
+        contrail_filter_set(statement->depth, contrail_filter.duration_ns);
+        break;
+    case CONTRAIL_VERB_DURATION:
+        contrail_filter_set(contrail_filter.depth, statement->limit_ns);
         break;
     case CONTRAIL_VERB_START:
         enter_phase(CONTRAIL_PHASE_RECORDING);

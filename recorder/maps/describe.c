@@ -5,6 +5,8 @@
 enum {
     AT_PHASE,
     AT_WINDOW,
+    AT_DEPTH,
+    AT_DURATION,
     AT_OTHER_THREADS,
     AT_THREAD_RULES,
     AT_TRIGGERS = AT_THREAD_RULES + CONTRAIL_MAX_THREAD_RULES,
@@ -84,6 +86,19 @@ static void describe_window(struct line *line)
     put_priority(line, INT16_MIN + (int32_t)contrail_threads.priorities_below);
     put(line, "..");
     put_priority(line, INT16_MAX - (int32_t)contrail_threads.priorities_above);
+}
+
+static void describe_filter(struct line *line, bool is_depth)
+{
+    static const char units[][3] = {"ns", "us", "ms", "s"};
+    uint64_t amount = is_depth ? contrail_filter.depth : contrail_filter.duration_ns;
+    size_t unit = 0;
+    for (; !is_depth && unit < 3 && (amount % 1000 == 0 || amount > UINT32_MAX); unit++)
+        amount /= 1000;
+    if (amount == 0)
+        return;
+    put_number(line, is_depth ? "depth " : "duration ", (uint32_t)amount);
+    put(line, is_depth ? "" : units[unit]);
 }
 
 static void describe_thread_rule(struct line *line, uint32_t place)
@@ -179,6 +194,8 @@ uint32_t contrail_describe(uint32_t position, bool lists_all, char text[CONTRAIL
             describe_phase(&line);
         } else if (position == AT_WINDOW) {
             describe_window(&line);
+        } else if (position == AT_DEPTH || position == AT_DURATION) {
+            describe_filter(&line, position == AT_DEPTH);
         } else if (position == AT_OTHER_THREADS) {
             put(&line, contrail_threads.are_others_off ? "disable thread *" : "");
         } else if (position < AT_TRIGGERS) {

@@ -124,6 +124,30 @@ bool contrail_call_leave(struct contrail_trigger *trigger,
                          const struct contrail_sighting *sighting);
 void contrail_calls_forget(const struct contrail_trigger *trigger);
 
+/* ---- filter.c: keeping only calls to a depth, or over a duration ---- */
+
+/* 0 is no limit. */
+extern struct contrail_filter {
+    uint32_t depth;
+    uint32_t revision;
+    uint32_t has_duration;
+    uint64_t duration_cycles;
+    uint64_t duration_ns;
+} contrail_filter;
+
+void contrail_filter_set(uint32_t depth, uint64_t duration_ns);
+
+/* Sees every event while it must. */
+bool contrail_filter_is_watching(const struct contrail_ring *ring);
+bool contrail_filter_is_within_depth(const struct contrail_sighting *sighting);
+/* For an event that would be recorded. Returns whether it is to be recorded now. */
+bool contrail_filter_passes(const struct contrail_sighting *sighting);
+
+/* Records the entries that are held back. It comes before any other write to the ring. */
+void contrail_filter_flush(struct contrail_ring *ring);
+uint64_t contrail_filter_held_after(void);
+void contrail_filter_reset_after_fork(void);
+
 /* ---- recording.c: starting, stopping and freezing ---- */
 
 enum contrail_phase {

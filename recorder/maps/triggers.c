@@ -82,6 +82,7 @@ static void mark(const struct contrail_trigger *trigger, const struct contrail_s
         {&number, sizeof number, CONTRAIL_PIECE_VALUE},
         {text->at, (uint16_t)(text->size < room ? text->size : room), CONTRAIL_PIECE_STRING},
     };
+    contrail_filter_flush(sighting->ring);
     contrail_ring_write(sighting->ring, contrail_event_id(&contrail_event_trigger_fired),
                         sighting->cycles, pieces, 2);
 }
@@ -107,6 +108,7 @@ static bool judge(const struct contrail_sighting *sighting, bool is_admitted)
     contrail_recording_expire(sighting->cycles);
     bool was_recording = !contrail_is_paused();
 
+    bool is_within_depth = contrail_filter_is_within_depth(sighting);
     bool is_needed = contrail_threads_need(event);
     bool has_fired = false;
     for (struct binding *binding = find_binding(bucket_of(event), event); binding;
@@ -123,8 +125,9 @@ static bool judge(const struct contrail_sighting *sighting, bool is_admitted)
         contrail_swap(event->gate, gate,
                       is_on ? CONTRAIL_GATE(CONTRAIL_GATE_ID(gate), event->size) : 0);
 
-    return is_on && is_admitted &&
-           (has_fired || (was_recording && contrail_recording_count(sighting->cycles)));
+    return is_on && is_admitted && is_within_depth &&
+           (has_fired || (was_recording && contrail_filter_passes(sighting) &&
+                          contrail_recording_count(sighting->cycles)));
 }
 
 void contrail_watch_rings(void)
@@ -141,7 +144,8 @@ void contrail_watch_rings(void)
  */
 static void let_go(struct contrail_ring *ring, uint32_t revision)
 {
-    if (!CONTRAIL_LOAD(ring->is_watched, RELAXED) || contrail_recording_is_ending())
+    if (!CONTRAIL_LOAD(ring->is_watched, RELAXED) || contrail_recording_is_ending() ||
+        contrail_filter_is_watching(ring))
         return;
     contrail_watch_ring(ring, false);
     if (CONTRAIL_LOAD(watch_revision, SEQ_CST) != revision)
@@ -175,11 +179,18 @@ void contrail_wait_for_watchers(void)
     }
 }
 
+static uint64_t held_after(void)
+{
+    uint64_t for_history = contrail_history_held_after();
+    uint64_t for_filter = contrail_filter_held_after();
+    return for_history < for_filter ? for_history : for_filter;
+}
+
 void contrail_triggers_install(void)
 {
-    static const struct contrail_hooks hooks = {
-        needs, contrail_history_take, contrail_history_held_after, contrail_recording_finish,
-        contrail_threads_note_thread};
+    static const struct contrail_hooks hooks = {needs, contrail_history_take, held_after,
+                                                contrail_recording_finish,
+                                                contrail_threads_note_thread};
     /* Pairs with contrail_hooks(). */
     CONTRAIL_STORE(contrail_recorder.hooks, &hooks, RELEASE);
     contrail_set_watcher(watch);
@@ -243,6 +254,7 @@ void contrail_maps_reset_after_fork(void)
     if (!contrail_hooks())
         return;
     contrail_zero(passages, sizeof passages);
+    contrail_filter_reset_after_fork();
     contrail_maps_end_turn();
     contrail_recording_reset_after_fork();
 }

@@ -43,6 +43,7 @@ static bool parse_options(char **argv, struct control_options *options, GError *
             "Statements:\n"
             "  enable|disable|only [event|function|thread] NAME...\n"
             "  priority LOW..HIGH|all\n"
+            "  depth N|all, duration TIME|all\n"
             "  start|stop|freeze [on WHAT [if FIELD OP VALUE] [in THREAD] [nth N]\n"
             "                     [before AMOUNT] [after AMOUNT] [repeat]]\n"
             "    WHAT: NAME, entry NAME, exit NAME, NAME over TIME,\n"

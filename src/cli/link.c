@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "link/rtems.h"
-#include "link/tld.h"
+#include "link/tld/tld.h"
 
 #include <stdio.h>
 
@@ -30,7 +30,7 @@ static void link_arguments_deinit(struct link_arguments *arguments)
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     char *texts[] = {options->port, options->compiler, options->kept_directory,
-                     options->kept_wrappers};
+                     options->kept_wrappers, options->manifest};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     tld_options_deinit(&arguments->tld);
@@ -150,6 +150,8 @@ static bool parse(char **argv, struct link_arguments *arguments, GError **error)
          "More options for compiling headers, wrappers and the recorder", "FLAGS"},
         {"strict", 0, 0, G_OPTION_ARG_NONE, &options->is_strict,
          "Fail unless every selected function is traced in full", NULL},
+        {"manifest", 0, 0, G_OPTION_ARG_FILENAME, &options->manifest,
+         "Check the linked file against its inputs, and write the evidence as JSON", "FILE"},
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &arguments->is_quiet,
          "Report only what is not traced in full", NULL},
         {"verbose", 'v', 0, G_OPTION_ARG_NONE, &options->is_verbose, "Show the commands", NULL},
@@ -163,7 +165,7 @@ static bool parse(char **argv, struct link_arguments *arguments, GError **error)
     options->readings.limit = DEFAULT_READ_LIMIT;
     g_auto(GStrv) words = respell_tld_options(argv);
     if (!cli_parse(words, "-- CC ARGUMENT...",
-                   "Runs a GCC or Clang link command so that the program records calls to the\n"
+                   "Runs a GCC, Clang or ld link command so that the program records calls to the\n"
                    "chosen functions, with their arguments and results. No input is changed.",
                    "Examples:\n"
                    "  contrail link --trace 'filter_*' --skip filter_init -- gcc -o app main.o "
@@ -185,14 +187,14 @@ static void show(void *context, const struct traced *traced)
 {
     static const char *const words[] = {"traced", "partly traced", "refused"};
     const struct link_arguments *arguments = context;
-    if (arguments->is_quiet && traced->coverage == COVERAGE_WHOLE)
+    if (arguments->is_quiet && traced->extent == TRACED_WHOLLY)
         return;
-    const struct function *function = traced->function;
+    const struct link_function *function = traced->function;
     const char *symbol = function->names->pdata[0];
     g_autofree char *whole = symbol_source_name(symbol, true);
     const char *name = strchr(symbol, '.') ? symbol : strchr(whole, '(') ? whole : traced->name;
     g_autofree char *line = g_strdup_printf(
-        "%-13s %s%s%s%s%s%s", words[traced->coverage], name, function->unit ? " [" : "",
+        "%-13s %s%s%s%s%s%s", words[traced->extent], name, function->unit ? " [" : "",
         function->unit ? function->unit->label : "", function->unit ? "]" : "",
         traced->remarks->len > 0 ? ": " : "", traced->remarks->str);
     cli_print_line(arguments->options.only_lists ? stdout : stderr, line);

@@ -7,8 +7,8 @@
 #define CONTRAIL_LINK_RELINK_H
 
 #include "base/report.h"
-#include "link/initial_maps.h"
-#include "link/readings.h"
+#include "link/generate/initial_maps.h"
+#include "link/plan/readings.h"
 
 struct relink_options {
     char **traces;
@@ -24,6 +24,7 @@ struct relink_options {
     char **compile_flags;
     char *kept_directory;
     char *kept_wrappers; /* A path for the generated C, or NULL. */
+    char *manifest;      /* A path, or NULL. */
     gboolean is_verbose;
     gboolean is_strict;
     gboolean only_lists;

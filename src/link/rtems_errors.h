@@ -2,7 +2,7 @@
 #ifndef CONTRAIL_LINK_RTEMS_ERRORS_H
 #define CONTRAIL_LINK_RTEMS_ERRORS_H
 
-#include "link/tracing.h"
+#include "link/plan/tracing.h"
 
 /* An int whose labels are the error numbers of RTEMS's C library. */
 struct ctype *rtems_error_type_create(void);

@@ -179,6 +179,14 @@ GBytes *file_load(const char *path, GError **error)
     return g_bytes_new_take(g_steal_pointer(&bytes), (size_t)size);
 }
 
+GBytes *file_load_own(const char *path, GError **error)
+{
+    char *contents;
+    size_t size;
+    return g_file_get_contents(path, &contents, &size, error) ? g_bytes_new_take(contents, size)
+                                                              : NULL;
+}
+
 size_t file_peek(const char *path, void *bytes, size_t size)
 {
     AUTO_FD fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
@@ -219,6 +227,11 @@ bool file_copy(const char *from, const char *to, struct progress *progress, GErr
     if (output >= 0)
         unlink(to);
     return false;
+}
+
+bool file_make_link(const char *target, const char *path)
+{
+    return symlink(target, path) == 0;
 }
 
 void file_remove(const char *path)

@@ -61,12 +61,18 @@ bool file_write_all(int fd, const void *bytes, size_t size);
 
 /* A copy, since a mapping would end the process if the file shrank. A zero byte follows it. */
 GBytes *file_load(const char *path, GError **error);
+/* The same for a file that this command has made, and may replace. */
+GBytes *file_load_own(const char *path, GError **error);
+
 /* To recognise a regular file by, without taking it for an input. Returns 0 for anything else. */
 size_t file_peek(const char *path, void *bytes, size_t size);
 
 /* Adds all of the bytes or none, and creates the file if need be. */
 bool file_append(const char *path, const void *bytes, size_t size, GError **error);
 bool file_copy(const char *from, const char *to, struct progress *progress, GError **error);
+
+/* A symbolic one. */
+bool file_make_link(const char *target, const char *path);
 
 void file_remove(const char *path);
 void file_remove_directory(const char *path); /* Only if it is empty. */

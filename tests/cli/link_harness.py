@@ -15,7 +15,7 @@ BARE_PORT = ROOT / "tests/link/bare"
 
 @dataclass
 class Event:
-    kind: str  # "entry", "exit", or "only" for an entry that no exit follows.
+    kind: str  # "entry", "exit", or "only" for an event that is no call.
     name: str
     fields: dict
 

@@ -65,11 +65,8 @@ class Function:
 
 
 class Program:
-    """With `between_objects`, no function refers to one in its own file."""
-
-    def __init__(self, seed, count=40, between_objects=False):
+    def __init__(self, seed, count=40):
         self.random = random.Random(seed)
-        self.between_objects = between_objects
         self.structs = []
         for index in range(12):
             self.structs.append(self.new_struct(f"s{index}"))
@@ -100,12 +97,11 @@ class Program:
     def new_function(self, name):
         choose = self.random
         file = choose.randrange(FILE_COUNT)
-        function = Function(name, file, not self.between_objects and choose.random() < 0.3,
+        function = Function(name, file, choose.random() < 0.3,
                             "void" if choose.random() < 0.2 else self.new_type(),
                             [self.new_type() for _ in range(choose.choice([0, 1, 2, 3, 5, 9, 14]))])
         reachable = [other for other in self.functions if len(other.calls) < 2 and
-                     (other.file != file if self.between_objects
-                      else other.file == file or not other.is_static)]
+                     (other.file == file or not other.is_static)]
         for _ in range(choose.choice([0, 1, 2, 3]) if reachable else 0):
             function.calls.append(self.new_call(choose.choice(reachable)))
         function.has_tail_call = bool(function.calls) and choose.random() < 0.3

@@ -23,7 +23,6 @@ PLUMBING = {
     r"\bgelf_getsym\w*\(": ("symbols/elf_table.c",),
 }
 TEXTS = {path.relative_to(SOURCES).as_posix(): path.read_text() for path in SOURCES.rglob("*.[ch]")}
-TEXTS = {name: text for name, text in TEXTS.items() if not name.startswith("link/")}
 HEADERS = {name: [header for header in re.findall(r'(?m)^#include "(.+)"', text) if header in TEXTS]
            for name, text in TEXTS.items()}
 INCLUDES = [(name, header) for name, headers in HEADERS.items() for header in headers]

@@ -85,6 +85,7 @@ def test_selects(control, options, expected):
 def test_pattern_that_matches_nothing_is_an_error(control, options):
     result = control.link(options.split(), "main.o", "filter.o", status=1)
     assert "'scael" in result.stderr and "matches no" in result.stderr
+    assert "the nearest is 'scale'" in result.stderr or "--read" in options
     assert not (control.path / "app").exists()
 
 
@@ -191,15 +192,15 @@ def test_reports_what_it_cannot_see(project):
     options = ["-t", "*", "-t", "_setjmp", "-t", "contrail_emit"]
     report = project.check(options, *objects)
     for name, verdict, reason in [
-            ("variadic", "refused", "variadic"), ("vanishes", "refused", "inlined"),
+            ("variadic", "traced", ""), ("vanishes", "refused", "inlined"),
             ("inlined", "partly traced", "inlined in 1 place"), ("_setjmp", "refused", "twice"),
-            ("contrail_emit", "refused", "recorder itself"), ("even", "partly traced", "tail call"),
-            ("inner", "refused", "resolved 1 call"), ("bare", "partly traced", "entry only")]:
+            ("contrail_emit", "refused", "recorder itself"), ("even", "traced", ""),
+            ("inner", "traced", ""), ("bare", "traced", "")]:
         assert report[name][0] == verdict and reason in report[name][1], (name, report[name])
-    (clone,) = [name for name in report if name.startswith("cloned.")]
-    assert report[clone][0] == "refused" and "clone" in report[clone][1]
-    assert [event.name for event in events(project.trace) if event.kind == "only"] == [
-        "even", "odd", "even", "odd", "bare"]
+    printed = project.printed()
+    for text in ["variadic(count = 1, ...)", "cloned(x = 2, unused = ?)", "cloned returned ?",
+                 "inner returned 2", "bare(...)", "bare returned"]:
+        assert text in printed
     assert "--strict" in project.link([*options, "--strict"], *objects, status=1).stderr
 
 
@@ -338,7 +339,8 @@ def test_wide_vector_registers_survive_the_slow_path(project):
         __attribute__((noinline, noclone)) static int last(wide v) { return v[7]; }
         int main(void) { printf("%d\\n", last(source)); }
     """)
-    assert "a vector" in project.check(["-t", "last"], "-mavx2", *objects)["last"][1]
+    project.check(["--strict", "-t", "last"], "-mavx2", *objects)
+    assert "last(v = ?)" in project.printed()
     assert entries(project.trace) == ["last"]
 
 
@@ -424,8 +426,7 @@ def test_debians_zlib_from_its_header(project):
     (project.path / "data").write_bytes(data)
     report = verdicts(project.link(["-t", "libz.a", "--header", "zlib.h", "--strings"],
                                    "-w", source, "-l:libz.a").stderr)
-    assert report["gzwrite"] == ("traced", "") and report["gzprintf"][0] == "refused"
-    assert "entry only" in report["inflate_table"][1]
+    assert report["gzwrite"] == report["inflate_table"] == ("traced", "")
     project.run("data")
     assert run("gzip", "-dc", project.path / "data.gz").stdout.encode() == data
     recorded = events(project.trace)

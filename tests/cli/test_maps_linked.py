@@ -58,13 +58,13 @@ TRACES = ["-t", "scale", "-t", "steady", "-t", "pack", "-t", "opaque", "--string
 
 @pytest.mark.parametrize("maps, expected", [
     ("only function scale", [1, 10, 2, 20, 3, 30, 4, 40, 5, 50]),
-    ("start on entry scale nth 5", ["!", *ROUND[5], "opaque"]),
+    ("start on entry scale nth 5", ["!", *ROUND[5], "func_entry", "func_exit"]),
     ("stop on exit scale if result == 20", [*ROUND[1], 2, "!", 20]),
     ("freeze on steady over 200ms before 3 after 2", [4, 40, 4, "!", -4, 4, -104]),
     ("start on pack if label == two after 1", ["!", 2, -102]),
     ("start on pack if box.corner.y < -2 and box.weights[2] == 2.0 after 1", ["!", 4, -104]),
     ("start on pack if box.gear == HIGH after 1", ["!", 5, -105]),
-    ("start on entry opaque before 1", [-105, "!", "opaque"]),
+    ("start on entry opaque before 1", [-105, "!", "func_entry", "func_exit"]),
 ])
 def test_each_kind_of_trigger_on_traced_functions(objects, tmp_path, maps, expected):
     link(tmp_path, objects, *TRACES, "--map", maps)
@@ -84,7 +84,8 @@ def test_a_file_then_options_then_the_environment(objects, tmp_path):
     ("enable main", 1, "at 'main': no event or traced function has this name"),
     ("stop on pack if box.corner.z == 1", 1, "there is no such field"),
     ("stop on pack if box.weights[3] == 1", 1, "there is no such field"),
-    ("stop on opaque over 1ms", 1, "no traced function or span"),
+    ("stop on trigger_fired over 1ms", 1, "no traced function or span"),
+    ("depth 0", 2, "a number from 1"),
     pytest.param("stop on scale;" * 33, 1, "past CONTRAIL_MAX_TRIGGERS", id="too many"),
 ])
 def test_maps_that_do_not_suit_the_program_fail_the_link(objects, tmp_path, maps, status, message):
@@ -168,3 +169,34 @@ def test_maps_linked_into_firmware(tmp_path):
     last, = [event for event in events if event["name"].endswith("func_exit")]
     assert last["time_ns"] == fired["time_ns"] == events[-1]["time_ns"]
     assert (last["context"]["name"], last["context"]["procname"]) == ("mutex_lock", "control")
+
+
+NESTED = """
+#include <setjmp.h>
+#include <unistd.h>
+static jmp_buf place;
+int leaf(int value) { if (value == 9) longjmp(place, 1); return value == 3 ? usleep(600000) : 0; }
+int middle(int value) { return leaf(value) - value; }
+int outer(int value) { return middle(value + 1) + middle(value + 2); }
+int main(void)
+{
+    for (volatile int i = 0; i < 3; i++)
+        if (!setjmp(place))
+            outer(8);
+    return outer(1) + outer(20) + 48;
+}
+"""
+
+
+@pytest.mark.parametrize("maps, expected", [
+    ("depth 1", [8, 8, 8, 1, -5, 20, -43]),
+    ("depth 2", [8, 9, 8, 9, 8, 9, 1, 2, -2, 3, -3, -5, 20, 21, -21, 22, -22, -43]),
+    # Calls that longjmp() has left never turn out to be short.
+    ("duration 300ms", [*[8, 9, 9] * 3, 1, 3, 3, 0, -3, -5]),
+    ("duration 300ms; depth 1", [8, 8, 8, 1, -5])])
+def test_depth_and_duration(tmp_path, maps, expected):
+    run("gcc", "-g", "-c", "-x", "c", "-", "-o", tmp_path / "main.o", stdin=NESTED.encode())
+    link(tmp_path, [tmp_path / "main.o"], "-t", "leaf", "-t", "middle", "-t", "outer", "-m", maps)
+    assert record(tmp_path) == expected
+    gap, = contrail("print", "--event", "COVERAGE", tmp_path / "trace").stdout.splitlines()
+    assert "call_filter" in gap and "function" in gap and '"*"' in gap

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "import/rtems/frame/event_names.h"
-#include "link/tld.h"
+#include "link/tld/tld.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -4,31 +4,32 @@
  */
 #include "fuzz.h"
 
-#include "link/archive.h"
-#include "link/command.h"
-#include "link/object.h"
+#include "link/elf/archive.h"
+#include "link/elf/object_edit.h"
+#include "os/file.h"
 
 static GBytes *redirect_everything(GBytes *bytes)
 {
-    AUTO(object) object = object_create(bytes, SHT_SYMTAB);
+    AUTO(elf_object) object = elf_object_create(bytes, SHT_SYMTAB);
     if (!object || object->symbol_count == 0)
         return NULL;
-    object_export(object, &object->symbols[object->symbol_count - 1], "exported");
+    AUTO(object_edit) edit = object_edit_create(object);
+    object_edit_export(edit, &object->symbols[object->symbol_count - 1], "exported");
     for (uint32_t i = 0; i < object->section_count; i++) {
-        uint32_t type = object->sections[i].header.sh_type;
-        struct relocation relocation;
-        for (uint32_t j = 0; (type == SHT_REL || type == SHT_RELA) &&
-                             object_read_relocation(object, i, j, &relocation);
-             j++)
-            object_redirect(object, &relocation, "wrapper", false);
+        struct relocation_edit change = {0};
+        for (uint32_t j = 0; object_read_relocation(object, i, j, &change.relocation); j++)
+            object_edit_redirect(edit, change, "wrapper");
+        change.relocation = (struct relocation){.section = i, .index = NEW_RELOCATION};
+        if (object_holds_code(object, i))
+            object_edit_redirect(edit, change, "wrapper");
     }
-    return object_take_copy(object);
+    return object_edit_write(edit);
 }
 
 /* The members of a thin archive could be any files of this machine. */
 static bool reaches_outside(const struct archive *archive)
 {
-    g_autofree char *directory = canonical_path(scratch_path(""));
+    g_autofree char *directory = file_resolve(scratch_path(""));
     for (guint i = 0; i < archive->members->len; i++) {
         const struct archive_member *member =
             &g_array_index(archive->members, struct archive_member, i);

@@ -26,6 +26,17 @@
 #ifndef CONTRAIL_MAX_TIMED_CALLS
 #define CONTRAIL_MAX_TIMED_CALLS 16
 #endif
+/* For `depth`: the calls that it follows in one thread, and the threads that are in any at once. */
+#ifndef CONTRAIL_MAX_CALL_DEPTH
+#define CONTRAIL_MAX_CALL_DEPTH 8
+#endif
+#ifndef CONTRAIL_MAX_CALLING_THREADS
+#define CONTRAIL_MAX_CALLING_THREADS 8
+#endif
+/* For `duration`: room in each ring for entries whose calls may yet turn out short. */
+#ifndef CONTRAIL_MAX_HELD_BYTES
+#define CONTRAIL_MAX_HELD_BYTES 256
+#endif
 #ifndef CONTRAIL_MAX_THREAD_RULES
 #define CONTRAIL_MAX_THREAD_RULES 8
 #endif

@@ -27,6 +27,7 @@ struct contrail_ring {
     uint64_t events_before;
     uint32_t is_stale;     /* Something that the open packet relies on has changed. */
     uint32_t is_watched;   /* The watcher sees every event of this ring. */
+    uint32_t piece_count;  /* Of the event that the watcher is looking at. */
     uint32_t muted_thread; /* Plus one, so that 0 is CONTRAIL_NO_THREAD. */
     uint32_t is_reporting; /* See CONTRAIL_REPORT(). */
 

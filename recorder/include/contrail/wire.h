@@ -189,11 +189,13 @@ enum contrail_lock_kind {
 
 enum contrail_change_kind {
     CONTRAIL_CHANGE_NONE,
-    CONTRAIL_CHANGE_PAUSED, /* While any of these five is off, any event may be missing. */
+    /* The application's own has refused an event, and nothing is known of which. */
+    CONTRAIL_CHANGE_WATCHER = CONTRAIL_CHANGE_NONE,
+    CONTRAIL_CHANGE_PAUSED, /* While any of these four is off, any event may be missing. */
     CONTRAIL_CHANGE_STOPPED,
     CONTRAIL_CHANGE_FROZEN,
-    CONTRAIL_CHANGE_NOT_KEPT, /* History that no trigger wanted. It is noted after the fact. */
-    CONTRAIL_CHANGE_WATCHER,  /* The application's own has refused an event. */
+    CONTRAIL_CHANGE_NOT_KEPT,    /* History that no trigger wanted. It is noted after the fact. */
+    CONTRAIL_CHANGE_CALL_FILTER, /* Only some calls of functions are recorded. */
     /* Only chosen threads are recorded. Each time that one of these goes off, none is chosen. */
     CONTRAIL_CHANGE_THREAD_RULE,
     CONTRAIL_CHANGE_PRIORITY_WINDOW,

@@ -303,6 +303,12 @@ static bool parse_arguments(struct parser *parser)
         return parse_enables(parser);
     case CONTRAIL_VERB_PRIORITY:
         return parse_window(parser);
+    case CONTRAIL_VERB_DEPTH:
+        return take(parser, "all") || take_count(parser, 1, &statement->depth) ||
+               expected(parser, "expected 'all' or a number from 1");
+    case CONTRAIL_VERB_DURATION:
+        return take(parser, "all") || take_duration(parser, &statement->limit_ns) ||
+               expected(parser, "expected 'all' or a time of up to a day, in ns, us, ms or s: 2ms");
     case CONTRAIL_VERB_START:
     case CONTRAIL_VERB_STOP:
     case CONTRAIL_VERB_FREEZE:
@@ -332,8 +338,9 @@ bool contrail_statement_parse(const char **at, struct contrail_statement *statem
                               struct contrail_syntax_error *error)
 {
     /* In the order of enum contrail_verb. */
-    static const char verbs[][9] = {"",     "enable", "disable", "only",   "priority", "start",
-                                    "stop", "freeze", "rearm",   "remove", "reset"};
+    static const char verbs[][9] = {"",      "enable",   "disable", "only", "priority",
+                                    "depth", "duration", "start",   "stop", "freeze",
+                                    "rearm", "remove",   "reset"};
     struct parser parser;
     parser.statement = statement;
     parser.error = error;
@@ -343,8 +350,8 @@ bool contrail_statement_parse(const char **at, struct contrail_statement *statem
     statement->text.at = parser.word.at;
     for (; !take(&parser, verbs[statement->verb]); statement->verb++)
         if (statement->verb == COUNT(verbs) - 1)
-            return expected(&parser, "expected enable, disable, only, priority, start, stop, "
-                                     "freeze, rearm, remove or reset");
+            return expected(&parser, "expected enable, disable, only, priority, depth, duration, "
+                                     "start, stop, freeze, rearm, remove or reset");
     if (!parse_arguments(&parser))
         return false;
     statement->text.size = (size_t)(parser.after_taken - statement->text.at);

@@ -85,6 +85,8 @@ enum contrail_verb {
     CONTRAIL_VERB_DISABLE,
     CONTRAIL_VERB_ONLY,
     CONTRAIL_VERB_PRIORITY,
+    CONTRAIL_VERB_DEPTH,
+    CONTRAIL_VERB_DURATION,
     CONTRAIL_VERB_START,
     CONTRAIL_VERB_STOP,
     CONTRAIL_VERB_FREEZE,
@@ -157,6 +159,7 @@ struct contrail_statement {
     enum contrail_scope scope;
     int32_t lowest_priority;
     int32_t highest_priority;
+    uint32_t depth;          /* 0 for all. */
     uint32_t trigger_number; /* 0 for all. */
 
     enum contrail_moment moment;

@@ -5,6 +5,7 @@
 #ifndef CONTRAIL_PORT_H
 #define CONTRAIL_PORT_H
 
+#define CONTRAIL_PORT_IS_PRIVILEGED
 #define CONTRAIL_RING_COUNT 1
 
 /* Any counter that counts up. The default is DWT_CYCCNT, which the Cortex-M0 lacks. */

@@ -103,6 +103,10 @@ static enum contrail_mode choose_mode(void)
 
 static void die(int number)
 {
+    /* Otherwise the program has a handler of its own, which passes the signal on to the earlier. */
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_DFL)
+        return;
     contrail_posix_finish();
     /* The action is the default again, and takes place as soon as this returns. */
     raise(number);
@@ -223,8 +227,6 @@ void contrail_posix_load(const struct contrail_event *begin, const struct contra
     errno = saved_errno;
 }
 
-/* After the program's exit handlers and destructors, which may record. */
-__attribute__((destructor(101))) static void finish_at_exit(void)
-{
-    contrail_posix_finish();
-}
+/* After the program's exit handlers and destructors, which may record, whatever their priority. */
+static void (*const finish_at_exit)(void)
+    __attribute__((used, section(".fini_array.00001"))) = contrail_posix_finish;

@@ -10,18 +10,31 @@ uint32_t bare_cycles;
 
 int main(void);
 
-#ifdef __riscv
+#if defined(__riscv) || defined(__aarch64__)
 enum {
     CALL_WRITE = 64,
     CALL_EXIT = 93
 };
-#define SYSTEM_CALL "mv a0, %0\n mv a1, %1\n mv a2, %2\n mv a7, %3\n ecall"
-#define CHANGED "a0", "a1", "a2", "a7"
 #else
 enum {
     CALL_WRITE = 4,
     CALL_EXIT = 1
 };
+#endif
+
+#if defined(__riscv)
+#define SYSTEM_CALL "mv a0, %0\n mv a1, %1\n mv a2, %2\n mv a7, %3\n ecall"
+#define CHANGED "a0", "a1", "a2", "a7"
+#elif defined(__aarch64__)
+#define SYSTEM_CALL "mov x0, %0\n mov x1, %1\n mov x2, %2\n mov x8, %3\n svc 0"
+#define CHANGED "x0", "x1", "x2", "x8"
+#elif defined(__powerpc__)
+#define SYSTEM_CALL "mr 3, %0\n mr 4, %1\n mr 5, %2\n mr 0, %3\n sc"
+#define CHANGED "r0", "r3", "r4", "r5", "cc"
+#elif defined(__sparc__)
+#define SYSTEM_CALL "mov %0, %%o0\n mov %1, %%o1\n mov %2, %%o2\n mov %3, %%g1\n ta 0x10"
+#define CHANGED "o0", "o1", "o2", "g1", "cc"
+#else
 #define SYSTEM_CALL                                                                                \
     "mov r0, %0\n mov r1, %1\n mov r2, %2\n push {r7}\n mov r7, %3\n svc 0\n pop {r7}"
 #define CHANGED "r0", "r1", "r2"

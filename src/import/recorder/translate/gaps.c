@@ -156,13 +156,16 @@ static void set_kind(struct gaps *gaps, unsigned kind, bool is_off)
         [CONTRAIL_CHANGE_STOPPED] = {GAP_ALL, GAP_STOPPED},
         [CONTRAIL_CHANGE_FROZEN] = {GAP_ALL, GAP_FROZEN},
         [CONTRAIL_CHANGE_NOT_KEPT] = {GAP_ALL, GAP_NOT_KEPT},
-        [CONTRAIL_CHANGE_WATCHER] = {GAP_ALL, GAP_CALL_FILTER},
+        [CONTRAIL_CHANGE_CALL_FILTER] = {GAP_FUNCTION, GAP_CALL_FILTER},
         [CONTRAIL_CHANGE_THREAD_RULE] = {GAP_THREADS, GAP_THREAD_RULE},
         [CONTRAIL_CHANGE_PRIORITY_WINDOW] = {GAP_THREADS, GAP_PRIORITY_WINDOW},
     };
     if (kinds[kind].scope == GAP_THREADS && is_off)
         set_all(gaps, gaps->chosen, 1);
-    set_count(gaps, find_gap(gaps, kinds[kind].scope, kinds[kind].cause, "", 0), is_off);
+    set_count(gaps,
+              find_gap(gaps, kinds[kind].scope, kinds[kind].cause,
+                       kinds[kind].scope == GAP_FUNCTION ? "*" : "", 0),
+              is_off);
 }
 
 void gaps_change(struct gaps *gaps, const struct contrail_change *change)

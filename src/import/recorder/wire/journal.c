@@ -170,7 +170,7 @@ static void catch_up(struct journal *journal, const struct contrail_state *state
     if (!is_known(journal, state->change_count))
         begin_unknown(journal, CLAMP(state->first_cycles, journal->sure_cycles, cycles));
     queue_earlier_state(journal, state, cycles);
-    queue(journal, cycles, CHANGE_UNKNOWN, 0, false);
+    queue(journal, cycles, CHANGE_UNKNOWN, 0, state->is_off[CONTRAIL_CHANGE_WATCHER]);
     for (guint i = 0; i < journal->run->len; i++) {
         const struct contrail_change *change = run_at(journal, i);
         queue(journal, MAX(change->cycles, cycles), kind_of(change), change->id, change->is_off);
