@@ -1,8 +1,8 @@
-"""What a traced call costs beside uftrace, what a disabled one costs, and how long a link takes."""
+"""What a traced call costs beside uftrace, what it takes on each processor, and how long a link takes."""
 
 import json
 import os
-import shlex
+import re
 import subprocess
 import tempfile
 import time
@@ -16,14 +16,17 @@ SECOND_THREAD: list[str | Path] = [ROOT / "bench/recorder/host/second_thread.c",
                                    "-I", ROOT / "recorder/include",
                                    "-I", ROOT / "recorder/ports/posix"]
 TIMED_CALLS = 2 * 121 * 4000
-BARE_CALLS = 100
 BARE: list[str | Path] = ["-nostdlib", "-ffreestanding", ROOT / "tests/link/start/start.c",
                           "-I", ROOT / "tests/link/bare", "-I", ROOT / "recorder/include"]
 PROCESSORS = {
-    "x86-64": ("qemu-x86_64", "gcc -no-pie"),
+    "x86-64": ("qemu-x86_64", "gcc -static"),
     "Cortex-M0": ("qemu-arm", "arm-none-eabi-gcc -mcpu=cortex-m0 -mthumb"),
     "Cortex-M4": ("qemu-arm", "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb"),
+    "AArch64": ("qemu-aarch64", "aarch64-linux-gnu-gcc -static"),
+    "RV32": ("qemu-riscv32", "riscv64-unknown-elf-gcc -march=rv32imac -mabi=ilp32"),
     "RV64": ("qemu-riscv64", "riscv64-unknown-elf-gcc"),
+    "SPARC V8": ("qemu-sparc32plus", "sparc64-linux-gnu-gcc -m32 -mcpu=leon3 -fno-pie -static"),
+    "PowerPC": ("qemu-ppc", "powerpc-linux-gnu-gcc -fno-pie -static"),
 }
 
 
@@ -58,7 +61,7 @@ def traced_calls(directory: Path) -> None:
                                       "between|within@arg1/i32,arg2/i32", "-R",
                                       "between|within@retval/i32", "./profiled"], directory)
     rows = []
-    for i, name in enumerate(["between objects", "within an object, through a shim"]):
+    for i, name in enumerate(["between objects", "within an object"]):
         added = [times[i] - plain[i] for times in columns.values()]
         ratios = [", ".join(f"{own / added[-1]:.2f}" for own in added[:-1])] if uftrace else []
         rows.append([name, *(f"{ns:.1f}" for ns in added), *ratios])
@@ -66,19 +69,32 @@ def traced_calls(directory: Path) -> None:
                 ["Call", *columns, *["Ratios"] * bool(uftrace)], rows)
 
 
-def disabled_calls(directory: Path) -> None:
-    """QEMU logs each instruction with its function's name. Nothing starts the recorder."""
+def count_added(emulator: str, directory: Path) -> int:
+    """QEMU logs each instruction with its function's name. Most calls take the fast path."""
+    execute([emulator, "-singlestep", "-d", "exec,nochain", "-D", "log", "./bare"], directory)
+    names = " ".join(line.split()[-1] for line in (directory / "log").open())
+    calls = re.findall(r"main (between\.traced.*?) main", names)
+    return min(sum(name != "between" for name in call.split()) for call in calls)
+
+
+def measure_stack(emulator: str, directory: Path) -> int:
+    """The most that any call used, with the slow path that a new packet takes."""
+    return int(re.findall(r"stack (\d+)", execute([emulator, "./bare"], directory)[0])[0])
+
+
+def each_processor(directory: Path) -> None:
     rows = []
     for name, (emulator, compiler) in PROCESSORS.items():
         if not peer(emulator) or not peer(compiler.split()[0]):
             continue
-        is_bare = name != "x86-64"
-        execute([*TRACE, "--port", ROOT / "tests/link/bare" if is_bare else "posix", "--",
-                 *compiler.split(), "-DBARE", *CALLS, *BARE * is_bare, "-o", "off"], directory)
-        log = execute([emulator, "-singlestep", "-d", "exec,nochain", "./off"], directory)[1]
-        rows.append([name, *(f"{log.count(symbol) / BARE_CALLS:.0f}"
-                             for symbol in ("between.traced.", "within.shim."))])
-    print_table("Instructions added to a disabled call", ["Processor", "Wrapper", "Shim"], rows)
+        row = [name]
+        for define in ("-DUNSTARTED", "-DTRACED"):
+            execute([*TRACE, "--port", ROOT / "tests/link/bare", "--", *compiler.split(), "-DBARE",
+                     *CALLS, *BARE, "-lgcc", "-Wp," + define, "-o", "bare"], directory)
+            row.append(str(count_added(emulator, directory)))
+        rows.append([*row, str(measure_stack(emulator, directory))])
+    print_table("Instructions added to a call, and the most bytes of stack",
+                ["Processor", "Disabled", "Recorded", "Stack"], rows)
 
 
 def seconds_once(command: Command) -> float:
@@ -100,10 +116,7 @@ def link_times(directory: Path, count: int) -> list[str]:
 
     link: Command = ["--strict", "-t", "many.o", "--", "gcc", directory / "main.o",
                      directory / "many.o", "-o", directory / "many"]
-    shown = execute([CONTRAIL, "link", "-v", "--keep-in", "kept", *link], directory)[1]
-    (alone,) = [shlex.split(line)[1:] for line in shown.splitlines() if "/wrappers.c -o" in line]
-    compiling, linking = seconds_once(alone), seconds_once([CONTRAIL, "link", *link])
-    return [str(count), f"{compiling:.2f}", f"{linking:.2f}", f"{linking / compiling:.2f}"]
+    return [str(count), f"{seconds_once([CONTRAIL, 'link', '-q', *link]):.2f}"]
 
 
 def main() -> None:
@@ -111,9 +124,9 @@ def main() -> None:
         directory = Path(name)
         os.environ["XDG_CACHE_HOME"] = str(directory / "cache")
         traced_calls(directory)
-        disabled_calls(directory)
+        each_processor(directory)
         print_table("Seconds to link, with the recorder in the cache",
-                    ["Functions", "Compiling the wrappers", "contrail link", "Ratio"],
+                    ["Functions", "contrail link"],
                     [link_times(directory, count) for count in (10, 250, 1000)])
 
 

@@ -2,7 +2,9 @@
 enum {
     BURSTS = 121,
     BURST_CALLS = 4000,
-    BARE_CALLS = 100
+    BARE_CALLS = 100,
+    PAINTED_BYTES = 8192,
+    PAINT = 0xa5
 };
 
 int between(int left, int right);
@@ -17,10 +19,38 @@ __attribute__((noinline)) int within(int left, int right)
 
 #ifdef BARE
 
+int putchar(int character);
+
+static void put_number(unsigned number)
+{
+    if (number >= 10)
+        put_number(number / 10);
+    putchar((int)('0' + number % 10));
+}
+
+/* Its frame is where those of the calls go. Returns how much of it is no longer painted. */
+__attribute__((noinline)) static unsigned repaint(void)
+{
+    volatile unsigned char area[PAINTED_BYTES];
+    __asm__ volatile("" : "=m"(area));
+    unsigned clean = 0;
+    while (clean < PAINTED_BYTES && area[clean] == PAINT)
+        clean++;
+    for (unsigned i = 0; i < PAINTED_BYTES; i++)
+        area[i] = PAINT;
+    return PAINTED_BYTES - clean;
+}
+
 int main(void)
 {
+    repaint();
     for (int i = 0; i < BARE_CALLS; i++)
         sink = between(i, sink) + within(i, sink);
+    unsigned used = repaint();
+    for (const char *at = "stack "; *at; at++)
+        putchar(*at);
+    put_number(used);
+    putchar('\n');
     return 0;
 }
 

@@ -110,8 +110,8 @@ static bool contrail_is_looping(const struct contrail_site *last)
  * A function that makes a tail call stays open until its callee returns. In a loop that would take
  * sites without end, so there only the first call of each function does, and the others end here.
  */
-static __attribute__((noinline)) struct contrail_site *
-contrail_choose_site(const struct contrail_function *function, uintptr_t *return_address)
+static struct contrail_site *contrail_choose_site(const struct contrail_function *function,
+                                                  uintptr_t *return_address)
 {
     for (struct contrail_site *last; (last = contrail_site_returning(*return_address));) {
         uint32_t limit = contrail_site_returning(last->return_address) ? 2 : 3;
@@ -129,13 +129,25 @@ contrail_choose_site(const struct contrail_function *function, uintptr_t *return
     return contrail_find_site(function, *return_address, true);
 }
 
-/* With no site the call cannot be followed, so it goes on as it is and counts as lost. */
-static __attribute__((noinline)) void
-contrail_record_entry(const struct contrail_function *function, const struct contrail_site *site,
-                      struct contrail_call_frame frame)
+static __attribute__((noinline)) bool
+contrail_enter_slowly(const struct contrail_function *function, const uint8_t *integers,
+                      const uint8_t *stack, uintptr_t *return_address)
 {
+    uint32_t gate = CONTRAIL_LOAD(function->gates[CONTRAIL_CALL_ENTRY], RELAXED);
+    if (!gate && !CONTRAIL_LOAD(function->gates[CONTRAIL_CALL_EXIT], RELAXED))
+        return false;
+    struct contrail_call_frame frame = {integers, stack};
+    struct contrail_site *site = contrail_choose_site(function, return_address);
+    if (site)
+        *return_address = contrail_stub_of((size_t)(site - contrail_sites));
+    if (CONTRAIL_KEPT_BYTES && site && function->keep)
+        contrail_keep(function->keep, site, frame);
+    if (!gate || (site && contrail_record_plainly(function, function->entry, gate, integers)))
+        return site;
+    /* With no site the call cannot be followed, so it goes on as it is and counts as lost. */
     if (!contrail_record_slowly(function, CONTRAIL_CALL_ENTRY, frame, NULL, !site))
         contrail_record_bare(function, CONTRAIL_CALL_BARE_ENTRY, 0, !site);
+    return site;
 }
 
 /* Returns whether it has put a stub in place of the return address. */
@@ -144,34 +156,27 @@ CONTRAIL_HIDDEN bool contrail_enter(const struct contrail_function *function,
                                     uintptr_t *return_address)
 {
     uint32_t gate = CONTRAIL_LOAD(function->gates[CONTRAIL_CALL_ENTRY], RELAXED);
-    if (!gate && !CONTRAIL_LOAD(function->gates[CONTRAIL_CALL_EXIT], RELAXED))
-        return false;
-    struct contrail_call_frame frame = {integers, stack};
     size_t index = contrail_first_probe(function, *return_address);
-    struct contrail_site *site = &contrail_sites[index];
-    if (__builtin_expect(!contrail_is_site(site, function, *return_address), 0)) {
-        if (!(site = contrail_choose_site(function, return_address))) {
-            contrail_record_entry(function, NULL, frame);
-            return false;
-        }
-        index = (size_t)(site - contrail_sites);
-    }
+    if (__builtin_expect(!gate || (CONTRAIL_KEPT_BYTES && function->keep) ||
+                             !contrail_is_site(&contrail_sites[index], function, *return_address) ||
+                             !contrail_record_plainly(function, function->entry, gate, integers),
+                         0))
+        return contrail_enter_slowly(function, integers, stack, return_address);
     *return_address = contrail_stub_of(index);
-    if (CONTRAIL_KEPT_BYTES && function->keep)
-        contrail_keep(function->keep, site, frame);
-    if (gate && !contrail_record_plainly(function, function->entry, gate, integers))
-        contrail_record_entry(function, site, frame);
     return true;
 }
 
-static __attribute__((noinline)) void contrail_record_exit(const struct contrail_site *site,
-                                                           struct contrail_call_frame frame)
+static __attribute__((noinline)) uintptr_t contrail_leave_slowly(const struct contrail_site *site,
+                                                                 const uint8_t *integers,
+                                                                 const uint8_t *stack)
 {
     const struct contrail_function *function = contrail_function_of(site);
+    struct contrail_call_frame frame = {integers, stack};
     if (!(CONTRAIL_KEPT_BYTES && function->keep
               ? contrail_record_with_kept(function, site, frame)
               : contrail_record_slowly(function, CONTRAIL_CALL_EXIT, frame, NULL, false)))
         contrail_record_bare(function, CONTRAIL_CALL_BARE_EXIT, CONTRAIL_BY_RETURN, false);
+    return site->return_address;
 }
 
 /* `stub` is any address within it. Returns the address that it took the place of. */
@@ -182,8 +187,9 @@ CONTRAIL_HIDDEN uintptr_t contrail_leave(uintptr_t stub, const uint8_t *integers
         &contrail_sites[(stub - (uintptr_t)contrail_returns) / CONTRAIL_STUB_SIZE];
     const struct contrail_function *function = contrail_function_of(site);
     uint32_t gate = CONTRAIL_LOAD(function->gates[CONTRAIL_CALL_EXIT], RELAXED);
-    if (gate && !contrail_record_plainly(function, function->exit, gate, integers))
-        contrail_record_exit(site, (struct contrail_call_frame){integers, stack});
+    if (__builtin_expect(gate && !contrail_record_plainly(function, function->exit, gate, integers),
+                         0))
+        return contrail_leave_slowly(site, integers, stack);
     return site->return_address;
 }
 

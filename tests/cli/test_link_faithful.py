@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from harness import ROOT, contrail, run, tool
+from harness import CONTRAIL, ROOT, contrail, run, tool
 from link_harness import Project, entries, events, verdicts
 
 LINUX = {"x86-64": ("g++", ""), "x86-64-clang": ("clang++", "")}
@@ -257,3 +257,24 @@ def test_only_code_that_cannot_be_traced_safely_is_refused(tmp_path, compiler, f
                       "f.s", cwd=tmp_path).stdout
     verdict, reasons = verdicts(listed)["f"]
     assert verdict == ("refused" if reason else "traced") and reason in reasons
+
+
+def test_ada_and_its_nested_procedures(project):
+    (project.path / "count.adb").write_text("""
+        with Ada.Text_IO; use Ada.Text_IO;
+        procedure Count is
+           Total : Integer := 0;
+           procedure Add (Amount : Integer) is begin Total := Total + Amount; end Add;
+        begin
+           Add (3);
+           Add (Integer'Last);
+        exception
+           when Constraint_Error => Put_Line (Integer'Image (Total));
+        end Count;
+    """)
+    (project.path / "cc").write_text(f'#!/bin/sh\nexec {CONTRAIL} link -t "count__*" -- gcc "$@"\n')
+    (project.path / "cc").chmod(0o755)
+    run(tool("gnatmake"), "-g", "count", "-o", "app", "-largs", "--LINK=./cc", cwd=project.path)
+    assert project.run().stdout == " 3\n"
+    assert [event.kind for event in events(project.trace)] == ["entry", "exit"] * 2
+    assert "count__add was left by an exception" in project.printed()

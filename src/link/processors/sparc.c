@@ -10,6 +10,8 @@ enum {
     OP3_RETT = 0x39, /* In V9 it is RETURN. */
     OP3_SAVE = 0x3c,
     OP3_RESTORE = 0x3d,
+    ANNULLED_ALWAYS = 0x18,
+    NOP = 0x01000000,
     ARGUMENT_REGISTERS = 6,
     RESULT_ADDRESS_AT = 64,
     FIRST_STACK_ARGUMENT = 92,
@@ -82,7 +84,15 @@ static void decode_branch(const struct section_code *code, uint32_t word, uint64
     instruction_aim(instruction, (word >> 25 & 15) == 8 ? FLOW_JUMP : FLOW_BRANCH,
                     is_long ? USE_JUMP : USE_SHORT_JUMP,
                     at + (uint64_t)sign_extend(word << 2, is_long ? 24 : 21));
-    if (is_long)
+    /* The assembler jumps over long padding, which may end where a function starts. */
+    uint64_t after = at + 4;
+    while (word >> 25 == ANNULLED_ALWAYS && after < instruction->target &&
+           code_word(code, after) == NOP)
+        after += 4;
+    if (after == instruction->target && after > at + 4)
+        *instruction = (struct instruction){
+            .size = (unsigned)(after - at), .stack_read = NO_OFFSET, .frame_read = NO_OFFSET};
+    else if (is_long)
         fixup_append(&instruction->fixup, code, R_SPARC_WDISP22, word & 0xffc00000, 4);
 }
 

@@ -183,6 +183,8 @@ struct code_comparison verifier_compare_code(const struct verifier *verifier,
 /* Sections of a partial link all start at 0, so a place is a section and an offset. */
 #define PLACE(section, offset) ((uint64_t)(section) << 40 | ((offset) & ((1ULL << 40) - 1)))
 
+#define MAX_PADDING 64
+
 struct direct_search {
     const struct verifier *verifier;
     GHashTable *traced; /* By place. */
@@ -228,6 +230,8 @@ static void note_use(struct direct_search *search, uint64_t at, uint64_t target,
         return;
     if (from && is_local_jump && (place_of(object, from) == target || strstr(from->name, ".cold")))
         return; /* It is a loop. */
+    if (!from && is_local_jump && target - PLACE(search->section, at) <= MAX_PADDING)
+        return; /* A linker may jump over its padding. */
     struct direct_reference reference = {
         .to = traced,
         .from = from ? from->name : object->sections[search->section].name,

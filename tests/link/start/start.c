@@ -10,7 +10,12 @@ uint32_t bare_cycles;
 
 int main(void);
 
-#if defined(__riscv) || defined(__aarch64__)
+#if defined(__x86_64__)
+enum {
+    CALL_WRITE = 1,
+    CALL_EXIT = 60
+};
+#elif defined(__riscv) || defined(__aarch64__)
 enum {
     CALL_WRITE = 64,
     CALL_EXIT = 93
@@ -22,7 +27,10 @@ enum {
 };
 #endif
 
-#if defined(__riscv)
+#if defined(__x86_64__)
+#define SYSTEM_CALL "mov %0, %%rdi\n mov %1, %%rsi\n mov %2, %%rdx\n mov %3, %%rax\n syscall"
+#define CHANGED "rax", "rcx", "rdx", "rsi", "rdi", "r11"
+#elif defined(__riscv)
 #define SYSTEM_CALL "mv a0, %0\n mv a1, %1\n mv a2, %2\n mv a7, %3\n ecall"
 #define CHANGED "a0", "a1", "a2", "a7"
 #elif defined(__aarch64__)
@@ -91,6 +99,9 @@ static int run(void)
 #define run main
 #endif
 
+#ifdef __x86_64__
+__attribute__((force_align_arg_pointer))
+#endif
 void _start(void)
 {
 #ifdef __riscv
