@@ -18,6 +18,10 @@ struct contrail_call_frame {
     const uint8_t *stack;
 };
 
+#ifdef CONTRAIL_HIDES_HANDLERS
+#include "signals.h"
+#endif
+
 #ifdef CONTRAIL_POSIX_LEVELS
 /* Before any constructor of the program's, whatever its priority. */
 __attribute__((constructor(1))) static void contrail_load_early(void)

@@ -235,6 +235,10 @@ static bool add_wrappers(struct relink *relink, GPtrArray *words, GError **error
                                     assembly, flags, words, error)))
         return false;
     initial_maps_write(relink->maps, tables);
+    if (g_str_equal(relink->kit->port.name, "posix") && !relink->toolchain->command->is_partial) {
+        words_add(flags, "-DCONTRAIL_HIDES_HANDLERS", NULL);
+        words_add(words, "-Wl,--wrap=sigaction,--wrap=signal,--wrap=__sysv_signal", NULL);
+    }
     /* The assembly must know of the floating-point unit, to save its registers. */
     words_add_all(flags, assembly ? relink->kit->integer_flags : NULL);
     return add_generated(relink, path, tables, flags, words, error) &&

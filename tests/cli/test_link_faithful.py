@@ -183,7 +183,15 @@ def test_the_earliest_and_latest_calls_and_a_chained_signal(project):
         __attribute__((constructor(101))) static void first(void) { scale(1); }
         __attribute__((destructor(101))) static void last(void) { scale(3); }
         void contrail_setup(void) { scale(2); }
-        int main(void) { old = signal(SIGUSR1, handler); raise(SIGUSR1); contrail_setup(); }
+        int main(void)
+        {
+            struct sigaction action;
+            sigaction(SIGTERM, 0, &action);
+            old = signal(SIGUSR1, handler);
+            raise(SIGUSR1);
+            contrail_setup();
+            return old != SIG_DFL || action.sa_handler != SIG_DFL;
+        }
     """)
     project.check(["-t", "scale"], *objects)
     assert [event.fields["x"] for event in events(project.trace)[::2]] == [1, 2, 3]

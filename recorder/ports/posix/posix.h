@@ -8,6 +8,11 @@
 
 #include <sys/stat.h>
 
+/* ---- start.c ---- */
+
+/* The handler of the signals whose default action kills the process. */
+void contrail_posix_die(int number);
+
 /* ---- threads.c ---- */
 
 void contrail_posix_threads_init(void);

@@ -101,7 +101,7 @@ static enum contrail_mode choose_mode(void)
     return CONTRAIL_STREAM;
 }
 
-static void die(int number)
+void contrail_posix_die(int number)
 {
     /* Otherwise the program has a handler of its own, which passes the signal on to the earlier. */
     struct sigaction action;
@@ -121,7 +121,8 @@ static void catch_deaths(void)
     static char spare_stack[CONTRAIL_SPARE_STACK_SIZE];
     contrail_posix_offer_spare_stack(spare_stack);
 
-    struct sigaction action = {.sa_handler = die, .sa_flags = (int)(SA_ONSTACK | SA_RESETHAND)};
+    struct sigaction action = {.sa_handler = contrail_posix_die,
+                               .sa_flags = (int)(SA_ONSTACK | SA_RESETHAND)};
     sigfillset(&action.sa_mask);
     for (size_t i = 0; i < sizeof deadly / sizeof *deadly; i++) {
         struct sigaction before;

@@ -77,28 +77,42 @@ static bool write_files(struct inputs *inputs, struct toolchain *toolchain, GErr
     return true;
 }
 
+/* The driver looks in the directory for its multilib under every prefix, before any prefix itself.
+ */
+static const char *make_search_directory(struct toolchain *toolchain, const char *prefix)
+{
+    g_autoptr(GPtrArray) question = words_new(toolchain->compiler);
+    words_add(question, "-print-multi-directory", NULL);
+    g_autofree char *multilib = NULL;
+    bool is_known = toolchain_run(toolchain, question, NULL, &multilib, NULL);
+    const char *path =
+        toolchain_path(toolchain, "%s/%s/", prefix, is_known ? g_strchomp(multilib) : ".");
+    g_mkdir_with_parents(path, 0777);
+    return path;
+}
+
 /* Libraries and start files are found by name, so their copies go first on the paths. */
 static bool offer_for_search(GHashTable *copies, struct toolchain *toolchain, GPtrArray *words)
 {
     g_autoptr(GHashTable) spelled = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < words->len; i++)
         g_hash_table_add(spelled, words->pdata[i]);
-    const char *search = toolchain_path(toolchain, "search-%08x/", g_random_int());
-    g_mkdir_with_parents(search, 0777);
-    bool is_needed = false;
+    g_autofree char *prefix = g_strdup_printf("search-%08x", g_random_int());
+    const char *search = NULL;
     g_autoptr(GList) paths = g_hash_table_get_values(copies);
     for (const GList *at = paths; at; at = at->next) {
-        g_autofree char *name = g_strconcat(search, strrchr(at->data, '/') + 1, NULL);
         if (g_hash_table_contains(spelled, at->data))
             continue;
+        search = search ?: make_search_directory(toolchain, prefix);
+        g_autofree char *name = g_strconcat(search, strrchr(at->data, '/') + 1, NULL);
         file_make_link(at->data, name); /* If it fails, the check finds the original. */
-        is_needed = true;
     }
-    if (is_needed) {
+    if (search) {
         g_ptr_array_insert(words, 0, g_strconcat("-L", search, NULL));
-        g_ptr_array_insert(words, 0, g_strconcat("-B", search, NULL));
+        g_ptr_array_insert(words, 0,
+                           g_strconcat("-B", toolchain_path(toolchain, "%s/", prefix), NULL));
     }
-    return is_needed;
+    return search;
 }
 
 bool copies_write(struct inputs *inputs, struct toolchain *toolchain, GPtrArray *words,
