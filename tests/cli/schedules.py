@@ -28,6 +28,22 @@ CLASSES = {
         "UNRELIABLE_TIME": "Q:duration_ns",
         "ping": "i:n",
         "pong": "i:n",
+        "period_wait": "s:comm i:tid",
+        "preemption_off": "s:comm i:tid",
+        "preemption_on": "s:comm i:tid",
+        "lock_take": "s:comm i:tid i:lock s:lock_name",
+        "lock_release": "s:comm i:tid i:lock s:lock_name",
+        "wait_timeout": "s:comm i:tid i:lock s:lock_name",
+        "queue_send": "i:queue s:queue_name i:depth i:capacity i:ahead",
+        "queue_receive": "i:queue s:queue_name i:depth i:capacity",
+        "queue_full": "i:queue s:queue_name i:depth i:capacity",
+        "heap_allocate": "Q:address Q:size Q:caller s:code",
+        "heap_free": "Q:address",
+        "thread_totals": "s:comm i:tid Q:cpu_ns",
+        "period_totals": "s:comm i:tid Q:period_ns i:count i:missed Q:max_response_ns "
+                         "Q:max_execution_ns Q:max_late_ns",
+        "fatal_error": "i:source Q:code s:source_name s:code_name Q:pc s:at",
+        "level": "i:value",
     },
     "ust": {
         "lttng_ust_cyg_profile:func_entry": "i:vtid Q:addr s:code",
@@ -39,7 +55,7 @@ typealias integer { size = 32; align = 8; signed = true; } := i32;
 typealias integer { size = 32; align = 8; } := u32;
 typealias integer { size = 64; align = 8; } := u64;
 trace { major = 1; minor = 8; byte_order = le; packet.header := struct { u32 magic; }; };
-env { converter = "%s"; };
+env { %s };
 clock { name = c; freq = 1000000000; };
 typealias integer { size = 64; align = 8; map = clock.c.value; } := time;
 stream {
@@ -78,7 +94,8 @@ class Script:
 
     IDLE = ("idle", 0, 99)
 
-    def __init__(self):
+    def __init__(self, env=None):
+        self.env = env or {}
         self.events = []
         self.losses = []
 
@@ -115,7 +132,7 @@ class Script:
         for domain, classes in CLASSES.items():
             folder = directory / domain
             folder.mkdir(parents=True)
-            (folder / "metadata").write_text(describe(domain, converter))
+            (folder / "metadata").write_text(describe(domain, {"converter": converter, **self.env}))
             for cpu in {event[1] for event in self.events}:
                 (folder / f"stream_{cpu}").write_bytes(self.encode_stream(domain, cpu))
         return directory
@@ -135,12 +152,15 @@ class Script:
         return packets
 
 
-def describe(domain, converter):
-    text = METADATA % (converter, "event.context := struct { i32 vtid; };" * (domain == "ust"))
+def describe(domain, env):
+    text = METADATA % (" ".join(f"{name} = {json.dumps(value)};" for name, value in env.items()),
+                       "event.context := struct { i32 vtid; };" * (domain == "ust"))
     for number, (name, fields) in enumerate(CLASSES[domain].items()):
         members = "".join(f"{TYPES[field[0]]} {field[2:]}; " for field in fields.split()
                           if field != "i:vtid")
-        text += f'event {{ name = "{name}"; id = {number}; fields := struct {{ {members}}}; }};\n'
+        counter = 'model.emf.uri = "contrail:counter"; ' * (name == "level")
+        text += (f'event {{ name = "{name}"; id = {number}; {counter}'
+                 f'fields := struct {{ {members}}}; }};\n')
     return text
 
 
