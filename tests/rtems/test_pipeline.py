@@ -10,11 +10,11 @@ from schedules import US, row, stats
 PERIODS = r"(?m)^0x4201\w+ (\w+) +(\d+) +(\d+) [\d.]+/([\d.]+)/\S+ [\d.]+/([\d.]+)/"
 
 
-def record(board, *options):
+def record(board, *words):
     if board.bsp != "realview_pbx_a9_qemu":
         pytest.skip("its sensor is a timer of the RealView board")
-    program = board.directory / f"pipeline{len(options)}.exe"
-    contrail("link", "--rtems", *options, "--", *board.compiler, "-w", "-o", program,
+    program = board.directory / f"pipeline{len(words)}.exe"
+    contrail("link", "--rtems", "--", *board.compiler, "-w", *words, "-o", program,
              shared("cases/rtems/pipeline.c"), *board.fixes, *board.pkg_config("--libs"),
              timeout=600)
     log = board.run(program, cpu_count=1)
@@ -26,7 +26,7 @@ def record(board, *options):
 
 
 def test_queues_and_periods_are_as_it_prints_them(board):
-    log, text, periods = record(board, "--rtems-buffer", "1M")
+    log, text, periods = record(board, "-DCONTRAIL_RTEMS_RING_SIZE=1048576")
     figures = stats(log, "--schedulability")
     samples, depth = re.search(r"samples=(\d+) .* max_SENQ_depth=(\d+)", text).groups()
     queue = row(figures, "queues", "SENQ")
