@@ -92,7 +92,8 @@ def test_slack_is_negative_after_a_miss_however_many_jobs_there_are(tmp_path):
 
 def test_a_lock_tells_its_longest_holder_and_its_timeouts(tmp_path):
     lock = (7, "BUS")
-    trace = (Script(DECLARED).switch(0, HIGH, SLEEPING, LOW).add(10, 0, "lock_take", *LOW[:2], *lock)
+    trace = (Script(DECLARED).switch(0, HIGH, SLEEPING, LOW)
+             .add(10, 0, "lock_take", *LOW[:2], *lock)
              .wake(20, HIGH).switch(20, LOW, READY, HIGH).wait(30, HIGH, "BUS", LOW)
              .switch(30, HIGH, LOCKED_OUT, LOW).add(80, 0, "wait_timeout", *HIGH[:2], *lock)
              .wake(80, HIGH).add(200, 0, "lock_release", *LOW[:2], *lock).write(tmp_path / "t"))
@@ -127,7 +128,8 @@ def test_a_rule_can_forbid_allocation_after_start_up(tmp_path):
 
 
 def test_what_the_source_cannot_show_is_unknown(tmp_path):
-    trace = Script().switch(0, IDLE, READY, LOW).switch(9, LOW, SLEEPING, IDLE).write(tmp_path / "t")
+    script = Script().switch(0, IDLE, READY, LOW).switch(9, LOW, SLEEPING, IDLE)
+    trace = script.write(tmp_path / "trace")
     for rule, status in [("cpu * tick_latency_max <= 1ms", INCONCLUSIVE),
                          ("cpu * fatal_errors <= 0", INCONCLUSIVE), ("heap * failures <= 0", 1)]:
         result = check(tmp_path, trace, rule)
