@@ -1,6 +1,7 @@
 find_package(Threads REQUIRED)
 pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 json-c zlib)
 pkg_check_modules(HTTP REQUIRED IMPORTED_TARGET libmicrohttpd)
+pkg_check_modules(ARCHIVE REQUIRED libarchive) # Only its headers: it is loaded on demand.
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
@@ -24,7 +25,7 @@ endif()
 target_include_directories(contrail_core PUBLIC . ${PROJECT_SOURCE_DIR}/include
                                                 ${PROJECT_SOURCE_DIR}/recorder
                                                 ${PROJECT_SOURCE_DIR}/recorder/include)
-target_include_directories(contrail_core PRIVATE ${HTTP_INCLUDE_DIRS})
+target_include_directories(contrail_core PRIVATE ${HTTP_INCLUDE_DIRS} ${ARCHIVE_INCLUDE_DIRS})
 target_compile_definitions(contrail_core PUBLIC _GNU_SOURCE CONTRAIL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(contrail_core PUBLIC PkgConfig::HOST_LIBRARIES ${elfutils_libraries}
                                            Threads::Threads ${CMAKE_DL_LIBS} m)

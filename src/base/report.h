@@ -18,6 +18,7 @@ struct report {
     void *context;
     uint64_t damage_count;
     bool has_unplaced_damage; /* No event or loss says where some of it lies, as for a lost file. */
+    bool has_step_back;       /* Time goes back within some stream. */
 };
 
 /* Damage past this many places is counted but not shown. */

@@ -10,6 +10,7 @@
 struct convert_options {
     char *output;
     gboolean force;
+    gboolean translates;
     char *version_name;
     enum ctf_version version;
     struct reading reading;
@@ -82,6 +83,8 @@ static bool parse_options(char **argv, struct convert_options *options, GError *
         {"force", 'f', 0, G_OPTION_ARG_NONE, &options->force, "Replace an earlier trace", NULL},
         {"ctf", 0, 0, G_OPTION_ARG_FILENAME, &options->version_name,
          "Write this version: 1.8 (default), 1.9 or 2", "VERSION"},
+        {"translate", 0, 0, G_OPTION_ARG_NONE, &options->translates,
+         "Write perf's or Zephyr's events as LTTng's, for Trace Compass", NULL},
         {"defaults", 'd', 0, G_OPTION_ARG_NONE, &options->prints_defaults,
          "Print a file for --config with the usual names", NULL},
         {"host", 'H', 0, G_OPTION_ARG_FILENAME, &options->host,
@@ -179,10 +182,11 @@ static bool open_capture(struct rewriting *job, struct saving *saving,
 static bool write_trace(struct convert_options *options, struct report *report, GError **error)
 {
     g_autofree char *input = input_name(options);
-    bool is_directory = rewrite_is_directory(input);
+    bool is_ctf = rewrite_is_ctf(input, &options->reading.reader_options);
+    bool is_live = source_input_is_live(input) && (!is_ctf || options->reading.metadata_path);
     AUTO(output_directory)
     output = output_directory_create(options->output ? options->output : ".", options->force,
-                                     !is_directory && source_input_is_live(input), error);
+                                     is_live && !is_ctf, error);
     struct rewriting job = {
         .input = input,
         .reader_options = options->reading.reader_options,
@@ -191,12 +195,14 @@ static bool write_trace(struct convert_options *options, struct report *report, 
         .version = options->version,
         .report = report,
     };
+    job.reader_options.translates =
+        options->translates ? TRANSLATION_FOR_VIEWERS : TRANSLATION_NONE;
     struct capture_file beside_trace = {.fd = -1};
     if (!output || !open_capture(&job, &options->reading.saving, &beside_trace, error))
         return false;
-    job.reader_options.source.stop = is_directory ? NULL : process_catch_interrupt();
-    bool is_written = is_directory || !filter_is_empty(job.filter) ? rewrite(&job, error)
-                                                                   : write_as_imported(&job, error);
+    job.reader_options.source.stop = is_ctf && !is_live ? NULL : process_catch_interrupt();
+    bool is_written = is_ctf || !filter_is_empty(job.filter) ? rewrite(&job, error)
+                                                             : write_as_imported(&job, error);
     const volatile sig_atomic_t *stop = job.reader_options.source.stop;
     if (is_written && stop && *stop && output_directory_would_replace(output))
         is_written = error_set(error, ERROR_SYSTEM, "interrupted");

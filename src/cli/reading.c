@@ -24,6 +24,8 @@ void reading_add_options(struct reading *reading, GOptionGroup *group)
          "Resolve addresses in this executable", "ELF"},
         {"config", 'c', 0, G_OPTION_ARG_FILENAME, &reading->config_path,
          "Rename RTEMS events by this file's [EventNames]", "FILE"},
+        {"metadata", 0, 0, G_OPTION_ARG_FILENAME, &reading->metadata_path,
+         "The input is one CTF stream, which this describes", "FILE"},
         {"wait", 0, 0, G_OPTION_ARG_DOUBLE, &reading->wait_s,
          "Wait this long for the server to answer (default: 30)", "SECONDS"},
         {"limit", 'l', 0, G_OPTION_ARG_INT64, &reading->limit_bytes, "Stop after this much input",
@@ -105,6 +107,7 @@ bool reading_prepare(struct reading *reading, GError **error)
 
     static struct progress progress = {.show = show_progress, .hide = hide_progress};
     struct reader_options *options = &reading->reader_options;
+    options->metadata_path = reading->metadata_path;
     options->import.symbols = reading->executable;
     options->import.event_names = reading->event_names;
     options->import.has_chosen_end = reading->filter_options.end != NULL;
@@ -170,6 +173,7 @@ void reading_deinit(struct reading *reading)
     g_free(reading->executable_path);
     g_free(reading->sysroot);
     g_free(reading->config_path);
+    g_free(reading->metadata_path);
     g_free(reading->time_base);
     g_strfreev(reading->inputs);
 }

@@ -16,6 +16,7 @@ struct reading {
     gboolean has_debug_info;
     char *sysroot;
     char *config_path;
+    char *metadata_path;
     gint64 limit_bytes;
     double wait_s;
     bool hides_progress;

@@ -3,6 +3,7 @@
 #define CONTRAIL_IMPORT_CONTEXT_H
 
 #include "import/options.h"
+#include "import/other_formats.h"
 #include "source/source.h"
 #include "vocab/writer.h"
 
@@ -17,6 +18,9 @@ struct import_context {
     bool has_lost_recording;
     bool lacks_end_mark; /* The user stopped a recording that would have had one. */
     bool is_corrupt;     /* See struct byte_sink_factory. */
+    uint8_t start[OTHER_FORMATS_START_SIZE]; /* Of the input, once it is decompressed. */
+    size_t start_size;
+    unsigned start_depth;
 };
 
 /* A recording's first byte has been seen. Any damage since the last one ended took a whole one. */

@@ -65,7 +65,7 @@ static bool finish(struct import *import, enum ending ending, GError **error)
     if (!context->is_recognised && context->report->damage_count > 0)
         return error_set(error, ERROR_INVALID, "%s: no recording in it can be read", name);
     if (!context->is_recognised)
-        return recogniser_refuse(name, error);
+        return recogniser_refuse(context, name, error);
     import_add_lost_recording(context);
     if (context->recording_count == 0) {
         report_add(context->report, REPORT_WARNING, "%s: the recording has no events", name);

@@ -80,8 +80,11 @@ static bool begins_dump(const uint8_t *signature)
     return find_importer(signature)->may_be_dumped;
 }
 
-bool recogniser_refuse(const char *name, GError **error)
+bool recogniser_refuse(const struct import_context *context, const char *name, GError **error)
 {
+    const char *advice = other_formats_advice(context->start);
+    if (advice)
+        return error_set(error, ERROR_NOT_A_TRACE, "%s is %s", name, advice);
     g_autoptr(GString) kinds = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(importers); i++) {
         if (importers[i].expected)
@@ -101,10 +104,25 @@ static bool choose_next(struct recogniser *recogniser, GError **error)
                                    recogniser->signature_size, error);
 }
 
+/* The innermost layer's is the one that stays. */
+static void keep_start(struct recogniser *recogniser, const uint8_t *bytes, size_t size)
+{
+    struct import_context *context = recogniser->context;
+    if (recogniser->depth < context->start_depth || size == 0)
+        return;
+    if (recogniser->depth > context->start_depth)
+        context->start_size = 0;
+    context->start_depth = recogniser->depth;
+    size = MIN(size, sizeof context->start - context->start_size);
+    memcpy(context->start + context->start_size, bytes, size);
+    context->start_size += size;
+}
+
 static bool recogniser_write(struct byte_sink *sink, const uint8_t *bytes, size_t size,
                              GError **error)
 {
     struct recogniser *recogniser = (struct recogniser *)sink;
+    keep_start(recogniser, bytes, size);
     while (!recogniser->next && size > 0) {
         recogniser->signature[recogniser->signature_size++] = *bytes++;
         size--;

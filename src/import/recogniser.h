@@ -8,6 +8,6 @@
 struct byte_sink *recogniser_create(struct import_context *context, const char *name);
 
 /* Fails, with a list of the kinds of input that there are. */
-bool recogniser_refuse(const char *name, GError **error);
+bool recogniser_refuse(const struct import_context *context, const char *name, GError **error);
 
 #endif

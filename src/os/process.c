@@ -61,6 +61,13 @@ bool process_load_plugin(const char *path, const char *symbol, const void **addr
     return true;
 }
 
+bool process_find_symbol(const char *library, const char *symbol, void **address, GError **error)
+{
+    void *object = dlopen(library, RTLD_NOW | RTLD_LOCAL);
+    *address = object ? dlsym(object, symbol) : NULL;
+    return *address || error_set(error, ERROR_SYSTEM, "cannot load a library: %s", dlerror());
+}
+
 /* Or Ctrl-C would end the browser too. */
 static void leave_terminal(G_GNUC_UNUSED void *context)
 {

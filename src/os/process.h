@@ -22,6 +22,9 @@ bool process_become(const char *program, char **argv, GError **error);
 bool process_load_plugin(const char *path, const char *symbol, const void **address,
                          GError **error);
 
+/* In one of the system's libraries, which stays loaded. */
+bool process_find_symbol(const char *library, const char *symbol, void **address, GError **error);
+
 /* Returns whether one started. It outlives this process. */
 bool process_start_browser(const char *url);
 

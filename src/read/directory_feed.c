@@ -2,8 +2,10 @@
 #include "base/error.h"
 #include "ctf/directory/manifest.h"
 #include "ctf/metadata.h"
+#include "import/recorder/directory.h"
 #include "os/file.h"
 #include "read/boots.h"
+#include "source/unpacker.h"
 
 #include <inttypes.h>
 #include <zlib.h>
@@ -14,6 +16,7 @@
 
 struct stream_file {
     const char *path;
+    GBytes *spooled; /* NULL if it is in the file system. */
     struct trace_plan *trace;
     uint64_t begin_cycles;
     struct found_trace *found;
@@ -29,8 +32,32 @@ struct trace_search {
     GHashTable *recordings; /* By what identifies a time line. */
     GPtrArray *failures;
     GPtrArray *found_traces;
+    GHashTable *spooled; /* The bytes of files that are not in the file system, by their paths. */
     const char *input;
+    bool was_stopped;
 };
+
+static struct stream_data *open_data(const char *path, GBytes *spooled, size_t step, GError **error)
+{
+    return spooled ? stream_data_from_block(g_bytes_ref(spooled))
+                   : stream_data_open(path, step, error);
+}
+
+static bool measure_file(void *search, const char *path, uint64_t *size)
+{
+    GBytes *spooled = g_hash_table_lookup(((struct trace_search *)search)->spooled, path);
+    struct file_status status = {.kind = FILE_REGULAR,
+                                 .size = spooled ? g_bytes_get_size(spooled) : 0};
+    if (!spooled && !file_examine(path, -1, &status))
+        return false;
+    *size = status.size;
+    return status.kind == FILE_REGULAR;
+}
+
+static void stream_file_clear(void *file)
+{
+    g_bytes_unref(((struct stream_file *)file)->spooled);
+}
 
 static bool supply_file(struct stream *stream, struct stream_part *part)
 {
@@ -39,8 +66,9 @@ static bool supply_file(struct stream *stream, struct stream_part *part)
         const struct stream_file *file =
             &g_array_index(files, struct stream_file, stream->part_count++);
         g_autoptr(GError) error = NULL;
-        *part = (struct stream_part){stream_data_open(file->path, stream->read_step, &error),
-                                     file->path, file->trace};
+        *part =
+            (struct stream_part){open_data(file->path, file->spooled, stream->read_step, &error),
+                                 file->path, file->trace, true};
         if (part->data)
             return true;
         report_add(stream->report, REPORT_DAMAGE, "%s", error->message);
@@ -128,9 +156,11 @@ static void add_file(struct trace_search *search, struct found_trace *found, con
 {
     const char *directory = found->path;
     struct feed *feed = search->feed;
-    struct stream_file file = {g_string_chunk_insert(feed->names, path), trace, 0, found};
+    GBytes *spooled = g_hash_table_lookup(search->spooled, path);
+    struct stream_file file = {g_string_chunk_insert(feed->names, path),
+                               spooled ? g_bytes_ref(spooled) : NULL, trace, 0, found};
     AUTO(decoder) probe = decoder_create();
-    struct stream_part part = {stream_data_open(path, STREAM_DATA_PEEK, NULL), path, trace};
+    struct stream_part part = {open_data(path, spooled, STREAM_DATA_PEEK, NULL), path, trace, true};
     size_t offset = 0;
     if (part.data && stream_find_packet(probe, &part, &offset))
         file.begin_cycles = probe->packet->begin_cycles;
@@ -140,12 +170,14 @@ static void add_file(struct trace_search *search, struct found_trace *found, con
     GArray *list = identity ? g_hash_table_lookup(search->streams, identity) : NULL;
     if (!list) {
         list = g_array_new(false, false, sizeof file);
+        g_array_set_clear_func(list, stream_file_clear);
         g_ptr_array_add(search->lists, list);
         struct stream *stream = feed_add_stream(feed, find_recording(search, trace->schema), path,
                                                 directory, trace->schema);
         stream->progress = feed->progress;
         stream->supply = supply_file;
         stream->context = list;
+        stream->was_stopped = search->was_stopped;
         stream->id = found->streams->len;
         stream->cpu = probe->packet ? probe->packet->cpu : CPU_UNKNOWN;
         g_ptr_array_add(found->streams, stream);
@@ -159,9 +191,10 @@ static void add_file(struct trace_search *search, struct found_trace *found, con
 }
 
 /* Of a file past the limit, only enough to be refused. */
-static GBytes *read_metadata(const char *path, GError **error)
+static GBytes *read_metadata(const struct trace_search *search, const char *path, GError **error)
 {
-    struct stream_data *data = stream_data_open(path, METADATA_MAX_SIZE + 1, error);
+    struct stream_data *data =
+        open_data(path, g_hash_table_lookup(search->spooled, path), METADATA_MAX_SIZE + 1, error);
     GBytes *bytes = data ? g_bytes_ref(data->start) : NULL;
     g_clear_pointer(&data, stream_data_release);
     return bytes;
@@ -170,7 +203,7 @@ static GBytes *read_metadata(const char *path, GError **error)
 static struct trace_plan *load_metadata(struct trace_search *search, const char *path,
                                         GError **error)
 {
-    g_autoptr(GBytes) bytes = read_metadata(path, error);
+    g_autoptr(GBytes) bytes = read_metadata(search, path, error);
     if (!bytes)
         return NULL;
     size_t size;
@@ -178,6 +211,11 @@ static struct trace_plan *load_metadata(struct trace_search *search, const char 
     struct trace_plan *trace = g_hash_table_lookup(search->traces, bytes);
     if (trace)
         return trace;
+    if (g_hash_table_contains(search->spooled, path) && recorder_directory_recognises(data, size)) {
+        error_set(error, ERROR_UNSUPPORTED, "%s is the recorder's own; unpack the archive first",
+                  path);
+        return NULL;
+    }
     struct schema *schema = metadata_parse(path, data, size, error);
     trace = schema ? feed_add_schema(search->feed, schema, error) : NULL;
     if (trace)
@@ -197,7 +235,7 @@ static bool add_trace(struct trace_search *search, const char *directory, const 
     struct trace_plan *trace = load_metadata(search, metadata, error);
     if (!trace)
         return false;
-    manifest_check(trace->schema, directory, search->feed->report);
+    manifest_check(trace->schema, directory, measure_file, search, search->feed->report);
     struct trace_directory *listed = feed_add_directory(search->feed, directory, trace->schema);
     struct found_trace *found = g_new(struct found_trace, 1);
     *found =
@@ -205,11 +243,10 @@ static bool add_trace(struct trace_search *search, const char *directory, const 
     g_ptr_array_add(search->found_traces, found);
     for (unsigned i = 0; i < entries->len; i++) {
         const char *path = entries->pdata[i];
-        struct file_status status;
-        if (!g_str_equal(path, metadata) && file_examine(path, -1, &status) &&
-            status.kind == FILE_REGULAR && status.size > 0) {
+        uint64_t size;
+        if (!g_str_equal(path, metadata) && measure_file(search, path, &size) && size > 0) {
             add_file(search, found, path, trace);
-            search->feed->size_bytes += status.size;
+            search->feed->size_bytes += size;
             g_ptr_array_add(listed->stream_paths, g_strdup(path));
         }
     }
@@ -259,6 +296,79 @@ static void search_directory(struct trace_search *search, const char *path)
     }
     if (error)
         g_ptr_array_add(search->failures, error);
+}
+
+static bool map_files(struct trace_search *search, struct spooled_files *files, GError **error)
+{
+    GHashTable *table = spooled_files_map(files, error);
+    if (!table)
+        return false;
+    g_hash_table_unref(search->spooled);
+    search->spooled = table;
+    return true;
+}
+
+/* Gives an array of paths for each directory. */
+static GHashTable *list_spooled_directories(const struct trace_search *search)
+{
+    GHashTable *directories =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, search->spooled);
+    for (char *path; g_hash_table_iter_next(&iterator, (void **)&path, NULL);) {
+        g_autofree char *directory = g_path_get_dirname(path);
+        GPtrArray *entries = g_hash_table_lookup(directories, directory);
+        if (!entries)
+            g_hash_table_insert(directories, g_steal_pointer(&directory),
+                                entries = g_ptr_array_new());
+        if (strrchr(path, '/')[1] != '.')
+            g_ptr_array_add(entries, path);
+    }
+    return directories;
+}
+
+static bool search_archive(struct trace_search *search, const char *path, GError **error)
+{
+    AUTO(spooled_files) files = spooled_files_create();
+    if (!unpacker_run(path, files, search->feed->report, error) || !map_files(search, files, error))
+        return false;
+    g_autoptr(GHashTable) directories = list_spooled_directories(search);
+    unsigned count;
+    g_autofree void **names = g_hash_table_get_keys_as_array(directories, &count);
+    qsort(names, count, sizeof *names, compare_paths);
+    for (unsigned i = 0; i < count; i++) {
+        g_autofree char *metadata = g_build_filename(names[i], "metadata", NULL);
+        GPtrArray *entries = g_hash_table_lookup(directories, names[i]);
+        g_ptr_array_sort(entries, compare_path_bytes);
+        GError *failure = NULL;
+        if (g_hash_table_contains(search->spooled, metadata) &&
+            !add_trace(search, names[i], metadata, entries, &failure))
+            g_ptr_array_add(search->failures, failure);
+    }
+    return true;
+}
+
+static bool spool_source(struct trace_search *search, const char *path,
+                         const struct source_options *options, GError **error)
+{
+    AUTO(source) source = source_create(search->input, options, search->feed->report, error);
+    if (!source)
+        return false;
+    AUTO(spooled_files) files = spooled_files_create();
+    spooled_files_begin(files, path);
+    progress_begin(search->feed->progress, "Read", source_size(source));
+    enum source_status status;
+    do {
+        const uint8_t *bytes = NULL;
+        size_t size = 0;
+        status = source_read(source, &bytes, &size, error);
+        if (status == SOURCE_DATA && !spooled_files_append(files, bytes, size, error))
+            return false;
+        progress_reach(search->feed->progress, source_offset(source));
+    } while (status == SOURCE_DATA || status == SOURCE_QUIET);
+    progress_end(search->feed->progress);
+    search->was_stopped = status == SOURCE_STOPPED;
+    return status != SOURCE_FAILED && map_files(search, files, error);
 }
 
 static int compare_files(const void *left_file, const void *right_file)
@@ -313,33 +423,68 @@ static void found_trace_destroy(void *data)
     g_free(data);
 }
 
-bool feed_open_directories(struct feed *feed, const char *const *paths, GError **error)
+static void search_init(struct trace_search *search, struct feed *feed)
 {
-    g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) streams = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) openings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autoptr(GHashTable) recordings = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) traces =
-        g_hash_table_new_full(hash_metadata, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
-    g_autoptr(GPtrArray) found_traces = g_ptr_array_new_with_free_func(found_trace_destroy);
-    struct trace_search search = {
+    *search = (struct trace_search){
         .feed = feed,
         .lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-        .visited = visited,
-        .traces = traces,
-        .streams = streams,
-        .openings = openings,
-        .recordings = recordings,
-        .failures = failures,
-        .found_traces = found_traces,
+        .visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .traces = g_hash_table_new_full(hash_metadata, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                        NULL),
+        .streams = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .openings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .recordings = g_hash_table_new(g_str_hash, g_str_equal),
+        .failures = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free),
+        .found_traces = g_ptr_array_new_with_free_func(found_trace_destroy),
+        .spooled = g_hash_table_new(g_str_hash, g_str_equal),
     };
-    feed->state = search.lists;
+    feed->state = search->lists;
     feed->destroy_state = (GDestroyNotify)g_ptr_array_unref;
     feed->is_done = true;
+}
+
+static void search_deinit(struct trace_search *search)
+{
+    g_hash_table_unref(search->visited);
+    g_hash_table_unref(search->traces);
+    g_hash_table_unref(search->streams);
+    g_hash_table_unref(search->openings);
+    g_hash_table_unref(search->recordings);
+    g_ptr_array_unref(search->failures);
+    g_ptr_array_unref(search->found_traces);
+    g_hash_table_unref(search->spooled);
+}
+
+bool feed_open_directories(struct feed *feed, const char *const *paths, GError **error)
+{
+    __attribute__((cleanup(search_deinit))) struct trace_search search;
+    search_init(&search, feed);
     for (const char *const *path = paths; *path; path++) {
         search.input = *path;
-        search_directory(&search, *path);
+        if (g_file_test(*path, G_FILE_TEST_IS_DIR))
+            search_directory(&search, *path);
+        else if (!search_archive(&search, *path, error))
+            return false;
     }
     return conclude(&search, paths[0], error);
+}
+
+bool feed_open_lone_stream(struct feed *feed, const char *input,
+                           const struct reader_options *options, GError **error)
+{
+    __attribute__((cleanup(search_deinit))) struct trace_search search;
+    search_init(&search, feed);
+    search.input = input;
+    /* Bad metadata is refused before a target is kept waiting. */
+    if (!load_metadata(&search, options->metadata_path, error))
+        return false;
+    bool is_plain_file = !g_str_equal(input, "-") && g_file_test(input, G_FILE_TEST_IS_REGULAR) &&
+                         !options->source.limit_bytes && !options->source.capture;
+    if (!is_plain_file && !spool_source(&search, input, &options->source, error))
+        return false;
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    g_ptr_array_add(entries, (char *)input);
+    g_autofree char *directory = g_path_get_dirname(input);
+    return add_trace(&search, directory, options->metadata_path, entries, error) &&
+           conclude(&search, input, error);
 }

@@ -36,12 +36,65 @@ static void restore_head(struct stream *stream)
     stream->loss = stream->held.loss;
 }
 
+static int64_t shift_ns(const struct stream *stream)
+{
+    return (int64_t)cycles_to_ns_as_babeltrace(stream->shift_cycles,
+                                               stream->previous->plan->frequency_hz);
+}
+
+/*
+ * Keeps time from going back. After a small step it stands until the stamps have caught up. A
+ * counter that has begun again goes on from where it was.
+ */
+static void mend_events(struct stream *stream)
+{
+    uint64_t stamp = stream->at->event.cycles;
+    if (stream->given_cycles > stream->shift_cycles &&
+        stamp < (stream->given_cycles - stream->shift_cycles) / 2)
+        stream->shift_cycles = stream->given_cycles - stamp;
+    for (struct placed_event *placed = stream->events; placed <= stream->last; placed++) {
+        struct event *event = &placed->event;
+        event->cycles = MAX(event->cycles + stream->shift_cycles, stream->given_cycles);
+        event->time_ns = stream_plan_time_ns(event->plan->stream, event->cycles);
+    }
+    stream->time_ns = stream->last->event.time_ns;
+}
+
+static void mend_loss(struct stream *stream)
+{
+    struct loss *loss = &stream->loss;
+    int64_t *times[] = {&loss->begin_ns, &loss->resume_ns, &loss->end_ns};
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
+        *times[i] = (int64_t)((uint64_t)*times[i] + (uint64_t)shift_ns(stream));
+    loss->begin_cycles += stream->shift_cycles;
+}
+
+/* Returns the time that a new first event had, if that was out of order. Otherwise INT64_MAX. */
+static int64_t read_in_order(struct stream *stream)
+{
+    uint64_t last_stamp = stream->last_cycles;
+    stream_read_burst(stream);
+    if (stream->head == HEAD_LOSS && stream->shift_cycles > 0 && stream->loss.packet)
+        mend_loss(stream);
+    if (stream->head > HEAD_BROKEN_EVENT)
+        return INT64_MAX;
+    const struct event *first = &stream->at->event;
+    uint64_t cycles = first->cycles + stream->shift_cycles;
+    bool steps_back = first->cycles < last_stamp && cycles < stream->given_cycles;
+    int64_t time_ns = steps_back ? stream_plan_time_ns(first->plan->stream, cycles) : INT64_MAX;
+    if (G_UNLIKELY(stream->shift_cycles > 0 || cycles < stream->given_cycles))
+        mend_events(stream);
+    stream->given_cycles = stream->last->event.cycles;
+    return time_ns;
+}
+
 void edges_read_burst(struct stream *stream, bool is_complete)
 {
+    int64_t early_ns = INT64_MAX;
     if (stream->held.is_held)
         restore_head(stream);
     else
-        stream_read_burst(stream);
+        early_ns = read_in_order(stream);
 
     bool has_event = stream->head <= HEAD_BROKEN_EVENT;
     int64_t first_ns = has_event ? stream->at->event.time_ns : INT64_MAX;
@@ -54,9 +107,9 @@ void edges_read_burst(struct stream *stream, bool is_complete)
         stream->has_begun = true;
         stream->last_event_ns = INT64_MIN;
         insert_edge(stream, begin_ns, make_edge(stream, LOSS_BEFORE_STREAM, INT64_MIN, begin_ns));
-    } else if (first_ns < before_ns) {
+    } else if (early_ns < before_ns) {
         stream->last_event_ns = INT64_MIN;
-        insert_edge(stream, before_ns, make_edge(stream, LOSS_STEP_BACK, before_ns, first_ns));
+        insert_edge(stream, before_ns, make_edge(stream, LOSS_STEP_BACK, before_ns, early_ns));
     } else if (stream->head == HEAD_NONE && is_complete && stream->has_begun &&
                !stream->has_ended) {
         int64_t end_ns = MAX(stream->end_ns, MAX(before_ns, stream->time_ns));

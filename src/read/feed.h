@@ -52,8 +52,15 @@ struct stream *feed_add_stream(struct feed *feed, struct recording *recording, c
 /* Orders the recording's traces as Babeltrace does for events of the same time. */
 void recording_rank_traces(struct recording *recording);
 
+/* A path may also be an archive. */
 bool feed_open_directories(struct feed *feed, const char *const *paths, GError **error);
+/* With the options' metadata. Live input is read to its end first. */
+bool feed_open_lone_stream(struct feed *feed, const char *input,
+                           const struct reader_options *options, GError **error);
 bool feed_open_import(struct feed *feed, const char *input, const struct reader_options *options,
                       GError **error);
+/* Takes the reader over. */
+struct reader;
+void feed_open_translation(struct feed *feed, struct reader *original, const char *input);
 
 #endif

@@ -3,6 +3,7 @@
 #include "os/spool.h"
 #include "read/feed.h"
 #include "read/import_ahead.h"
+#include "read/translation.h"
 
 /* Blocks beyond this wait on disk. It happens when an input gives one CPU far ahead of another. */
 #define MAX_QUEUED_BYTES ((size_t)16 * 1024 * 1024)
@@ -32,8 +33,10 @@ struct import_feed {
     struct packet_sink sink;
     struct feed *feed;
     struct source *source;
-    struct import *import;      /* For live input. */
-    struct import_ahead *ahead; /* For the rest. */
+    struct import *import;           /* For live input. */
+    struct import_ahead *ahead;      /* For the rest. */
+    struct translation *translation; /* In place of the last three. */
+    const char *input;
     GPtrArray *traces;
     struct recording *recording; /* The latest, and the importer's number for it. */
     unsigned recording_number;
@@ -142,7 +145,7 @@ static void *begin_trace(struct packet_sink *sink, const struct trace_descriptio
         self->recording = feed_add_recording(self->feed);
         self->recording_number = description->recording;
         self->boot = feed_add_boot(self->feed, schema_env_text(description->schema, "hostname"),
-                                   source_name(self->source));
+                                   self->input);
         self->mark_ns = INT64_MIN;
     }
     struct imported_trace *trace = g_new0(struct imported_trace, 1);
@@ -209,22 +212,29 @@ static void explain_stream_file(const char *path, GError **error)
               directory);
 }
 
+static enum import_status step_import(struct import_feed *self, GError **error)
+{
+    uint64_t offset = 0;
+    enum import_status status = self->ahead ? import_ahead_step(self->ahead, &offset, error)
+                                            : import_step(self->import, error);
+    if (status == IMPORT_FAILED)
+        explain_stream_file(self->input, error);
+    progress_reach(self->feed->progress, self->ahead ? offset : source_offset(self->source));
+    return status;
+}
+
 static bool step(struct feed *feed, GError **error)
 {
     struct import_feed *self = feed->state;
     self->has_new_blocks = false;
-    uint64_t offset = 0;
-    enum import_status status = self->ahead ? import_ahead_step(self->ahead, &offset, error)
-                                            : import_step(self->import, error);
-    if (status == IMPORT_FAILED) {
-        explain_stream_file(source_name(self->source), error);
+    enum import_status status =
+        self->translation ? translation_step(self->translation, error) : step_import(self, error);
+    if (status == IMPORT_FAILED)
         return false;
-    }
     if (self->sink.error) {
         g_propagate_error(error, g_error_copy(self->sink.error));
         return false;
     }
-    progress_reach(feed->progress, self->ahead ? offset : source_offset(self->source));
     feed->is_done = status == IMPORT_DONE;
     if (self->recording) {
         self->recording->is_complete = feed->is_done;
@@ -237,6 +247,7 @@ static bool step(struct feed *feed, GError **error)
 static void import_feed_destroy(void *data)
 {
     struct import_feed *self = data;
+    g_clear_pointer(&self->translation, translation_destroy);
     g_clear_pointer(&self->import, import_destroy);
     g_clear_pointer(&self->ahead, import_ahead_destroy);
     g_clear_pointer(&self->source, source_destroy);
@@ -246,8 +257,7 @@ static void import_feed_destroy(void *data)
     g_free(self);
 }
 
-bool feed_open_import(struct feed *feed, const char *input, const struct reader_options *options,
-                      GError **error)
+static struct import_feed *attach(struct feed *feed)
 {
     struct import_feed *self = g_new(struct import_feed, 1);
     *self = (struct import_feed){
@@ -259,6 +269,20 @@ bool feed_open_import(struct feed *feed, const char *input, const struct reader_
     feed->step = step;
     feed->state = self;
     feed->destroy_state = import_feed_destroy;
+    return self;
+}
+
+void feed_open_translation(struct feed *feed, struct reader *original, const char *input)
+{
+    struct import_feed *self = attach(feed);
+    self->input = g_string_chunk_insert_const(feed->names, input);
+    self->translation = translation_create(original, &self->sink);
+}
+
+bool feed_open_import(struct feed *feed, const char *input, const struct reader_options *options,
+                      GError **error)
+{
+    struct import_feed *self = attach(feed);
     feed->is_link = source_input_is_link(input);
     if (!source_input_is_live(input))
         self->ahead = import_ahead_create(&self->sink, feed->report);
@@ -267,6 +291,7 @@ bool feed_open_import(struct feed *feed, const char *input, const struct reader_
                       self->ahead ? import_ahead_report(self->ahead) : feed->report, error);
     if (!self->source)
         return false;
+    self->input = source_name(self->source);
     feed->is_live = source_is_live(self->source);
     feed->size_bytes = source_size(self->source);
     if (self->ahead)

@@ -27,7 +27,8 @@ struct loss {
     int64_t cpu;                 /* Or CPU_UNKNOWN. */
     uint64_t events;             /* That the tracer discarded. */
     uint64_t packets;            /* Missing from the sequence. */
-    bool is_damage; /* Bytes were unreadable, and nobody knows how many events they held. */
+    bool is_damage;      /* Bytes were unreadable, and nobody knows how many events they held. */
+    bool may_hide_wraps; /* Nor how often a narrow time stamp went round meanwhile. */
 
     /*
      * The loss lies between `begin_ns` and `end_ns`, which is all that CTF promises. Contrail's

@@ -4,6 +4,7 @@
 #include "read/edges.h"
 #include "read/feed.h"
 #include "read/stream_merge.h"
+#include "source/unpacker.h"
 
 /* Decoded events wait in the streams of a recording. This many stay in the cache. */
 #define WAITING_EVENTS 2048
@@ -26,13 +27,19 @@ struct reader {
 
 static bool open_inputs(struct reader *reader, const char *const *inputs, GError **error)
 {
+    if (reader->options.metadata_path && (inputs[1] || g_file_test(inputs[0], G_FILE_TEST_IS_DIR)))
+        return error_set(error, ERROR_USAGE,
+                         "--metadata goes with one stream file, port or socket");
+    if (reader->options.metadata_path)
+        return feed_open_lone_stream(&reader->feed, inputs[0], &reader->options, error);
     g_autofree char *metadata = inputs[1] ? NULL : import_find_in_directory(inputs[0]);
     if (metadata)
         return feed_open_import(&reader->feed, metadata, &reader->options, error);
     g_autoptr(GPtrArray) directories = g_ptr_array_new_with_free_func(g_free);
     for (const char *const *input = inputs; *input; input++) {
         g_autofree char *name = g_path_get_basename(*input);
-        if (!g_str_equal(*input, "-") && g_file_test(*input, G_FILE_TEST_IS_DIR))
+        if ((!g_str_equal(*input, "-") && g_file_test(*input, G_FILE_TEST_IS_DIR)) ||
+            unpacker_recognises_file(*input))
             g_ptr_array_add(directories, g_strdup(*input));
         else if (g_str_equal(name, "metadata") && g_file_test(*input, G_FILE_TEST_IS_REGULAR))
             g_ptr_array_add(directories, g_path_get_dirname(*input));
@@ -49,6 +56,28 @@ static bool open_inputs(struct reader *reader, const char *const *inputs, GError
     return feed_open_directories(&reader->feed, (const char *const *)directories->pdata, error);
 }
 
+static bool needs_translation(const struct reader *reader)
+{
+    const GPtrArray *directories = reader->feed.directories;
+    if (reader->options.translates == TRANSLATION_NONE || directories->len != 1)
+        return false;
+    const struct trace_directory *directory = directories->pdata[0];
+    return foreign_translator_need(directory->schema) >= reader->options.translates;
+}
+
+/* Returns a reader that owns the original. */
+static struct reader *translate(struct reader *original, const char *input)
+{
+    struct reader *reader = g_new0(struct reader, 1);
+    reader->options = original->options;
+    reader->options.progress = NULL;
+    original->options.wants_edges = true;
+    planner_keep_all_values(original->feed.planner);
+    feed_init(&reader->feed, &reader->options, original->feed.report);
+    feed_open_translation(&reader->feed, original, input);
+    return reader;
+}
+
 struct reader *reader_create(const char *const *inputs, const struct reader_options *options,
                              struct report *report, GError **error)
 {
@@ -59,7 +88,8 @@ struct reader *reader_create(const char *const *inputs, const struct reader_opti
     if (!open_inputs(reader, inputs, error))
         return NULL;
     progress_begin(options->progress, "Read", reader->feed.size_bytes);
-    return g_steal_pointer(&reader);
+    return needs_translation(reader) ? translate(g_steal_pointer(&reader), inputs[0])
+                                     : g_steal_pointer(&reader);
 }
 
 void reader_destroy(struct reader *reader)

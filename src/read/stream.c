@@ -41,6 +41,7 @@ struct stream *stream_create_cursor(const struct stream *stream, struct burst_st
     cursor->progress = stream->progress;
     cursor->supply = stream->supply;
     cursor->context = stream->context;
+    cursor->was_stopped = stream->was_stopped;
     cursor->read_step = STREAM_MAX_READ_STEP;
     stream_prepare(cursor, STREAM_MAX_BURST_LENGTH);
     return cursor;
@@ -142,7 +143,7 @@ static bool is_cut_short(const struct stream *stream)
     return decoder->packet->size_bits / 8 != stream->next_offset - decoder->packet_offset;
 }
 
-static void note_damage(struct stream *stream, size_t offset, const char *cause)
+static void note_damage(struct stream *stream, size_t offset, size_t resumption, const char *cause)
 {
     const struct packet *previous = stream->previous;
     /* Such a packet is read only for any event that is stamped late. A cut may have taken more. */
@@ -150,8 +151,11 @@ static void note_damage(struct stream *stream, size_t offset, const char *cause)
                        ends_before(previous, stream->skip_before_ns) &&
                        stream->time_ns < stream->skip_before_ns;
     size_t size = stream->part.data->size;
-    g_autofree char *outcome = stream->next_offset < size
-                                   ? g_strdup_printf("going on at byte %zu", stream->next_offset)
+    is_unwanted |=
+        stream->was_stopped && resumption >= size &&
+        (size - offset <= RESYNC_CUT_BYTES || (stream->in_packet && is_cut_short(stream)));
+    g_autofree char *outcome = resumption < size
+                                   ? g_strdup_printf("going on at byte %zu", resumption)
                                    : g_strdup_printf("the data ends at byte %zu", size);
     if (!stream->part.data->failure && !is_unwanted)
         report_add(stream->report, REPORT_DAMAGE, "%s: byte %zu: %s; %s", stream->part.name, offset,
@@ -172,6 +176,20 @@ static void note_damage(struct stream *stream, size_t offset, const char *cause)
     stream->in_packet = false;
 }
 
+/* In a stream with no packets. */
+static void skip_bad_events(struct stream *stream, size_t offset, const char *cause)
+{
+    struct decoder *decoder = stream->decoder;
+    size_t size = stream->part.data->size;
+    size_t resumption = resync_find(decoder, &stream->stamps, stream->last_cycles, offset + 1);
+    note_damage(stream, offset, resumption, cause);
+    stream->in_packet = resumption < size;
+    stream->loss.may_hide_wraps = stream->in_packet && stream->stamps.mask < UINT64_MAX;
+    stream->stamps.has_stamp = false;
+    if (stream->in_packet)
+        decoder_move(decoder, 8 * (uint64_t)resumption, 8 * (uint64_t)size);
+}
+
 void stream_abandon_packet(struct stream *stream)
 {
     g_autoptr(GError) cause = decoder_take_error(stream->decoder);
@@ -180,12 +198,16 @@ void stream_abandon_packet(struct stream *stream)
         g_prefix_error(&cause, "the packet is cut short: ");
     /* Any packet that a wrong size has swallowed lies after the last good event. */
     size_t offset = stream->decoder->packet_offset + stream->decoder->event_start / 8;
+    if (resync_applies(stream->decoder, &stream->stamps)) {
+        skip_bad_events(stream, offset, cause->message);
+        return;
+    }
     if (find_magic(stream->part.trace))
         stream->next_offset =
             MIN(stream->next_offset,
                 find_resumption(stream, offset, MAX(offset, stream->decoder->packet_offset + 1)));
     stream->searched_offset = stream->next_offset;
-    note_damage(stream, offset, cause->message);
+    note_damage(stream, offset, stream->next_offset, cause->message);
 }
 
 static void skip_bad_header(struct stream *stream, const GError *cause)
@@ -200,14 +222,14 @@ static void skip_bad_header(struct stream *stream, const GError *cause)
     stream->next_offset = find_resumption(stream, offset, stream->searched_offset);
     stream->searched_offset = stream->next_offset;
     stream->follows_damage = true;
-    note_damage(stream, offset, text);
+    note_damage(stream, offset, stream->next_offset, text);
 }
 
 /* Snapshots of one session overlap. Returns how much of `next` repeats the end of `last`. */
 static size_t measure_repeat(const struct stream *stream, const struct stream_part *next)
 {
     AUTO(decoder) probe = decoder_create();
-    if (!stream->previous || !next->data->path || !begin_at(probe, next, 0, NULL) ||
+    if (!stream->previous || !next->may_repeat || !begin_at(probe, next, 0, NULL) ||
         probe->packet->begin_cycles > stream->previous->begin_cycles)
         return 0;
     AUTO_WINDOW last = {0};
@@ -329,6 +351,7 @@ static void place_packet(struct stream *stream, struct packet *packet)
         stream->begin_ns = stream_plan_time_ns(packet->plan, packet->begin_cycles);
     stream->end_ns = has_credible_end(packet) ? end_time_ns(packet) : INT64_MIN;
     stream->class_id = packet->plan->class->id;
+    stamp_history_attach(&stream->stamps, packet->plan);
     if (packet->roles & ROLE_STREAM_ID)
         stream->id = packet->stream_id;
     stream->latest_cycles = has_credible_end(packet)
@@ -420,14 +443,39 @@ static bool close_packet(struct stream *stream)
     uint64_t size = stream->decoder->packet->size_bits / 8;
     g_autofree char *cause =
         g_strdup_printf("the packet is cut short of the %" PRIu64 " bytes that it states", size);
-    note_damage(stream, stream->decoder->packet_offset, cause);
+    note_damage(stream, stream->decoder->packet_offset, stream->next_offset, cause);
     return false;
 }
 
-/* Fails as the decoder does. */
+/* Fails as the decoder does, like the next. */
+static bool check_step(struct stream *stream)
+{
+    struct decoder *decoder = stream->decoder;
+    struct stamp_history *stamps = &stream->stamps;
+    uint64_t *cycles = &decoder->machine.cycles;
+    uint64_t step = *cycles - stream->last_cycles;
+    uint64_t usual = stamp_history_usual_step(stamps);
+    /* An interrupt came between an event's stamp and its writing, so the stamp has not wrapped. */
+    if (stamps->has_stamp && stamps->mask - step<usual && * cycles> stamps->mask) {
+        *cycles -= stamps->mask + 1;
+        return true;
+    }
+    bool is_surprise = stamps->has_stamp ? step / 2 > MAX(usual / 2, stamps->longest_step)
+                                         : decoder->event_start == 0;
+    if (is_surprise && resync_applies(decoder, stamps) &&
+        resync_is_stray(decoder, stamps, stream->last_cycles))
+        return error_set(&decoder->machine.error, ERROR_INVALID,
+                         "an event's time does not fit those around it");
+    if (stamps->has_stamp && *cycles > stream->last_cycles)
+        stamps->longest_step = MAX(stamps->longest_step, step);
+    return true;
+}
+
 static bool check_time(struct stream *stream)
 {
     struct decoder *decoder = stream->decoder;
+    if (stamp_history_is_telling(&stream->stamps) && !check_step(stream))
+        return false;
     uint64_t cycles = decoder->machine.cycles;
     if (cycles > stream->latest_cycles)
         return error_set(&decoder->machine.error, ERROR_INVALID,
@@ -437,7 +485,7 @@ static bool check_time(struct stream *stream)
         report_add(stream->report, REPORT_WARNING,
                    "%s: byte %" PRIu64 ": time goes backwards, so events are out of order",
                    stream->part.name, decoder->packet_offset + decoder->event_start / 8);
-        stream->has_gone_backwards = true;
+        stream->has_gone_backwards = stream->report->has_step_back = true;
     }
     stream->last_cycles = cycles;
     return true;
@@ -447,6 +495,11 @@ static bool check_time(struct stream *stream)
 static size_t add_ordinary_events(struct stream *stream, size_t count)
 {
     struct range credible = {stream->last_cycles, stream->latest_cycles};
+    if (stamp_history_is_telling(&stream->stamps)) {
+        uint64_t usual = stamp_history_usual_step(&stream->stamps);
+        if (credible.lower < credible.upper && credible.upper - credible.lower > usual)
+            credible.upper = credible.lower + usual;
+    }
     return count + decoder_read_ordinary(stream->decoder, &stream->burst->values, credible,
                                          stream->events + count, stream->burst_length - count);
 }
@@ -471,10 +524,22 @@ static size_t read_events(struct stream *stream)
     return 0;
 }
 
+/* A buffer in RAM that did not fill ends in zeros. */
+static bool is_at_unused_room(const struct stream *stream)
+{
+    const struct decoder *decoder = stream->decoder;
+    const struct machine *machine = &decoder->machine;
+    if (!resync_applies(decoder, &stream->stamps) ||
+        (stream->last_cycles & stream->stamps.mask) == 0 ||
+        (machine->position < machine->reach && *machine_at(machine, machine->position) != 0))
+        return false;
+    return window_is_zero(&decoder->window, machine->position / 8, stream->part.data->size);
+}
+
 static void find_head(struct stream *stream)
 {
     struct decoder *decoder = stream->decoder;
-    while (!stream->in_packet || !decoder_expects_events(decoder)) {
+    while (!stream->in_packet || !decoder_expects_events(decoder) || is_at_unused_room(stream)) {
         if (!close_packet(stream) || !open_packet(stream))
             return;
     }
@@ -487,6 +552,7 @@ static void find_head(struct stream *stream)
     stream->last += count - 1;
     stream->time_ns = stream->last->event.time_ns;
     stream->last_cycles = stream->last->event.cycles;
+    stream->stamps.has_stamp = true;
     stream->burst->packet = g_rc_box_acquire(decoder->packet);
     stream->burst->storage = g_bytes_ref(decoder->window.storage);
     charge_batch(stream, decoder->machine.position - start);

@@ -7,6 +7,7 @@
 #include "ctf/decode/decoder.h"
 #include "read/burst.h"
 #include "read/loss.h"
+#include "read/resync.h"
 
 #define STREAM_MAX_BURST_LENGTH 128
 #define STREAM_MAX_READ_STEP ((size_t)64 * 1024)
@@ -16,6 +17,7 @@ struct stream_part {
     struct stream_data *data;
     const char *name;
     struct trace_plan *trace;
+    bool may_repeat; /* The end of the part before. */
 };
 
 enum stream_head {
@@ -51,6 +53,7 @@ struct stream {
     bool in_packet;
     uint64_t last_cycles;
     uint64_t latest_cycles; /* A later event in this packet is not credible. */
+    struct stamp_history stamps;
     struct placed_event *events;
     size_t burst_length;
     struct burst *burst;
@@ -67,6 +70,7 @@ struct stream {
     void *context;
     unsigned part_count; /* For the supply, like the next. */
     size_t read_step;
+    bool was_stopped; /* The user ended it, so it may end anywhere. */
 
     /* Optional: cursors that share this each take the stretches that they reach first. */
     _Atomic uint64_t *claimed_packet;
@@ -88,6 +92,8 @@ struct stream {
     int64_t begin_ns; /* What the first packet states, or INT64_MAX. */
     int64_t end_ns;   /* What the last states, if no damage has followed, or INT64_MIN. */
     int64_t last_event_ns;
+    uint64_t given_cycles; /* Of the last event, as edges.c gave it out. */
+    uint64_t shift_cycles; /* What that adds, since the counter fell back. */
     bool has_begun;
     bool has_ended;
     struct held_head held;

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/id_map.h"
 #include "ctf/directory/manifest.h"
-#include "rewrite/transcribe.h"
+#include "ctf/encode/transcribe.h"
 #include "vocab/writer.h"
 
 /* A packet states its size in 32 bits. */
@@ -304,8 +304,7 @@ static inline uint32_t encode(struct copier *copier, struct copied_stream *strea
 static inline void write_event(struct copied_stream *stream, uint32_t id, uint64_t cycles,
                                const uint8_t *fields, uint64_t size_bits)
 {
-    if (G_UNLIKELY(cycles < stream->packets.cursor.time_ns))
-        packet_stream_break(&stream->packets);
+    cycles = MAX(cycles, stream->packets.cursor.time_ns); /* A packet may have claimed more. */
     size_t size = (size_bits + 7) / 8;
     uint8_t *at = packet_stream_begin_event(&stream->packets, id, cycles, size);
     packet_stream_end_event(&stream->packets, size ? mempcpy(at, fields, size) : at);
@@ -386,6 +385,19 @@ static uint8_t *begin_added_event(struct copied_stream *stream, enum vocab_event
                                             context_size + size_bound);
     stream->framing.unused_bits = 0;
     return (uint8_t *)memset(at, 0, context_size) + context_size;
+}
+
+bool copier_add_doubt(struct copier *copier, const struct stream_origin *origin)
+{
+    struct copied_stream *stream = find_stream(copier, origin);
+    uint8_t *at =
+        stream->class ? begin_added_event(stream, VOCAB_UNRELIABLE_TIME,
+                                          stream->packets.cursor.time_ns, sizeof(uint64_t))
+                      : NULL;
+    if (at)
+        packet_stream_end_event(&stream->packets,
+                                VOCAB_ENCODE(UNRELIABLE_TIME, at, .duration_ns = 0));
+    return at != NULL;
 }
 
 unsigned copier_show_losses(struct copier *copier, int64_t time_ns)

@@ -22,6 +22,9 @@ DEFINE_AUTO(copier)
 void copier_add_event(struct copier *copier, const struct event *event);
 void copier_add_loss(struct copier *copier, const struct loss *loss);
 
+/* Marks the time of the stream's last event as doubtful. Returns whether it could. */
+bool copier_add_doubt(struct copier *copier, const struct stream_origin *origin);
+
 /* An event that is written later than it came, or not at all. */
 struct saved_event {
     const struct stream_origin *origin;

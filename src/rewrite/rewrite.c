@@ -7,6 +7,7 @@
 #include "read/survey.h"
 #include "rewrite/copier.h"
 #include "rewrite/slice.h"
+#include "source/unpacker.h"
 
 /* Returns NULL for other input, and for a recorder's own directory, which needs translating. */
 static char *find_root(const char *input)
@@ -21,9 +22,17 @@ static char *find_root(const char *input)
     return is_metadata ? g_path_get_dirname(input) : NULL;
 }
 
-bool rewrite_is_directory(const char *input)
+/* The same for CTF whose files cannot be copied as they lie. */
+static char *find_other_root(const char *input, const struct reader_options *options)
 {
-    g_autofree char *root = find_root(input);
+    if (options->metadata_path)
+        return g_path_get_dirname(input);
+    return unpacker_recognises_file(input) ? g_strdup(input) : NULL;
+}
+
+bool rewrite_is_ctf(const char *input, const struct reader_options *options)
+{
+    g_autofree char *root = find_other_root(input, options) ?: find_root(input);
     return root != NULL;
 }
 
@@ -70,7 +79,7 @@ static bool is_sound(struct reader *reader, const struct rewriting *rewriting,
                      const struct report *report, struct slice_totals *totals)
 {
     AUTO(survey) survey = survey_create(reader, rewriting->filter, NULL);
-    if (!survey || survey->has_other_uuid || report->damage_count > 0)
+    if (!survey || survey->has_other_uuid || report->damage_count > 0 || report->has_step_back)
         return false;
     *totals = (struct slice_totals){.events = survey->total.events, .lost = survey->total.lost};
     return true;
@@ -120,10 +129,12 @@ static bool copy_traces(const struct rewriting *rewriting, const GPtrArray *dire
 
 static bool encode_again(const struct rewriting *rewriting, const char *root, GError **error)
 {
-    const char *const inputs[] = {root ? root : rewriting->input, NULL};
+    const char *const inputs[] = {rewriting->input, NULL};
     struct reader_options options = rewriting->reader_options;
     options.wants_edges = options.import.waits_for_losses = true;
     AUTO(reader) reader = reader_create(inputs, &options, rewriting->report, error);
+    if (reader && reader_directories(reader)->len == 0)
+        root = NULL; /* It is translated, and so laid out as an import is. */
     if (!reader || (root && !prepare(rewriting, reader_directories(reader), root, false, error)))
         return false;
     AUTO(directory_writer) writer = directory_writer_create(rewriting->output, rewriting->version);
@@ -134,8 +145,11 @@ static bool encode_again(const struct rewriting *rewriting, const char *root, GE
 
 bool rewrite(const struct rewriting *rewriting, GError **error)
 {
+    g_autofree char *other_root = find_other_root(rewriting->input, &rewriting->reader_options);
+    if (other_root)
+        return encode_again(rewriting, other_root, error);
     g_autofree char *root = find_root(rewriting->input);
-    if (!root || !filter_is_empty(rewriting->filter))
+    if (!root || !filter_is_empty(rewriting->filter) || rewriting->reader_options.translates)
         return encode_again(rewriting, root, error);
 
     struct report silent = {0};

@@ -21,6 +21,6 @@ struct rewriting {
 bool rewrite(const struct rewriting *rewriting, GError **error);
 
 /* Whether the input is a directory, or the metadata file in one. */
-bool rewrite_is_directory(const char *input);
+bool rewrite_is_ctf(const char *input, const struct reader_options *options);
 
 #endif

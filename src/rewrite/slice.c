@@ -232,6 +232,10 @@ static void take_loss(struct slicer *slice, const struct loss *loss)
     int64_t begin_ns;
     int64_t end_ns;
     filter_window(slice->filter, &begin_ns, &end_ns);
+    bool is_in_slice =
+        loss->begin_ns >= begin_ns && loss->begin_ns <= end_ns && shows_cpu(slice, loss->cpu);
+    if ((loss->kind == LOSS_STEP_BACK || loss->may_hide_wraps) && is_in_slice)
+        slice->totals.events += copier_add_doubt(slice->copier, loss->origin);
     if (loss->kind == LOSS_AFTER_STREAM && loss->has_time && loss->begin_ns < end_ns) {
         write_carried(slice, loss->origin, begin_ns);
         end_cpu(slice, loss->origin, loss->cpu);

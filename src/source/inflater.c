@@ -51,6 +51,15 @@ bool inflater_recognises(const uint8_t *bytes)
     return is_gzip || (is_zlib && !is_text);
 }
 
+bool inflater_check_limit(const char *name, uint64_t input_size, uint64_t inflated_size,
+                          GError **error)
+{
+    return inflated_size <= FREE_INFLATION + INFLATION_RATIO_LIMIT * input_size ||
+           error_set(error, ERROR_UNSUPPORTED,
+                     "%s: inflates to more than %d MiB plus %d times the size of the input", name,
+                     FREE_INFLATION >> 20, INFLATION_RATIO_LIMIT);
+}
+
 /* Tapes, flash and block copies pad a file with zeros, and no stream begins with one. */
 static void skip_padding(z_stream *stream)
 {
@@ -101,11 +110,9 @@ static bool inflater_write(struct byte_sink *sink, const uint8_t *bytes, size_t 
         int status = inflate(stream, Z_NO_FLUSH);
         size_t produced = sizeof inflater->output - stream->avail_out;
         inflater->inflated_size += produced;
-        if (inflater->inflated_size >
-            FREE_INFLATION + INFLATION_RATIO_LIMIT * source_offset(inflater->source))
-            return error_set(error, ERROR_UNSUPPORTED,
-                             "%s: inflates to more than %d MiB plus %d times the size of the input",
-                             inflater->name, FREE_INFLATION >> 20, INFLATION_RATIO_LIMIT);
+        if (!inflater_check_limit(inflater->name, source_offset(inflater->source),
+                                  inflater->inflated_size, error))
+            return false;
         if (!pass_on(inflater, produced, status, error))
             return false;
 

@@ -1,10 +1,19 @@
 #include "vocab/binding.h"
 
+#define WRAPPER(suffix, id, ...)                                                                   \
+    {                                                                                              \
+        .name = "lttng_ust_" suffix, .event = VOCAB_##id, .fields = {__VA_ARGS__},                 \
+        .is_of_process = true                                                                      \
+    }
+#define ALLOCATION(address) [HEAP_ALLOCATE_ADDRESS] = (address), [HEAP_ALLOCATE_CALLER] = "ip"
+#define MUTEX(id) [id##_TID] = "vtid", [id##_LOCK] = "mutex"
+
 /* Another tracer's spelling of an event. The first that matches counts. */
 static const struct spelling {
-    const char *name; /* It may end in '*'. */
+    const char *name; /* It may have one '*'. */
     enum vocab_event event;
     const char *fields[VOCAB_FIELD_LIMIT]; /* Those that it names otherwise, by their ids. */
+    bool is_of_process; /* Its addresses mean nothing without the `vpid` context. */
 } spellings[] = {
     /* LTTng */
     {.name = "sched_wakeup", .event = VOCAB_WAKING},
@@ -13,9 +22,47 @@ static const struct spelling {
     {.name = "softirq_exit", .event = VOCAB_SOFTIRQ_EXIT},
     {.name = "syscall_entry_*", .event = VOCAB_SYSCALL_ENTRY},
     {.name = "syscall_exit_*", .event = VOCAB_SYSCALL_EXIT},
+    {.name = "x86_irq_vectors_*_entry",
+     .event = VOCAB_IRQ_ENTRY,
+     .fields = {[IRQ_ENTRY_IRQ] = "vector"}},
+    {.name = "x86_irq_vectors_*_exit",
+     .event = VOCAB_IRQ_EXIT,
+     .fields = {[IRQ_EXIT_IRQ] = "vector"}},
     {.name = "lttng_ust_cyg_profile_fast:func_entry", .event = VOCAB_FUNCTION_ENTRY},
     {.name = "lttng_ust_cyg_profile_fast:func_exit", .event = VOCAB_FUNCTION_EXIT},
+    WRAPPER("libc:malloc", HEAP_ALLOCATE, ALLOCATION("ptr")),
+    WRAPPER("libc:calloc", HEAP_ALLOCATE, ALLOCATION("ptr")),
+    WRAPPER("libc:realloc", HEAP_ALLOCATE, ALLOCATION("ptr")),
+    WRAPPER("libc:memalign", HEAP_ALLOCATE, ALLOCATION("ptr")),
+    WRAPPER("libc:posix_memalign", HEAP_ALLOCATE, ALLOCATION("out_ptr")),
+    WRAPPER("libc:free", HEAP_FREE, [HEAP_FREE_ADDRESS] = "ptr"),
+    WRAPPER("pthread:pthread_mutex_lock_acq", LOCK_TAKE, MUTEX(LOCK_TAKE)),
+    WRAPPER("pthread:pthread_mutex_trylock", LOCK_TAKE, MUTEX(LOCK_TAKE)),
+    WRAPPER("pthread:pthread_mutex_unlock", LOCK_RELEASE, MUTEX(LOCK_RELEASE)),
     {.name = "lttng_ust_*", .event = VOCAB_TRACER_NOTE},
+    /* perf, which has Linux's own names. Those say `pid` for a thread. */
+    {.name = "sched:sched_switch",
+     .event = VOCAB_SWITCH,
+     .fields = {[SWITCH_PREV_TID] = "prev_pid", [SWITCH_NEXT_TID] = "next_pid"}},
+    {.name = "sched:sched_waking", .event = VOCAB_WAKING, .fields = {[WAKING_TID] = "pid"}},
+    {.name = "sched:sched_wakeup", .event = VOCAB_WAKING, .fields = {[WAKING_TID] = "pid"}},
+    {.name = "sched:sched_wakeup_new", .event = VOCAB_WAKING, .fields = {[WAKING_TID] = "pid"}},
+    {.name = "sched:sched_pi_setprio", .event = VOCAB_PRIORITY, .fields = {[PRIORITY_TID] = "pid"}},
+    {.name = "sched:sched_migrate_task",
+     .event = VOCAB_MIGRATION,
+     .fields = {[MIGRATION_TID] = "pid"}},
+    {.name = "sched:sched_process_fork",
+     .event = VOCAB_FORK,
+     .fields = {[FORK_PARENT_TID] = "parent_pid", [FORK_CHILD_TID] = "child_pid"}},
+    {.name = "sched:sched_process_free", .event = VOCAB_FREE, .fields = {[FREE_TID] = "pid"}},
+    {.name = "irq:irq_handler_entry", .event = VOCAB_IRQ_ENTRY},
+    {.name = "irq:irq_handler_exit", .event = VOCAB_IRQ_EXIT},
+    {.name = "irq:softirq_entry", .event = VOCAB_SOFTIRQ_ENTRY},
+    {.name = "irq:softirq_exit", .event = VOCAB_SOFTIRQ_EXIT},
+    {.name = "irq_vectors:*_entry",
+     .event = VOCAB_IRQ_ENTRY,
+     .fields = {[IRQ_ENTRY_IRQ] = "vector"}},
+    {.name = "irq_vectors:*_exit", .event = VOCAB_IRQ_EXIT, .fields = {[IRQ_EXIT_IRQ] = "vector"}},
 };
 
 static const struct vocab_field contexts[BINDING_FIELD_COUNT] = {
@@ -40,9 +87,14 @@ static bool bind_payload(struct binding *binding, const struct event_plan *plan,
 {
     const struct vocab_field *fields = vocab_rows[spelling->event].fields;
     struct binding bound = {.event = spelling->event, .variable_name = binding->variable_name};
+    const struct field *context = plan->scopes[SCOPE_COMMON_CONTEXT];
+    if (spelling->is_of_process && !find_field(context, "vpid", VOCAB_TYPE_I32))
+        return false;
     for (size_t i = 0; fields[i].name; i++) {
         const char *name = spelling->fields[i] ? spelling->fields[i] : fields[i].name;
         bound.fields[i] = find_field(plan->scopes[SCOPE_PAYLOAD], name, fields[i].type);
+        if (!bound.fields[i] && spelling->is_of_process)
+            bound.fields[i] = find_field(context, name, fields[i].type);
         if (!bound.fields[i] && fields[i].presence == VOCAB_REQUIRED)
             return false;
     }
@@ -50,26 +102,35 @@ static bool bind_payload(struct binding *binding, const struct event_plan *plan,
     return true;
 }
 
-static struct spelling find_spelling(const char *name, const char **variable_name)
+/* `*part` becomes what the '*' stands for, if there is one. */
+static bool matches(const char *pattern, const char *name, struct name_part *part)
+{
+    const char *star = strchr(pattern, '*');
+    if (!star)
+        return g_str_equal(pattern, name);
+    size_t start = (size_t)(star - pattern);
+    if (strncmp(pattern, name, start) != 0 || !g_str_has_suffix(name + start, star + 1))
+        return false;
+    *part = (struct name_part){name + start, strlen(name + start) - strlen(star + 1)};
+    return true;
+}
+
+static struct spelling find_spelling(const char *name, struct name_part *variable_name)
 {
     for (enum vocab_event event = 0; event < VOCAB_EVENT_COUNT; event++) {
         if (g_strcmp0(vocab_rows[event].name, name) == 0 && vocab_rows[event].fields[0].name)
             return (struct spelling){.event = event};
     }
     for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
-        size_t length = strcspn(spellings[i].name, "*");
-        bool is_prefix = spellings[i].name[length] == '*';
-        if (strncmp(spellings[i].name, name, length + !is_prefix) == 0) {
-            *variable_name = is_prefix ? name + length : NULL;
+        if (matches(spellings[i].name, name, variable_name))
             return spellings[i];
-        }
     }
     return (struct spelling){.event = VOCAB_OTHER};
 }
 
 enum vocab_event binding_event_named(const char *name)
 {
-    const char *variable_name;
+    struct name_part variable_name;
     return find_spelling(name, &variable_name).event;
 }
 

@@ -14,12 +14,17 @@ enum {
     BINDING_FIELD_COUNT,
 };
 
+struct name_part {
+    const char *text;
+    size_t length;
+};
+
 struct binding {
     enum vocab_event event;
     /* By the ids of the row's fields, such as SWITCH_NEXT_TID, and of contexts. NULL if absent. */
     const struct field *fields[BINDING_FIELD_COUNT];
     uint32_t slots[BINDING_FIELD_COUNT]; /* Of those fields, to save a load at each use. */
-    const char *variable_name;           /* "read" of syscall_entry_read. NULL for most events. */
+    struct name_part variable_name;      /* "read" of syscall_entry_read. Empty for most events. */
 };
 
 /*

@@ -12,9 +12,17 @@ static int64_t env_count(const struct schema *schema, const char *name)
     return entry && !entry->text ? MAX(entry->number, 0) : 0;
 }
 
+static bool has_linux_since(const struct schema *schema, const char *version)
+{
+    const char *release = schema_env_text(schema, "kernel_release");
+    release = release ? release : schema_env_text(schema, "release");
+    return release && strverscmp(release, version) >= 0;
+}
+
 void capabilities_init(struct capabilities *capabilities, const struct schema *schema)
 {
     bool is_imported = env_says(schema, "converter", "contrail");
+    bool is_linux = !is_imported || env_says(schema, "system", "linux kernel");
     bool is_rtems_port =
         env_says(schema, "source", "contrail-recorder") && env_says(schema, "system", "rtems");
     const struct env_entry *lacking_events = schema_find_env(schema, "slice_lacks_events");
@@ -41,9 +49,11 @@ void capabilities_init(struct capabilities *capabilities, const struct schema *s
         .marks_end = env_says(schema, "end_mark", "event"),
         .streams_are_threads = is_imported && schema_find_env(schema, "process"),
         .has_exact_losses = is_imported,
-        .announces_renames = is_imported,
-        .wakes_only_waiters = is_imported,
-        .marks_lock_waits = is_imported,
+        .has_idle_waits = has_linux_since(schema, "4.14"),
+        .announces_renames = !is_linux,
+        .wakes_only_waiters = !is_linux,
+        .marks_lock_waits = !is_linux,
+        .source = schema_env_text(schema, "source"),
         .application_prefix = schema_find_env(schema, "record_version") ? "USER_" : NULL,
         .period_wait_reason = is_rtems_port ? "WAITING_FOR_PERIOD" : NULL,
         .lacks_start = env_count(schema, "slice_lacks_start") > 0,
@@ -83,8 +93,22 @@ static const struct {
                             NULL},
 };
 
+#define OLD_ZEPHYR                                                                                 \
+    "this Zephyr does not record when a thread becomes ready; use one whose metadata has "         \
+    "thread_sched_ready"
+
+static const char *const advice_for_zephyr[G_N_ELEMENTS(advice)] = {
+    [LACK_SWITCHES] = "the trace has no thread switches; enable CONFIG_TRACING_THREAD",
+    [LACK_WAKEUPS] = OLD_ZEPHYR,
+    [LACK_LOCKS] = "the trace has no wait for a lock that can be timed; that needs "
+                   "CONFIG_TRACING_MUTEX, and metadata that has thread_sched_ready",
+    [LACK_INTERRUPTS] = NO_INTERRUPTS "enable CONFIG_TRACING_ISR",
+};
+
 const char *capabilities_advice(const struct capabilities *capabilities, enum lack lack)
 {
+    if (g_strcmp0(capabilities->source, "zephyr") == 0)
+        return advice_for_zephyr[lack] ?: "Zephyr's CTF does not record it";
     if (lack == LACK_INTERRUPTS && capabilities->interrupts == INTERRUPTS_NONE)
         return NO_INTERRUPTS "the target has no hook through which to see them";
     bool is_stock_rtems = !capabilities->has_thread_states;

@@ -31,6 +31,7 @@ struct capabilities {
     bool has_all_period_waits; /* Only period_wait ends a periodic job. */
     bool marks_end;            /* So without RECORDING_END, the trace was cut. */
     bool streams_are_threads;  /* Of one process. A stream's `cpu_id` is then no CPU. */
+    bool has_idle_waits; /* Linux has since 4.14. Their prev_state meant other things before. */
 
     /* These hold for what Contrail's importers wrote, and not for Linux's tracers. */
     bool has_exact_losses;   /* A loss ends at the stream's next event, not with its packet. */
@@ -41,6 +42,7 @@ struct capabilities {
     /* The prev_reason of a wait for a period, from a kernel that reports releases and misses. Or
      * NULL. */
     const char *period_wait_reason;
+    const char *source;             /* For the advice. May be NULL. */
     const char *application_prefix; /* Of its events' names, among the kernel's. Or NULL. */
 
     /* What was left out of a slice, of any tracer's trace. */
@@ -72,6 +74,7 @@ static inline struct departure capabilities_read_state(const struct capabilities
     /* Linux marks preemption with a bit above these, which moves between versions. */
     enum {
         DEAD_BITS = 16 | 32 | 64,
+        IDLE_WAIT = 128,
         STATE_BITS = 0xff
     };
     unsigned state = prev_state & STATE_BITS;
@@ -84,10 +87,11 @@ static inline struct departure capabilities_read_state(const struct capabilities
         .kind = waits || capabilities->has_thread_states ? DEPARTURE_BLOCKED : DEPARTURE_OFF_CPU,
         .is_uninterruptible = state & THREAD_BLOCKED_ON_LOCK,
         .is_for_lock = capabilities->marks_lock_waits && state == THREAD_BLOCKED_ON_LOCK,
-        .reason = capabilities->marks_lock_waits ? NULL
-                  : state & THREAD_BLOCKED       ? "INTERRUPTIBLE"
-                  : waits                        ? "UNINTERRUPTIBLE"
-                                                 : "STOPPED",
+        .reason = capabilities->marks_lock_waits                       ? NULL
+                  : state & THREAD_BLOCKED                             ? "INTERRUPTIBLE"
+                  : waits                                              ? "UNINTERRUPTIBLE"
+                  : state == IDLE_WAIT && capabilities->has_idle_waits ? "IDLE"
+                                                                       : "STOPPED",
     };
 }
 

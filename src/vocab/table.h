@@ -113,11 +113,13 @@
     EVENT(LOCK_TAKE, "lock_take", KERNEL,                                                          \
         THREAD(LOCK_TAKE, )                                                                        \
         FIELD(LOCK_TAKE_LOCK, lock, HEX32)                                                         \
-        OPTIONAL(LOCK_TAKE_LOCK_NAME, lock_name, LABEL))                                           \
+        OPTIONAL(LOCK_TAKE_LOCK_NAME, lock_name, LABEL)                                            \
+        FOREIGN(LOCK_TAKE_STATUS, status, I32))                                                    \
     EVENT(LOCK_RELEASE, "lock_release", KERNEL,                                                    \
         THREAD(LOCK_RELEASE, )                                                                     \
         FIELD(LOCK_RELEASE_LOCK, lock, HEX32)                                                      \
-        OPTIONAL(LOCK_RELEASE_LOCK_NAME, lock_name, LABEL))                                        \
+        OPTIONAL(LOCK_RELEASE_LOCK_NAME, lock_name, LABEL)                                         \
+        FOREIGN(LOCK_RELEASE_STATUS, status, I32))                                                 \
     /* Before the wake-up. The lock is 0 for a wait on no object. */                               \
     EVENT(WAIT_TIMEOUT, "wait_timeout", KERNEL,                                                    \
         THREAD(WAIT_TIMEOUT, )                                                                     \
@@ -206,7 +208,10 @@
         FIELD(HEAP_ALLOCATE_ADDRESS, address, WORD)                                                \
         FIELD(HEAP_ALLOCATE_SIZE, size, U64)                                                       \
         OPTIONAL(HEAP_ALLOCATE_CALLER, caller, WORD)                                               \
-        OPTIONAL(HEAP_ALLOCATE_CODE, code, CODE_IF_KNOWN))                                         \
+        OPTIONAL(HEAP_ALLOCATE_CODE, code, CODE_IF_KNOWN)                                          \
+        FOREIGN(HEAP_ALLOCATE_COUNT, nmemb, U64)                                                   \
+        FOREIGN(HEAP_ALLOCATE_REPLACED, in_ptr, WORD)                                              \
+        FOREIGN(HEAP_ALLOCATE_STATUS, result, I32))                                                \
     EVENT(HEAP_FREE, "heap_free", KERNEL,                                                          \
         FIELD(HEAP_FREE_ADDRESS, address, WORD))                                                   \
                                                                                                    \

@@ -4,6 +4,7 @@ import base64
 import gzip
 import json
 import re
+import shutil
 import struct
 import zlib
 from pathlib import Path
@@ -14,6 +15,7 @@ import tld_files
 import traces
 import view_traces
 from harness import ROOT, contrail, run, tool
+from other_tracers import ZEPHYR, write_perf_trace, write_trace, zephyr_story
 from recorder_harness import crc32c
 from records import Item, Run, Target
 
@@ -201,6 +203,15 @@ class Seeds:
         return [*(text + ONES for text in paragraphs("tsdl")), *every_ctf2_class(),
                 *map(join_trace, [*self.traces, ours / "kernel", ours / "ust",
                                   FIXTURES / "recorder/version-1/directory"])]
+
+    def other_tracers(self):
+        return [join_trace(write_trace(self.scratch / "zephyr", ZEPHYR, zephyr_story(3))),
+                join_trace(write_perf_trace(self.scratch / "perf", "6.1"))]
+
+    def archive(self):
+        trace = write_perf_trace(self.scratch / "packed", "6.1")
+        for kind in "tar", "gztar", "xztar", "zip":
+            yield Path(shutil.make_archive(trace, kind, trace)).read_bytes()
 
     def recorder_frames(self):
         return [(FIXTURES / "recorder/version-1/stream.bin").read_bytes(),

@@ -24,6 +24,8 @@ FUZZERS = {
     "tsdl": Fuzzer("metadata", 6000, 2000, "tsdl/*.c roles.c"),
     "ctf2": Fuzzer("metadata", 12000, 2000, "ctf2/*.[ch] roles.c"),
     "packets": Fuzzer("packets", 12000, 400, ""),
+    "other_tracers": Fuzzer("packets", 6000, 400, ""),
+    "archive": Fuzzer("recording", 12000, 200, ""),
     "recorder_frames": Fuzzer("frames", 6500, 400, "import/recorder/**/*.c"),
     "ram_image": Fuzzer("image", 2048, 600, ""),
     "hex_image": Fuzzer("hex", 3000, 400, ""),

@@ -163,12 +163,31 @@ static void count(struct allocations *part, bool has_failed, int64_t time_ns)
         part->first_failure_at.value = time_ns;
 }
 
+/* Each process has addresses of its own, which leave their top bits free. 0 stays 0. */
+static uint64_t read_address(const struct kernel_event *event, unsigned field)
+{
+    uint64_t address = kernel_event_value(event, field)->u;
+    uint64_t process = kernel_event_value(event, CONTEXT_VPID)->u;
+    return address ? address ^ process << 48 ^ process >> 16 << 42 : 0;
+}
+
 static void allocate(struct heaps *self, const struct kernel_event *event)
 {
     /* No sum of so many sizes can overflow before the host's own memory is full. */
     int64_t size = MIN(kernel_event_amount(event, HEAP_ALLOCATE_SIZE), UINT32_MAX);
-    struct heap_block block = {kernel_event_value(event, HEAP_ALLOCATE_ADDRESS)->u, size,
-                               find_allocator(self, event)};
+    if (binding_has(event->binding, HEAP_ALLOCATE_COUNT))
+        size = (int64_t)MIN((uint64_t)size *
+                                MIN(kernel_event_value(event, HEAP_ALLOCATE_COUNT)->u, UINT32_MAX),
+                            UINT32_MAX);
+    uint64_t address = kernel_event_value(event, HEAP_ALLOCATE_STATUS)->i == 0
+                           ? read_address(event, HEAP_ALLOCATE_ADDRESS)
+                           : 0;
+    uint64_t replaced = read_address(event, HEAP_ALLOCATE_REPLACED);
+    if (replaced && (address || size == 0))
+        release(self, replaced, event->time_ns);
+    if (replaced && !address && size == 0)
+        return; /* That realloc() was a free(). */
+    struct heap_block block = {address, size, find_allocator(self, event)};
     const struct recording_span *span = event->cpu->span;
     if (span->is_chosen) {
         count(self->heap, block.address == 0, event->time_ns);
@@ -202,7 +221,7 @@ static void on_kernel_event(struct observer *observer, const struct kernel_event
         allocate(self, event);
         draw_level(self, event->time_ns);
     } else if (event->kind == VOCAB_HEAP_FREE && self->heap) {
-        release(self, kernel_event_value(event, HEAP_FREE_ADDRESS)->u, event->time_ns);
+        release(self, read_address(event, HEAP_FREE_ADDRESS), event->time_ns);
         draw_level(self, event->time_ns);
     }
 }

@@ -92,6 +92,13 @@ void *objects_find_in_event(struct kernel_objects *self, const struct kernel_eve
                             unsigned id_field, unsigned name_field)
 {
     const struct value *name = kernel_event_value(event, name_field);
+    if (G_UNLIKELY(binding_has(event->binding, CONTEXT_VPID))) {
+        uint64_t address = kernel_event_value(event, id_field)->u;
+        char text[48];
+        g_snprintf(text, sizeof text, "%" PRId64 ":0x%" PRIx64,
+                   kernel_event_value(event, CONTEXT_VPID)->i, address);
+        return objects_find(self, address, text, strlen(text));
+    }
     return objects_find(self, kernel_event_value(event, id_field)->u, name->text, name->length);
 }
 

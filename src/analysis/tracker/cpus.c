@@ -168,6 +168,11 @@ void track_interrupt_entry(struct tracker *tracker)
         g_free(interrupt->name);
         interrupt->name = copy_text(tracker, IRQ_ENTRY_NAME);
     }
+    const struct name_part *kind = &tracker->class->binding.variable_name;
+    if (G_UNLIKELY(kind->text && !*interrupt->name)) {
+        g_free(interrupt->name);
+        interrupt->name = g_utf8_make_valid(kind->text, (gssize)kind->length);
+    }
     tracker->span->evidence |= HAS_INTERRUPTS;
     tracker->span->edge_count += 2;
     for (unsigned depth = 1; depth <= cpu->depth; depth++) {

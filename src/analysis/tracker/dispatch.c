@@ -160,8 +160,8 @@ static struct bound_class *bind_class(struct tracker *tracker, const struct even
     class->is_bookkeeping = handler->role == ROLE_BOOKKEEPING;
     class->handle = class->is_routine ? handler->track : take_notable_event;
     if (class->binding.event == VOCAB_SYSCALL_ENTRY)
-        class->system_call =
-            (struct object){.name = (char *)class->binding.variable_name, .kind = "system call"};
+        class->system_call = (struct object){.name = (char *)class->binding.variable_name.text,
+                                             .kind = "system call"};
     return class;
 }
 

@@ -38,7 +38,14 @@ void track_kernel_event(struct tracker *tracker)
 
 void track_kernel_event_of_thread(struct tracker *tracker)
 {
-    tell(tracker, thread_find(tracker, LOCK_TAKE_TID, LOCK_TAKE_COMM));
+    G_STATIC_ASSERT((int)LOCK_TAKE_STATUS == LOCK_RELEASE_STATUS);
+    enum vocab_event kind = tracker->class->binding.event;
+    if ((kind == VOCAB_LOCK_TAKE || kind == VOCAB_LOCK_RELEASE) &&
+        has_field(tracker, LOCK_TAKE_STATUS) && value_of(tracker, LOCK_TAKE_STATUS)->i != 0)
+        return; /* The call failed. */
+    tell(tracker, has_field(tracker, CONTEXT_VTID)
+                      ? thread_find_in_context(tracker)
+                      : thread_find(tracker, LOCK_TAKE_TID, LOCK_TAKE_COMM));
 }
 
 /* A slice has one mode, so it ends here. */

@@ -85,7 +85,7 @@ static void end_gaps_of(struct tracker *tracker, const void *owner)
 static void take_damage(struct tracker *tracker, const struct loss *loss, bool is_first)
 {
     struct gap gap = gap_of(tracker, loss, GAP_KIND_DAMAGE, "the trace is damaged");
-    gap.has_unknown_length = is_first;
+    gap.has_unknown_length = is_first || loss->may_hide_wraps;
     if (loss->has_time)
         gap.begin_ns = loss->begin_ns;
     end_gaps_of(tracker, loss->origin);

@@ -87,6 +87,7 @@ void tracker_prepare_reader(struct reader_options *options)
     options->import.waits_for_losses = true;
     options->wants_edges = true;
     options->separates_boots = true;
+    options->translates = TRANSLATION_FOR_ALL;
 }
 
 void tracker_add_observer(struct tracker *tracker, struct observer *observer)

@@ -70,6 +70,13 @@ void decoder_cut_packet(struct decoder *decoder, uint64_t end_bits)
     cut_short(&decoder->machine, end_bits);
 }
 
+void decoder_move(struct decoder *decoder, uint64_t position, uint64_t end_bits)
+{
+    decoder->machine.position = position;
+    decoder->machine.end = end_bits;
+    reach_for(decoder, 1);
+}
+
 static bool settle_sizes(struct machine *machine)
 {
     struct packet *packet = machine->packet;

@@ -50,6 +50,9 @@ bool decoder_begin_packet(struct decoder *decoder, struct trace_plan *trace,
 /* Takes the packet to end at this position, if it would go on past it. */
 void decoder_cut_packet(struct decoder *decoder, uint64_t end_bits);
 
+/* Goes on from another place in the packet, and reads no further than `end_bits`. */
+void decoder_move(struct decoder *decoder, uint64_t position, uint64_t end_bits);
+
 static inline bool decoder_expects_events(const struct decoder *decoder)
 {
     return decoder->machine.position < decoder->packet->content_bits;

@@ -26,6 +26,11 @@ struct planner *planner_create(plan_needs_values *needs_values, void *context)
     return planner;
 }
 
+void planner_keep_all_values(struct planner *planner)
+{
+    planner->needs_values = NULL;
+}
+
 void planner_destroy(struct planner *planner)
 {
     g_ptr_array_unref(planner->tables);

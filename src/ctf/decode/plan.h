@@ -58,6 +58,9 @@ struct planner *planner_create(plan_needs_values *needs_values, void *context);
 void planner_destroy(struct planner *planner);
 DEFINE_AUTO(planner)
 
+/* For the classes that have not been met yet. */
+void planner_keep_all_values(struct planner *planner);
+
 /* The schema must outlive every use of the plan. */
 struct trace_plan *planner_add(struct planner *planner, const struct schema *schema,
                                GError **error);

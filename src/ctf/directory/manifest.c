@@ -1,7 +1,5 @@
 #include "ctf/directory/manifest.h"
 
-#include "os/file.h"
-
 #include <inttypes.h>
 
 void manifest_add(struct schema *schema, const GArray *sizes)
@@ -19,20 +17,20 @@ static bool has_our_packets(const struct schema *schema)
     return header && header->member_count == 3 && header->members[2].type->size_bits == 32;
 }
 
-static void check_file(const char *directory, unsigned stream, uint64_t written,
+static void check_file(const char *path, uint64_t written, manifest_measure *measure, void *context,
                        struct report *report)
 {
-    g_autofree char *path = g_strdup_printf("%s/stream_%u", directory, stream);
-    struct file_status status;
-    if (!file_examine(path, -1, &status))
+    uint64_t size;
+    if (!measure(context, path, &size))
         report_add(report, REPORT_DAMAGE, "%s is missing", path);
-    else if (status.size < written)
+    else if (size < written)
         report_add(report, REPORT_DAMAGE,
-                   "%s has %" PRIu64 " of the %" PRIu64 " bytes that were written", path,
-                   status.size, written);
+                   "%s has %" PRIu64 " of the %" PRIu64 " bytes that were written", path, size,
+                   written);
 }
 
-void manifest_check(const struct schema *schema, const char *directory, struct report *report)
+void manifest_check(const struct schema *schema, const char *directory, manifest_measure *measure,
+                    void *context, struct report *report)
 {
     uint64_t damage_count = report->damage_count;
     if (schema_find_env(schema, MANIFEST_DAMAGE))
@@ -42,8 +40,9 @@ void manifest_check(const struct schema *schema, const char *directory, struct r
     for (unsigned stream = 0; text && g_ascii_isdigit(*text); stream++) {
         char *end;
         uint64_t written = g_ascii_strtoull(text, &end, 10);
+        g_autofree char *path = g_strdup_printf("%s/stream_%u", directory, stream);
         if (written > 0)
-            check_file(directory, stream, written, report);
+            check_file(path, written, measure, context, report);
         text = *end == ',' ? end + 1 : NULL;
     }
     report->has_unplaced_damage |= report->damage_count > damage_count;

@@ -13,7 +13,11 @@
 /* `sizes` is of uint64_t. */
 void manifest_add(struct schema *schema, const GArray *sizes);
 
+/* Returns false if there is no such file. */
+typedef bool manifest_measure(void *context, const char *path, uint64_t *size);
+
 /* Reports each file that is missing or shorter as damage. */
-void manifest_check(const struct schema *schema, const char *directory, struct report *report);
+void manifest_check(const struct schema *schema, const char *directory, manifest_measure *measure,
+                    void *context, struct report *report);
 
 #endif

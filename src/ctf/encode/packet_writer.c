@@ -268,12 +268,6 @@ static void open_packet(struct packet_stream *stream, uint64_t time_ns, size_t s
         framing->unused_bits = -framing->context_bits % 8;
 }
 
-void packet_stream_break(struct packet_stream *stream)
-{
-    close_packet(stream);
-    stream->cursor.time_ns = 0;
-}
-
 void packet_stream_flush(struct packet_stream *stream)
 {
     close_packet(stream);

@@ -104,9 +104,6 @@ void packet_stream_vouch(struct packet_stream *stream, uint64_t time_ns);
 /* If the stream has no packet yet, gives it an empty one: the earliest that a loss can begin. */
 void packet_stream_start(struct packet_stream *stream, uint64_t time_ns);
 
-/* Ends the open packet. The next event may be earlier than the last. */
-void packet_stream_break(struct packet_stream *stream);
-
 void packet_stream_flush(struct packet_stream *stream);
 
 uint8_t *packet_stream_begin_any_event(struct packet_stream *stream, uint32_t id, uint64_t time_ns,

@@ -35,6 +35,15 @@ struct recorder_directory {
     struct merge order;
 };
 
+/* A tool that rewrites the trace drops the comments, and may lay the packets out anew. */
+bool recorder_directory_recognises(const uint8_t *metadata, size_t size)
+{
+    gssize length = (gssize)MIN(size, PREAMBLE_SIZE);
+    return size > 0 &&
+           g_strstr_len((const char *)metadata, length, "tracer_name = \"contrail-recorder\"") &&
+           g_strstr_len((const char *)metadata, length, "\n" CONTRAIL_LINE_PREFIX);
+}
+
 char *recorder_directory_find_metadata(const char *path)
 {
     g_autofree char *name = g_path_get_basename(path);
@@ -42,11 +51,9 @@ char *recorder_directory_find_metadata(const char *path)
     g_autofree char *metadata = g_build_filename(path, is_directory ? "metadata" : NULL, NULL);
     if (!is_directory && !g_str_equal(name, "metadata"))
         return NULL;
-    char preamble[PREAMBLE_SIZE];
-    preamble[file_peek(metadata, preamble, sizeof preamble - 1)] = '\0';
-    /* A tool that rewrites the trace drops the comments, and may lay the packets out anew. */
-    bool is_ours = strstr(preamble, "tracer_name = \"contrail-recorder\"") &&
-                   strstr(preamble, "\n" CONTRAIL_LINE_PREFIX);
+    uint8_t preamble[PREAMBLE_SIZE];
+    bool is_ours =
+        recorder_directory_recognises(preamble, file_peek(metadata, preamble, sizeof preamble));
     return is_ours ? g_steal_pointer(&metadata) : NULL;
 }
 

@@ -9,6 +9,7 @@
 
 /* Takes such a directory or its metadata file, and gives the latter's path. Otherwise NULL. */
 char *recorder_directory_find_metadata(const char *path);
+bool recorder_directory_recognises(const uint8_t *metadata, size_t size);
 
 struct recorder_directory *recorder_directory_create(struct import_context *context,
                                                      const char *metadata_path);

@@ -3,8 +3,8 @@
  * little endian and aligned to bytes at most, so that an event's bits do not depend on where it
  * lies.
  */
-#ifndef CONTRAIL_REWRITE_TRANSCRIBE_H
-#define CONTRAIL_REWRITE_TRANSCRIBE_H
+#ifndef CONTRAIL_CTF_ENCODE_TRANSCRIBE_H
+#define CONTRAIL_CTF_ENCODE_TRANSCRIBE_H
 
 #include "ctf/decode/field.h"
 

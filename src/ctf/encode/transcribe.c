@@ -1,4 +1,4 @@
-#include "rewrite/transcribe.h"
+#include "ctf/encode/transcribe.h"
 
 #include "ctf/decode/bits.h"
 

@@ -1,0 +1,54 @@
+#include "read/translation.h"
+
+#include "import/foreign/translator.h"
+#include "read/reader.h"
+
+#define STEP_EVENTS 16384
+
+struct translation {
+    struct reader *original;
+    struct foreign_translator *translator; /* NULL after the end. */
+};
+
+struct translation *translation_create(struct reader *original, struct packet_sink *sink)
+{
+    const struct trace_directory *directory = reader_directories(original)->pdata[0];
+    struct translation translation = {original, foreign_translator_create(directory->schema, sink)};
+    return g_memdup2(&translation, sizeof translation);
+}
+
+void translation_destroy(struct translation *translation)
+{
+    g_clear_pointer(&translation->translator, foreign_translator_destroy);
+    reader_destroy(translation->original);
+    g_free(translation);
+}
+
+static void take_loss(struct foreign_translator *translator, const struct loss *loss)
+{
+    if (loss->kind == LOSS_STEP_BACK || loss->may_hide_wraps)
+        foreign_translator_add_doubt(translator);
+    if (loss->kind == LOSS_IN_STREAM)
+        foreign_translator_add_gap(translator, loss->is_damage,
+                                   loss->has_time ? loss->end_ns : INT64_MIN);
+}
+
+enum import_status translation_step(struct translation *translation, GError **error)
+{
+    struct foreign_translator *translator = translation->translator;
+    for (unsigned i = 0; i < STEP_EVENTS; i++) {
+        struct event event;
+        enum read_status status = reader_next(translation->original, &event, error);
+        if (status == READ_FAILED ||
+            (status == READ_EVENT && !foreign_translator_add_event(translator, &event, error)))
+            return IMPORT_FAILED;
+        if (status == READ_LOSS)
+            take_loss(translator, reader_loss(translation->original));
+        if (status == READ_END) {
+            g_clear_pointer(&translation->translator, foreign_translator_destroy);
+            return IMPORT_DONE;
+        }
+    }
+    foreign_translator_flush(translator);
+    return IMPORT_MORE;
+}

@@ -1,0 +1,113 @@
+"""Streams with no packets: damage, unused room, doubtful time, and metadata kept elsewhere."""
+import json
+import random
+import re
+import socket
+import struct
+import threading
+
+import pytest
+
+from harness import contrail, run, shared, tool
+
+METADATA = """/* CTF 1.8 */
+typealias integer { size = 8; align = 8; } := u8;
+typealias integer { size = 32; align = 8; } := u32;
+trace { major = 1; minor = 8; byte_order = le; };
+stream { event.header := struct { integer { size = BITS; align = 8; } timestamp; u8 id; }; };
+event { name = "tick"; id = 1; fields := struct { u32 n; }; };
+event { name = "boot"; id = 0x42; fields := struct { u32 n; }; };
+"""
+TIMES = [1000 + 70000 * n for n in range(1000)]
+
+
+def ticks(times, bits=32):
+    form = "<IBI" if bits == 32 else "<QBI"
+    return b"".join(struct.pack(form, time % 2**bits, 1, n) for n, time in enumerate(times))
+
+
+def write(path, stream, bits=32):
+    path.mkdir(exist_ok=True)
+    (path / "metadata").write_text(METADATA.replace("BITS", str(bits)))
+    (path / "stream").write_bytes(stream)
+    return path
+
+
+def read(*arguments, **options):
+    text = contrail("print", "--clock-cycles", *arguments, **options).stdout
+    return [(int(time), int(n)) for time, n in re.findall(r"\[(\d+)\].* n = (\d+)", text)]
+
+
+WHOLE = ticks(TIMES)
+TRUE = [(time, n) for n, time in enumerate(TIMES)]
+
+
+@pytest.mark.parametrize("stream, lost", [
+    (b"*** Booting Zephyr OS build v4.1.0 ***\r\n" + WHOLE, 2),
+    (WHOLE[:2704] + b"\x77" + WHOLE[2705:], 3),
+    (WHOLE[:2703] + b"\x77" + WHOLE[2704:], 3),
+    (WHOLE[:2700] + WHOLE[2703:], 3),
+    (WHOLE[:4500] + bytes(50000) + WHOLE[4500:], 2),
+    (WHOLE + random.Random(1).randbytes(20000), 0),
+    (WHOLE + struct.pack("<IBI", 0x20001000, 1, 0) + b"\xaa" * 1000, 0),
+], ids=["banner", "id", "time", "dropped bytes", "zeros", "other memory", "a likeness"])
+def test_reading_goes_on_after_damage_and_invents_nothing(tmp_path, stream, lost):
+    events = read(write(tmp_path, stream), status=3)
+    assert set(events) <= set(TRUE) and len(events) >= len(TRUE) - lost
+
+
+@pytest.mark.parametrize("count", [1, 7, 5000])
+def test_zeros_after_the_last_event_are_the_end(tmp_path, count):
+    assert read(write(tmp_path, WHOLE + bytes(count))) == TRUE
+
+
+def test_the_search_gives_up_after_a_mebibyte(tmp_path):
+    assert read(write(tmp_path, WHOLE + b"\xaa" * (2**20 + 99) + WHOLE), status=3) == TRUE
+
+
+def test_long_pauses_are_not_damage(tmp_path):
+    times = [n * 1000 + n // 10 * 3 * 10**9 for n in range(1, 100)]
+    assert [time for time, _ in read(write(tmp_path, ticks(times)))] == times
+
+
+def test_the_memory_past_a_real_buffer_yields_no_event():
+    result = contrail("info", "--json", shared("foreign/zephyr-ram-overrun"), status=3)
+    assert json.loads(result.stdout)["events"] == 130
+
+
+SWAPPED = TIMES[:500] + [TIMES[501], TIMES[500]] + TIMES[502:]
+
+
+@pytest.mark.parametrize("times, bits", [(SWAPPED, 32), (TIMES + TIMES, 64)],
+                         ids=["swapped", "falls back"])
+def test_time_that_goes_back_is_doubtful_and_converts(tmp_path, times, bits):
+    trace = write(tmp_path / "trace", ticks(times, bits), bits)
+    assert [time for time, _ in read(trace)] == times
+    contrail("convert", trace, "-o", tmp_path / "out")
+    text = run(tool("babeltrace2"), "--clock-cycles", tmp_path / "out").stdout
+    assert (text.count("tick:"), text.count("UNRELIABLE_TIME")) == (len(times), 1)
+    assert read(tmp_path / "out")[-1][0] - times[0] == len(times) // 1000 * (TIMES[-1] - TIMES[0])
+    (tmp_path / "rules").write_text("event tick spacing_max <= 1s\n")
+    for path in trace, tmp_path / "out":
+        assert "inconclusive" in contrail("check", "--rules", tmp_path / "rules", path,
+                                          status=3).stdout
+
+
+def test_metadata_kept_elsewhere(tmp_path):
+    metadata = write(tmp_path / "trace", b"") / "metadata"
+    (tmp_path / "dump.bin").write_bytes(WHOLE)
+    assert read("--metadata", metadata, tmp_path / "dump.bin") == TRUE
+    assert read("--metadata", metadata, "-", stdin=WHOLE) == TRUE
+    assert read("--metadata", metadata, "--limit", 94, tmp_path / "dump.bin") == TRUE[:10]
+    contrail("convert", "--metadata", metadata, "-", "-o", tmp_path / "out", stdin=WHOLE)
+    assert read(tmp_path / "out") == TRUE
+
+
+def test_metadata_for_a_socket(tmp_path):
+    def serve():
+        with server.accept()[0] as connection:
+            connection.sendall(WHOLE)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve, daemon=True).start()
+        address = f"tcp://127.0.0.1:{server.getsockname()[1]}"
+        assert read("--metadata", write(tmp_path, b"") / "metadata", address) == TRUE
