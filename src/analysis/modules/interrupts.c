@@ -96,6 +96,8 @@ static void on_recording_ended(struct observer *observer, const struct recording
             struct last_time last = j < part->last_entries->len
                                         ? g_array_index(part->last_entries, struct last_time, j)
                                         : (struct last_time){0};
+            ((struct interrupts *)observer)->may_hide_nesting |=
+                cpu->span == span && cpu->is_in_use && cpu_may_be_in_unseen_handler(cpu);
             if (cpu->span == span && cpu->is_shown)
                 close_spacing(analysis, part, &part->spacing, &last, span->end_ns,
                               &cpu->gaps[ASPECT_INTERRUPTS],

@@ -148,8 +148,9 @@ static void settle(struct analysis *analysis, struct row *row)
     part->migrations.below = unknown.hides_switches ? part->migrations.value : 0;
     number_set_share(&part->load, &part->cpu, figures_span_length_ns(analysis->figures, span),
                      span->silence_ns);
-    if (row_gaps(analysis->figures, row, OF_ASPECT(SWITCHES), NULL).total_ns == UNBOUNDED)
-        part->load.below = MAX(part->load.value, 0); /* The span may have any length. */
+    if (part->load.value != NO_VALUE &&
+        row_gaps(analysis->figures, row, OF_ASPECT(SWITCHES), NULL).total_ns == UNBOUNDED)
+        number_set_range(&part->load, 0, WHOLE_SHARE); /* The span may have any length. */
     g_qsort_with_data(part->waits, (int)part->wait_count, sizeof *part->waits, compare_waits, NULL);
     row->weight = row->thread->id == 0 ? -part->cpu.value - 1 : part->cpu.value;
 }

@@ -61,8 +61,18 @@ static inline void leave_level(struct tracker *tracker, struct cpu *cpu, enum ex
         NOTIFY(tracker, handler_run, &run);
 }
 
+/* The time since the start or the last gap has been put down to something else. */
+static void revoke_unseen_handler(struct tracker *tracker, struct cpu *cpu)
+{
+    int64_t since_ns = MAX(cpu->gaps[ASPECT_INTERRUPTS].clear_ns, tracker->span->begin_ns);
+    if (tracker->is_in_window && since_ns < tracker->now_ns)
+        cpu->revoked_ns = add_or_unbounded(cpu->revoked_ns, tracker->now_ns - since_ns);
+}
+
 void cpu_forget_handlers(struct tracker *tracker, struct cpu *cpu, int64_t since_ns)
 {
+    if (cpu_may_be_in_unseen_handler(cpu))
+        revoke_unseen_handler(tracker, cpu);
     int64_t doubt_ns = cpu->depth > 0 ? MIN(cpu->levels[1].begin_ns, since_ns) : since_ns;
     if (cpu->nesting_doubt.since_ns == NO_TIME || !cpu->nesting_doubt.follows_gap)
         cpu->nesting_doubt.since_ns = doubt_ns;
@@ -119,19 +129,11 @@ void cpu_close_handlers(struct tracker *tracker, struct cpu *cpu)
         leave_level(tracker, cpu, EXTENT_OPEN, tracker->now_ns);
 }
 
-/* The time since the start or the last gap has been put down to something else. */
-static void revoke_unseen_handler(struct tracker *tracker, struct cpu *cpu)
-{
-    int64_t since_ns = MAX(cpu->gaps[ASPECT_INTERRUPTS].clear_ns, tracker->span->begin_ns);
-    if (tracker->is_in_window && since_ns < tracker->now_ns)
-        cpu->revoked_ns = add_or_unbounded(cpu->revoked_ns, tracker->now_ns - since_ns);
-}
-
 void cpu_resolve_doubt(struct tracker *tracker, struct cpu *cpu)
 {
     if (cpu->nesting_doubt.since_ns == NO_TIME)
         return;
-    if (cpu->nesting_doubt.switches == 0 && tracker->span->evidence & HAS_SWITCHES)
+    if (cpu_may_be_in_unseen_handler(cpu))
         revoke_unseen_handler(tracker, cpu);
     tell_unseen_handlers(tracker, cpu, NULL, tracker->now_ns);
 }

@@ -305,6 +305,13 @@ static inline bool thread_mode_is_known(const struct thread *thread)
     return clear_ns == NO_TIME || clear_ns < thread->mode_ns;
 }
 
+/* It has not switched since the start or the last gap, so a handler may have run all along. */
+static inline bool cpu_may_be_in_unseen_handler(const struct cpu *cpu)
+{
+    return cpu->nesting_doubt.since_ns != NO_TIME && cpu->nesting_doubt.switches == 0 &&
+           cpu->span->evidence & HAS_SWITCHES;
+}
+
 /* Its own, without what it has inherited since its last switch. */
 static inline int32_t thread_base_priority(const struct thread *thread)
 {

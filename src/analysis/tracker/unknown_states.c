@@ -102,12 +102,14 @@ static void tell_unknown_state(struct tracker *tracker, struct thread *thread,
                        may_be.blocked ? now_ns : hidden_ns, has_gap);
 }
 
-/* Only a thread's own code releases a lock. */
-static bool may_end_lock_wait(const struct tracker *tracker, const struct thread *thread)
+/* Only a thread's own code releases a lock, but anything may resume a suspended thread. */
+static bool may_wake_in_mid_job(const struct tracker *tracker, const struct thread *thread)
 {
     const struct cpu *cpu = tracker->cpu;
-    return tracker->class->capabilities->marks_lock_waits && !thread->scheduling.is_new &&
-           cpu->depth == 0 && (!cpu->thread || cpu->thread->id != 0);
+    const struct capabilities *capabilities = tracker->class->capabilities;
+    bool is_by_thread = cpu->depth == 0 && (!cpu->thread || cpu->thread->id != 0);
+    return capabilities->marks_lock_waits && !thread->scheduling.is_new &&
+           (is_by_thread || capabilities->has_all_period_waits);
 }
 
 static void reveal_jobs(struct tracker *tracker, struct thread *thread, enum activity activity)
@@ -134,7 +136,7 @@ static void reveal_jobs(struct tracker *tracker, struct thread *thread, enum act
     if (!tracker->class->capabilities->marks_lock_waits)
         jobs_resolve_doubt(tracker, thread, hidden_until_ns(tracker, ASPECT_WAITS, since_ns));
     jobs_find_active(tracker, thread, tracker->now_ns,
-                     may_end_lock_wait(tracker, thread) ? since_ns : tracker->now_ns, false);
+                     may_wake_in_mid_job(tracker, thread) ? since_ns : tracker->now_ns, false);
 }
 
 void thread_reveal(struct tracker *tracker, struct thread *thread, enum activity activity)

@@ -10,7 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define POLL_CYCLES ((uint64_t)1 << ((CONTRAIL_COUNTER_BITS < 32 ? CONTRAIL_COUNTER_BITS : 32) - 2))
+#if CONTRAIL_COUNTER_BITS < 32
+#define POLL_CYCLES ((uint64_t)1 << (CONTRAIL_COUNTER_BITS - 2))
+#else
+#define POLL_CYCLES ((uint64_t)1 << 30)
+#endif
 
 CONTRAIL_DEFINE(period_due);
 CONTRAIL_DEFINE(period_wait);
