@@ -44,6 +44,8 @@ time_call(struct analysis *analysis, struct function_times *part, const struct c
     measure(analysis, part, &part->elapsed, sample);
     struct sample own = sample_with(sample, call->self_ns + call->handler_calls_ns);
     own.above += call->unreturned_ns;
+    if (call->may_hide_interrupts) /* Any call inside it may have been a handler's. */
+        own.above = sample.above + sample.value - own.value;
     own.below = call->may_hide_callees ? own.value : own.below;
     measure(analysis, part, &part->self, own);
     sample.below = call->may_hide_interrupts ? sample.value : sample.below;

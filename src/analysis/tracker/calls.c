@@ -251,6 +251,8 @@ static int64_t find_unfinished_since_ns(const struct tracker *tracker, const str
 {
     if (thread->id <= 0 || thread->activity == ACTIVITY_ENDED)
         return NO_TIME;
+    if (thread->activity == ACTIVITY_RUNNING && !thread->span->capabilities->has_thread_states)
+        return MAX(thread->calls.last_ns, thread->span->start_ns);
     if (thread->activity != ACTIVITY_UNKNOWN)
         return thread->jobs.doubt_ns;
     if (thread->doubt.was_resting || !has_gap_since(tracker, ASPECT_CALLS, tracker->span->begin_ns))
