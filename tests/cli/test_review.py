@@ -279,3 +279,19 @@ def test_what_is_not_modelled_is_named_and_has_no_number(tmp_path, reason, chang
     first = schedule(workload, tmp_path / "trace")[0]
     assert reason in first["not_modelled"] and first["bound_ns"] is None
     assert check(tmp_path, tmp_path / "trace", "schedule * bound <= 1s").returncode == INCONCLUSIVE
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_events_that_make_no_sense_make_no_impossible_figure(tmp_path, seed):
+    choose = random.Random(seed)
+    script = random_workload(seed, length=800).script
+    script.events = [(choose.randrange(800) if choose.random() < 0.1 else time, *rest)
+                     for time, *rest in script.events if choose.random() < 0.9]
+    trace = script.lose(300, 300 + 9 * seed).write(tmp_path)
+    contrail("stats", trace, "--explain", "--schedulability")
+    figures = stats(trace, "--explain", "--schedulability")
+    assert 0 < row(figures, "queues", "Q")["depth_max"] <= 4
+    assert 0 <= row(figures, "heaps", "heap")["live_bytes"] < 600
+    for thread in figures["threads"]:
+        if thread["execution"] and thread["execution"]["count"]:
+            assert 0 <= thread["execution"]["max_ns"] <= thread["response"]["max_ns"]

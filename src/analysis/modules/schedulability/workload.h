@@ -15,7 +15,7 @@ struct periodic_load {
 };
 
 struct workload *workload_create(struct tracker *tracker);
-void workload_destroy(struct workload *workload);
+void workload_destroy(struct workload *self);
 
 /* The rest is of the recording that has just ended. */
 
