@@ -79,9 +79,12 @@ static void on_job(struct observer *observer, const struct job *job)
         return;
     const struct row *row = thread_row(analysis->table, job->thread);
     struct budget *part = row_part(analysis, row);
+    bool is_periodic = job->release.period_ns > 0;
+    if (G_UNLIKELY(is_periodic && !part->is_periodic) && has_instances(part->execution) &&
+        (part->unseen_ns > 0 || !job->thread->is_seen_from_creation))
+        distribution_doubt_whole(part->execution, "a job began before its thread showed a period");
     time_execution(analysis, part, job);
     int64_t deadline_ns = deadline_of(analysis, row);
-    bool is_periodic = job->release.period_ns > 0;
     if (deadline_ns != NO_VALUE && (is_periodic || !part->is_periodic))
         time_slack(analysis, part, job, deadline_ns);
     part->is_periodic |= is_periodic;

@@ -31,6 +31,7 @@ struct heaps {
     struct id_map by_caller;
 };
 
+#define LEVEL (IS_BOUNDED | IS_INFERRED)
 #define OF_HEAP HAS_HEAP, .aspects = OF_ASPECT(OBJECTS)
 #define UNSEEN_BLOCKS .cause = "a gap hides what was allocated before"
 #define NO_TOTALS                                                                                  \
@@ -48,11 +49,11 @@ struct heaps {
      OF_HEAP, .time = "first_failure_at"},                                                         \
     {"first_failure_at", "first_failure_at_ns", CELL(allocations, first_failure_at), UNIT_TIME,    \
      .title = "First failure at", .needs = HAS_HEAP},                                              \
-    {"live", "live_bytes", CELL(allocations, live), UNIT_BYTES, IS_BOUNDED, section, NULL,         \
+    {"live", "live_bytes", CELL(allocations, live), UNIT_BYTES, LEVEL, section, NULL,              \
      "Still allocated", OF_HEAP, UNSEEN_BLOCKS},                                                   \
-    {"live_blocks", "live_blocks", CELL(allocations, blocks), UNIT_COUNT, IS_BOUNDED, section,     \
+    {"live_blocks", "live_blocks", CELL(allocations, blocks), UNIT_COUNT, LEVEL, section,          \
      "blocks", "Blocks still allocated", OF_HEAP, .drift = MAY_MOVE, UNSEEN_BLOCKS},               \
-    {"peak", "peak_bytes", CELL(allocations, peak), UNIT_BYTES, IS_BOUNDED, section, NULL, "Peak", \
+    {"peak", "peak_bytes", CELL(allocations, peak), UNIT_BYTES, LEVEL, section, NULL, "Peak",      \
      OF_HEAP, UNSEEN_BLOCKS, .time = "peak_at"},                                                   \
     {"peak_at", "peak_at_ns", CELL(allocations, peak_at), UNIT_TIME, 0, section, "peak at",        \
      "Peak at", OF_HEAP}

@@ -72,6 +72,7 @@ struct column {
     unsigned needs;   /* Bits of enum evidence. */
     unsigned aspects; /* Whose gaps affect it. 0 stands for all. */
     enum drift drift;
+    enum pooling pooling;
     const char *cause;   /* Of any doubt that no gap explains, as a clause. */
     const char *absence; /* Why a row may have no value. */
 
@@ -81,7 +82,6 @@ struct column {
     const char *judged_as; /* A rule sets this one, and is held to that. */
     const char *waived_by; /* A rule that allows some of that replaces a rule on this. */
 
-    enum pooling pooling;
     const char *ratio_of; /* A share pools as the sum of this figure, */
     const char *ratio_to; /* over that of this one, or else over the time recorded. */
 };

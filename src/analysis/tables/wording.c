@@ -84,7 +84,8 @@ char *describe_estimate(const struct estimate *estimate, enum unit unit, enum st
         return g_strconcat("~", seen, NULL);
     }
     bool goes_on = estimate->is_unfinished && estimate->low == estimate->high;
-    if (goes_on && statistic == STATISTIC_MIN) /* Of a figure that falls with time. */
+    /* Slack falls as a job goes on. */
+    if (goes_on && (statistic == STATISTIC_MIN || estimate->high < estimate->value))
         return describe_range(-UNBOUNDED, estimate->high, unit, false);
     return describe_range(estimate->low, goes_on ? UNBOUNDED : estimate->high, unit, false);
 }
