@@ -210,7 +210,7 @@ static void contrail_record_unwinding(const struct contrail_site *site)
 /* ARM's tables cannot say where the return address is, but its routines do the unwinding. */
 CONTRAIL_HIDDEN _Unwind_Reason_Code contrail_unwind(_Unwind_State state,
                                                     _Unwind_Control_Block *block,
-                                                    _Unwind_Context *context)
+                                                    struct _Unwind_Context *context)
 {
     const struct contrail_site *site = contrail_site_at(_Unwind_GetGR(context, 15));
     if ((state & _US_ACTION_MASK) == _US_UNWIND_FRAME_STARTING)

@@ -24,7 +24,7 @@
     .cfi_register %o7, %g1
     call contrail_entry
      nop
-    .word %r_disp32(\function)
+    .word \function - .
 #else
     .ifeq \is_imported
     sethi %hi(\gates), %g1
@@ -114,7 +114,7 @@
     nop
     call contrail_exit
      nop
-    .word %r_disp32(contrail_sites + .Lsite)
+    .word contrail_sites + .Lsite - .
 .endm
 
     .balign 16

@@ -89,7 +89,7 @@ void ctype_infer_alignment(struct ctype *type, unsigned asked_alignment);
 
 static inline uint64_t round_up(uint64_t value, uint64_t step)
 {
-    return (value + step - 1) / step * step;
+    return step > 1 ? (value + step - 1) / step * step : value;
 }
 
 #endif

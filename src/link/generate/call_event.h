@@ -34,7 +34,7 @@ static inline enum contrail_event_kind call_event_kind(enum contrail_call_moment
 }
 
 /* Returns the size of a record, without its strings and byte arrays. */
-size_t call_event_write(const struct call_event *event, const struct traced *traced,
+size_t call_event_write(const struct call_event *output, const struct traced *traced,
                         enum contrail_call_moment moment);
 
 #endif

@@ -57,12 +57,12 @@ static struct link_function *resolve(const struct reference_search *search,
                                      const struct elf_symbol *symbol)
 {
     const char *name = symbol->name;
-    g_autofree char *wrapper = NULL;
-    if (symbol->section == 0 && link_command_wraps(search->command, name))
-        name = wrapper = g_strconcat("__wrap_", name, NULL);
-    else if (g_str_has_prefix(name, "__real_") &&
-             link_command_wraps(search->command, name + strlen("__real_")))
+    bool is_wrapped = symbol->section == 0 && link_command_wraps(search->command, name);
+    g_autofree char *wrapper = is_wrapped ? g_strconcat("__wrap_", name, NULL) : NULL;
+    if (g_str_has_prefix(name, "__real_") &&
+        link_command_wraps(search->command, name + strlen("__real_")))
         name += strlen("__real_");
+    name = wrapper ?: name;
     struct link_function *function = g_hash_table_lookup(search->functions->globals, name);
     const struct elf_symbol *placed = linked_find(search->linked, name);
     if (!placed || search->command->is_partial ||

@@ -40,6 +40,8 @@ static struct relocation_meaning interpret(const struct relocation *relocation,
     if (type == R_SPARC_WDISP30 || type == R_SPARC_WPLT30) {
         meaning.use = use_of_call(code, relocation->offset);
         meaning.size = meaning.use == USE_JUMP ? 8 : 4; /* A linker may turn it into a branch. */
+    } else if (type == R_SPARC_TLS_GD_CALL) {
+        meaning.size = 8; /* A linker may put the delay slot first. */
     } else if (type == R_SPARC_WDISP22) {
         meaning.use = USE_JUMP;
     } else if (type == R_SPARC_WDISP19 || type == R_SPARC_WDISP16) {

@@ -33,7 +33,7 @@ struct direct_reference {
     bool is_by_recorder;
 };
 
-/* Returns the struct direct_reference that reach any of `traced` without its wrapper. */
-GArray *verifier_find_direct(const struct verifier *verifier, const GPtrArray *traced);
+/* Returns the struct direct_reference that reach a struct traced of `all` without its wrapper. */
+GArray *verifier_find_direct(const struct verifier *verifier, const GPtrArray *all);
 
 #endif
