@@ -111,21 +111,31 @@ static uint64_t measure_run(struct prober *prober, const struct event_chain *cha
     return rises > 0 && span <= limit ? span : UINT64_MAX;
 }
 
+static bool joins(const struct event_chain *later, const struct event_chain *first)
+{
+    for (unsigned i = 0; i <= later->count; i++) {
+        if (later->offsets[i] == first->offsets[first->count])
+            return true;
+    }
+    return false;
+}
+
 /*
  * Events of one size may also decode from a wrong offset, with some counter among them as the high
  * byte of the time. The true stamps are then the ones that rise more slowly.
  */
-static size_t choose_run(struct prober *prober, struct event_chain best, uint64_t best_span)
+static size_t choose_run(struct prober *prober, const struct event_chain *first, uint64_t span)
 {
-    for (size_t at = best.offsets[0] + 1, end = best.offsets[1]; at < end; at++) {
+    size_t chosen = first->offsets[UNTRUSTED_EVENTS];
+    for (size_t at = first->offsets[0] + 1; at < first->offsets[first->count - 1]; at++) {
         struct event_chain rival = read_chain(prober, at);
-        uint64_t span = measure_run(prober, &rival);
-        if (span < best_span / 2) {
-            best = rival;
-            best_span = span;
+        uint64_t rival_span = measure_run(prober, &rival);
+        if (rival_span < span / 4 && !joins(&rival, first)) {
+            chosen = rival.offsets[UNTRUSTED_EVENTS];
+            span = rival_span;
         }
     }
-    return best.offsets[UNTRUSTED_EVENTS];
+    return chosen;
 }
 
 static size_t search(struct prober *prober, size_t from)
@@ -138,7 +148,7 @@ static size_t search(struct prober *prober, size_t from)
         struct event_chain chain = read_chain(prober, at);
         uint64_t span = measure_run(prober, &chain);
         if (span != UINT64_MAX)
-            return choose_run(prober, chain, span);
+            return choose_run(prober, &chain, span);
     }
     return prober->size;
 }
@@ -158,6 +168,17 @@ static bool breaks_off(struct prober *prober, const struct event_chain *chain)
            end - chain->offsets[0] < RUN_BYTES / 2 && skip_zeros(prober, end) < prober->size;
 }
 
+/* After a few wild steps, time goes on as if they had not been. */
+static bool is_passed_over(const struct prober *prober, const struct event_chain *chain)
+{
+    uint64_t usual = stamp_history_usual_step(prober->history);
+    unsigned calm = 0;
+    while (calm + 1 < chain->count && chain->cycles[calm + 1] - chain->cycles[calm] > usual)
+        calm++;
+    return calm > 0 && calm + 1 < RUN_EVENTS &&
+           ((chain->cycles[calm] - prober->last_cycles) & prober->history->mask) <= 2 * usual;
+}
+
 bool resync_is_stray(const struct decoder *decoder, const struct stamp_history *history,
                      uint64_t last_cycles)
 {
@@ -173,8 +194,25 @@ bool resync_is_stray(const struct decoder *decoder, const struct stamp_history *
     if (!history->has_stamp)
         return (chain.count < 2 || chain.cycles[1] - chain.cycles[0] > usual) &&
                breaks_off(&prober, &chain) && search(&prober, 1) < prober.size;
-    /* The next event goes on as if this one had not been. */
-    bool is_passed_over =
-        chain.count > 1 && ((chain.cycles[1] - last_cycles) & history->mask) <= usual;
-    return is_passed_over || breaks_off(&prober, &chain);
+    return is_passed_over(&prober, &chain) || breaks_off(&prober, &chain);
+}
+
+bool resync_precedes_damage(struct decoder *decoder, const struct stamp_history *history)
+{
+    struct machine *machine = &decoder->machine;
+    if (!decoder_expects_events(decoder))
+        return false;
+    struct bookmark start = machine_mark(machine);
+    struct placed_event next;
+    struct value_pool pool = {0};
+    bool is_bad = !decoder_read_header(decoder) || !decoder_read_fields(decoder, &pool, &next);
+    value_pool_deinit(&pool);
+    g_clear_error(&machine->error);
+    if (!is_bad && stamp_history_is_telling(history) &&
+        stamp_history_is_surprised(history, machine->cycles - start.cycles))
+        is_bad = resync_is_stray(decoder, history, start.cycles);
+    machine_go_back(machine, start);
+    decoder_move(decoder, start.position, machine->end);
+    size_t size = decoder->window.data->size;
+    return is_bad && resync_find(decoder, history, start.cycles, start.position / 8 + 1) < size;
 }

@@ -34,6 +34,12 @@ static inline uint64_t stamp_history_usual_step(const struct stamp_history *hist
     return CLAMP(history->longest_step, history->range / 512, history->range / 16) * 2;
 }
 
+static inline bool stamp_history_is_surprised(const struct stamp_history *history, uint64_t step)
+{
+    uint64_t usual = stamp_history_usual_step(history);
+    return step / 2 > MAX(usual / 2, history->longest_step) && history->mask - step >= usual;
+}
+
 /* Whether the decoder's packet is all of its data, and has the stamps to judge events by. */
 bool resync_applies(const struct decoder *decoder, const struct stamp_history *history);
 
@@ -47,5 +53,11 @@ bool resync_is_stray(const struct decoder *decoder, const struct stamp_history *
 /* The offset of the first event to trust from `from` on, or the size of the data. */
 size_t resync_find(const struct decoder *decoder, const struct stamp_history *history,
                    uint64_t last_cycles, size_t from);
+
+/*
+ * Whether damage with more events after it follows the event that the decoder has just read. It may
+ * then have begun within that event. This may move the decoder's window.
+ */
+bool resync_precedes_damage(struct decoder *decoder, const struct stamp_history *history);
 
 #endif

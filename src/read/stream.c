@@ -456,17 +456,16 @@ static bool check_step(struct stream *stream)
     uint64_t step = *cycles - stream->last_cycles;
     uint64_t usual = stamp_history_usual_step(stamps);
     /* An interrupt came between an event's stamp and its writing, so the stamp has not wrapped. */
-    if (stamps->has_stamp && stamps->mask - step<usual && * cycles> stamps->mask) {
-        *cycles -= stamps->mask + 1;
-        return true;
-    }
-    bool is_surprise = stamps->has_stamp ? step / 2 > MAX(usual / 2, stamps->longest_step)
+    bool is_swapped = stamps->has_stamp && usual > stamps->mask - step && *cycles > stamps->mask;
+    bool is_surprise = stamps->has_stamp ? is_swapped || stamp_history_is_surprised(stamps, step)
                                          : decoder->event_start == 0;
     if (is_surprise && resync_applies(decoder, stamps) &&
         resync_is_stray(decoder, stamps, stream->last_cycles))
         return error_set(&decoder->machine.error, ERROR_INVALID,
                          "an event's time does not fit those around it");
-    if (stamps->has_stamp && *cycles > stream->last_cycles)
+    if (is_swapped)
+        *cycles -= stamps->mask + 1;
+    else if (stamps->has_stamp && *cycles > stream->last_cycles)
         stamps->longest_step = MAX(stamps->longest_step, step);
     return true;
 }
@@ -536,6 +535,27 @@ static bool is_at_unused_room(const struct stream *stream)
     return window_is_zero(&decoder->window, machine->position / 8, stream->part.data->size);
 }
 
+/* Returns how many of a burst's events remain. With none, it has set the head. */
+static size_t drop_event_before_damage(struct stream *stream, size_t count)
+{
+    struct decoder *decoder = stream->decoder;
+    uint64_t start =
+        8 * (uint64_t)((uintptr_t)stream->events[count - 1].place - decoder->machine.base);
+    struct stamp_history stamps = stream->stamps;
+    stamps.has_stamp = true;
+    if (!resync_precedes_damage(decoder, &stamps))
+        return count;
+    if (count == 1) {
+        decoder->machine.cycles = stream->last_cycles;
+        skip_bad_events(stream, start / 8, "no sound event follows this one");
+        return 0;
+    }
+    /* It comes again as the next burst, so that the message comes in its turn. */
+    decoder->machine.cycles = stream->events[count - 2].event.cycles;
+    decoder_move(decoder, start, decoder->machine.end);
+    return count - 1;
+}
+
 static void find_head(struct stream *stream)
 {
     struct decoder *decoder = stream->decoder;
@@ -546,6 +566,9 @@ static void find_head(struct stream *stream)
     uint64_t start = decoder->machine.position;
     stream->burst = burst_take(stream->store);
     size_t count = read_events(stream);
+    stream->burst->storage = g_bytes_ref(decoder->window.storage);
+    if (count > 0 && resync_applies(decoder, &stream->stamps))
+        count = drop_event_before_damage(stream, count);
     if (count == 0)
         return;
     stream->head = HEAD_EVENT;
@@ -554,7 +577,6 @@ static void find_head(struct stream *stream)
     stream->last_cycles = stream->last->event.cycles;
     stream->stamps.has_stamp = true;
     stream->burst->packet = g_rc_box_acquire(decoder->packet);
-    stream->burst->storage = g_bytes_ref(decoder->window.storage);
     charge_batch(stream, decoder->machine.position - start);
 }
 

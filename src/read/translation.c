@@ -1,5 +1,6 @@
 #include "read/translation.h"
 
+#include "ctf/decode/decoder.h"
 #include "import/foreign/translator.h"
 #include "read/reader.h"
 
@@ -33,14 +34,33 @@ static void take_loss(struct foreign_translator *translator, const struct loss *
                                    loss->has_time ? loss->end_ns : INT64_MIN);
 }
 
+/* With one stream there is nothing to merge, so the rest of the event's burst can follow at once.
+ */
+static bool take_events(struct translation *translation, const struct event *event, size_t *total,
+                        GError **error)
+{
+    if (!foreign_translator_add_event(translation->translator, event, error))
+        return false;
+    size_t count = 0;
+    const struct placed_event *burst = reader_origins(translation->original)->len == 1
+                                           ? reader_take_burst(translation->original, &count)
+                                           : NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!foreign_translator_add_event(translation->translator, &burst[i].event, error))
+            return false;
+    }
+    *total += count;
+    return true;
+}
+
 enum import_status translation_step(struct translation *translation, GError **error)
 {
     struct foreign_translator *translator = translation->translator;
-    for (unsigned i = 0; i < STEP_EVENTS; i++) {
+    for (size_t count = 0; count < STEP_EVENTS; count++) {
         struct event event;
         enum read_status status = reader_next(translation->original, &event, error);
         if (status == READ_FAILED ||
-            (status == READ_EVENT && !foreign_translator_add_event(translator, &event, error)))
+            (status == READ_EVENT && !take_events(translation, &event, &count, error)))
             return IMPORT_FAILED;
         if (status == READ_LOSS)
             take_loss(translator, reader_loss(translation->original));

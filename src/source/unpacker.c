@@ -12,13 +12,14 @@
 
 /* It is loaded on demand, since linking it and all that it needs would slow every start. */
 #define LIBRARY "libarchive.so.13"
+/* clang-format off */
 #define CALLS(CALL)                                                                                \
-    CALL(read_new)                                                                                 \
-    CALL(read_free) CALL(read_open) CALL(read_open_fd) CALL(read_next_header) CALL(read_data)      \
-        CALL(error_string) CALL(entry_pathname) CALL(entry_filetype) CALL(entry_hardlink)          \
-            CALL(read_support_format_tar) CALL(read_support_format_zip)                            \
-                CALL(read_support_filter_xz) CALL(read_support_filter_bzip2)                       \
-                    CALL(read_support_filter_zstd) CALL(read_support_filter_lz4)
+    CALL(read_new) CALL(read_free) CALL(read_open) CALL(read_open_fd) CALL(read_next_header)       \
+    CALL(read_data) CALL(error_string) CALL(entry_pathname) CALL(entry_filetype)                   \
+    CALL(entry_hardlink) CALL(read_support_format_tar) CALL(read_support_format_zip)               \
+    CALL(read_support_filter_xz) CALL(read_support_filter_bzip2) CALL(read_support_filter_zstd)    \
+    CALL(read_support_filter_lz4)
+/* clang-format on */
 
 enum {
     BLOCK_SIZE = 64 * 1024,

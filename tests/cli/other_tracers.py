@@ -8,7 +8,7 @@ TYPES = {"I": "integer { size = 32; align = 8; }",
 
 
 def write_trace(path, classes, events, env="", stamp="I", context=None, cpu=None):
-    """`classes` gives each name's fields and their formats, and an event is (time, name, *values)."""
+    """`classes` gives each name's fields and their formats. An event is (time, name, *values)."""
     def declare(fields):
         return "struct {" + "".join(f"{TYPES[form]} {name}{'[20]' if form == '20s' else ''};"
                                     for name, form in fields.items()) + "};"

@@ -39,7 +39,11 @@ def cpu_times(figures):
 
 
 def linux_cpu_times(trace, cpu_field, switch, next_field):
-    """Each thread's time between switches, less that of interrupt handlers."""
+    """Each thread's time between switches, less that of interrupt handlers.
+
+    It leaves out those that still run at the end, and those that PREEMPT_RT stopped in a softirq.
+    """
+    left_out = {0}
     times, running, depth, since = collections.Counter(), {}, collections.Counter(), {}
     for time, name, fields in peer_events(trace):
         cpu = fields[cpu_field]
@@ -49,11 +53,13 @@ def linux_cpu_times(trace, cpu_field, switch, next_field):
             times[running[cpu]] += time - since[cpu]
         since[cpu] = time
         if name == switch:
+            if depth[cpu] > 0:
+                left_out |= {running[cpu], int(fields[next_field])}
             running[cpu] = int(fields[next_field])
         elif is_handler:
             depth[cpu] = max(depth[cpu] + (1 if is_handler[1] == "entry" else -1), 0)
-    last = set(running.values())
-    return {tid: total for tid, total in times.items() if total and tid != 0 and tid not in last}
+    left_out |= set(running.values())
+    return {tid: total for tid, total in times.items() if total and tid not in left_out}
 
 
 def verdicts(tmp_path, trace, *rules):
@@ -117,7 +123,8 @@ def test_a_translation_has_the_same_figures_and_print_has_the_original(tmp_path,
 
 
 def test_old_zephyr_cannot_pass_on_what_it_does_not_record(tmp_path):
-    assert verdicts(tmp_path, shared("foreign/zephyr-ram"), "thread thread_a wakeup_latency_max <= 1s",
+    assert verdicts(tmp_path, shared("foreign/zephyr-ram"),
+                    "thread thread_a wakeup_latency_max <= 1s",
                     "thread thread_a blocked_time <= 1ns") == ["inconclusive"] * 2
 
 
@@ -128,7 +135,8 @@ def test_other_tools_files_are_refused_by_name(name, said):
     assert result.returncode != 0 and said in result.stderr and "record with" in result.stderr
 
 
-@pytest.mark.parametrize("start, said", [(b"PERFILE2h", "perf.data"), (b"# tracer: nop\n", "ftrace"),
+@pytest.mark.parametrize("start, said", [(b"PERFILE2h", "perf.data"),
+                                         (b"# tracer: nop\n", "ftrace"),
                                          (b"\x17\x08Dtracing6", "ftrace")])
 def test_linux_files_are_refused_with_the_way_to_ctf(start, said):
     result = contrail("info", "-", stdin=start + bytes(100), status=None)
@@ -157,8 +165,16 @@ def test_an_event_that_zephyr_dropped_gives_no_false_pass(tmp_path, dropped):
     for index in [i for i, event in enumerate(story) if event[1] == dropped][1:]:
         trace = write_trace(tmp_path / "trace", ZEPHYR, story[:index] + story[index + 1:])
         assert "passed" not in verdicts(
-            tmp_path, trace, "thread high wakeup_latency_max <= 899ns", "thread high cpu_time <= 1699ns",
-            "thread low cpu_time <= 8299ns"), index
+            tmp_path, trace, "thread high wakeup_latency_max <= 899ns",
+            "thread high cpu_time <= 1699ns", "thread low cpu_time <= 8299ns"), index
+
+
+def test_a_slice_that_leaves_zephyrs_events_out_gives_no_false_pass(tmp_path):
+    trace = write_trace(tmp_path / "trace", ZEPHYR, zephyr_story(3))
+    contrail("convert", trace, "--event", "thread_*", "--event", "k_*", "-o", tmp_path / "slice")
+    rule = "thread low preemptions <= 6"
+    assert verdicts(tmp_path, trace, rule) == ["passed"]
+    assert verdicts(tmp_path, tmp_path / "slice", rule) == ["inconclusive"]
 
 
 def test_damage_to_zephyr_never_turns_a_violation_into_a_pass(tmp_path):

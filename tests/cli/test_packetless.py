@@ -44,10 +44,10 @@ TRUE = [(time, n) for n, time in enumerate(TIMES)]
 
 @pytest.mark.parametrize("stream, lost", [
     (b"*** Booting Zephyr OS build v4.1.0 ***\r\n" + WHOLE, 2),
-    (WHOLE[:2704] + b"\x77" + WHOLE[2705:], 3),
-    (WHOLE[:2703] + b"\x77" + WHOLE[2704:], 3),
-    (WHOLE[:2700] + WHOLE[2703:], 3),
-    (WHOLE[:4500] + bytes(50000) + WHOLE[4500:], 2),
+    (WHOLE[:2704] + b"\x77" + WHOLE[2705:], 4),
+    (WHOLE[:2703] + b"\x77" + WHOLE[2704:], 4),
+    (WHOLE[:2700] + WHOLE[2703:], 4),
+    (WHOLE[:4500] + bytes(50000) + WHOLE[4500:], 3),
     (WHOLE + random.Random(1).randbytes(20000), 0),
     (WHOLE + struct.pack("<IBI", 0x20001000, 1, 0) + b"\xaa" * 1000, 0),
 ], ids=["banner", "id", "time", "dropped bytes", "zeros", "other memory", "a likeness"])

@@ -88,6 +88,9 @@ struct foreign_translator *foreign_translator_create(const struct schema *schema
     self->classes = g_ptr_array_new_with_free_func(foreign_class_destroy);
     self->moment.vocabulary = vocabulary_create(sink, 1, &target);
     inherit_env(self->moment.vocabulary->kernel->schema, schema);
+    /* Where one event gives another its meaning, nothing is certain once any class is left out. */
+    if (self->dialect->forget && schema_find_env(schema, "slice_lacks_events"))
+        foreign_translator_add_gap(self, false, INT64_MAX);
     return self;
 }
 
