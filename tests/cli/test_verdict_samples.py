@@ -239,3 +239,79 @@ def test_what_a_trace_cannot_tell_is_not_decided(source, rule, verdict, verdicts
 def test_a_count_of_discarded_events_that_dips_loses_no_more():
     assert json.loads(contrail("info", "--json", shared("cases/verdict/discarded-dip/t"),
                                status=None).stdout)["lost"] == 10
+
+
+def test_a_thread_with_no_stack_mark_is_not_passed_over(tmp_path, verdicts):
+    story = Story("ACS", "LOG").jobs("ACS", 1000).tell(3000, "stack", 1, 100, 1000)
+    capture = story.jobs("LOG", 4000).record(tmp_path / "c")
+    rules = "thread * stack_used <= 500; thread * stack_free >= 500; thread ACS stack_used <= 500"
+    assert verdicts(rules, capture) == "inconclusive inconclusive passed"
+
+
+def heartbeat(*times):
+    story = Story("ACS").start(500, "ACS")
+    for time in times:
+        story.tell(time, "event", "request")
+    return story
+
+
+def test_the_last_silence_counts_in_every_statistic(tmp_path, verdicts):
+    capture = heartbeat(1000, 2000, 3000).record(tmp_path / "c", end=500_000)
+    rules = "; ".join(f"event request spacing_{each} <= 5ms" for each in ("mean", "p99", "total"))
+    assert verdicts(rules, capture) == "violated violated violated"
+
+
+def test_a_short_last_silence_leaves_the_mean_exact(tmp_path):
+    capture = heartbeat(1000, 2000, 3000).record(tmp_path / "c", end=3500)
+    assert bounds("events", "request", "spacing_mean", capture) == (MS, MS)
+
+
+def test_a_boot_with_no_heartbeat_does_not_pass(tmp_path, verdicts):
+    silent = heartbeat()
+    silent.setup.boot_id = 2
+    (tmp_path / "both").write_bytes(heartbeat(1000, 1100).record(tmp_path / "a").read_bytes() +
+                                    silent.record(tmp_path / "b", end=500_000).read_bytes())
+    assert verdicts("event request spacing_max <= 1ms", tmp_path / "both") == "inconclusive"
+
+
+def test_a_gap_may_hide_what_a_thread_then_waits_for(tmp_path):
+    story = Story("ACS", "LOG").start(2000, "ACS").tell(10_000, "pause")
+    story.tell(10_010, "lock_wait", 1, 77, 2).tell(10_015, "resume").switch(10_020, None, "event")
+    capture = story.jobs("ACS", 18_000, length=8000).record(tmp_path / "c")
+    assert bounds("threads", "ACS", "response_max", capture) == (8 * MS, 24 * MS)
+
+
+def test_a_wait_whose_switch_is_hidden_is_not_that_of_a_later_one(tmp_path, verdicts):
+    story = Story("ACS", "LOG").jobs("ACS", 500).tell(2000, "map", "disable thread_switch")
+    story.start(2100, "ACS").tell(2200, "lock_wait", 1, 77, 2).switch(2200, None, "mutex")
+    story.wake(2300, "ACS").tell(2400, "map", "enable thread_switch").switch(2500, "ACS")
+    capture = story.switch(2600, None, "time").jobs("ACS", 50_000).record(tmp_path / "c")
+    assert verdicts("thread ACS response_max <= 5ms", capture) == "passed"
+
+
+def test_a_call_at_the_instant_that_disables_it_has_not_hung(tmp_path, verdicts):
+    story = Story("ACS").start(1000, "ACS").tell(1100, "call", "inner")
+    story.tell(1100, "map", "disable inner").tell(1200, "return", "inner")
+    capture = story.tell(400_000, "map", "enable inner").record(tmp_path / "c", end=500_000)
+    assert verdicts("function inner elapsed_max <= 1ms", capture) == "inconclusive"
+
+
+def test_no_later_beginning_makes_a_slice_whole(tmp_path, verdicts):
+    story = Story("ACS", "LOG").start(1000, "ACS").tell(1100, "call", "inner").start(1300, "LOG")
+    story.tell(100_000, "event", "request").tell(200_000, "call", "inner")
+    capture = story.tell(200_100, "return", "inner").record(tmp_path / "c", end=300_000)
+    contrail("convert", capture, "-o", tmp_path / "slice", "--begin=+50ms")
+    rule = "function inner elapsed_max <= 1ms"
+    assert verdicts(rule, capture, "--begin=+150ms") == "violated"
+    assert verdicts(rule, tmp_path / "slice", "--begin=+50ms") == "inconclusive"
+
+
+def test_one_cpu_s_data_may_end_before_another_s(tmp_path, verdicts):
+    """In the whole recording, the spacing is 5.5 ms and the count 697."""
+    stream = shared("captures/rtems6-arm-smp-boottick/stream.bin").read_bytes()
+    (tmp_path / "cut").write_bytes(stream[:227_552])
+    contrail("convert", tmp_path / "cut", "-o", tmp_path / "trace")
+    spacing, count = "event USER_5 spacing_max <= 6ms", "event USER_5 count <= 692"
+    for source in (tmp_path / "cut", tmp_path / "trace"):
+        assert verdicts(spacing, source) == "inconclusive"
+        assert verdicts(count, source, "--end=2.314401770") == "inconclusive"

@@ -135,6 +135,9 @@ static void on_recording_ended(struct observer *observer, const struct recording
         const struct gap_set *own = own_gaps(row, part, span);
         if (own && own->clear_ns > span->chosen_begin_ns)
             part->count.above = UNBOUNDED;
+        if (part->selector && part->last.span != span)
+            allow_unseen(&part->spacing, span->end_ns - span->begin_ns, true,
+                         "the event never came in one of the boots");
         close_spacing(analysis, part, &part->spacing, &part->last, span->end_ns,
                       latest_gaps(own, span),
                       part->selector || part->last.is_repeat || has_instances(part->spacing));

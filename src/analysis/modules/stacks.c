@@ -7,14 +7,15 @@ struct stack_depth {
     bool has_mark;
 };
 
-#define LEVEL (STARTS_UNKNOWN | IS_BOUNDED)
+#define LEVEL (STARTS_UNKNOWN | IS_BOUNDED | IS_OF_EVERY_ROW)
 #define MAY_BE_DEEPER .cause = "the stack may have gone deeper than at the times that were recorded"
+#define UNSAMPLED .absence = "the trace has no use of this thread's stack"
 
 static const struct column thread_columns[] = {
     {"stack_used", "stack_used_bytes", CELL(stack_depth, used), UNIT_BYTES, LEVEL, "Threads",
-     "stack used", "Stack used", HAS_STACK_USE, MAY_BE_DEEPER, .time = "stack_at"},
+     "stack used", "Stack used", HAS_STACK_USE, MAY_BE_DEEPER, UNSAMPLED, .time = "stack_at"},
     {"stack_free", "stack_free_bytes", CELL(stack_depth, free), UNIT_BYTES, LEVEL, "Threads",
-     "stack free", "Stack free", HAS_STACK_ROOM, .drift = MAY_SHRINK, MAY_BE_DEEPER,
+     "stack free", "Stack free", HAS_STACK_ROOM, .drift = MAY_SHRINK, MAY_BE_DEEPER, UNSAMPLED,
      .time = "stack_at"},
     {"stack_at", "stack_at_ns", CELL(stack_depth, at), UNIT_TIME, .title = "Stack deepest at",
      .needs = HAS_STACK_ROOM},

@@ -101,8 +101,8 @@ static void drop_inapplicable(GArray *readings)
         has_any_seen |= all[i].estimate.value != NO_VALUE || all[i].estimate.is_unfinished;
     for (unsigned i = 0; i < readings->len; i++) {
         const struct column *column = all[i].gauge.column;
-        if (!all[i].lack && (!has_any_seen || (estimate_is_empty(&all[i].estimate) &&
-                                               all[i].gauge.subject->needs_every_row)))
+        bool is_needed = all[i].gauge.subject->needs_every_row || column->flags & IS_OF_EVERY_ROW;
+        if (!all[i].lack && (!has_any_seen || (is_needed && estimate_is_empty(&all[i].estimate))))
             all[i].lack =
                 column->absence ?: all[i].estimate.cause ?: "the trace has no whole instance of it";
         if (all[i].lack || !estimate_is_empty(&all[i].estimate))

@@ -59,7 +59,8 @@ static char *describe_figure(const struct finding *finding, const struct rule *r
     if (estimate->is_unfinished && estimate->low > rule->high) {
         const struct distribution *distribution =
             row_distribution(finding->row, finding->gauge.column);
-        if (statistic == STATISTIC_MAX && distribution && distribution->incomplete->is_marginal)
+        if (statistic == STATISTIC_MAX && distribution &&
+            (distribution->incomplete->is_marginal || finding->gauge.column->flags & IS_SPACING))
             return describe_range(estimate->low, UNBOUNDED, unit, true);
         g_autofree char *least = describe_exactly(estimate->low, unit);
         return g_strconcat(statistic == STATISTIC_MAX ? "unfinished after "

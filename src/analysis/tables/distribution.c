@@ -232,7 +232,7 @@ static void widen(struct estimate *estimate, const struct distribution *distribu
     } else if (incomplete->has_unseen) {
         estimate->low = floor;
         estimate->high = max_high;
-    } else {
+    } else if (add_or_unbounded(incomplete->open.max, incomplete->open_slack) > estimate->high) {
         estimate->high = MIN(add_or_unbounded(estimate->high, incomplete->open_slack), max_high);
     }
     estimate->low = MAX(subtract_or_unbounded(estimate->low, incomplete->blur), floor);

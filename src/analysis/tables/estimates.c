@@ -160,6 +160,19 @@ static void blur(struct estimate *estimate, const struct row *row, const struct 
     estimate->cause = estimate->cause ?: "the target's clock is too coarse";
 }
 
+/* After the data of one CPU has ended, an event there could have ended the worst instance. */
+static void allow_for_tail(struct estimate *estimate, const struct distribution *distribution)
+{
+    if (!distribution || distribution->whole.count == 0 || estimate->is_unfinished)
+        return;
+    const struct instance *worst = &distribution->worst;
+    int64_t doubt_ns = worst->end_ns - (worst->span->end_ns - worst->span->tail_ns);
+    if (worst->span->tail_ns > 0 && doubt_ns > 0) {
+        estimate->low = MAX(subtract_or_unbounded(estimate->low, doubt_ns), distribution->floor);
+        estimate->cause = estimate->cause ?: "the data of one CPU ends before that of another";
+    }
+}
+
 static struct estimate estimate_cell(const struct row *row, const struct column *column,
                                      enum statistic statistic)
 {
@@ -169,6 +182,8 @@ static struct estimate estimate_cell(const struct row *row, const struct column 
     struct estimate estimate = read_cell(row, column, statistic);
     if (column->unit == UNIT_TIME)
         return estimate;
+    if (statistic == STATISTIC_MAX && column->unit == UNIT_NS)
+        allow_for_tail(&estimate, distribution_in(row, column));
     const struct recording_span *coarsest = NULL;
     const char *unplaced_gap = figures->unplaced_gap;
     bool has_gap = false;

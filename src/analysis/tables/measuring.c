@@ -98,8 +98,9 @@ void close_spacing(struct analysis *analysis, void *part, struct distribution **
                    bool is_expected)
 {
     const struct recording_span *span = current_span(analysis);
-    struct duration spacing = {EXTENT_MARGINAL, last->time_ns, MAX(end_ns, last->time_ns),
-                               span->tail_ns, span->silence_ns};
+    struct duration spacing = {
+        last->time_ns < span->chosen_begin_ns ? EXTENT_MARGINAL : EXTENT_OPEN, last->time_ns,
+        MAX(end_ns, last->time_ns), span->tail_ns, span->silence_ns};
     if (last->span != span || last->time_ns < gaps->clear_ns ||
         last->time_ns <= gaps->unknown_length_until_ns)
         allow_unseen_spacing(cell, span, last, end_ns, gaps);

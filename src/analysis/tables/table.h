@@ -46,7 +46,8 @@ enum column_flag {
     /* Less is worse. Its distribution holds the negated values, so that the worst is the largest.
      */
     IS_NEGATED = 1 << 12,
-    IS_INFERRED = 1 << 13, /* A count that a missing event can raise. */
+    IS_INFERRED = 1 << 13,     /* A count that a missing event can raise. */
+    IS_OF_EVERY_ROW = 1 << 14, /* A row with no value has one that is not known. */
 };
 
 /* What a campaign makes of a number's values in its runs. Distributions join their instances. */

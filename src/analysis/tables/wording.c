@@ -144,7 +144,9 @@ static void add_remedy(GString *text, const struct figures *figures,
     bool has_after =
         gaps->last_end_ns < figures_span_end_ns(figures, span) && span->cut_ns == NO_TIME;
     g_autofree char *begin = describe_seconds(figures, span, gaps->first.begin_ns);
-    if (has_before)
+    if (span->capabilities->lacks_start)
+        g_string_append(text, "; judge the whole capture, with --begin and --end");
+    else if (has_before)
         g_string_append_printf(text, "; --end %s judges what came before", begin);
     else if (has_after && figures->spans->len == 1)
         g_string_append(text, "; a later --begin leaves that out");

@@ -327,6 +327,15 @@ static void count_untimed_call(struct tracker *tracker, const struct function *f
                                          .longest_ns = UNBOUNDED, .cause = cause});
 }
 
+/* An entry at the very instant at which its own gap begins came before the gap. */
+static inline bool is_just_disabled(const struct tracker *tracker, const struct function *function)
+{
+    if (G_LIKELY(!gap_set_covers(&tracker->single_functions, tracker->now_ns)))
+        return false;
+    const struct gap_set *own = g_hash_table_lookup(tracker->span->named_gaps, function->name);
+    return own && gap_set_opens_at(own, tracker->now_ns);
+}
+
 void track_call(struct tracker *tracker)
 {
     struct function *function = find_function(tracker);
@@ -339,7 +348,7 @@ void track_call(struct tracker *tracker)
                                   : "the trace does not say which thread made a call");
         return;
     }
-    bool is_timed = !note_event(tracker, thread);
+    bool is_timed = !note_event(tracker, thread) && !is_just_disabled(tracker, function);
     struct call_record *record = find_record(tracker, function, thread);
     record->is_recursive |= record->depth > 0 && is_timed;
     if (G_UNLIKELY(record->gap_count < tracker->call_gap_begins->len ||

@@ -27,6 +27,7 @@ static void extend_run(struct gap_set *set, const struct gap *gap)
 
 void gap_set_add(struct gap_set *set, const struct gap *gap, int64_t from_ns)
 {
+    set->latest_begin_ns = gap->begin_ns;
     if (set->clear_ns <= from_ns)
         set->first = *gap;
     if (gap->begin_ns > set->clear_ns) {

@@ -55,6 +55,7 @@ struct gap_set {
 
     /* The rest is private. */
     unsigned open_count;
+    int64_t latest_begin_ns;
     int64_t run_begin_ns;
     int64_t run_end_ns;
     int64_t earlier_total_ns;
@@ -80,6 +81,11 @@ void gap_set_close(struct gap_set *set, const struct gap *gap);
 static inline bool gap_set_covers(const struct gap_set *set, int64_t now_ns)
 {
     return now_ns < set->clear_ns;
+}
+
+static inline bool gap_set_opens_at(const struct gap_set *set, int64_t now_ns)
+{
+    return gap_set_covers(set, now_ns) && set->latest_begin_ns == now_ns;
 }
 
 /* The most that can really have passed between two times. */

@@ -99,16 +99,20 @@ void track_coverage(struct tracker *tracker)
     }
 }
 
+/* What was under way when the slice began may be so still, so no --begin leaves this gap out. */
+void gaps_declare_missing_start(struct tracker *tracker)
+{
+    int64_t end_ns = MAX(tracker->now_ns, tracker->span->chosen_begin_ns + 1);
+    gap_begin(tracker, &(struct gap){GAP_KIND_UNRECORDED,
+                                     "the trace is a slice that leaves out what came before",
+                                     ALL_ASPECTS, .begin_ns = tracker->now_ns, .end_ns = end_ns,
+                                     .has_unknown_length = true});
+}
+
 void gaps_declare_lacks(struct tracker *tracker, const struct capabilities *capabilities)
 {
     struct gap gap = {GAP_KIND_UNRECORDED, "the trace is a slice that leaves events out",
                       ALL_ASPECTS, .begin_ns = tracker->now_ns, .end_ns = tracker->now_ns};
-    if (capabilities->lacks_start) {
-        struct gap start = gap;
-        start.cause = "the trace is a slice that leaves out what came before";
-        start.has_unknown_length = true;
-        gap_begin(tracker, &start);
-    }
     if (capabilities->lacks_cpus)
         tracker->span->unplaced_gap = "the trace is a slice that leaves CPUs out";
     g_auto(GStrv) names = g_strsplit(capabilities->lacking_events ?: "", ",", 0);

@@ -150,12 +150,23 @@ static void take(struct tracker *tracker, const struct loss *loss, bool is_first
         take_lost_events(tracker, loss, is_first);
 }
 
+/* An importer may learn of a stream's end only after later events. */
+static bool ends_within_chosen_times(struct tracker *tracker, const struct loss *loss)
+{
+    return loss->kind == LOSS_AFTER_STREAM && loss->has_time &&
+           loss->begin_ns < tracker->window_end_ns && tracker->span->evidence & HAS_SWITCHES &&
+           !tracker->span->capabilities->marks_end && !trace_of(tracker, loss)->has_vouched_ends &&
+           cpu_find(tracker, loss->cpu)->is_in_use;
+}
+
 void losses_take(struct tracker *tracker, const struct loss *loss)
 {
     if (!tracker->is_in_recording)
         g_array_append_val(tracker->early_losses, *loss);
     else if (!tracker->is_past_window)
         take(tracker, loss, false);
+    else if (ends_within_chosen_times(tracker, loss))
+        tracker->span->unplaced_gap = ENDS_BEFORE_CHOSEN_END;
 }
 
 static void note_stream_begin(struct tracker *tracker, const struct loss *loss)

@@ -28,7 +28,9 @@ void track_lock_wait(struct tracker *tracker)
     if (G_UNLIKELY(tracker->observer_of_locks))
         tracker_admit_observer_of_locks(tracker);
     struct thread *thread = thread_find(tracker, LOCK_WAIT_TID, LOCK_WAIT_COMM);
-    if (!thread)
+    /* With its switch unrecorded, it would be taken for the cause of a later one. */
+    if (!thread || is_left_out(tracker, thread) ||
+        gap_set_covers(&tracker->cpu->gaps[ASPECT_SWITCHES], tracker->now_ns))
         return;
     struct thread *owner = thread_find(tracker, LOCK_WAIT_OWNER_TID, LOCK_WAIT_OWNER_COMM);
     if (owner && (owner->id == 0 || owner == thread))

@@ -84,6 +84,8 @@ static void open_window(struct tracker *tracker)
     tracker_list_listeners(tracker);
     NOTIFY(tracker, recording_begun, span);
     gaps_carry_in(tracker);
+    if (span->capabilities->lacks_start)
+        gaps_declare_missing_start(tracker);
 }
 
 static void cut_off(struct tracker *tracker, struct cpu *cpu, int64_t time_ns)
@@ -137,6 +139,8 @@ static void find_tails(struct tracker *tracker)
         cpu->revoked_ns = add_or_unbounded(cpu->revoked_ns, tail_ns);
         span->tail_ns = MAX(span->tail_ns, tail_ns);
     }
+    if (span->tail_ns > 0 && tracker->is_past_end)
+        span->unplaced_gap = ENDS_BEFORE_CHOSEN_END;
     if (used_count < span->capabilities->cpu_count && span->evidence & HAS_SWITCHES &&
         !tracker->is_past_end && !span->capabilities->streams_are_threads)
         span->unplaced_gap = "a CPU that the trace declares has no event";

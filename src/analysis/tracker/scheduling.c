@@ -140,6 +140,14 @@ static void find_running(struct tracker *tracker, struct thread *thread)
     thread_reveal(tracker, thread, ACTIVITY_RUNNING);
 }
 
+/* The event that tells what a thread will wait for comes before its switch. */
+static inline bool may_hide_lock_wait(const struct tracker *tracker, const struct thread *thread)
+{
+    return gaps_in_waits(tracker, thread)->clear_ns >= tracker->cpu->switched_ns &&
+           tracker->class->capabilities->marks_lock_waits && !thread->scheduling.next_wait.object &&
+           !thread->jobs.awaits_period;
+}
+
 static inline void switch_out(struct tracker *tracker, struct thread *thread,
                               enum activity activity, const struct departure *departure)
 {
@@ -169,6 +177,8 @@ static inline void switch_out(struct tracker *tracker, struct thread *thread,
         set_activity(tracker, thread, ACTIVITY_UNKNOWN);
     } else if (G_UNLIKELY(is_out_of_sight(tracker, thread))) {
         thread_forget(tracker, thread, tracker->now_ns);
+    } else if (G_UNLIKELY(may_hide_lock_wait(tracker, thread)) && activity == ACTIVITY_BLOCKED) {
+        thread_forget(tracker, thread, gaps_in_waits(tracker, thread)->clear_ns);
     } else {
         set_activity(tracker, thread, activity);
         if (activity == ACTIVITY_BLOCKED)

@@ -214,6 +214,7 @@ void tracker_admit_observer_of_locks(struct tracker *tracker);
 void tell_unseen(struct tracker *tracker, struct unseen unseen);
 
 /* recordings.c */
+#define ENDS_BEFORE_CHOSEN_END "the data of a CPU ends before --end"
 void recording_begin(struct tracker *tracker, const struct event *first, const GArray *losses);
 void recording_end(struct tracker *tracker);
 /* Returns false once the chosen times are over. */
@@ -243,6 +244,7 @@ void track_unreliable_time(struct tracker *tracker);
 
 /* declared_gaps.c */
 unsigned aspects_hidden_with(enum vocab_event event);
+void gaps_declare_missing_start(struct tracker *tracker);
 void gaps_declare_lacks(struct tracker *tracker, const struct capabilities *capabilities);
 void gaps_end_declared(struct tracker *tracker);
 void track_coverage(struct tracker *tracker);

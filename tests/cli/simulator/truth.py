@@ -56,10 +56,9 @@ class Sample:
             return
         longest = instance.length(0, last) * US
         length = Range(instance.length(span.begin * span.is_from_start, span.end) * US, longest)
-        is_spacing = instance.earlier is not None
         if self.is_doubtful(instance, span, end):
             self.doubtful.append(longest)
-        elif instance.begin < span.begin or (end > span.end and is_spacing):
+        elif instance.begin < span.begin:
             self.for_maximum.append(length)
         elif end > span.end:
             self.open.append(length)
