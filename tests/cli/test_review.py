@@ -61,7 +61,7 @@ def test_a_whole_trace_gives_the_true_figures(tmp_path, seed):
         assert found == {key: (value, value) for key, value in truth.items()}
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", [*range(60), 103, 122, 140, 473])
 def test_the_truth_lies_within_the_bounds_whatever_is_lost(tmp_path, seed):
     choose = random.Random(seed)
     workload = random_workload(seed, length=1200, load=1 + seed % 3)

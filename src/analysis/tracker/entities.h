@@ -226,6 +226,7 @@ struct job_queue {
     bool awaits_period;
     int64_t doubt_ns;    /* A job released since then may be open unseen. Or NO_TIME. */
     int64_t unproven_ns; /* The same, if the thread turns out to have a period. */
+    int64_t finished_ns; /* Its latest period_wait, or NO_TIME. */
     int64_t missed_ns;   /* The target's latest report of a miss. */
     struct period_clues *clues;
 };

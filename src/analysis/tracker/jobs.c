@@ -119,12 +119,24 @@ void jobs_find_active(struct tracker *tracker, struct thread *thread, int64_t ti
 {
     if (thread->jobs.count > 0)
         return;
-    struct release release = release_at(time_ns, earliest_ns);
+    struct release release = release_at(MAX(time_ns, thread->jobs.finished_ns), earliest_ns);
     release.precedes_start = precedes_start;
     release.is_exact &= !precedes_start && thread->jobs.doubt_ns == NO_TIME;
     jobs_push(tracker, thread, release);
     if (precedes_start)
         thread->jobs.unproven_ns = earliest_ns;
+}
+
+/*
+ * After a period_wait the thread may have gone on with a job that was released unseen, and wait
+ * within that. Where every miss is reported, its next release will tell.
+ */
+static bool waits_for_period(const struct thread *thread)
+{
+    const struct capabilities *capabilities = thread->span->capabilities;
+    if (capabilities->period_wait_reason)
+        return g_strcmp0(capabilities->period_wait_reason, thread->wait.reason) == 0;
+    return !capabilities->has_all_periods;
 }
 
 void jobs_block(struct tracker *tracker, struct thread *thread)
@@ -137,7 +149,8 @@ void jobs_block(struct tracker *tracker, struct thread *thread)
     bool is_between_periods = jobs->awaits_period && jobs->count == 0;
     if (jobs->count > 0 && jobs->releases->period_ns == 0)
         jobs_end(tracker, thread, 1, EXTENT_WHOLE, tracker->now_ns);
-    if (G_LIKELY(jobs->doubt_ns == NO_TIME) || (jobs->is_periodic && !is_between_periods))
+    if (G_LIKELY(jobs->doubt_ns == NO_TIME) ||
+        (jobs->is_periodic && !(is_between_periods && waits_for_period(thread))))
         return;
     if (!jobs->is_periodic)
         jobs->unproven_ns = jobs->doubt_ns;
@@ -280,6 +293,7 @@ void track_period_wait(struct tracker *tracker)
         return;
     doubt_first_job(thread);
     thread->jobs.marks_period_waits = thread->jobs.is_periodic = true;
+    thread->jobs.finished_ns = tracker->now_ns;
     thread->jobs.awaits_period = !is_out_of_sight(tracker, thread);
     jobs_end(tracker, thread, MIN(thread->jobs.count, 1), EXTENT_WHOLE, tracker->now_ns);
     jobs_start(thread, tracker->now_ns);

@@ -30,7 +30,10 @@ struct thread *thread_create(struct tracker *tracker, int64_t id)
                        .unwoken_ns = NO_TIME,
                        .shown_ns = NO_TIME,
                        .switch_priority = PRIORITY_UNKNOWN},
-        .jobs = {.doubt_ns = NO_TIME, .unproven_ns = NO_TIME, .missed_ns = NO_TIME},
+        .jobs = {.doubt_ns = NO_TIME,
+                 .unproven_ns = NO_TIME,
+                 .finished_ns = NO_TIME,
+                 .missed_ns = NO_TIME},
         .doubt = {0, start_ns, start_ns, false},
         .object_wait.begin_ns = NO_TIME,
     };
