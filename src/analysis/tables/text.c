@@ -242,6 +242,9 @@ void unknowns_add(struct unknowns *unknowns, const struct subject *subject, bool
         *unknowns = (struct unknowns){g_ptr_array_new(), g_ptr_array_new_with_free_func(g_free)};
     unsigned at;
     if (g_ptr_array_find_with_equal_func(unknowns->reasons, reason, g_str_equal, &at)) {
+        g_auto(GStrv) names = g_strsplit(unknowns->lists->pdata[at], ", ", 0);
+        if (g_strv_contains((const char *const *)names, name))
+            return;
         g_autofree char *list = unknowns->lists->pdata[at];
         unknowns->lists->pdata[at] = g_strconcat(list, ", ", name, NULL);
     } else {
