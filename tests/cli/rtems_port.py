@@ -8,7 +8,7 @@ from harness import contrail
 Event = namedtuple("Event", "time name cpu fields")
 
 LINE = re.compile(r"\[(\d+):(\d+):(\d+)\.(\d+)\] \S+ (\S+): \{ cpu_id = (\d+) \}(.*)")
-FIELD = re.compile(r'(?<!: )\b(\w+) = (?:\( )?(?:"([^"]*)"|(-?\w+))')
+FIELD = re.compile(r'(?<!: )\b(\w+) = (?:\( )?(?:"([^"]*)"|(-?\d\w*))')
 
 READY, BLOCKED, LOCKED_OUT, SUSPENDED, DEAD = 0, 1, 2, 4, 64
 NO_THREAD_PRIORITY = 32767

@@ -35,6 +35,9 @@ def test_streaming_and_classic_calls(board, tmp_path):
     assert len(named(events, "irq_handler_entry", name="NS16550")) < 5
     text = contrail("print", log).stdout
     assert text.count("rtems_rate_monotonic_period(") == 70
+    # The port wraps this call too.
+    assert text.count("rtems_semaphore_obtain(id = BUS,") == 51
+    assert len(named(events, "lock_take", lock_name="BUS")) == 51
     assert text.count("rtems_rate_monotonic_period returned RTEMS_TIMEOUT") == 1
     assert text.count("rtems_message_queue_send returned RTEMS_SUCCESSFUL") == 50
 

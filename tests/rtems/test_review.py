@@ -126,6 +126,13 @@ def test_an_option_adds_the_locks_of_rtems_itself(wrapped):
     assert len(takes) == len(releases) > 10
 
 
+def test_calls_show_objects_by_name(board):
+    program = board.link("cfs", "--trace", "rtems_message_queue_send", "--header", "rtems.h",
+                         words=[board.compile("cfs", "-DFRAMEWORK")], label="calls")
+    assert "rtems_message_queue_send(id = SAMPLE_CMD_PIPE," in contrail(
+        "print", board.run(program, cpu_count=1)).stdout
+
+
 def test_a_queue(whole):
     assert whole.story("queue_", "depth", "ahead", queue_name="CMDQ", capacity=3) == [
         ("queue_send", 1, 0), ("queue_send", 2, 1), ("queue_send", 3, 0), ("queue_full", 3, None),
