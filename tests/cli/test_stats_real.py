@@ -126,7 +126,8 @@ def test_the_flight_example_agrees_with_rtems(log):
         thread = threads[fact["id"]]
         assert thread["missed_deadlines"] == fact["missed"]
         assert thread["response"]["count"] == fact["jobs"]
-        assert thread["response"]["max_ns"] == pytest.approx(fact["max_wall_ns"], abs=100_000)
+        next_job_ns = fact["missed"] * fact["min_wall_ns"]  # RTEMS adds it to a late one.
+        assert -100_000 < fact["max_wall_ns"] - thread["response"]["max_ns"] < next_job_ns + 100_000
 
 
 @pytest.mark.parametrize("log", FLIGHTS, ids=lambda log: log.stem)
