@@ -204,7 +204,7 @@ static void each_step_back_is_told(G_GNUC_UNUSED void **state)
     add_trace("t", KERNEL, 0);
     add_packet("t", (struct test_packet){0, 5, 0, 0, {10, 20, 7}});
     add_packet("t", (struct test_packet){0, 1, 0, 0, {2, 3}});
-    assert_story(true, "cpu0:begin@5 10 [ ] 20 cpu0:20>7 7 cpu0:7>2 2 3 cpu0:end@3");
+    assert_story(true, "cpu0:begin@5 10 [ ] 20 cpu0:20>7 20 cpu0:20>15 20 21 cpu0:end@21");
 }
 
 static void a_count_that_dips_is_not_counted_twice(G_GNUC_UNUSED void **state)
