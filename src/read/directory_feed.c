@@ -69,7 +69,7 @@ static bool supply_file(struct stream *stream, struct stream_part *part)
         *part =
             (struct stream_part){open_data(file->path, file->spooled, stream->read_step, &error),
                                  file->path, file->trace, true};
-        if (part->data)
+        if (!error)
             return true;
         report_add(stream->report, REPORT_DAMAGE, "%s", error->message);
         stream->report->has_unplaced_damage = true;

@@ -70,7 +70,6 @@ struct stream {
     void *context;
     unsigned part_count; /* For the supply, like the next. */
     size_t read_step;
-    bool was_stopped; /* The user ended it, so it may end anywhere. */
 
     /* Optional: cursors that share this each take the stretches that they reach first. */
     _Atomic uint64_t *claimed_packet;
@@ -83,6 +82,7 @@ struct stream {
     struct packet *previous;
     uint64_t packet_count;
     uint64_t counted_discards; /* What the current packet's count has risen from. */
+    bool was_stopped;          /* The user ended it, so it may end anywhere. */
     bool follows_damage;
     bool has_gone_backwards;
     bool has_other_uuid;

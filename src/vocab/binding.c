@@ -12,8 +12,8 @@
 static const struct spelling {
     const char *name; /* It may have one '*'. */
     enum vocab_event event;
-    const char *fields[VOCAB_FIELD_LIMIT]; /* Those that it names otherwise, by their ids. */
     bool is_of_process; /* Its addresses mean nothing without the `vpid` context. */
+    const char *fields[VOCAB_FIELD_LIMIT]; /* Those that it names otherwise, by their ids. */
 } spellings[] = {
     /* LTTng */
     {.name = "sched_wakeup", .event = VOCAB_WAKING},

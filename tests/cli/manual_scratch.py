@@ -15,6 +15,7 @@ import urllib.request
 
 import link_harness  # noqa: F401 (It chooses the cache of compiled recorders.)
 from harness import BUILD, CONTRAIL, ROOT, run, tool, wait_until
+from other_tracers import ZEPHYR, write_perf_trace, write_trace, zephyr_story
 from recorder_harness import RECORDER, SCRATCH
 from records import WRAP, Item, Target, idle_thread, switch
 
@@ -31,6 +32,9 @@ INPUTS = {
     r"runs": f"mkdir runs; for run in 1 2 3; do cp {SCRATCH}/manual.bin runs/$run.bin; done",
     r"pipeline\.log\.gz": f"cp {ROOT}/tests/fixtures/rtems-port/pipeline-drop.log.gz $name",
     r"yesterday\.json": f"contrail stats --json {SCRATCH}/manual.bin > $name",
+    r"(zephyr|perf)-trace": f"cp -r {SCRATCH}/manual-$name $name",
+    r"channel0_0": f"cp {SCRATCH}/manual-zephyr-trace/stream $name",
+    r"trace\.tar\.xz": f"tar cJf $name -C {SCRATCH} manual-perf-trace",
     r"trace": f"contrail convert {SCRATCH}/manual.bin -o $name",
     r"(app|old|new)\.(exe|elf)": f"cp {SCRATCH}/manual-target $name",
     r"timing\.rules": "echo 'cpu * load <= 70%' > $name",
@@ -65,6 +69,8 @@ def environment():
                  "PKG_CONFIG_PATH": str(packages), "LD_LIBRARY_PATH": str(packages.parent),
                  "CPATH": str(PREFIX / "include")}
     (SCRATCH / "manual.bin").write_bytes(simulate_rtems())
+    write_trace(SCRATCH / "manual-zephyr-trace", ZEPHYR, zephyr_story(3))
+    write_perf_trace(SCRATCH / "manual-perf-trace", "6.1")
     run("bash", "-c", f"cc -no-pie {ROOT}/tests/docs/host/target.c -o {SCRATCH}/manual-target "
         "$(pkg-config --cflags --libs contrail-recorder)", env=variables)
     return variables

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import struct
+import tarfile
 import threading
 import zlib
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from caps import CPU_S, MIB, capped
 from harness import CONTRAIL, IS_SANITIZED, ROOT, contrail, run
 from link_harness import Project
 from metadata_text import BYTE, CTF2, NEW, OLD, event, fragment, structure
+from other_tracers import write_trace
 from recorder_harness import FIXTURES, make_frame, split_frames
 from records import Run, Target, as_log
 
@@ -229,6 +231,36 @@ def slice_event(size_mib):
     trace = ctf(OLD + event(f"u8 a[{size_mib * MIB}];"))
     os.truncate("trace/stream", size_mib * MIB)
     return "convert", trace, "--event=e", "-o", "slice"
+
+
+@limit("Members of an archive", 100_000, "more than 100000 members", is_heavy=True)
+def archive_members(count):
+    metadata = (OLD + event("u8 a;")).encode()
+    first = tarfile.TarInfo("metadata")
+    first.size = len(metadata)
+    return "info", saved(first.tobuf() + metadata.ljust(-(-first.size // 512) * 512, b"\0")
+                         + tarfile.TarInfo("empty").tobuf() * (count - 1) + bytes(1024))
+
+
+@limit("A trace of perf or Zephyr", 4096, "more than 4096 CPUs")
+def translated_cpus(count):
+    return "stats", write_trace(Path("trace"), {"cycles": {"perf_cpu": "I"}},
+                                [(1, "cycles", count - 1)], 'tracer_name = "perf";')
+
+
+@limit("A trace of perf or Zephyr", MIB, "above 1 MiB")
+def translated_event(size):
+    header = "stream { event.header := struct { u8 timestamp; }; };"
+    return "stats", ctf(OLD + 'env { tracer_name = "perf"; };' + header + event(f"u8 a[{size}];"),
+                        b"\1" * (size + 1))
+
+
+@pytest.mark.parametrize("size, events", [(MIB - 99, 197), (MIB + 99, 100)])
+def test_the_search_for_events_after_damage(tmp_path, size, events):
+    trace = write_trace(tmp_path, {"tick": {}}, [(time, "tick") for time in range(1, 101)])
+    whole = (trace / "stream").read_bytes()
+    (trace / "stream").write_bytes(whole + b"\xaa" * size + whole)
+    assert capped("print", trace, status=3).stdout.count("tick") == events
 
 
 @limit("Width and precision", 1000, "above 1000", status=0)

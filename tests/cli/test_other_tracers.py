@@ -3,11 +3,13 @@ import collections
 import json
 import random
 import re
+from pathlib import Path
 
 import pytest
 
 from harness import contrail, run, shared, tool
 from other_tracers import LOW, ZEPHYR, write_perf_trace, write_trace, zephyr_story
+from traces import record_ust
 
 PERF = "ctf/1.8/valid/tracecompass-perf-taskset2"
 LINE = re.compile(r"\[(\d+)\.(\d+)\] (?:\S+ )?(\S+): ?(.*)")
@@ -226,3 +228,31 @@ def test_lttngs_wrappers_feed_the_heap_and_the_locks(tmp_path):
     assert (heap["peak_bytes"], heap["live_bytes"], heap["failures"]) == (601, 1, 1)
     assert {lock["name"]: lock["hold"]["max_ns"] for lock in figures["locks"]} == {
         "5:0x70": 4000, "9:0x70": 1000}
+
+
+WRAPPED_PROGRAM = """
+#include <pthread.h>
+#include <stdlib.h>
+int main(void)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    void *aligned;
+    for (int i = 0; i < 1234; i++) {
+        pthread_mutex_lock(&mutex);
+        pthread_mutex_unlock(&mutex);
+    }
+    void *block = realloc(calloc(1000, 1000), 3000000);
+    posix_memalign(&aligned, 64, 4000000);
+    free(block);
+    free(aligned);
+}
+"""
+
+
+def test_real_lttng_wrappers(tmp_path):
+    run(tool("cc"), "-xc", "-", "-o", tmp_path / "program", stdin=WRAPPED_PROGRAM.encode())
+    preload = "LD_PRELOAD=liblttng-ust-libc-wrapper.so:liblttng-ust-pthread-wrapper.so"
+    figures = stats(record_ust(tmp_path / "trace", preload, tmp_path / "program",
+                               contexts="vpid vtid", program=Path(tool("env"))))
+    assert 7000000 <= figures["heaps"][0]["peak_bytes"] < 7500000
+    assert 1234 in [lock["hold"]["count"] for lock in figures["locks"] if lock["hold"]]

@@ -61,10 +61,6 @@ def test_zeros_after_the_last_event_are_the_end(tmp_path, count):
     assert read(write(tmp_path, WHOLE + bytes(count))) == TRUE
 
 
-def test_the_search_gives_up_after_a_mebibyte(tmp_path):
-    assert read(write(tmp_path, WHOLE + b"\xaa" * (2**20 + 99) + WHOLE), status=3) == TRUE
-
-
 def test_long_pauses_are_not_damage(tmp_path):
     times = [n * 1000 + n // 10 * 3 * 10**9 for n in range(1, 100)]
     assert [time for time, _ in read(write(tmp_path, ticks(times)))] == times

@@ -17,17 +17,16 @@ enum translation_need foreign_translator_need(const struct schema *schema);
 struct foreign_translator *foreign_translator_create(const struct schema *schema,
                                                      struct packet_sink *sink);
 /* Ends the recording. */
-void foreign_translator_destroy(struct foreign_translator *translator);
+void foreign_translator_destroy(struct foreign_translator *self);
 
 /* In time order, and with all their values. */
-bool foreign_translator_add_event(struct foreign_translator *translator, const struct event *event,
+bool foreign_translator_add_event(struct foreign_translator *self, const struct event *event,
                                   GError **error);
 
 /* After the last event. It lasts until the first one from `end_ns` on. */
-void foreign_translator_add_gap(struct foreign_translator *translator, bool is_damage,
-                                int64_t end_ns);
-void foreign_translator_add_doubt(struct foreign_translator *translator);
+void foreign_translator_add_gap(struct foreign_translator *self, bool is_damage, int64_t end_ns);
+void foreign_translator_add_doubt(struct foreign_translator *self);
 
-void foreign_translator_flush(struct foreign_translator *translator);
+void foreign_translator_flush(struct foreign_translator *self);
 
 #endif
