@@ -72,8 +72,9 @@ def test_growth_tells_whether_later_runs_were_worse(tmp_path):
         assert str(runs[3]) in text
 
 
-def test_a_pool_of_one_run_has_that_run_s_figures():
-    capture = ROOT / "examples/flight.log"
+@pytest.mark.parametrize("capture", [ROOT / "examples/flight.log",
+                                     ROOT / "tests/fixtures/rtems-port/pipeline-wrapped.log.gz"])
+def test_a_pool_of_one_run_has_that_run_s_figures(capture):
     alone, pool = stats(capture), stats("--pool", capture)
     compared = 0
     for subject in alone.keys() & pool.keys() - {"unknown"}:

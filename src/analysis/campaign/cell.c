@@ -169,7 +169,13 @@ static struct estimate estimate_from_instances(const struct pooled_cell *cell,
     struct estimate estimate = distribution_estimate(&distribution, statistic, false);
     if (worst.low <= worst.high)
         estimate.high = MIN(estimate.high, incomplete.max_high);
-    return is_negated ? estimate_negate(estimate) : estimate;
+    if (!is_negated)
+        return estimate;
+    /* A run knows a tighter floor than its column does, such as the deadline for a slack. */
+    struct bounded best = pooled->ranges[STATISTIC_MAX];
+    if (best.low <= best.high && estimate.low <= estimate.high)
+        estimate.low = CLAMP(-best.high, estimate.low, estimate.high);
+    return estimate_negate(estimate);
 }
 
 struct estimate pooled_cell_estimate(const struct pooled_cell *cell, enum statistic statistic)

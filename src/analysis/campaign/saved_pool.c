@@ -85,8 +85,8 @@ static void read_ranges(const struct column *column, struct bounded *ranges,
         struct bounded range = read_range(saved_member(saved, key), saved_member(bounds, key),
                                           gauge_unit((struct gauge){NULL, column, each}));
         range.low = MAX(range.low, column_floor(column, each));
-        bool can_be = each == STATISTIC_COUNT || each == column_worst_statistic(column) ||
-                      ranges[STATISTIC_COUNT].high > 0;
+        enum statistic least = column->flags & IS_NEGATED ? STATISTIC_MAX : STATISTIC_MIN;
+        bool can_be = each != least || ranges[STATISTIC_COUNT].high > 0;
         if (statistic_poolings[each] && can_be)
             bounded_merge(&ranges[each], range, statistic_poolings[each]);
     }
@@ -155,7 +155,7 @@ static struct bounded read_span(const struct json_object *span)
 
 static struct bounded read_duration(struct pool_reading *reading, const struct json_object *row)
 {
-    if (reading->is_of_pool)
+    if (reading->is_of_pool || saved_member(row, "recorded_ns"))
         return read_range(saved_member(row, "recorded_ns"),
                           saved_member(saved_member(row, "bounds"), "recorded_ns"), UNIT_NS);
     const struct json_object *span =

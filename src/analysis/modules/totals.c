@@ -104,7 +104,7 @@ static void narrow(struct number *number, int64_t low, int64_t high)
     number_set_range(number, low, high);
 }
 
-static void settle_cpu_time(const struct row *row, const struct totals *part, bool is_whole_boot)
+static void settle_cpu_time(struct row *row, const struct totals *part, bool is_whole_boot)
 {
     const struct recording_span *span = row->span;
     struct number *time = cell_named(row, "cpu_time");
@@ -113,6 +113,7 @@ static void settle_cpu_time(const struct row *row, const struct totals *part, bo
     narrow(time, is_whole_boot ? part->cpu_ns : 0, part->cpu_ns);
     struct number *load = cell_named(row, "load");
     int64_t length_ns = span->end_ns - (is_whole_boot ? span->clock_offset_ns : span->begin_ns);
+    row->recorded_ns = is_whole_boot ? length_ns : 0;
     if (is_whole_boot)
         number_set_share(load, time, length_ns, 0);
     else if (load->value != NO_VALUE)

@@ -94,8 +94,6 @@ struct row_writing {
     const struct figures *figures;
     const struct row *row;
     struct text_buffer *json;
-    bool is_brief;
-    bool is_for_pooling;
 };
 
 static void add_explanation(const struct row_writing *writing, const struct instance *instance)
@@ -129,10 +127,8 @@ static void add_instance(const struct row_writing *writing, const char *key,
         json_add_unsigned(json, "thread_index", instance->thread->index);
     if (instance->cpu)
         json_add_signed(json, "cpu", instance->cpu->id);
-    if (!writing->is_brief)
-        json_add_causes(json, "causes", history_causes(figures->history, instance));
-    if (writing->is_for_pooling)
-        add_explanation(writing, instance);
+    json_add_causes(json, "causes", history_causes(figures->history, instance));
+    add_explanation(writing, instance);
     json_end_object(json);
 }
 
@@ -251,9 +247,7 @@ static void add_distribution(const struct row_writing *writing, const struct col
     const struct incomplete *unfinished = distribution_unfinished(distribution);
     if (unfinished)
         add_instance(writing, "unfinished", column, &unfinished->instance, unfinished->longest);
-    if (writing->is_for_pooling)
-        json_add_instances(writing->json, distribution,
-                           find_row_blur(column, distribution, estimates));
+    json_add_instances(writing->json, distribution, find_row_blur(column, distribution, estimates));
     json_end_object(writing->json);
 }
 
@@ -329,21 +323,15 @@ static void add_row(const struct row_writing *writing)
     add_origin(writing->figures, row->machine, row->span, json);
     if (subject->add_json)
         subject->add_json(row, json);
-    if (writing->is_brief)
-        json_add_bool(json, "is_brief", true);
+    if (row->recorded_ns > 0)
+        json_add_signed(json, "recorded_ns", row->recorded_ns);
     add_cells(writing);
-    if (writing->is_for_pooling)
-        add_unseen_cells(writing);
+    add_unseen_cells(writing);
     for (struct analysis *const *analysis = row->table->analyses; *analysis; analysis++) {
         if ((*analysis)->module->add_json)
             (*analysis)->module->add_json(*analysis, row, json);
     }
     json_end_object(json);
-}
-
-void row_add_json(const struct figures *figures, const struct row *row, struct text_buffer *json)
-{
-    add_row(&(struct row_writing){figures, row, json, false, false});
 }
 
 void json_add_unknown(struct text_buffer *json, const struct subject *subject,
@@ -388,8 +376,7 @@ void figures_add_json_span(const struct figures *figures, struct text_buffer *js
     json_add_text(json, "filter", figures->options.filter);
 }
 
-static void add_tables(const struct figures *figures, GPtrArray *const *rows,
-                       unsigned explained_threads, bool is_for_pooling, struct output *output)
+static void add_tables(const struct figures *figures, struct output *output)
 {
     struct text_buffer *json = &output->text;
     json_add_signed(json, "duration_ns", figures->duration_ns);
@@ -399,26 +386,17 @@ static void add_tables(const struct figures *figures, GPtrArray *const *rows,
     json_add_word(json, "percentile_error_percent", G_STRINGIFY(PERCENTILE_ERROR_PERCENT));
     figures_add_json_span(figures, json);
     FOR_EACH_TABLE (table, figures) {
-        const GPtrArray *shown = rows ? *rows++ : table->rows;
         json_begin_array(json, table->subject->key);
-        for (unsigned i = 0; i < shown->len; i++) {
-            const struct row *row = shown->pdata[i];
+        for (unsigned i = 0; i < table->rows->len; i++) {
+            const struct row *row = table->rows->pdata[i];
             char last = *--json->at; /* Stays behind, for the next value to look at. */
             output_drain(output);
             text_buffer_append(json, &last, 1);
-            add_row(&(struct row_writing){figures, row, json,
-                                          row->thread == row->entity && i >= explained_threads,
-                                          is_for_pooling});
+            add_row(&(struct row_writing){figures, row, json});
         }
         json_end_array(json);
     }
     add_unknowns(figures, json);
-}
-
-void figures_add_json_of(const struct figures *figures, GPtrArray *const *rows,
-                         unsigned explained_threads, struct output *output)
-{
-    add_tables(figures, rows, explained_threads, false, output);
 }
 
 /* For each table whose rows a gap may hide whole, the longest such gap. */
@@ -443,7 +421,7 @@ static void add_hiding_gaps(const struct figures *figures, struct text_buffer *j
 void figures_add_json(const struct figures *figures, const char *input, struct output *output)
 {
     struct text_buffer *json = &output->text;
-    add_tables(figures, NULL, UINT_MAX, true, output);
+    add_tables(figures, output);
     json_add_string(json, "input", input);
     json_add_bool(json, "is_damaged", figures->unplaced_gap || figures_have_damage(figures));
     add_hiding_gaps(figures, json);

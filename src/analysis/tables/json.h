@@ -17,13 +17,6 @@ void figures_add_json(const struct figures *figures, const char *input, struct o
 /* The same as one new text. */
 char *figures_to_json(const struct figures *figures, const char *input);
 
-/* For showing, the given rows of each table. Threads' rows past a limit lack their causes. */
-void figures_add_json_of(const struct figures *figures, GPtrArray *const *rows,
-                         unsigned explained_threads, struct output *output);
-
-/* Adds one row in full to an array that has been opened. */
-void row_add_json(const struct figures *figures, const struct row *row, struct text_buffer *json);
-
 /* Adds "spans" and "filter", which say what was judged. */
 void figures_add_json_span(const struct figures *figures, struct text_buffer *json);
 

@@ -117,6 +117,8 @@ struct row {
     bool is_always_shown;
     bool is_alarming;
     int64_t weight; /* Orders the rows. */
+    int64_t
+        recorded_ns; /* The time that its sums cover, if that is not its span's length. Else 0. */
 
     unsigned __int128 parts[]; /* One for each module. */
 };
