@@ -115,6 +115,14 @@ def test_wake_ups_are_followed_across_cpus(tmp_path):
     assert causes(hop["legs"][1]) == {("preempted", "hog"): 38 * US, ("running", "server"): 20 * US}
 
 
+def test_a_whole_pair_does_not_answer_a_first_event_in_a_gap(tmp_path):
+    script = items((1, 10, 20), (2, 110, 600), (3, 200, 210))
+    trace = script.lose(100, 120).write(tmp_path / "trace")
+    for chain in "ping..pong", CHAIN:
+        check(tmp_path, f"interval {chain} duration_max <= 400us", trace, status=3)
+        check(tmp_path, f"interval {chain} duration_max <= 1ms", trace, status=0)
+
+
 def test_a_missing_key_decides_nothing(tmp_path):
     trace = items((1, 10, 20)).write(tmp_path / "trace")
     for figure in "duration_max <= 1s", "duration_max <= 1us", "dropped <= 0":

@@ -26,8 +26,7 @@ struct pairs {
     struct analysis *analysis;
     const struct interval *interval;
     GArray *backlogs;
-    int64_t doubt_ns; /* A first event since then may be waiting unseen. Or NO_TIME. */
-    int64_t first_doubt_ns;
+    int64_t doubt_ns; /* A first event since then may be waiting unseen. Or UNBOUNDED. */
     bool has_queued;
 };
 
@@ -39,9 +38,9 @@ static void clear_backlog(struct backlog_of_thread *backlog)
 struct pairs *pairs_create(struct analysis *analysis, const struct interval *interval)
 {
     struct pairs *pairs = g_new(struct pairs, 1);
-    *pairs = (struct pairs){
-        analysis, interval,  g_array_new(false, false, sizeof(struct backlog_of_thread)),
-        NO_TIME,  UNBOUNDED, false};
+    *pairs = (struct pairs){analysis, interval,
+                            g_array_new(false, false, sizeof(struct backlog_of_thread)), UNBOUNDED,
+                            false};
     g_array_set_clear_func(pairs->backlogs, (GDestroyNotify)clear_backlog);
     return pairs;
 }
@@ -159,24 +158,11 @@ static void answer(struct pairs *pairs, const struct passage *passage)
     g_array_remove_index(pairs->backlogs, (unsigned)(backlog - backlog_at(pairs, 0)));
 }
 
-/* After a gap, a second event may answer a first that was lost. A whole pair shows the end of that.
- */
-static void close_interval(struct pairs *pairs, const struct passage *passage)
-{
-    bool has_first = pairs->backlogs->len > 0;
-    if (pairs->doubt_ns != NO_TIME)
-        allow_since(pairs, pairs->doubt_ns, passage->time_ns);
-    if (!has_first)
-        return;
-    pairs->doubt_ns = NO_TIME;
-    answer(pairs, passage);
-}
-
 /* An event that is both ends answers before it asks. */
 void pairs_pass(struct pairs *pairs, const struct passage *passage)
 {
-    if (passage->hops & 2)
-        close_interval(pairs, passage);
+    if (passage->hops & 2 && pairs->backlogs->len > 0)
+        answer(pairs, passage);
     if (passage->hops & 1)
         open_interval(pairs, passage);
 }
@@ -198,29 +184,25 @@ static void end_backlogs(struct pairs *pairs, enum extent extent, int64_t end_ns
 
 void pairs_begin_gap(struct pairs *pairs, const struct gap *gap)
 {
-    int64_t doubt_ns = pairs->doubt_ns == NO_TIME ? gap->begin_ns : pairs->doubt_ns;
+    int64_t doubt_ns = MIN(pairs->doubt_ns, gap->begin_ns);
     for (unsigned i = 0; i < pairs->backlogs->len; i++)
         doubt_ns = MIN(doubt_ns, backlog_at(pairs, i)->oldest_ns);
     pairs->doubt_ns = doubt_ns;
-    pairs->first_doubt_ns = MIN(pairs->first_doubt_ns, doubt_ns);
     end_backlogs(pairs, EXTENT_CUT, gap->begin_ns);
 }
 
 void pairs_begin_recording(struct pairs *pairs)
 {
-    pairs->doubt_ns = NO_TIME;
-    pairs->first_doubt_ns = UNBOUNDED;
+    pairs->doubt_ns = UNBOUNDED;
     g_array_set_size(pairs->backlogs, 0);
 }
 
-/* Where first events queue up, a gap may have left any number in the queue for good. */
+/* A first event in a gap, of whatever thread, may be unanswered for good. */
 void pairs_end_recording(struct pairs *pairs, const struct recording_span *span)
 {
     struct interval_times *part = row_part(pairs->analysis, pairs->interval->row);
     end_backlogs(pairs, EXTENT_OPEN, span->end_ns);
-    if (pairs->has_queued && pairs->first_doubt_ns != UNBOUNDED)
-        pairs->doubt_ns = pairs->first_doubt_ns;
-    if (pairs->doubt_ns != NO_TIME)
+    if (pairs->doubt_ns != UNBOUNDED)
         allow_since(pairs, pairs->doubt_ns, span->end_ns);
     if (interval_gaps(pairs->interval, span)->clear_ns > span->chosen_begin_ns)
         part->count.above = UNBOUNDED;
