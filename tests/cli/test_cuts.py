@@ -7,7 +7,7 @@ import pytest
 
 from caps import capped
 from harness import IS_SANITIZED, contrail
-from link_harness import Project, events, verdicts
+from link_harness import Project, events
 from metadata_text import OLD, event
 from perfetto import Export
 from recorder_harness import FIXTURES
@@ -154,15 +154,13 @@ def test_exported_texts_and_arguments(tmp_path):
     assert instant["debug_annotations"][0]["string_value"] == "x" * 65_536
 
 
-def test_traced_values_and_arguments(tmp_path):
+def test_traced_values(tmp_path):
     project = Project(tmp_path)
-    types = "struct most { char a[1536]; }; struct more { char a[1537]; };"
+    large = "struct large { char a[4096]; };"
     objects = project.compile(
-        callee_c=types + "void most(struct most s) {} void more(struct more s) {}",
-        main_c=types + "void most(struct most), more(struct more);"
-                       "int main(void) { most((struct most){{7}}); more((struct more){{7}}); }")
-    report = verdicts(project.link(["--trace=mo*"], *objects).stderr)
-    assert report["most"][0] == "traced" and "more than 1536 bytes of stack" in report["more"][1]
+        callee_c=large + "void take(struct large s) {}",
+        main_c=large + "void take(struct large); int main(void) { take((struct large){{7}}); }")
+    project.link(["--strict", "--trace=take"], *objects)
     project.run()
     assert events(project.trace)[0].fields["s"]["a"] == [7] + [0] * 255
 
