@@ -13,7 +13,7 @@ void crossings_destroy(struct crossings *crossings);
 void crossings_add(struct crossings *crossings, const struct passage *passage,
                    const struct event *event);
 void crossings_end_recording(struct crossings *crossings, const struct recording_span *span,
-                             const struct chain_coverage *coverage);
+                             const struct chain_coverage *own);
 
 /* Measures into the interval's row, once. Returns why that has no figures, or NULL. */
 const char *crossings_follow(struct crossings *crossings, struct analysis *analysis,

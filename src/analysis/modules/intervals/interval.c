@@ -67,6 +67,8 @@ void interval_measure(struct analysis *analysis, const struct interval *interval
     int64_t longest = before && before->incomplete ? before->incomplete->longest : NO_VALUE;
     measure(analysis, part, &part->duration, sample);
     struct distribution *after = part->duration;
+    if (!after)
+        return;
     if (after->whole.max > max) {
         after->worst.span = span;
         keep_legs(analysis, &part->worst_legs, legs);
