@@ -61,6 +61,8 @@ interface Outline {
     was_live: boolean;
     /** Only while a file is being read. */
     percent_read?: number;
+    /** Only of a campaign, which has no timeline. */
+    runs?: number;
     cautions: string[];
     messages: string[];
     failures: string[];
@@ -129,14 +131,24 @@ interface Portion {
     instance?: Instance;
 }
 
-interface CellDetails {
+/** Of a campaign: which input has the worst case, and the text that explains it. */
+interface Pooled {
+    source?: number;
+    input?: string;
+    lines?: string[];
+}
+
+interface CellDetails extends Pooled {
+    growth?: [run: number, worst: number][];
     is_explained?: boolean;
-    bounds?: [low: number, high?: number];
+    bounds?: [low: number | null, high: number | null];
     histogram?: Bin[];
     // The server gives the rest only for one row at a time.
     doubt?: string;
     is_unfinished?: boolean;
     instance?: Instance;
+    /** The column that has the same instance, and holds it. */
+    instance_in?: string;
     portions?: Portion[];
     statistics?: string[];
     series?: [value: number, begin: number, length: number, thread: number][];
@@ -175,7 +187,7 @@ interface Table {
     rows: TableRow[];
 }
 
-interface Finding {
+interface Finding extends Pooled {
     kind: string;
     whose: string | null;
     value: string | null;
@@ -234,6 +246,8 @@ interface TraceEvent {
 
 interface Source {
     coverage: Coverage | null;
+    /** The inputs of a campaign whose timelines the report holds. */
+    runs?: number[];
     /** Pieces that need no asking for. */
     held: RawPiece[];
     outline(): Promise<Outline>;

@@ -91,16 +91,22 @@ static void show_message(void *context, enum report_level level, const char *tex
     if (!viewing->is_connecting || level != REPORT_SUMMARY)
         viewing_add_note(viewing, level, text);
     struct report terminal = cli_report(viewing->is_connecting);
-    terminal.show(terminal.context, level, text);
+    if (!viewing->is_quiet)
+        terminal.show(terminal.context, level, text);
+}
+
+void viewing_listen(struct viewing *viewing)
+{
+    viewing->messages.texts = g_ptr_array_new_with_free_func(g_free);
+    viewing->messages.failures = g_ptr_array_new_with_free_func(g_free);
+    pthread_mutex_init(&viewing->messages.lock, NULL);
+    viewing->report = (struct report){.show = show_message, .context = viewing};
 }
 
 bool viewing_open(struct viewing *viewing, GError **error)
 {
     struct analysing *analysing = &viewing->analysing;
-    viewing->messages.texts = g_ptr_array_new_with_free_func(g_free);
-    viewing->messages.failures = g_ptr_array_new_with_free_func(g_free);
-    pthread_mutex_init(&viewing->messages.lock, NULL);
-    viewing->report = (struct report){.show = show_message, .context = viewing};
+    viewing_listen(viewing);
     analysing->needs_all_values = true;
     analysing->options.explains_all = analysing->options.keeps_series = true;
     viewing->hinter = hinter_create(viewing->plugins, &viewing->report, error);
@@ -129,13 +135,19 @@ bool viewing_run(struct viewing *viewing, GError **error)
            view_check(&viewing->view, error);
 }
 
-void viewing_deinit(struct viewing *viewing)
+void viewing_close(struct viewing *viewing)
 {
     view_deinit(&viewing->view);
-    analysing_deinit(&viewing->analysing);
+    analysing_close(&viewing->analysing);
     g_clear_pointer(&viewing->hinter, hinter_destroy);
     g_clear_pointer(&viewing->messages.texts, g_ptr_array_unref);
     g_clear_pointer(&viewing->messages.failures, g_ptr_array_unref);
+    g_clear_pointer(&viewing->title, g_free);
+}
+
+void viewing_deinit(struct viewing *viewing)
+{
+    viewing_close(viewing);
+    analysing_deinit(&viewing->analysing);
     g_strfreev(viewing->plugins);
-    g_free(viewing->title);
 }

@@ -9,6 +9,7 @@
 struct viewing {
     struct analysing analysing;
     char **plugins;
+    bool is_quiet; /* The terminal has had the messages already. */
 
     /* After viewing_open(). */
     struct report report; /* Goes to the page as well. */
@@ -23,6 +24,9 @@ struct viewing {
 /* Adds those of analysing_add_options(), and --plugin. */
 void viewing_add_options(struct viewing *viewing, GOptionGroup *group);
 
+/* Sets up the report and the messages alone. viewing_open() does that too. */
+void viewing_listen(struct viewing *viewing);
+
 bool viewing_open(struct viewing *viewing, GError **error);
 
 /* For the page alone. Any thread may call it. */
@@ -33,6 +37,9 @@ GPtrArray *viewing_hash_files(const struct viewing *viewing);
 
 /* Reads the rest of the input. */
 bool viewing_run(struct viewing *viewing, GError **error);
+
+/* Undoes viewing_open() and keeps the options. */
+void viewing_close(struct viewing *viewing);
 void viewing_deinit(struct viewing *viewing);
 
 #define AUTO_VIEWING __attribute__((cleanup(viewing_deinit))) struct viewing

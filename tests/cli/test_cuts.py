@@ -14,7 +14,7 @@ from recorder_harness import FIXTURES
 from records import Target, as_log
 from schedules import LOCKED_OUT, READY, SLEEPING, US, Script, causes, row, stats
 from traces import write_trace
-from view_server import answers_in, serve
+from view_server import answers_in, serve, table_in
 
 IDLE, MAIN = Script.IDLE, ("main", 1, 10)
 at_and_past = pytest.mark.parametrize("excess", [0, 1], ids=["at", "past"])
@@ -127,13 +127,13 @@ def test_drawn_calls(tmp_path):
 
 def test_rows_of_a_report(tmp_path):
     contrail("report", taking_turns(3001).write(tmp_path / "trace"), "-o", tmp_path / "report")
-    assert len(answers_in(tmp_path / "report")[1]["stats"]["threads"]) == 3000
+    assert len(table_in(answers_in(tmp_path / "report")[1], "thread")["rows"]) == 3000
 
 
 @slow
 def test_rows_of_a_view(tmp_path):
     with serve(taking_turns(20_001).write(tmp_path)) as server:
-        assert len(server.ask("figures")["stats"]["threads"]) == 20_000
+        assert len(table_in(server.ask("figures"), "thread")["rows"]) == 20_000
 
 
 @at_and_past

@@ -18,6 +18,7 @@ def test_page(tmp_path):
     contrail("report", mission, "--rules", tmp_path / "rules", "-o", tmp_path / "mission.html")
     hour = view_traces.hour(160_000).write(tmp_path / "hour")
     assert "overview" in contrail("report", hour, "-o", tmp_path / "hour.html").stderr
+    contrail("report", *view_traces.campaign(tmp_path), "-o", tmp_path / "campaign.html")
     view_traces.crowd().write(tmp_path / "crowd")
     view_traces.herd().write(tmp_path / "herd")
     view_traces.gauge(tmp_path / "gauge")

@@ -84,10 +84,10 @@ def test_a_row_is_explained_on_request_as_in_a_report(tmp_path):
     held = table_in(answers_in(tmp_path / "report")[1], "thread")["rows"][50]
     with serve(herd) as server:
         table = table_in(server.ask("figures"), "thread")
-        assert "instance" not in cells_of(table, table["rows"][50])["wakeup_latency"][2]
+        assert "instance" not in cells_of(table, table["rows"][50])["response"][2]
         row = server.ask("cells", table="thread", row=held["number"])
     assert row["cells"] == held["cells"]
-    assert cells_of(table, row)["wakeup_latency"][2]["instance"]["causes"]
+    assert cells_of(table, row)["response"][2]["instance"]["causes"]
 
 
 def report_of(tmp_path, *arguments, rules=None, status=0):
@@ -101,7 +101,7 @@ def report_of(tmp_path, *arguments, rules=None, status=0):
 def test_a_bound_shows_as_one(tmp_path, mission):
     table = table_in(report_of(tmp_path, mission)[1], "cpu")
     value, text, details = cells_of(table, table["rows"][1])["switches"]
-    assert (text, details["bounds"]) == (f">= {value}", [value])
+    assert (text, details["bounds"]) == (f">= {value}", [value, None])
     assert "events were lost" in details["doubt"]
 
 
@@ -192,7 +192,8 @@ def test_a_search_finds_what_where_does(condition):
 
 def count_hits(server, text, first=0):
     answer = server.ask("count", text=text, first=first)
-    return answer["hits"] + (count_hits(server, text, answer["resume"]) if "resume" in answer else 0)
+    rest = count_hits(server, text, answer["resume"]) if "resume" in answer else 0
+    return answer["hits"] + rest
 
 
 def test_an_id_is_found_however_it_is_written():
@@ -201,6 +202,22 @@ def test_an_id_is_found_however_it_is_written():
         assert len(hits) == 1 and hits != {0}
         assert count_hits(server, "16783769") == 0
         assert "expected" in server.ask("match", text="tid ==", first=0, step=1)["remark"]
+
+
+def test_a_campaign_has_pooled_tables_and_the_timelines_of_its_worst_cases(tmp_path):
+    runs = view_traces.campaign(tmp_path)
+    (tmp_path / "junk").write_text("no trace")
+    outline, figures = report_of(tmp_path, *runs, tmp_path / "junk", status=3,
+                                 rules="thread job response_max <= 2ms")
+    assert (outline["runs"], len(outline["hashes"])) == (5, 6)
+    assert outline["cautions"] == ["1 run damaged, cut off or unreadable"]
+    assert figures["findings"][0]["remark"] == "violated in 1 of 5 runs: run2"
+    table = table_in(figures, "thread")
+    _, text, details = cells_of(table, table["rows"][0])["response"]
+    assert (text, details["input"]) == (">= 3.00 ms", "run2")
+    assert details["growth"] == [[1, 1_000_000], [2, 1_500_000], [3, 3_000_000]]
+    assert answers_in(tmp_path / "report", details["source"])[0]["title"] == "run2"
+    assert str(tmp_path) not in json.dumps([outline, figures])
 
 
 def test_a_report_has_the_hashes_of_its_files(tmp_path, mission):

@@ -68,8 +68,11 @@ def serve(*arguments, feed=b"", browser="true", status=0):
     assert process.returncode == status
 
 
-def answers_in(report):
-    packed, = re.findall(r'id="answers">([^<]*)<', report.read_text())
+def answers_in(report, run=None):
+    """`run` is the index of one of a campaign's inputs."""
+    packed, *runs = re.search(r'id="answers">([^<]*)<', report.read_text())[1].split("\n")
+    if run is not None:
+        packed = dict(line.split(":") for line in runs)[str(run)]
     return json.loads(b"".join(zlib.decompress(base64.b64decode(part)) for part in packed.split()))
 
 

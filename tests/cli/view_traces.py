@@ -81,6 +81,14 @@ def queues():
     return script
 
 
+def campaign(directory):
+    """Four runs of one job, which takes 1, 1.5, 3 and 2 ms."""
+    job = ("job", 31, 5)
+    return [Script().switch(0, job, SLEEPING, IDLE).wake(100, job).switch(100, IDLE, READY, job)
+            .switch(100 + length, job, SLEEPING, IDLE).add(5000, 0, "ping", 0)
+            .write(directory / f"run{n}") for n, length in enumerate([1000, 1500, 3000, 2000])]
+
+
 def gauge(directory):
     """For 10 s a counter is 10, but once it is -5 and once 99. A trigger fires at 8 s."""
     metadata = traces.METADATA + """

@@ -23,6 +23,10 @@ export const cell = (text, className = "") => element("td", { className }, text)
 /** @param {string} text @param {() => void} onclick */
 export const link = (text, onclick) => element("button", { className: "link", onclick }, text);
 
+/** @param {string[]} [lines] */
+export const preformatted = (lines = []) =>
+    lines.length > 0 ? [element("pre", {}, lines.join("\n"))] : [];
+
 /** @param {HTMLElement[]} headings @param {HTMLElement[]} rows */
 export function table(headings, rows, className = "") {
     const body = element("tbody", {});

@@ -1,7 +1,7 @@
 // What a user takes away: a table, a picture of the timeline, and the page on paper.
 
 import { sheetText } from "contrail/csv.js";
-import { byId, element } from "contrail/dom.js";
+import { byId, element, preformatted } from "contrail/dom.js";
 import { filledColumns } from "contrail/figures.js";
 import { renderFindings } from "contrail/findings.js";
 import { explainInstance } from "contrail/inspector.js";
@@ -34,22 +34,24 @@ function printedTable(panel, table) {
 }
 
 /** @param {Panel} panel @param {Finding} finding */
-const printedCauses = (panel, { kind, whose, value, instance }) => [
-    element("h3", {}, `${kind} · ${whose} ${value}`),
+const printedCauses = (panel, { kind, whose, value, instance, lines }) => [
+    element("h3", {}, `${kind} · ${whose} ${value ?? ""}`),
     ...explainInstance(panel, instance),
+    ...preformatted(lines),
 ];
 
 /** @param {Panel} panel */
 function preparePrint(panel) {
     const { figures, timeline, trace } = panel;
-    const faults = figures?.findings.filter((each) => each.is_bad && each.instance) ?? [];
+    const faults =
+        figures?.findings.filter((each) => each.is_bad && (each.instance || each.lines)) ?? [];
     const tables = figures?.tables.filter(({ rows }) => rows.length > 0) ?? [];
     byId("paper").replaceChildren(
         element("h1", {}, trace.outline.title),
         element("p", {}, byId("summary").textContent ?? ""),
         element("p", { className: "bad" }, trace.outline.cautions.join(" · ")),
         ...(figures ? renderFindings(panel, figures) : []),
-        drawPicture(timeline),
+        trace.outline.runs ? "" : drawPicture(timeline),
         ...faults.flatMap((finding) => printedCauses(panel, finding)),
         ...tables.flatMap((table) => printedTable(panel, table)),
     );

@@ -9,9 +9,12 @@ export function cellOf({ table, row, column }, name = column.name) {
     return row.cells[table.columns.findIndex((each) => each.name === name)] ?? null;
 }
 
-/** The details of the cell whose worst instance explains this one. @param {Figure} figure */
-export const witnessOf = (figure) =>
-    cellOf(figure, figure.column.witness ?? figure.column.name)?.[2] ?? {};
+/** The details of the cell whose worst instance explains this one. @param {Figure} figure @returns {CellDetails} */
+export function witnessOf(figure) {
+    const details = cellOf(figure, figure.column.witness ?? figure.column.name)?.[2] ?? {};
+    const { instance_in: other } = details;
+    return other ? { ...details, instance: cellOf(figure, other)?.[2]?.instance } : details;
+}
 
 /** When it had its worst moment, if a column says. @param {Figure} figure */
 export const momentOf = (figure) =>

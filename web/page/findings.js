@@ -13,7 +13,8 @@ function findingRow(panel, finding) {
     const { kind, whose, value, remark, moment, is_bad: isBad } = finding;
     const leadsOn = whose !== null;
     const isChosen = findingAddressOf(finding) === panel.state.now.finding;
-    const text = value ?? (moment === undefined ? "" : panel.trace.formatTime(moment));
+    const text =
+        value ?? (moment !== undefined ? panel.trace.formatTime(moment) : leadsOn ? "Details" : "");
     return element(
         "tr",
         {

@@ -20,7 +20,7 @@ export function renderHeader({ outline, date }, state) {
     byId("title").textContent = title;
     const facts = [
         formatDuration(outline.end),
-        countOf(outline.events, "event"),
+        outline.runs ? countOf(outline.runs, "run") : countOf(outline.events, "event"),
         recordings.length > 1 && countOf(recordings.length, "recording"),
         date && `from ${date.toISOString().replace("T", " ").replace("Z", " UTC")}`,
         percent !== undefined && `reading, at ${percent}%`,

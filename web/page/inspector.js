@@ -1,5 +1,6 @@
 // Explains one finding or figure: where the time of its instance went, and how the rest were spread.
 
+import { explainPooledFigure, explainPooledRule } from "contrail/campaign.js";
 import { cell, element, link, table } from "contrail/dom.js";
 import { cellOf, figureAddressOf, addressOf, textOf, witnessOf } from "contrail/figures.js";
 import { formatAmount, formatCount, formatDuration } from "contrail/format.js";
@@ -149,6 +150,7 @@ function explainFigure(panel, figures, figure, finding) {
         ...(witness.is_unfinished && isWorst ? [note("This instance was not seen whole.")] : []),
         ...explainPortions(panel, isWorst ? own.portions : []),
         ...explainInstance(panel, instance),
+        ...explainPooledFigure(panel, figure),
         ...listRelated(panel, figure),
         ...explainSpread(panel, figures, witness, unit ?? figure.column.unit),
     ];
@@ -185,6 +187,7 @@ export function explain(panel, figures, figure, finding) {
         element("h2", {}, titleOf(panel, figure, finding), close),
         ...(hasOwnRemark ? [note(finding.remark ?? "", finding.is_bad ? "bad" : "faint")] : []),
         ...(finding?.last_calls ? explainCrash(panel, finding) : []),
+        ...(finding ? explainPooledRule(panel, finding) : []),
         ...(figure ? explainFigure(panel, figures, figure, finding) : []),
     ];
 }

@@ -1,5 +1,6 @@
 // Puts the page together.
 
+import { addCampaignControls, followLead } from "contrail/campaign.js";
 import { byId, drag, element, inputById } from "contrail/dom.js";
 import { Events } from "contrail/events.js";
 import { addExports } from "contrail/exports.js";
@@ -10,7 +11,7 @@ import { LEGEND, restoreTheme, toggleTheme } from "contrail/palette.js";
 import { Panel } from "contrail/panel.js";
 import { Search } from "contrail/search.js";
 import { openSource } from "contrail/source.js";
-import { State } from "contrail/state.js";
+import { readAddress, State } from "contrail/state.js";
 import { Timeline } from "contrail/timeline.js";
 import { addTooltip } from "contrail/tooltip.js";
 import { Trace } from "contrail/trace.js";
@@ -97,7 +98,7 @@ function createState(outline) {
 
 async function start() {
     restoreTheme();
-    const source = await openSource(byId("answers").textContent ?? "", (text) =>
+    const source = await openSource(byId("answers").textContent ?? "", readAddress().run, (text) =>
         showText("silence", text),
     );
     const trace = new Trace(await source.outline());
@@ -111,8 +112,10 @@ async function start() {
     addSplitter();
     addTooltip(timeline, events);
     addExports(panel);
+    addCampaignControls(panel);
     await panel.render();
     if (trace.outline.percent_read === undefined) panel.setFigures(await source.figures());
+    await followLead(panel);
     if (isGrowing(trace.outline)) await followGrowth(source, panel);
 }
 

@@ -90,18 +90,16 @@ export class Panel {
     }
 
     /** @param {Figure} figure */
-    async chooseFigure(figure) {
+    async showFigure(figure) {
         await this.#loadFigure(addressOf(figure));
-        this.state.leave();
         this.state.set({ figure: addressOf(figure), finding: "", event: -1 });
         this.#jump(figure, { instance: witnessOf(figure).instance, moment: momentOf(figure) });
     }
 
     /** @param {Finding} finding */
-    async chooseFinding(finding) {
+    async showFinding(finding) {
         const { event = -1 } = finding;
         const figure = await this.#loadFigure(figureAddressOf(finding));
-        this.state.leave();
         this.state.set({
             figure: figureAddressOf(finding),
             finding: findingAddressOf(finding),
@@ -109,6 +107,18 @@ export class Panel {
         });
         this.#jump(figure, finding);
         if (event >= 0) this.state.set({ tab: "events" });
+    }
+
+    /** As showFigure(), and the browser's Back returns. @param {Figure} figure */
+    chooseFigure(figure) {
+        this.state.leave();
+        return this.showFigure(figure);
+    }
+
+    /** @param {Finding} finding */
+    chooseFinding(finding) {
+        this.state.leave();
+        return this.showFinding(finding);
     }
 
     /**
@@ -144,7 +154,7 @@ export class Panel {
         const tables = this.figures?.tables.filter(({ rows }) => rows.length > 0) ?? [];
         const tabs = [
             { name: "worst", title: "Findings" },
-            { name: "events", title: "Event list" },
+            ...(this.trace.outline.runs ? [] : [{ name: "events", title: "Event list" }]),
             ...tables,
         ];
         const shown = `${tabs.map(({ name }) => name)} ${state.now.tab}`;

@@ -43,28 +43,37 @@ function moveFocus(event) {
     if (next instanceof HTMLButtonElement) next.focus();
 }
 
-/** @param {Dot[]} dots @param {Stretch} across The range of `x`. @param {Unit} unit Of `y`. */
-export function scatter(dots, { begin, end }, unit) {
+/**
+ * @param {Dot[]} dots @param {Stretch} across The range of `x`. @param {Unit} unit Of `y`.
+ * @param {boolean} [hasSteps] Each value holds until the next.
+ */
+export function scatter(dots, { begin, end }, unit, hasSteps = false) {
     const values = dots.map(({ y }) => y);
     const [lowest, highest] = [Math.min(...values), Math.max(...values)];
-    const buttons = dots
-        .toSorted((a, b) => a.x - b.x)
-        .map(({ x, y, title, onclick }, i) =>
-            element("button", {
-                title,
-                onclick,
-                tabIndex: i === 0 ? 0 : -1,
-                style: {
-                    left: `${(100 * (x - begin)) / (end - begin || 1)}%`,
-                    bottom: `${highest > lowest ? (100 * (y - lowest)) / (highest - lowest) : 50}%`,
-                },
-            }),
-        );
+    const across = (/** @type {number} */ length) => `${(100 * length) / (end - begin || 1)}%`;
+    const place = (/** @type {Dot} */ { x, y }) => ({
+        left: across(x - begin),
+        bottom: `${highest > lowest ? (100 * (y - lowest)) / (highest - lowest) : 50}%`,
+    });
+    const sorted = dots.toSorted((a, b) => a.x - b.x);
+    const buttons = sorted.map((dot, i) =>
+        element("button", {
+            title: dot.title,
+            onclick: dot.onclick,
+            tabIndex: i === 0 ? 0 : -1,
+            style: place(dot),
+        }),
+    );
+    const steps = (hasSteps ? sorted : []).map((dot, i) =>
+        element("i", {
+            style: { ...place(dot), width: across((sorted[i + 1]?.x ?? end) - dot.x) },
+        }),
+    );
     const scale = [highest, lowest].map((y) => element("span", {}, formatAmount(y, unit)));
     return element(
         "div",
         { className: "scatter" },
         element("div", { className: "scale" }, ...scale),
-        element("div", { className: "dots", onkeydown: moveFocus }, ...buttons),
+        element("div", { className: "dots", onkeydown: moveFocus }, ...steps, ...buttons),
     );
 }

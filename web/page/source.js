@@ -2,6 +2,9 @@
 
 import { compileSearch } from "contrail/matching.js";
 
+/** A campaign's outline leaves these out. */
+const NO_TIMELINE = { events: 0, recordings: [], lanes: [], cpus: [], threads: [], table_rows: [] };
+
 const RETRY_MS = 1000;
 const PATIENCE_MS = 5000;
 const SILENCE = "The server does not answer, so the page may be out of date. Trying again…";
@@ -123,8 +126,9 @@ function pageFinder(pages) {
 
 /** @param {string} answers @returns {Promise<Source>} */
 async function openReport(answers) {
-    const [outline, figures, ...parts] = await unpack(answers);
-    const coverage = parts.pop();
+    const [given, figures, ...parts] = await unpack(answers);
+    const outline = { ...NO_TIMELINE, ...given };
+    const coverage = parts.pop() ?? { is_complete: true, windows: [] };
     /** @type {RawPage[]} */
     const pages = parts.filter((part) => "page" in part).sort((a, b) => a.page - b.page);
     return {
@@ -140,6 +144,16 @@ async function openReport(answers) {
     };
 }
 
-/** @param {string} answers Those in the page, if any. @param {(text: string) => void} showSilence */
-export const openSource = async (answers, showSilence) =>
-    answers ? openReport(answers) : openServer(showSilence);
+/**
+ * @param {string} answers Those in the page, if any. A campaign's runs have a line each.
+ * @param {number} run
+ * @param {(text: string) => void} showSilence
+ * @returns {Promise<Source>}
+ */
+export async function openSource(answers, run, showSilence) {
+    if (!answers) return openServer(showSilence);
+    const [first, ...lines] = answers.split("\n");
+    const runs = lines.map((line) => parseInt(line));
+    const source = await openReport(lines[runs.indexOf(run)]?.split(":")[1] ?? first);
+    return { ...source, runs };
+}

@@ -30,6 +30,10 @@ const DEFAULTS = {
     search: "",
     event: -1,
     follows: false,
+    /** Which input of a campaign is shown, or negative for the pooled figures. */
+    run: -1,
+    /** What to show first in that run, as campaign.js has it. */
+    lead: "",
 };
 
 /** @typedef {typeof DEFAULTS} Choices */
@@ -42,7 +46,7 @@ function parse(text, example) {
 }
 
 /** @returns {Choices} */
-function readAddress() {
+export function readAddress() {
     const words = new URLSearchParams(location.hash.slice(1));
     return /** @type {Choices} */ (
         Object.fromEntries(
@@ -61,10 +65,13 @@ export class State {
     /** @type {((changed: Set<string>) => void)[]} */
     #listeners = [];
     #saveTimer = 0;
+    #isLeaving = false;
 
     constructor() {
-        addEventListener("hashchange", () => {
+        // This comes at once. A later event would let the old choices be saved over the new ones.
+        addEventListener("popstate", () => {
             const choices = readAddress();
+            if (choices.run !== this.now.run) return this.#reload();
             this.set(choices);
             this.show(choices.begin, choices.end, choices.follows);
         });
@@ -89,7 +96,21 @@ export class State {
         if (!this.#saveTimer) this.#saveTimer = setTimeout(() => this.#save(), SAVE_DELAY_MS);
     }
 
+    /** Another run is another trace, for which the page starts afresh. */
+    #reload() {
+        this.#isLeaving = true;
+        location.reload();
+    }
+
+    /** @param {number} run @param {string} lead */
+    openRun(run, lead) {
+        this.leave();
+        history.replaceState(null, "", `#${new URLSearchParams({ run: String(run), lead })}`);
+        this.#reload();
+    }
+
     #save() {
+        if (this.#isLeaving) return;
         this.#saveTimer = 0;
         const usual = /** @type {Record<string, unknown>} */ (DEFAULTS);
         const words = Object.entries(this.now)

@@ -97,9 +97,9 @@ export function renderTable(panel, table, rowLimit, columns = filledColumns(tabl
     return tableElement([heading(state, BY_NAME, "Name"), ...headings], rows);
 }
 
-/** @param {Trace} trace @param {Unit} unit @param {number | undefined} value */
+/** @param {Trace} trace @param {Unit} unit @param {number | null} value */
 function sheetNumber(trace, unit, value) {
-    if (value === undefined) return null;
+    if (value === null) return null;
     return unit === "time" ? trace.shownTime(value) / 1e9 : unit === "ppm" ? value / 1e4 : value;
 }
 
@@ -112,7 +112,7 @@ function sheetColumns(trace, table, column, rows) {
         column.unit
     ];
     const cells = rows.map((row) => cellOf({ table, row, column }));
-    /** @type {[string, (cell: NonNullable<Cell>) => number | undefined][]} */
+    /** @type {[string, (cell: NonNullable<Cell>) => number | null][]} */
     const parts = [
         ["", ([value]) => value],
         [", at least", ([value, , details]) => (details?.bounds ? details.bounds[0] : value)],

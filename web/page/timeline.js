@@ -123,6 +123,9 @@ export class Timeline {
         this.#canvas.ariaBusy = "true";
         this.#frame ||= requestAnimationFrame(() => {
             this.#frame = 0;
+            const isShown = this.#canvas.clientWidth > 0 && this.#canvas.clientHeight > 0;
+            this.#canvas.ariaBusy = String(isShown);
+            if (!isShown) return;
             this.#paint();
             this.#paintRulers();
             this.#load();

@@ -69,10 +69,10 @@ export class Viewer {
         // An answer can move the view, which then asks for more. A live page never stops asking.
         for (let round = 0; round < 4; round++) {
             await this.page.evaluate(() => new Promise(requestAnimationFrame));
-            await this.page.locator("#timeline[aria-busy=false]").waitFor();
+            await this.page.locator("#timeline[aria-busy=false]").waitFor({ state: "attached" });
             // Timers fire in order, so this outlasts the one that saves the address.
             await this.page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 160)));
-            await this.page.locator("#timeline[aria-busy=false]").waitFor();
+            await this.page.locator("#timeline[aria-busy=false]").waitFor({ state: "attached" });
             const requests = this.#requests.splice(0);
             if (requests.length === 0) return;
             await Promise.allSettled(requests.map((request) => request.response()));

@@ -188,7 +188,11 @@ missionTest("searches forwards, backwards and round the end", async (viewer, pag
     await page.getByText("No match").waitFor();
 
     const before = await viewer.choices();
-    for (const [text, hits] of [["next_tid == 13", 3], ["next_tid = 0xD", 3], ["n < 0", 1]]) {
+    for (const [text, hits] of [
+        ["next_tid == 13", 3],
+        ["next_tid = 0xD", 3],
+        ["n < 0", 1],
+    ]) {
         await page.getByLabel("Search events").fill(text);
         await page.keyboard.press("Enter");
         await page.getByText(`· ${hits} hit`).waitFor();
@@ -311,7 +315,11 @@ pageTest(
             /running on CPU 0\n4.99 ms/,
         );
         await viewer.openTab("Event list");
-        assert.deepEqual((await viewer.column(4)).slice(0, 3), ["sched_waking", "sched_switch", "ping"]);
+        assert.deepEqual((await viewer.column(4)).slice(0, 3), [
+            "sched_waking",
+            "sched_switch",
+            "ping",
+        ]);
         await page.getByLabel("Search events").fill("ping");
         await page.keyboard.press("Enter");
         await page.getByText("hits in what this report holds").waitFor();
@@ -338,7 +346,10 @@ pageTest("flags a fatal error at the very end", [path("crash.log")], async (view
     assert.ok((await viewer.brightnessAt("Alerts", width / 2, 7)) > 200);
     await page.getByRole("cell", { name: "Crash", exact: true }).click();
     await viewer.settle();
-    assert.match(await viewer.text("#inspector"), /thread NAV \(0x0a010004\) on CPU 1[^]*exception/);
+    assert.match(
+        await viewer.text("#inspector"),
+        /thread NAV \(0x0a010004\) on CPU 1[^]*exception/,
+    );
     assert.match(await viewer.text("#content .chosen"), /FATAL_CODE/);
     assert.equal(await viewer.text(".label.chosen .name"), "NAV");
 });
@@ -357,7 +368,10 @@ pageTest("works by keys, keeps the focus, and snaps on the axis", MISSION, async
     for (const name of ["CPU time", "Pin hog"]) {
         await page.getByRole("button", { name }).press("Enter");
         await viewer.settle();
-        assert.equal(await page.getByRole("button", { name }).and(page.locator(":focus")).count(), 1);
+        assert.equal(
+            await page.getByRole("button", { name }).and(page.locator(":focus")).count(),
+            1,
+        );
     }
 
     const [from, to] = [await viewer.spot("hog", 5 * MS), await viewer.spot("hog", 8 * MS)];
@@ -376,27 +390,43 @@ pageTest("works by keys, keeps the focus, and snaps on the axis", MISSION, async
 
 pageTest("goes from a plot over time to that instance", "hour.html", async (viewer, page) => {
     await page.locator("#content tr", { hasText: "Longest response" }).first().click();
-    await page.locator(".scatter").getByTitle(/^1 ms at 0\.000/).press("Enter");
+    await page
+        .locator(".scatter")
+        .getByTitle(/^1 ms at 0\.000/)
+        .press("Enter");
     const { from = "0", to } = await viewer.choices();
     assert.deepEqual([from, to], ["0", "1000000"]);
 });
 
-pageTest("saves a table and a picture, and prints everything", "mission.html", async (viewer, page) => {
-    await viewer.openTab("Threads");
-    const lines = (await viewer.download("CSV")).toString().split("\r\n");
-    assert.match(lines[0], /^\ufeff"Name","Identity","CPU time \(ns\)","CPU time, at least \(ns\)"/);
-    assert.ok(lines.some((line) => line.startsWith(`"hog","'12",5000000,`)));
-    const picture = await viewer.download("PNG");
-    assert.equal(picture.readUInt32BE(16), 1400, "the width takes in the names");
+pageTest(
+    "saves a table and a picture, and prints everything",
+    "mission.html",
+    async (viewer, page) => {
+        await viewer.openTab("Threads");
+        const lines = (await viewer.download("CSV")).toString().split("\r\n");
+        assert.match(
+            lines[0],
+            /^\ufeff"Name","Identity","CPU time \(ns\)","CPU time, at least \(ns\)"/,
+        );
+        assert.ok(lines.some((line) => line.startsWith(`"hog","'12",5000000,`)));
+        const picture = await viewer.download("PNG");
+        assert.equal(picture.readUInt32BE(16), 1400, "the width takes in the names");
 
-    await page.evaluate(() => dispatchEvent(new Event("beforeprint")));
-    await page.setViewportSize({ width: 700, height: 900 });
-    await page.emulateMedia({ media: "print" });
-    const paper = await viewer.text("#paper");
-    for (const part of [/Rule violated/, /Judged: 20.0 ms/, /[\da-f]{64} +rules/, /Start delay/, /flush/])
-        assert.match(paper, part);
-    assert.ok(await page.evaluate(() => document.body.scrollWidth <= innerWidth));
-});
+        await page.evaluate(() => dispatchEvent(new Event("beforeprint")));
+        await page.setViewportSize({ width: 700, height: 900 });
+        await page.emulateMedia({ media: "print" });
+        const paper = await viewer.text("#paper");
+        for (const part of [
+            /Rule violated/,
+            /Judged: 20.0 ms/,
+            /[\da-f]{64} +rules/,
+            /Start delay/,
+            /flush/,
+        ])
+            assert.match(paper, part);
+        assert.ok(await page.evaluate(() => document.body.scrollWidth <= innerWidth));
+    },
+);
 
 pageTest(
     "a phone shows findings and explanations whole",
@@ -423,6 +453,22 @@ pageTest("pinned rows take at most half the height", [path("crowd")], async (vie
     await page.getByLabel("Pin CPU 19").scrollIntoViewIfNeeded();
     assert.match(await viewer.tooltipAt("CPU 19", 19.4 * MS), /^job19 on CPU 19/);
 });
+
+pageTest(
+    "a campaign leads to the run with the worst case",
+    "campaign.html",
+    async (viewer, page) => {
+        await page
+            .getByRole("row", { name: /Longest response time thread job 3.00 ms in run2/ })
+            .click();
+        await page.getByTitle("1.5 ms after run 2").waitFor();
+        await page.getByText("Show it on the timeline of run2").click();
+        await page.locator("#measure", { hasText: /^3 ms$/ }).waitFor();
+        assert.match(await viewer.tooltipAt("job", 2 * MS), /running on CPU 0\n3 ms/);
+        await page.goBack();
+        await page.getByText("the worst so far, last changed by run 3").waitFor();
+    },
+);
 
 test("a live trace scrolls, pauses, stalls and goes on", async (context) => {
     const stream = readFileSync(path("stream.bin"));
@@ -469,6 +515,6 @@ test("a live trace scrolls, pauses, stalls and goes on", async (context) => {
     await page.reload();
     await page.locator("#summary", { hasText: "the input has ended" }).waitFor();
     await viewer.openTab("Threads");
-    assert.ok((await viewer.column(1)).includes("T1"));
+    assert.match(await viewer.text("#content"), /^T1 0x/m);
     await viewer.close();
 });

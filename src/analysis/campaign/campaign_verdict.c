@@ -168,6 +168,13 @@ static enum outcome describe_rule(const void *context, unsigned index, GPtrArray
     return find_outcome(campaign, index);
 }
 
+enum outcome campaign_verdict_describe(const struct campaign_verdict *campaign, unsigned rule_index,
+                                       GPtrArray *lines, unsigned *run)
+{
+    *run = campaign->records[rule_index].examples[find_gravest(campaign, rule_index)].run;
+    return describe_rule(campaign, rule_index, lines);
+}
+
 static void write_summary(const struct campaign_verdict *campaign,
                           void (*write)(const struct verdict_summary *, struct output *),
                           struct output *output)

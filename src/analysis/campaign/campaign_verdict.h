@@ -17,6 +17,11 @@ void campaign_verdict_add_unjudged(struct campaign_verdict *campaign, const char
 /* The gravest of any rule. A rule that matches in some runs is inconclusive in the others. */
 enum outcome campaign_verdict_outcome(const struct campaign_verdict *campaign);
 
+/* Adds the lines that tell how one rule fared, and gives the index of the run that stands for it.
+ */
+enum outcome campaign_verdict_describe(const struct campaign_verdict *campaign, unsigned rule_index,
+                                       GPtrArray *lines, unsigned *run);
+
 void campaign_verdict_write_text(const struct campaign_verdict *campaign, struct output *output);
 void campaign_verdict_write_junit(const struct campaign_verdict *campaign, struct output *output);
 void campaign_verdict_write_json(const struct campaign_verdict *campaign, struct output *output);

@@ -19,6 +19,45 @@ void json_take_text(struct text_buffer *json, const char *key, char *text)
     g_free(text);
 }
 
+void json_add_texts(struct text_buffer *json, const char *key, const GPtrArray *texts)
+{
+    json_begin_array(json, key);
+    for (unsigned i = 0; texts && i < texts->len; i++)
+        json_add_text(json, NULL, texts->pdata[i]);
+    json_end_array(json);
+}
+
+void cells_add_legend(struct text_buffer *json)
+{
+    json_begin_array(json, "statistics");
+    for (enum statistic each = STATISTIC_COUNT; each < STATISTIC_END; each++)
+        json_add_text(json, NULL, statistics[each].name);
+    json_end_array(json);
+    json_add_word(json, "percentile_error_percent", G_STRINGIFY(PERCENTILE_ERROR_PERCENT));
+}
+
+void cells_add_column(const struct column *column, int64_t window_ns, const char *why_unknown,
+                      struct text_buffer *json)
+{
+    static const char *const units[] = {[UNIT_COUNT] = "count",
+                                        [UNIT_NS] = "ns",
+                                        [UNIT_BYTES] = "bytes",
+                                        [UNIT_SHARE] = "ppm",
+                                        [UNIT_TIME] = "time"};
+    g_autofree char *window = describe_exactly(window_ns, UNIT_NS);
+    json_begin_object(json, NULL);
+    json_add_text(json, "name", column->name);
+    json_take_text(json, "title",
+                   g_strjoin(" in ", column->title ? column->title : column->name,
+                             column->flags & IS_OF_WINDOW ? window : NULL, NULL));
+    json_add_text(json, "unit", units[column->unit]);
+    json_add_text(json, "statistic", statistics[column_headline(column)].name);
+    json_add_text(json, "witness", column->witness);
+    json_add_text(json, "time", column->time);
+    json_add_text(json, "why_unknown", why_unknown);
+    json_end_object(json);
+}
+
 static const char *find_colour(const struct cause *cause)
 {
     switch (cause->kind) {
@@ -105,9 +144,12 @@ static void add_portions(const struct cell_writer *writer, const GArray *portion
     json_end_array(writer->json);
 }
 
-static void add_histogram(const struct samples *samples, struct text_buffer *json)
+void cells_add_histogram(const struct column *column, const struct samples *samples,
+                         struct text_buffer *json)
 {
-    struct histogram histogram = samples_histogram(samples);
+    if (samples->count == 0)
+        return;
+    struct histogram histogram = column_histogram(column, samples);
     json_begin_array(json, "histogram");
     for (unsigned bin = 0; bin < HISTOGRAM_BINS; bin++) {
         if (histogram.counts[bin] == 0)
@@ -121,22 +163,22 @@ static void add_histogram(const struct samples *samples, struct text_buffer *jso
     json_end_array(json);
 }
 
-static void add_statistics(const struct cell_writer *writer)
+void cells_add_statistics(const struct column *column, const struct estimate *estimates,
+                          struct text_buffer *json)
 {
-    json_begin_array(writer->json, "statistics");
+    json_begin_array(json, "statistics");
     for (enum statistic each = STATISTIC_COUNT; each < STATISTIC_END; each++) {
-        struct estimate estimate = row_estimate(writer->row, writer->column, each);
-        enum unit unit = gauge_unit((struct gauge){NULL, writer->column, each});
-        json_take_text(writer->json, NULL, describe_estimate(&estimate, unit, each));
+        enum unit unit = gauge_unit((struct gauge){NULL, column, each});
+        json_take_text(json, NULL, describe_estimate(&estimates[each], unit, each));
     }
-    json_end_array(writer->json);
+    json_end_array(json);
 }
 
 static void add_point(const struct cell_writer *writer, const struct series_point *point)
 {
     struct text_buffer *json = writer->json;
     json_begin_array(json, NULL);
-    json_add_signed(json, NULL, point->value);
+    json_add_signed(json, NULL, column_shown_value(writer->column, point->value));
     json_add_signed(json, NULL, chart_place(writer->chart, point->span, point->begin_ns));
     json_add_signed(json, NULL, point->end_ns - point->begin_ns);
     json_add_signed(json, NULL, point->thread ? (int)point->thread->index : NO_OWNER);
@@ -158,29 +200,63 @@ static void add_series(const struct cell_writer *writer, const struct series *se
 
 static void add_spread(const struct cell_writer *writer, const struct distribution *distribution)
 {
-    if (distribution->whole.count > 0)
-        add_histogram(&distribution->whole, writer->json);
+    cells_add_histogram(writer->column, &distribution->whole, writer->json);
     if (writer->detail == CELLS_BARE)
         return;
-    add_statistics(writer);
+    struct estimate estimates[STATISTIC_END];
+    for (enum statistic each = STATISTIC_COUNT; each < STATISTIC_END; each++)
+        estimates[each] = row_estimate(writer->row, writer->column, each);
+    cells_add_statistics(writer->column, estimates, writer->json);
     if (distribution_unfinished(distribution))
         json_add_bool(writer->json, "is_unfinished", true);
     if (writer->detail == CELLS_PLOTTED && distribution->series)
         add_series(writer, distribution->series);
 }
 
-static void add_bounds(const struct cell_writer *writer, const struct estimate *estimate)
+static void add_bound(int64_t bound, bool exists, struct text_buffer *json)
 {
-    const struct row *row = writer->row;
-    json_begin_array(writer->json, "bounds");
-    json_add_signed(writer->json, NULL, estimate->low);
-    if (estimate->high != UNBOUNDED &&
-        !(estimate->is_unfinished && estimate->low == estimate->high))
-        json_add_signed(writer->json, NULL, estimate->high);
-    json_end_array(writer->json);
-    if (writer->detail != CELLS_BARE && !estimate->is_unfinished)
-        json_take_text(writer->json, "doubt",
-                       describe_doubt(row->table->figures, row, writer->column, estimate));
+    if (exists && bound != UNBOUNDED && bound != -UNBOUNDED)
+        json_add_signed(json, NULL, bound);
+    else
+        json_add_null(json, NULL);
+}
+
+void cells_add_bounds(const struct column *column, const struct estimate *estimate,
+                      struct text_buffer *json)
+{
+    bool goes_on = estimate->is_unfinished && estimate->low == estimate->high;
+    json_begin_array(json, "bounds");
+    add_bound(estimate->low, !(goes_on && column->flags & IS_NEGATED), json);
+    add_bound(estimate->high, !goes_on || column->flags & IS_NEGATED, json);
+    json_end_array(json);
+}
+
+void cells_add_value(const struct column *column, const struct estimate *estimate,
+                     struct text_buffer *json)
+{
+    json_add_signed(json, NULL, column_value(column, estimate));
+    json_take_text(json, NULL, describe_estimate(estimate, column->unit, column_headline(column)));
+}
+
+static bool are_one_instance(const struct instance *left, const struct instance *right)
+{
+    return left->begin_ns == right->begin_ns && left->end_ns == right->end_ns &&
+           left->thread == right->thread && left->cpu == right->cpu && left->span == right->span;
+}
+
+/* One job is often the worst in several figures, and its causes are most of a row. */
+static void add_worst(const struct cell_writer *writer, const struct instance *worst)
+{
+    FOR_EACH_COLUMN (column, writer->row->table->subject) {
+        const struct instance *other = column->witness ? NULL : row_worst_instance(writer->row, column);
+        if (!other || !are_one_instance(other, worst))
+            continue;
+        if (column == writer->column)
+            cells_add_instance(writer->chart, worst, writer->json);
+        else
+            json_add_text(writer->json, "instance_in", column->name);
+        return;
+    }
 }
 
 /* The instance of a column with a witness is in the witness's cell. */
@@ -198,11 +274,14 @@ static void add_extras(const struct cell_writer *writer, const struct estimate *
     if (worst || portions)
         json_add_bool(writer->json, "is_explained", true);
     if (!is_exact)
-        add_bounds(writer, estimate);
+        cells_add_bounds(column, estimate, writer->json);
+    if (!is_exact && writer->detail != CELLS_BARE && !estimate->is_unfinished)
+        json_take_text(writer->json, "doubt",
+                       describe_doubt(row->table->figures, row, column, estimate));
     if (distribution)
         add_spread(writer, distribution);
-    if (writer->detail != CELLS_BARE)
-        cells_add_instance(writer->chart, worst, writer->json);
+    if (writer->detail != CELLS_BARE && worst)
+        add_worst(writer, worst);
     if (writer->detail != CELLS_BARE && portions)
         add_portions(writer, portions);
     json_end_object(writer->json);
@@ -213,7 +292,7 @@ static void add_cell(const struct cell_writer *writer)
     const struct column *column = writer->column;
     struct text_buffer *json = writer->json;
     struct estimate estimate = row_estimate(writer->row, column, column_headline(column));
-    int64_t value = estimate.is_unfinished ? estimate.low : estimate.value;
+    int64_t value = column_value(column, &estimate);
     if (value == NO_VALUE) {
         json_add_null(json, NULL);
         return;
@@ -222,9 +301,7 @@ static void add_cell(const struct cell_writer *writer)
     if (column->unit == UNIT_TIME) {
         json_add_signed(json, NULL, chart_place(writer->chart, writer->row->span, value));
     } else {
-        json_add_signed(json, NULL, value);
-        json_take_text(json, NULL,
-                       describe_estimate(&estimate, column->unit, column_headline(column)));
+        cells_add_value(column, &estimate, json);
         add_extras(writer, &estimate);
     }
     json_end_array(json);

@@ -22,6 +22,22 @@ void cells_add_instance(const struct chart *chart, const struct instance *instan
 void cells_add_portion(const struct chart *chart, const struct portion *portion, enum unit unit,
                        struct text_buffer *json);
 
+/* These are parts of those, for a campaign's tables too. */
+void cells_add_legend(struct text_buffer *json);
+void cells_add_column(const struct column *column, int64_t window_ns, const char *why_unknown,
+                      struct text_buffer *json);
+void cells_add_value(const struct column *column, const struct estimate *estimate,
+                     struct text_buffer *json);
+void cells_add_bounds(const struct column *column, const struct estimate *estimate,
+                      struct text_buffer *json);
+void cells_add_statistics(const struct column *column, const struct estimate *estimates,
+                          struct text_buffer *json);
+void cells_add_histogram(const struct column *column, const struct samples *samples,
+                         struct text_buffer *json);
+
+/* An array of strings, which is empty for NULL. */
+void json_add_texts(struct text_buffer *json, const char *key, const GPtrArray *texts);
+
 /* As json_add_text(), and frees the text. */
 void json_take_text(struct text_buffer *json, const char *key, char *text);
 

@@ -10,6 +10,34 @@
 #define LONGEST_SHOWN 3
 #define CAUSES_IN_REMARK 2
 
+const char *const outcome_titles[OUTCOME_COUNT] = {
+    [OUTCOME_PASSED] = "Rule passed",
+    [OUTCOME_INCONCLUSIVE] = "Rule inconclusive",
+    [OUTCOME_VIOLATED] = "Rule violated",
+    [OUTCOME_UNMATCHED] = "Rule matches nothing",
+};
+
+unsigned column_finding_limit(const struct column *column)
+{
+    return column_tells_of_faults(column) ? FAULTS_SHOWN
+           : column->flags & IS_PROMINENT ? LONGEST_SHOWN
+                                          : 0;
+}
+
+char *column_name_finding(const struct column *column)
+{
+    if (column_tells_of_faults(column))
+        return g_strdup(column->flags & IS_FAULT_COUNT || !column->section ? column->title
+                                                                           : column->section);
+    const char *extreme = column_is_worst_when_low(column) ? "Least"
+                          : column->unit == UNIT_NS        ? "Longest"
+                                                           : "Highest";
+    bool is_acronym = g_ascii_isupper(column->title[1]);
+    return g_strdup_printf("%s %c%s", extreme,
+                           is_acronym ? *column->title : g_ascii_tolower(*column->title),
+                           column->title + 1);
+}
+
 static void clear_finding(struct listed_finding *finding)
 {
     g_free(finding->kind);
@@ -18,9 +46,9 @@ static void clear_finding(struct listed_finding *finding)
     g_free(finding->remark);
 }
 
-static void add_rest(GArray *list, const char *kind, bool is_bad, char *remark)
+static void add_rest(GArray *list, const char *kind, char *remark)
 {
-    struct listed_finding rest = {g_strdup(kind), .remark = remark, .is_bad = is_bad,
+    struct listed_finding rest = {g_strdup(kind), .remark = remark, .is_bad = true,
                                   .time_ns = NO_VALUE};
     g_array_append_val(list, rest);
 }
@@ -69,29 +97,25 @@ static struct listed_finding start_finding(const char *kind, const struct row *r
         .time_ns = time && row->span ? row_estimate(row, time, STATISTIC_NONE).value : NO_VALUE};
 }
 
-/* A rule that sets a lower limit is about the least instance. */
+/* A violation leads where `check` says. Any other rule leads to what came nearest to its limit. */
 static void lead_to_instance(struct listed_finding *listed, const struct finding *finding,
                              const struct rule *rule)
 {
     const struct distribution *witness =
         row_distribution(listed->row, figures_witness(finding->gauge.subject, listed->column));
-    bool is_violated = finding->outcome == OUTCOME_VIOLATED;
-    bool is_about_least =
-        is_violated ? finding->estimate.high < rule->low : rule->high == INT64_MAX;
-    if (is_about_least)
-        listed->instance = witness && witness->whole.count > 0 ? &witness->least : NULL;
-    else if (is_violated)
-        listed->instance = finding->instance;
+    const struct instance *least = witness && witness->whole.count > 0 ? &witness->least : NULL;
+    if (finding->outcome == OUTCOME_VIOLATED) {
+        bool names_least = least && least->begin_ns == finding->time_ns;
+        listed->instance = finding->instance ? finding->instance : names_least ? least : NULL;
+        listed->span = finding->span;
+        listed->time_ns = finding->time_ns;
+    } else if ((rule->high == INT64_MAX) != column_is_worst_when_low(listed->column)) {
+        listed->instance = least;
+    }
 }
 
 static void add_ruling(GArray *list, const struct verdict *verdict, const struct ruling *ruling)
 {
-    static const char *const kinds[OUTCOME_COUNT] = {
-        [OUTCOME_PASSED] = "Rule passed",
-        [OUTCOME_INCONCLUSIVE] = "Rule inconclusive",
-        [OUTCOME_VIOLATED] = "Rule violated",
-        [OUTCOME_UNMATCHED] = "Rule matches nothing",
-    };
     unsigned shown = CLAMP(ruling->unpassed_count, 1, ruling->findings->len);
     for (unsigned i = 0; i < shown; i++) {
         const struct finding *finding = ruling_finding(ruling, i);
@@ -103,7 +127,7 @@ static void add_ruling(GArray *list, const struct verdict *verdict, const struct
         }
         g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
         describe_finding(lines, verdict, ruling, finding);
-        listed.kind = g_strdup(kinds[finding->outcome]);
+        listed.kind = g_strdup(outcome_titles[finding->outcome]);
         listed.remark = g_strconcat(ruling->rule->text, " — ", lines->pdata[0], NULL);
         listed.is_bad = finding->outcome != OUTCOME_PASSED;
         listed.line = ruling->rule->line;
@@ -111,7 +135,7 @@ static void add_ruling(GArray *list, const struct verdict *verdict, const struct
         g_array_append_val(list, listed);
     }
     if (ruling->unpassed_count > shown)
-        add_rest(list, "Rule not passed", true,
+        add_rest(list, "Rule not passed",
                  g_strdup_printf("%s — and %u more", ruling->rule->text,
                                  ruling->unpassed_count - shown));
 }
@@ -138,49 +162,29 @@ static char *summarise_causes(const struct figures *figures, const struct instan
     return g_string_free(text, false);
 }
 
-static void add_leaders(GArray *list, const struct table *table, const struct column *column,
-                        const char *kind, bool is_bad)
+static void add_leaders(GArray *list, const struct table *table, const struct column *column)
 {
     g_autoptr(GPtrArray) rows = rank_rows(table->rows, column);
-    unsigned shown = MIN(rows->len, is_bad ? FAULTS_SHOWN : LONGEST_SHOWN);
+    g_autofree char *kind = column_name_finding(column);
+    unsigned shown = MIN(rows->len, column_finding_limit(column));
     for (unsigned i = 0; i < shown; i++) {
         struct listed_finding finding =
             start_finding(kind, rows->pdata[i], column, column_headline(column));
         finding.remark = summarise_causes(table->figures, finding.instance);
-        finding.is_bad = is_bad;
+        finding.is_bad = column_tells_of_faults(column);
         finding.rank = i;
         g_array_append_val(list, finding);
     }
-    if (is_bad && rows->len > shown)
-        add_rest(list, kind, true, g_strdup_printf("and %u more", rows->len - shown));
+    if (column_tells_of_faults(column) && rows->len > shown)
+        add_rest(list, kind, g_strdup_printf("and %u more", rows->len - shown));
 }
 
-static bool tells_of_faults(const struct column *column)
-{
-    return column->flags & (IS_FAULT_COUNT | IS_ALWAYS_EXPLAINED);
-}
-
-static void add_faults(GArray *list, const struct figures *figures)
+static void add_worst_cases(GArray *list, const struct figures *figures, bool wants_faults)
 {
     FOR_EACH_TABLE (table, figures) {
         FOR_EACH_COLUMN (column, table->subject) {
-            bool is_count = column->flags & IS_FAULT_COUNT || !column->section;
-            if (tells_of_faults(column))
-                add_leaders(list, table, column, is_count ? column->title : column->section, true);
-        }
-    }
-}
-
-static void add_worst_cases(GArray *list, const struct figures *figures)
-{
-    FOR_EACH_TABLE (table, figures) {
-        FOR_EACH_COLUMN (column, table->subject) {
-            if (!(column->flags & IS_PROMINENT) || tells_of_faults(column))
-                continue;
-            g_autofree char *kind =
-                g_strdup_printf("%s %c%s", column->unit == UNIT_NS ? "Longest" : "Highest",
-                                g_ascii_tolower(*column->title), column->title + 1);
-            add_leaders(list, table, column, kind, false);
+            if (column_tells_of_faults(column) == wants_faults && column_finding_limit(column) > 0)
+                add_leaders(list, table, column);
         }
     }
 }
@@ -195,8 +199,8 @@ GArray *findings_list(const struct figures *figures, const struct rules *rules,
     add_rulings(list, verdict, OUTCOME_VIOLATED);
     add_rulings(list, verdict, OUTCOME_UNMATCHED);
     add_rulings(list, verdict, OUTCOME_INCONCLUSIVE);
-    add_faults(list, figures);
+    add_worst_cases(list, figures, true);
     add_rulings(list, verdict, OUTCOME_PASSED);
-    add_worst_cases(list, figures);
+    add_worst_cases(list, figures, false);
     return list;
 }

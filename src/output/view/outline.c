@@ -1,9 +1,10 @@
 /* The lanes, the names of all that they refer to, and what the reader must know of the input. */
+#include "output/view/outline.h"
+
 #include "analysis/tables/wording.h"
 #include "base/json_writer.h"
 #include "output/view/cells.h"
 #include "output/view/names.h"
-#include "output/view/view.h"
 
 #include <inttypes.h>
 
@@ -195,12 +196,21 @@ static void add_recordings(const struct view *view, struct text_buffer *json)
     json_end_array(json);
 }
 
-static void add_count(struct text_buffer *json, uint64_t count, const char *noun, const char *rest)
+void outline_add_count(struct text_buffer *json, uint64_t count, const char *noun, const char *rest)
 {
     if (count > 0)
         json_take_text(
             json, NULL,
             g_strdup_printf("%" PRIu64 " %s%s%s", count, noun, count > 1 ? "s" : "", rest));
+}
+
+void outline_add_limits(struct text_buffer *json, uint64_t gap_count, uint64_t lost_events,
+                        const char *filter)
+{
+    outline_add_count(json, gap_count, "gap", "");
+    outline_add_count(json, lost_events, "event", " lost");
+    if (filter)
+        json_take_text(json, NULL, g_strconcat("only ", filter, NULL));
 }
 
 /* All that keeps the page from being the whole truth, in a few words each. */
@@ -221,19 +231,17 @@ static void add_cautions(const struct view *view, struct text_buffer *json)
         json_add_text(json, NULL, "the target crashed");
     if (is_cut || figures_have_damage(figures) || figures->unplaced_gap)
         json_add_text(json, NULL, is_cut ? "cut off" : "damaged");
-    add_count(json, gap_count, "gap", "");
-    add_count(json, lost_events, "event", " lost");
-    if (figures->options.filter)
-        json_take_text(json, NULL, g_strconcat("only ", figures->options.filter, NULL));
+    outline_add_limits(json, gap_count, lost_events, figures->options.filter);
     json_end_array(json);
 }
 
-static void add_texts(struct text_buffer *json, const char *key, const GPtrArray *texts)
+void outline_add_notes(struct messages *messages, const GPtrArray *hashes, struct text_buffer *json)
 {
-    json_begin_array(json, key);
-    for (unsigned i = 0; texts && i < texts->len; i++)
-        json_add_text(json, NULL, texts->pdata[i]);
-    json_end_array(json);
+    pthread_mutex_lock(&messages->lock);
+    json_add_texts(json, "messages", messages->texts);
+    json_add_texts(json, "failures", messages->failures);
+    pthread_mutex_unlock(&messages->lock);
+    json_add_texts(json, "hashes", hashes);
 }
 
 static void add_status(const struct view *view, struct text_buffer *json)
@@ -245,11 +253,7 @@ static void add_status(const struct view *view, struct text_buffer *json)
         json_add_unsigned(json, "percent_read",
                           MIN(100 * loading->done_bytes / MAX(loading->total_bytes, 1), 99));
     add_cautions(view, json);
-    pthread_mutex_lock(&view->messages->lock);
-    add_texts(json, "messages", view->messages->texts);
-    add_texts(json, "failures", view->messages->failures);
-    pthread_mutex_unlock(&view->messages->lock);
-    add_texts(json, "hashes", view->hashes);
+    outline_add_notes(view->messages, view->hashes, json);
 }
 
 void view_add_outline(const struct view *view, struct text_buffer *json)

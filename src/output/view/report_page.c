@@ -8,6 +8,7 @@
 
 enum {
     COVERAGE_ROOM = 50000,
+    MAX_HELD_WINDOWS = 1500, /* Their list must fit in that. */
     MAX_FIGURE_ROWS = 3000,
     MAX_FIGURES_SIZE = 20000000, /* As JSON. Packed, that is under half of a report. */
     THREAD_OVERVIEW_CLUSTERS = 130000,
@@ -44,11 +45,18 @@ struct detail_window {
 struct report_writer {
     const struct view *view;
     struct packer *packer;
+    size_t room;
     struct text_buffer json; /* Its first character has been packed already. */
     struct lane_facts *lanes;
     bool *has_page;
     GArray *windows; /* Those that are held in full. */
 };
+
+/* A budget that is meant for a whole report, cut down to the room at hand. */
+static uint64_t scale(const struct report_writer *writer, uint64_t budget)
+{
+    return budget * writer->room / MAX_REPORT_SIZE;
+}
 
 static void pack_json(struct report_writer *writer)
 {
@@ -118,7 +126,7 @@ static bool add_lanes(struct report_writer *writer, enum lane_set set, uint64_t 
 static bool add_overview(struct report_writer *writer, enum lane_set set, uint64_t clusters)
 {
     uint64_t cells = MAX_OVERVIEW_CELLS;
-    while (cells > 1 && count_spans(writer, set, cells) > clusters)
+    while (cells > 1 && count_spans(writer, set, cells) > scale(writer, clusters))
         cells /= 2;
     return add_lanes(writer, set, cells);
 }
@@ -254,7 +262,8 @@ static void add_worst_cases(struct report_writer *writer)
         }
     }
     g_array_sort(windows, compare_ranks);
-    for (unsigned i = 0; i < MIN(windows->len, limit); i++) {
+    for (unsigned i = 0; i < MIN(windows->len, limit) && writer->windows->len < MAX_HELD_WINDOWS;
+         i++) {
         if (!add_window(writer, g_array_index(windows, struct detail_window, i)))
             return;
     }
@@ -294,9 +303,10 @@ static void add_figures(struct report_writer *writer)
     for (unsigned row_limit = MAX_FIGURE_ROWS;; json->at = json->start + start) {
         view_add_figures(writer->view, row_limit, true, json);
         size_t size = text_buffer_size(json) - start;
-        if (size <= MAX_FIGURES_SIZE || row_limit == 0)
+        if (size <= scale(writer, MAX_FIGURES_SIZE) || row_limit == 0)
             return;
-        row_limit = (unsigned)((uint64_t)row_limit * MAX_FIGURES_SIZE / size * 3 / 4);
+        row_limit =
+            (unsigned)((uint64_t)row_limit * scale(writer, MAX_FIGURES_SIZE) / size * 3 / 4);
     }
 }
 
@@ -323,10 +333,15 @@ static bool fill(struct report_writer *writer, bool *is_complete, GError **error
     return view_check(writer->view, error);
 }
 
-GString *report_page_create(const struct view *view, bool *is_complete, GError **error)
+size_t report_page_room(void)
 {
     g_autoptr(GString) bare_page = page_create("");
-    AUTO(packer) packer = packer_create(MAX_REPORT_SIZE - bare_page->len - COVERAGE_ROOM);
+    return MAX_REPORT_SIZE - bare_page->len;
+}
+
+char *report_pack_trace(const struct view *view, size_t room, bool *is_complete, GError **error)
+{
+    AUTO(packer) packer = packer_create(room - COVERAGE_ROOM);
     g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct detail_window));
     chart_catch_up(view->chart);
     g_autofree struct lane_facts *lanes = list_lanes(view->chart->lanes);
@@ -334,11 +349,30 @@ GString *report_page_create(const struct view *view, bool *is_complete, GError *
     struct report_writer writer = {
         .view = view,
         .packer = packer,
+        .room = room,
         .lanes = lanes,
         .has_page = has_page,
         .windows = windows,
     };
     bool is_filled = fill(&writer, is_complete, error);
     g_free(writer.json.start);
-    return is_filled ? page_create(packer_finish(packer)) : NULL;
+    return is_filled ? g_strdup(packer_finish(packer)) : NULL;
+}
+
+/* Its tables take up to half of the report. */
+char *report_pack_campaign(const struct campaign_view *campaign, GArray **wanted)
+{
+    for (unsigned row_limit = MAX_FIGURE_ROWS;; row_limit /= 2) {
+        struct text_buffer json = {0};
+        json_begin_array(&json, NULL);
+        g_autoptr(GArray) sources = campaign_add_answers(campaign, row_limit, &json);
+        json_end_array(&json);
+        g_autofree char *text = json.start;
+        AUTO(packer) packer = packer_create(MAX_REPORT_SIZE / 2);
+        packer_add(packer, text, text_buffer_size(&json));
+        if (packer_has_room(packer, 0) || row_limit == 0) {
+            *wanted = g_steal_pointer(&sources);
+            return g_strdup(packer_finish(packer));
+        }
+    }
 }

@@ -3,29 +3,39 @@
 #include "analysis/tables/estimates.h"
 
 struct contender {
-    int64_t size;
+    int64_t severity;
     struct row *row;
 };
 
 static int compare_contenders(const void *left, const void *right)
 {
-    int64_t left_size = ((const struct contender *)left)->size;
-    int64_t right_size = ((const struct contender *)right)->size;
-    return (left_size < right_size) - (left_size > right_size);
+    int64_t left_severity = ((const struct contender *)left)->severity;
+    int64_t right_severity = ((const struct contender *)right)->severity;
+    return (left_severity < right_severity) - (left_severity > right_severity);
 }
 
-int64_t cell_size(const struct row *row, const struct column *column)
+int64_t column_value(const struct column *column, const struct estimate *estimate)
 {
-    struct estimate estimate = row_estimate(row, column, column_headline(column));
-    return estimate.is_unfinished ? estimate.low : estimate.value;
+    if (!estimate->is_unfinished)
+        return estimate->value;
+    return column->flags & IS_NEGATED ? estimate->high : estimate->low;
+}
+
+int64_t column_severity(const struct column *column, const struct estimate *estimate)
+{
+    int64_t value = column_value(column, estimate);
+    if (value == NO_VALUE)
+        return NO_VALUE;
+    return column_is_worst_when_low(column) ? -value : value > 0 ? value : NO_VALUE;
 }
 
 GPtrArray *rank_rows(const GPtrArray *rows, const struct column *column)
 {
     g_autoptr(GArray) contenders = g_array_new(false, false, sizeof(struct contender));
     for (unsigned i = 0; i < rows->len; i++) {
-        struct contender contender = {cell_size(rows->pdata[i], column), rows->pdata[i]};
-        if (contender.size > 0)
+        struct estimate estimate = row_estimate(rows->pdata[i], column, column_headline(column));
+        struct contender contender = {column_severity(column, &estimate), rows->pdata[i]};
+        if (contender.severity != NO_VALUE)
             g_array_append_val(contenders, contender);
     }
     g_array_sort(contenders, compare_contenders);

@@ -7,16 +7,26 @@
 /* The statistic that stands for the whole cell. */
 static inline enum statistic column_headline(const struct column *column)
 {
-    return column->flags & IS_DISTRIBUTION ? STATISTIC_MAX : STATISTIC_NONE;
+    return column->flags & IS_DISTRIBUTION ? column_worst_statistic(column) : STATISTIC_NONE;
 }
 
-/* What the cell is sorted by, or NO_VALUE. */
-int64_t cell_size(const struct row *row, const struct column *column);
+static inline bool column_is_worst_when_low(const struct column *column)
+{
+    return column->flags & IS_NEGATED ||
+           (!(column->flags & IS_DISTRIBUTION) && column->drift == MAY_SHRINK);
+}
 
-/* Those with a size above 0, the largest first. */
+/* The number that stands for the estimate of that. An unfinished instance counts as far as it got.
+ */
+int64_t column_value(const struct column *column, const struct estimate *estimate);
+
+/* The worse, the higher. NO_VALUE if there is nothing to speak of. */
+int64_t column_severity(const struct column *column, const struct estimate *estimate);
+
+/* Those with a severity, the worst first. */
 GPtrArray *rank_rows(const GPtrArray *rows, const struct column *column);
 
-/* All of the set `wanted`, then the largest in each figure, then the first, in the table's order.
+/* All of the set `wanted`, then the worst in each figure, then the first, in the table's order.
  */
 GPtrArray *choose_rows(const struct table *table, GHashTable *wanted, unsigned limit);
 

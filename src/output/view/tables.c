@@ -35,28 +35,6 @@ static void add_row_number(const struct tables_writer *writer, const char *key,
                       GPOINTER_TO_UINT(g_hash_table_lookup(writer->numbers, row)));
 }
 
-static void add_column(const struct table *table, const struct column *column,
-                       struct text_buffer *json)
-{
-    static const char *const units[] = {[UNIT_COUNT] = "count",
-                                        [UNIT_NS] = "ns",
-                                        [UNIT_BYTES] = "bytes",
-                                        [UNIT_SHARE] = "ppm",
-                                        [UNIT_TIME] = "time"};
-    g_autofree char *window = describe_exactly(table->figures->options.load_window_ns, UNIT_NS);
-    json_begin_object(json, NULL);
-    json_add_text(json, "name", column->name);
-    json_take_text(json, "title",
-                   g_strjoin(" in ", column->title ? column->title : column->name,
-                             column->flags & IS_OF_WINDOW ? window : NULL, NULL));
-    json_add_text(json, "unit", units[column->unit]);
-    json_add_text(json, "statistic", statistics[column_headline(column)].name);
-    json_add_text(json, "witness", column->witness);
-    json_add_text(json, "time", column->time);
-    json_add_text(json, "why_unknown", column_why_unknown(table->figures, column, NULL));
-    json_end_object(json);
-}
-
 static void add_rows(const struct tables_writer *writer, const GPtrArray *rows,
                      GHashTable *namesakes)
 {
@@ -95,7 +73,8 @@ static void add_table(const struct tables_writer *writer, const struct table *ta
     json_add_unsigned(json, "left_out", table->rows->len - rows->len);
     json_begin_array(json, "columns");
     FOR_EACH_COLUMN (column, table->subject)
-        add_column(table, column, json);
+        cells_add_column(column, table->figures->options.load_window_ns,
+                         column_why_unknown(table->figures, column, NULL), json);
     json_end_array(json);
     add_rows(writer, rows, namesakes);
     json_end_object(json);
@@ -169,11 +148,7 @@ void view_add_figures(const struct view *view, unsigned row_limit, bool explains
     const struct tables_writer writer = {view, explains, wanted, numbers, json};
     json_begin_object(json, NULL);
     json_take_text(json, "span", describe_span(view->figures));
-    json_begin_array(json, "statistics");
-    for (enum statistic each = STATISTIC_COUNT; each < STATISTIC_END; each++)
-        json_add_text(json, NULL, statistics[each].name);
-    json_end_array(json);
-    json_add_word(json, "percentile_error_percent", G_STRINGIFY(PERCENTILE_ERROR_PERCENT));
+    cells_add_legend(json);
     add_findings(&writer);
     json_begin_array(json, "tables");
     FOR_EACH_TABLE (table, view->figures)
