@@ -248,7 +248,8 @@ static bool are_one_instance(const struct instance *left, const struct instance 
 static void add_worst(const struct cell_writer *writer, const struct instance *worst)
 {
     FOR_EACH_COLUMN (column, writer->row->table->subject) {
-        const struct instance *other = column->witness ? NULL : row_worst_instance(writer->row, column);
+        const struct instance *other =
+            column->witness ? NULL : row_worst_instance(writer->row, column);
         if (!other || !are_one_instance(other, worst))
             continue;
         if (column == writer->column)
