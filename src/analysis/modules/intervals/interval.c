@@ -57,9 +57,11 @@ void interval_measure(struct analysis *analysis, const struct interval *interval
         (span->chosen_begin_ns != NO_TIME &&
          sample.above > sample.instance.begin_ns - span->begin_ns)) {
         sample.extent = EXTENT_MARGINAL;
-        if (sample.instance.begin_ns + sample.below >= span->begin_ns) /* Or it began inside. */
+        if (sample.instance.begin_ns + sample.below >= span->begin_ns) { /* Or it began inside. */
             allow_unseen(&part->duration, add_or_unbounded(sample.value, sample.above), false,
                          "its first event may have come before the chosen times");
+            part->count.above = UNBOUNDED;
+        }
     }
     part->count.value += sample.extent == EXTENT_WHOLE;
     const struct distribution *before = part->duration;

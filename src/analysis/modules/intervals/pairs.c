@@ -12,8 +12,10 @@
 
 #define AMBIGUOUS                                                                                  \
     "several first events were unanswered at once, and any may be the one; a {key} would tell"
+#define QUEUED_BEFORE_START                                                                        \
+    "first events queue up, and some may be from before the trace; a {key} would tell"
 
-/* One thread's unanswered first events. */
+/* One thread's unanswered first events, or those of all while they are pooled. */
 struct backlog_of_thread {
     const struct thread *thread;
     GArray *times;           /* The oldest first, as though each answer took the oldest. */
@@ -26,8 +28,10 @@ struct pairs {
     struct analysis *analysis;
     const struct interval *interval;
     GArray *backlogs;
-    int64_t doubt_ns; /* A first event since then may be waiting unseen. Or UNBOUNDED. */
+    bool is_pooled; /* Nobody knows whose first events are left, so there is one backlog. */
     bool has_queued;
+    bool has_older_thread; /* It may have sent first events before the recording. */
+    int64_t doubt_ns;      /* A first event since then may be waiting unseen. Or UNBOUNDED. */
 };
 
 static void clear_backlog(struct backlog_of_thread *backlog)
@@ -38,9 +42,12 @@ static void clear_backlog(struct backlog_of_thread *backlog)
 struct pairs *pairs_create(struct analysis *analysis, const struct interval *interval)
 {
     struct pairs *pairs = g_new(struct pairs, 1);
-    *pairs = (struct pairs){analysis, interval,
-                            g_array_new(false, false, sizeof(struct backlog_of_thread)), UNBOUNDED,
-                            false};
+    *pairs = (struct pairs){
+        .analysis = analysis,
+        .interval = interval,
+        .backlogs = g_array_new(false, false, sizeof(struct backlog_of_thread)),
+        .doubt_ns = UNBOUNDED,
+    };
     g_array_set_clear_func(pairs->backlogs, (GDestroyNotify)clear_backlog);
     return pairs;
 }
@@ -65,7 +72,7 @@ static struct backlog_of_thread *find_backlog(const struct pairs *pairs,
                                               const struct thread *thread)
 {
     for (unsigned i = 0; i < pairs->backlogs->len; i++) {
-        if (backlog_at(pairs, i)->thread == thread)
+        if (pairs->is_pooled || backlog_at(pairs, i)->thread == thread)
             return backlog_at(pairs, i);
     }
     return NULL;
@@ -79,13 +86,12 @@ static void time_interval(const struct pairs *pairs, struct duration duration,
     interval_measure(pairs->analysis, pairs->interval, sample, current_span(pairs->analysis), legs);
 }
 
-static void allow_since(const struct pairs *pairs, int64_t begin_ns, int64_t end_ns)
+static struct backlog_of_thread *add_backlog(struct pairs *pairs, const struct passage *passage)
 {
-    const struct recording_span *span = current_span(pairs->analysis);
-    const struct gap_set *gaps = interval_gaps(pairs->interval, span);
-    struct interval_times *part = row_part(pairs->analysis, pairs->interval->row);
-    if (span->is_chosen && end_ns > span->chosen_begin_ns && gaps->clear_ns != NO_TIME)
-        allow_unseen(&part->duration, gap_set_longest_between(gaps, begin_ns, end_ns), false, NULL);
+    struct backlog_of_thread added = {passage->thread, g_array_new(false, false, sizeof(int64_t)),
+                                      passage->time_ns, .fresh_ns = NO_TIME};
+    g_array_append_val(pairs->backlogs, added);
+    return backlog_at(pairs, pairs->backlogs->len - 1);
 }
 
 static void open_interval(struct pairs *pairs, const struct passage *passage)
@@ -94,7 +100,7 @@ static void open_interval(struct pairs *pairs, const struct passage *passage)
     if (gap_set_covers(interval_gaps(pairs->interval, passage->span), now_ns))
         return;
     struct backlog_of_thread *backlog = find_backlog(pairs, passage->thread);
-    if (backlog ? backlog->times->len == MAX_BACKLOG_LENGTH
+    if (backlog ? backlog->times->len >= MAX_BACKLOG_LENGTH
                 : pairs->backlogs->len == MAX_BACKLOGS) {
         struct interval_times *part = row_part(pairs->analysis, pairs->interval->row);
         allow_unseen(&part->duration, UNBOUNDED, false, "too many first events were unanswered");
@@ -102,40 +108,55 @@ static void open_interval(struct pairs *pairs, const struct passage *passage)
             return;
         g_array_remove_range(backlog->times, 0, MAX_BACKLOG_LENGTH / 2);
     }
-    if (!backlog) {
-        struct backlog_of_thread added = {passage->thread, g_array_new(false, false, sizeof now_ns),
-                                          now_ns, .fresh_ns = NO_TIME};
-        g_array_append_val(pairs->backlogs, added);
-        backlog = backlog_at(pairs, pairs->backlogs->len - 1);
-    }
+    if (!backlog)
+        backlog = add_backlog(pairs, passage);
     pairs->has_queued |= backlog->times->len > 0;
-    backlog->fresh_ns = backlog->fresh_ns == NO_TIME ? now_ns : backlog->fresh_ns;
+    if (backlog->fresh_ns == NO_TIME) {
+        backlog->fresh_ns = now_ns;
+        backlog->thread = passage->thread;
+    }
     g_array_append_val(backlog->times, now_ns);
 }
 
-/* For an answer from another thread. It may be to any, so all share their doubts from here on. */
-static struct backlog_of_thread *find_oldest(struct pairs *pairs, int64_t *newest_ns)
+static int compare_times(const void *left, const void *right)
 {
-    struct backlog_of_thread *oldest = backlog_at(pairs, 0);
-    int64_t oldest_ns = oldest->oldest_ns;
-    for (unsigned i = 0; i < pairs->backlogs->len; i++) {
-        struct backlog_of_thread *each = backlog_at(pairs, i);
-        oldest = time_at(each, 0) < time_at(oldest, 0) ? each : oldest;
-        oldest_ns = MIN(oldest_ns, each->oldest_ns);
-        *newest_ns = MAX(*newest_ns, time_at(each, each->times->len - 1));
+    return (*(const int64_t *)left > *(const int64_t *)right) -
+           (*(const int64_t *)left < *(const int64_t *)right);
+}
+
+static void merge_backlog(struct backlog_of_thread *pool, const struct backlog_of_thread *other)
+{
+    if (other->fresh_ns != NO_TIME &&
+        (pool->fresh_ns == NO_TIME || other->fresh_ns < pool->fresh_ns)) {
+        pool->fresh_ns = other->fresh_ns;
+        pool->thread = other->thread;
     }
-    for (unsigned i = 0; i < pairs->backlogs->len; i++)
-        backlog_at(pairs, i)->oldest_ns = oldest_ns;
-    return oldest;
+    if (duration_ns(&other->longest) > duration_ns(&pool->longest))
+        pool->longest = other->longest;
+    pool->oldest_ns = MIN(pool->oldest_ns, other->oldest_ns);
+    g_array_append_vals(pool->times, other->times->data, other->times->len);
+}
+
+/* For an answer from another thread. It may be to any, so all share their doubts from here on. */
+static struct backlog_of_thread *pool_backlogs(struct pairs *pairs)
+{
+    struct backlog_of_thread *pool = backlog_at(pairs, 0);
+    if (pairs->backlogs->len == 1)
+        return pool;
+    for (unsigned i = 1; i < pairs->backlogs->len; i++)
+        merge_backlog(pool, backlog_at(pairs, i));
+    g_array_sort(pool->times, compare_times);
+    g_array_set_size(pairs->backlogs, 1);
+    pairs->is_pooled = pairs->has_queued = true;
+    return pool;
 }
 
 static void answer(struct pairs *pairs, const struct passage *passage)
 {
-    struct backlog_of_thread *backlog = find_backlog(pairs, passage->thread);
+    struct backlog_of_thread *backlog =
+        find_backlog(pairs, passage->thread) ?: pool_backlogs(pairs);
     int64_t now_ns = passage->time_ns;
-    int64_t newest_ns = backlog ? time_at(backlog, backlog->times->len - 1) : NO_TIME;
-    if (!backlog)
-        backlog = find_oldest(pairs, &newest_ns);
+    int64_t newest_ns = time_at(backlog, backlog->times->len - 1);
     int64_t begin_ns = backlog->fresh_ns != NO_TIME ? backlog->fresh_ns : time_at(backlog, 0);
     g_autoptr(GArray) legs =
         passage->wakings ? g_array_new(false, false, sizeof(struct leg)) : NULL;
@@ -155,12 +176,15 @@ static void answer(struct pairs *pairs, const struct passage *passage)
         return;
     if (pairs->has_queued && backlog->longest.extent == EXTENT_MARGINAL)
         time_interval(pairs, backlog->longest, passage->thread, NULL);
+    pairs->is_pooled = false;
     g_array_remove_index(pairs->backlogs, (unsigned)(backlog - backlog_at(pairs, 0)));
 }
 
 /* An event that is both ends answers before it asks. */
 void pairs_pass(struct pairs *pairs, const struct passage *passage)
 {
+    const struct thread *thread = passage->thread;
+    pairs->has_older_thread |= thread && thread->id > 0 && !thread->is_seen_from_creation;
     if (passage->hops & 2 && pairs->backlogs->len > 0)
         answer(pairs, passage);
     if (passage->hops & 1)
@@ -168,18 +192,25 @@ void pairs_pass(struct pairs *pairs, const struct passage *passage)
 }
 
 /* Only a first event with no second after it is sure to be unanswered. */
-static void end_backlogs(struct pairs *pairs, enum extent extent, int64_t end_ns)
+static void end_backlog(struct pairs *pairs, const struct backlog_of_thread *backlog,
+                        enum extent extent, int64_t end_ns)
 {
-    for (unsigned i = 0; i < pairs->backlogs->len; i++) {
-        const struct backlog_of_thread *backlog = backlog_at(pairs, i);
-        bool is_fresh = backlog->fresh_ns != NO_TIME;
-        int64_t begin_ns = is_fresh ? backlog->fresh_ns : backlog->oldest_ns;
-        struct duration duration = {is_fresh ? extent : EXTENT_MARGINAL, begin_ns,
-                                    MAX(end_ns, begin_ns), is_fresh ? 0 : end_ns - begin_ns,
+    for (unsigned i = 0; i < backlog->times->len; i++) {
+        bool is_sure = i == 0 && backlog->fresh_ns != NO_TIME;
+        int64_t begin_ns = is_sure ? backlog->fresh_ns : backlog->oldest_ns;
+        struct duration duration = {extent, begin_ns, MAX(end_ns, begin_ns), 0,
                                     begin_ns - backlog->oldest_ns};
+        duration.shorter_ns = is_sure ? 0 : duration_ns(&duration);
         time_interval(pairs, duration, backlog->thread, NULL);
     }
+}
+
+static void end_backlogs(struct pairs *pairs, enum extent extent, int64_t end_ns)
+{
+    for (unsigned i = 0; i < pairs->backlogs->len; i++)
+        end_backlog(pairs, backlog_at(pairs, i), extent, end_ns);
     g_array_set_size(pairs->backlogs, 0);
+    pairs->is_pooled = false;
 }
 
 void pairs_begin_gap(struct pairs *pairs, const struct gap *gap)
@@ -194,16 +225,32 @@ void pairs_begin_gap(struct pairs *pairs, const struct gap *gap)
 void pairs_begin_recording(struct pairs *pairs)
 {
     pairs->doubt_ns = UNBOUNDED;
+    pairs->is_pooled = pairs->has_older_thread = false;
     g_array_set_size(pairs->backlogs, 0);
 }
 
-/* A first event in a gap, of whatever thread, may be unanswered for good. */
-void pairs_end_recording(struct pairs *pairs, const struct recording_span *span)
+/* Any second event may have answered one that went unseen, and left the seen one waiting. */
+static void doubt_pairing(struct pairs *pairs, const struct recording_span *span, int64_t since_ns,
+                          const char *cause)
 {
     struct interval_times *part = row_part(pairs->analysis, pairs->interval->row);
+    const struct gap_set *gaps = interval_gaps(pairs->interval, span);
+    if (!span->is_chosen)
+        return;
+    allow_unseen(&part->duration, gap_set_longest_between(gaps, since_ns, span->end_ns), false,
+                 cause);
+    distribution_doubt_whole(part->duration, cause);
+    part->count.below =
+        cause || since_ns < span->chosen_begin_ns ? part->count.value : part->count.below;
+    part->count.above = UNBOUNDED;
+}
+
+/* A first event in a gap may be unanswered for good. So may an earlier one, where they queue up. */
+void pairs_end_recording(struct pairs *pairs, const struct recording_span *span)
+{
     end_backlogs(pairs, EXTENT_OPEN, span->end_ns);
-    if (pairs->doubt_ns != UNBOUNDED)
-        allow_since(pairs, pairs->doubt_ns, span->end_ns);
-    if (interval_gaps(pairs->interval, span)->clear_ns > span->chosen_begin_ns)
-        part->count.above = UNBOUNDED;
+    if (pairs->doubt_ns != UNBOUNDED && interval_gaps(pairs->interval, span)->clear_ns != NO_TIME)
+        doubt_pairing(pairs, span, pairs->doubt_ns, NULL);
+    if (pairs->has_queued && pairs->has_older_thread)
+        doubt_pairing(pairs, span, span->start_ns, QUEUED_BEFORE_START);
 }
