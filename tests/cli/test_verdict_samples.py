@@ -12,6 +12,7 @@ import pytest
 from harness import CONTRAIL, contrail, shared, wait_until
 from recorder_harness import FIXTURES
 from schedules import row, stats
+from simulator import stock
 from simulator.story import Story
 from simulator.trial import bounds_of
 
@@ -315,3 +316,124 @@ def test_one_cpu_s_data_may_end_before_another_s(tmp_path, verdicts):
     for source in (tmp_path / "cut", tmp_path / "trace"):
         assert verdicts(spacing, source) == "inconclusive"
         assert verdicts(count, source, "--end=2.314401770") == "inconclusive"
+
+
+def interval(figure, capture, *arguments):
+    return bounds("intervals", "request..reply", f"duration_{figure}", capture,
+                  "--interval=request..reply", *arguments)
+
+
+def exchange(story, **times):
+    """Each keyword is an event, with its times."""
+    for event, its_times in times.items():
+        for time in its_times:
+            story.tell(time, "event", event)
+    return story
+
+
+def test_every_queued_interval_counts_in_the_total(tmp_path):
+    story = exchange(Story("A").start(1000, "A"), request=(1000, 2000, 3000), reply=(4000,))
+    low, high = interval("total", story.record(tmp_path / "c", end=100_000))
+    assert low <= 198 * MS <= high
+
+
+def test_after_a_foreign_reply_nobody_knows_whose_request_is_left(tmp_path):
+    story = Story("A", "B", "C").start(1000, "A").tell(1000, "event", "request")
+    story.start(50_000, "B").tell(50_000, "event", "request")
+    story.start(51_000, "C").tell(51_000, "event", "reply")
+    assert interval("max", story.record(tmp_path / "c", end=200_000))[0] <= 150 * MS
+    story.tell(52_000, "event", "request").switch(53_000, "B").tell(53_000, "event", "reply")
+    assert interval("max", story.record(tmp_path / "c", end=200_000))[0] <= 148 * MS
+
+
+@pytest.mark.parametrize("is_answered", [True, False])
+def test_one_thread_s_pair_does_not_clear_another_s_hidden_request(is_answered, tmp_path):
+    story = exchange(Story("ACS", "LOG").start(1000, "ACS"), request=(1000, 2010), reply=(1100,))
+    story.tell(2000, "pause").tell(2020, "resume").start(2100, "LOG")
+    exchange(story, request=(2200,), reply=(2300,)).switch(2400, "ACS")
+    capture = story.tell(500_010, "event", "reply" if is_answered else "sample").record(
+        tmp_path / "c")
+    assert interval("max", capture)[1] >= 498 * MS
+
+
+def test_a_reply_too_many_shows_that_a_gap_hid_a_request(tmp_path):
+    story = Story("A").start(1000, "A").tell(2000, "pause").tell(2020, "resume")
+    exchange(story, request=(2010, 3000), reply=(3100, 90_010))
+    assert interval("max", story.record(tmp_path / "c"))[1] >= 88 * MS
+
+
+def test_a_queue_may_hold_requests_from_before_the_start(tmp_path):
+    story = Story("A", exist_already=True).start(1000, "A")
+    exchange(story, request=(1000, 1100), reply=(1200, 1300, 90_000))
+    assert interval("max", story.record(tmp_path / "c"))[1] >= 89 * MS
+
+
+def test_a_call_that_begins_in_a_gap_may_wait_for_ever(tmp_path, verdicts):
+    story = Story("ACS", "LOG").start(1000, "ACS").tell(2000, "pause").tell(2010, "call", "inner")
+    story.tell(2020, "resume").start(2100, "LOG").tell(2200, "call", "inner")
+    story.tell(2300, "return", "inner").switch(2400, "ACS", "time").switch(2500, None, "event")
+    capture = story.jobs("LOG", 3000).record(tmp_path / "c", end=500_000)
+    assert verdicts("function inner elapsed_max <= 100ms", capture) == "inconclusive"
+
+
+def test_a_call_that_stock_rtems_lost_may_never_return(tmp_path, verdicts):
+    story = Story("ACS", "LOG").start(2100, "ACS").tell(2200, "call", "outer").start(2300, "LOG")
+    exchange(story, sample=range(2400, 3000, 10)).switch(5000, "ACS").switch(6000, "LOG")
+    story.tell(7000, "call", "outer").tell(7100, "return", "outer").history.end = 100_000
+    stock.record(story.history, stock.Setup(ring=32), tmp_path / "c")
+    rule = f"function {stock.SPELLINGS['outer']} elapsed_max <= 50ms"
+    assert verdicts(rule, tmp_path / "c") == "inconclusive"
+
+
+def test_a_new_name_after_a_gap_may_be_a_new_thread(tmp_path, verdicts):
+    story = Story("OLD").jobs("OLD", 1000).tell(3000, "pause").tell(3010, "end", 1)
+    story.tell(3020, "resume").wake(4000, "OLD").tell(4010, "name", 1, 1, "NEW")
+    capture = story.switch(4020, "OLD").switch(50_000, None, "time").record(tmp_path / "c")
+    assert verdicts("thread OLD response_max <= 5ms", capture) == "inconclusive"
+
+
+def test_a_job_that_may_have_begun_before_the_start_may_not_count(tmp_path):
+    story = Story("ACS", "LOG", exist_already=True).start(1000, "LOG")
+    capture = story.jobs("ACS", 2000, 10_000).record(tmp_path / "c")
+    assert bounds("threads", "ACS", "response_count", capture) == (1, 2)
+
+
+def test_a_job_that_may_go_on_past_the_end_may_not_count(tmp_path):
+    story = periodic().start(30_000, "ACS", 10_000).switch(31_000, None, "event")
+    capture = story.start(32_000, "ACS").record(tmp_path / "c", end=90_000)
+    assert bounds("threads", "ACS", "response_count", capture) == (2, 3)
+
+
+def test_a_thread_may_have_ended_in_a_gap_before_the_chosen_times(tmp_path, verdicts):
+    story = Story("ACS", "LOG").jobs("LOG", 1000).tell(3000, "pause").tell(3010, "end", 2)
+    capture = story.tell(3020, "resume").jobs("ACS", 4000, 20_000).record(tmp_path / "c")
+    assert verdicts("thread * load > 0%", capture, "--begin=+10ms") == "inconclusive"
+
+
+def test_a_wake_up_that_a_gap_cuts_may_belong_to_another_cpu(tmp_path, verdicts):
+    story = Story("ACS", cpus=2).jobs("ACS", 1000).wake(5000, "ACS").tell(50_000, "pause")
+    story.switch(50_010, "ACS", cpu=1).tell(50_020, "resume")
+    assert verdicts("thread ACS wakeup_latency_max <= 1ms", story.record(tmp_path / "c"),
+                    "--cpu=0") == "inconclusive"
+
+
+def test_an_owner_first_seen_at_the_waiter_s_priority_may_have_inherited_it(tmp_path, verdicts):
+    story = Story("ACS", "LOG", exist_already=True).start(1000, "ACS")
+    story.tell(1100, "lock_wait", 1, 77, 2, 0).switch(1100, None, "mutex")
+    story.tell(1101, "priority", 2, 1).wake(9000, "ACS").switch(9000, "ACS")
+    assert verdicts("thread ACS inversion_max <= 1ms", story.record(tmp_path / "c")) == (
+        "inconclusive")
+
+
+def test_a_new_thread_that_waits_straight_after_a_gap_is_blocked(tmp_path):
+    story = Story("ACS", "LOG").tell(100, "pause").start(200, "ACS").tell(300, "resume")
+    capture = story.switch(400, None, "time").jobs("LOG", 1000).record(tmp_path / "c", end=90_400)
+    assert bounds("threads", "ACS", "blocked_time", capture)[1] >= 90 * MS
+
+
+def test_an_interrupt_that_a_gap_leaves_seen_once_may_have_stopped(tmp_path):
+    story = Story("ACS").tell(100, "pause").tell(300, "resume")
+    for time in 200, 1000:
+        story.tell(time, "interrupt_entry", 5).tell(time + 10, "interrupt_exit", 5)
+    found = stats(story.record(tmp_path / "c", end=91_000), status=None)["interrupts"][0]
+    assert bounds_of(found, "spacing_max")[1] >= 90 * MS

@@ -53,7 +53,7 @@ static void time_slack(struct analysis *analysis, struct budget *part, const str
                                deadline_ns != job->release.period_ns && part->longest_job_ns > 0;
     part->deadline_ns = deadline_ns;
     allow_for_deadline(part, deadline_ns);
-    struct sample sample = sample_of(&job->duration, job->thread, NULL);
+    struct sample sample = sample_of_job(job);
     measure_slowly(analysis, part, &part->slack, sample_with(sample, sample.value - deadline_ns));
 }
 
@@ -61,7 +61,7 @@ static inline void time_execution(struct analysis *analysis, struct budget *part
                                   const struct job *job)
 {
     const struct recording_span *span = job->thread->span;
-    struct sample sample = sample_of(&job->duration, job->thread, NULL);
+    struct sample sample = sample_of_job(job);
     sample.value = job->execution_ns;
     sample.below = MIN(job->less_execution_ns, sample.value);
     sample.above = job->more_execution_ns;

@@ -139,8 +139,10 @@ static void time_start(struct analysis *analysis, struct job_times *part, const 
     delay.longer_ns = release->earlier_ns;
     if (!release->is_exact) /* The job may have run already. */
         delay.shorter_ns = duration_ns(&delay);
+    struct sample sample = sample_of(&delay, job->thread, NULL);
+    sample.is_borderline = job->is_borderline && release->earlier_ns > 0;
     if (release->start_ns != NO_TIME || job->is_starved)
-        measure(analysis, part, &part->start_delay, sample_of(&delay, job->thread, NULL));
+        measure(analysis, part, &part->start_delay, sample);
     else
         allow_unseen(&part->start_delay, duration_ns(&job->duration) + job->duration.longer_ns,
                      delay.extent == EXTENT_MARGINAL, columns[0].cause);
@@ -182,7 +184,7 @@ static void on_job(struct observer *observer, const struct job *job)
     if (job->duration.extent == EXTENT_UNTIMED)
         return;
     int64_t ruled_ns = find_ruled_ns((struct jobs *)analysis, part, job->thread);
-    measure(analysis, part, &part->response, sample_of(&job->duration, job->thread, NULL));
+    measure(analysis, part, &part->response, sample_of_job(job));
     if (is_periodic || ruled_ns != NO_VALUE)
         judge(analysis, part, job, ruled_ns);
     if (is_periodic == part->is_periodic)

@@ -159,8 +159,10 @@ static inline enum outcome compare(const struct finding *finding, const struct r
         return OUTCOME_INCONCLUSIVE;
     if (estimate->low >= rule->low && estimate->high <= rule->high)
         return OUTCOME_PASSED;
-    /* With no instance seen, there may be none to break the rule. */
-    bool exists = estimate->value != NO_VALUE || estimate->is_unfinished;
+    /* With no instance or no life seen, there may be none to break the rule. */
+    const struct thread *thread = finding->row ? finding->row->thread : NULL;
+    bool exists = (estimate->value != NO_VALUE || estimate->is_unfinished) &&
+                  !(thread && thread->may_have_ended_early);
     return exists && (estimate->low > rule->high || estimate->high < rule->low)
                ? OUTCOME_VIOLATED
                : OUTCOME_INCONCLUSIVE;

@@ -40,7 +40,9 @@ static struct incomplete *find_incomplete(struct distribution *distribution)
         *incomplete = (struct incomplete){.longest = NO_VALUE,
                                           .max_low = NO_VALUE,
                                           .max_high = NO_VALUE,
-                                          .counted_max = NO_VALUE};
+                                          .counted_max = NO_VALUE,
+                                          .borderline_low = UNBOUNDED,
+                                          .borderline_high = NO_VALUE};
         samples_init(&incomplete->open);
         samples_init(&incomplete->lows);
         samples_init(&incomplete->highs);
@@ -86,6 +88,7 @@ void distribution_doubt_whole(struct distribution *distribution, const char *cau
     samples_deinit(&incomplete->highs);
     samples_init(&incomplete->lows);
     samples_init(&incomplete->highs);
+    incomplete->borderline_count = 0;
     distribution->has_bounds = true;
 }
 
@@ -98,15 +101,22 @@ void distribution_blur(struct distribution *distribution, int64_t error)
 static void add_bounds(struct distribution *distribution, const struct sample *sample)
 {
     struct incomplete *incomplete = find_incomplete(distribution);
+    int64_t low = MAX(subtract_or_unbounded(sample->value, sample->below), distribution->floor);
     int64_t high = add_or_unbounded(sample->value, sample->above);
     if (!distribution->has_bounds) {
         distribution->has_bounds = true;
         samples_init_copy(&incomplete->lows, &distribution->whole);
         samples_init_copy(&incomplete->highs, &distribution->whole);
     }
-    samples_add(&incomplete->lows,
-                MAX(subtract_or_unbounded(sample->value, sample->below), distribution->floor));
-    samples_add(&incomplete->highs, high);
+    if (sample->is_borderline) {
+        incomplete->borderline_count++;
+        incomplete->borderline_low = MIN(incomplete->borderline_low, low);
+        incomplete->borderline_high = MAX(incomplete->borderline_high, high);
+        incomplete->max_low = MAX(incomplete->max_low, low);
+    } else {
+        samples_add(&incomplete->lows, low);
+        samples_add(&incomplete->highs, high);
+    }
     if (sample->below > 0 || sample->above > 0)
         raise_max(incomplete, high, sample->cause);
 }
@@ -202,6 +212,24 @@ static struct estimate estimate_count(const struct distribution *distribution,
                              begun > 0};
 }
 
+/* A borderline instance may count or not, so each bound takes it at the extreme on its side. */
+static void allow_for_borderline(struct estimate *estimate, const struct incomplete *incomplete,
+                                 enum statistic statistic, int64_t floor)
+{
+    struct samples lows, highs;
+    samples_init_copy(&lows, &incomplete->lows);
+    samples_init_copy(&highs, &incomplete->highs);
+    bool is_total = statistic == STATISTIC_TOTAL;
+    for (uint64_t i = 0; i < incomplete->borderline_count; i++) {
+        samples_add(&lows, MIN(incomplete->borderline_low, is_total ? 0 : lows.min));
+        samples_add(&highs, MAX(incomplete->borderline_high, is_total ? 0 : highs.max));
+    }
+    estimate->low = read_with_open(&lows, &incomplete->open, statistic, floor).low;
+    estimate->high = read_with_open(&highs, &incomplete->open, statistic, floor).high;
+    samples_deinit(&lows);
+    samples_deinit(&highs);
+}
+
 static void widen(struct estimate *estimate, const struct distribution *distribution,
                   enum statistic statistic)
 {
@@ -214,6 +242,8 @@ static void widen(struct estimate *estimate, const struct distribution *distribu
     int64_t max_high = MAX(MAX(highs->max, incomplete->max_low), incomplete->max_high);
     estimate->low = read_with_open(lows, &incomplete->open, statistic, floor).low;
     estimate->high = read_with_open(highs, &incomplete->open, statistic, floor).high;
+    if (incomplete->borderline_count > 0)
+        allow_for_borderline(estimate, incomplete, statistic, floor);
     estimate->cause = incomplete->cause ?: estimate->cause;
     if (statistic == STATISTIC_MAX) {
         estimate->low = MAX(estimate->low, incomplete->max_low);
@@ -228,7 +258,8 @@ static void widen(struct estimate *estimate, const struct distribution *distribu
                                         (__int128)incomplete->open_slack * incomplete->open.count);
     } else if (statistic == STATISTIC_MIN) {
         estimate->low = incomplete->has_unseen ? floor : estimate->low;
-        estimate->high = highs->count > 0 ? estimate->high : UNBOUNDED;
+        estimate->high =
+            highs->count + incomplete->borderline_count > 0 ? estimate->high : UNBOUNDED;
     } else if (incomplete->has_unseen) {
         estimate->low = floor;
         estimate->high = max_high;

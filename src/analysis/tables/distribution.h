@@ -59,6 +59,7 @@ struct sample {
     int64_t above; /* or more. */
     const char *cause;
     struct instance instance;
+    bool is_borderline; /* It seems whole, but may be open or marginal. Then `above` is not 0. */
 };
 
 struct distribution {
@@ -81,7 +82,10 @@ struct incomplete {
     struct samples open;
     struct samples lows; /* The bounds of the whole ones, once any has been inexact. */
     struct samples highs;
-    int64_t open_slack; /* By how much an open one may be longer than that says. */
+    int64_t open_slack;        /* By how much an open one may be longer than that says. */
+    uint64_t borderline_count; /* These are not among the lows and highs. */
+    int64_t borderline_low;
+    int64_t borderline_high;
     uint64_t cut_count;
     __int128 cut_total;
     int64_t max_low;

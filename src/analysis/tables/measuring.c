@@ -106,6 +106,9 @@ void close_spacing(struct analysis *analysis, void *part, struct distribution **
         allow_unseen_spacing(cell, span, last, end_ns, gaps);
     else if (is_expected)
         measure(analysis, part, cell, sample_of(&spacing, NULL, NULL));
+    else if (!last->is_repeat && (gaps->clear_ns != NO_TIME || span->gap_count > 0))
+        allow_unseen(cell, duration_ns(&spacing), false,
+                     NULL); /* A gap may hide that it repeats. */
 }
 
 void highlight(const struct analysis *analysis, struct highlight found)

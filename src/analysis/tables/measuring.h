@@ -42,7 +42,15 @@ static inline struct sample sample_of(const struct duration *duration, const str
                            duration->shorter_ns,
                            duration->longer_ns,
                            NULL,
-                           {duration->begin_ns, duration->end_ns, thread, cpu, .span = NULL}};
+                           {duration->begin_ns, duration->end_ns, thread, cpu, .span = NULL},
+                           false};
+}
+
+static inline struct sample sample_of_job(const struct job *job)
+{
+    struct sample sample = sample_of(&job->duration, job->thread, NULL);
+    sample.is_borderline = job->is_borderline;
+    return sample;
 }
 
 static inline struct sample sample_with(struct sample sample, int64_t value)

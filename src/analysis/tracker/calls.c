@@ -244,15 +244,17 @@ static void skip_return(struct tracker *tracker, struct thread *thread)
 }
 
 /*
- * A thread whose work has gone on ever since a gap may have entered anything there, and be in it
+ * A thread that has had no new work since a gap may have entered anything there, and be in it
  * still. One that was waiting for work before the gap, and has not stirred since, is taken to wait.
  */
 static int64_t find_unfinished_since_ns(const struct tracker *tracker, const struct thread *thread)
 {
     if (thread->id <= 0 || thread->activity == ACTIVITY_ENDED)
         return NO_TIME;
-    if (thread->activity == ACTIVITY_RUNNING && !thread->span->capabilities->has_thread_states)
+    if (!thread->span->capabilities->has_thread_states && thread->span->evidence & HAS_SWITCHES)
         return MAX(thread->calls.last_ns, thread->span->start_ns);
+    if (thread->calls.doubt_ns != NO_TIME)
+        return thread->calls.doubt_ns;
     if (thread->activity != ACTIVITY_UNKNOWN)
         return thread->jobs.doubt_ns;
     if (thread->doubt.was_resting || !has_gap_since(tracker, ASPECT_CALLS, tracker->span->begin_ns))

@@ -24,6 +24,7 @@ struct cpu *cpu_create(struct tracker *tracker, int64_t id)
     };
     memcpy(cpu->gaps, tracker->everywhere, sizeof cpu->gaps);
     *array_place(tracker->cpus, cpu->index) = cpu;
+    tracker->hides_cpus |= !cpu->is_shown;
     g_ptr_array_add(tracker->present_cpus, cpu);
     id_map_set(&span->machine->cpus, (uint64_t)id, cpu);
     id_map_set(&tracker->cpus_by_id, (uint64_t)id, cpu);

@@ -201,6 +201,7 @@ struct call_stack {
     unsigned capacity;
     uint64_t excess_depth;
     int64_t last_ns;
+    int64_t doubt_ns; /* Its work came out of a gap that began then, and no other has followed. */
 };
 
 struct release {
@@ -279,6 +280,7 @@ struct thread {
     /* It came out of a gap under another name, so it was renamed or its id was reused. */
     bool may_be_two_lives;
     bool may_be_part_of_life;
+    bool may_have_ended_early; /* In a gap, before the chosen times. */
 
     enum activity activity;
     int64_t since_ns;

@@ -61,6 +61,14 @@ static inline void time_execution(const struct tracker *tracker, struct job *job
         job->more_execution_ns += (release->is_exact ? used_ns : length_ns) - job->execution_ns;
 }
 
+static inline bool may_precede_span(const struct thread *thread, const struct release *release)
+{
+    int64_t earliest_ns = release->time_ns - release->earlier_ns;
+    return G_UNLIKELY(release->earlier_ns > 0) &&
+           (earliest_ns < thread->span->chosen_begin_ns ||
+            (earliest_ns <= thread->span->start_ns && !thread->is_seen_from_creation));
+}
+
 void jobs_end(struct tracker *tracker, struct thread *thread, unsigned count, enum extent extent,
               int64_t end_ns)
 {
@@ -73,6 +81,8 @@ void jobs_end(struct tracker *tracker, struct thread *thread, unsigned count, en
                           gaps_in_waits(tracker, thread),
                           .is_starved =
                               (i == 0 || jobs->marks_period_waits) && release->start_ns == NO_TIME};
+        job.is_borderline = job.duration.extent == EXTENT_WHOLE &&
+                            (extent == EXTENT_OPEN || may_precede_span(thread, release));
         time_execution(tracker, &job, count > 1 && !jobs->marks_period_waits);
         NOTIFY(tracker, job, &job);
     }

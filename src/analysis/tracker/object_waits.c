@@ -75,11 +75,13 @@ void object_wait_end(struct tracker *tracker, struct thread *thread, enum extent
         .waker = waker,
         .duration = thread_duration(tracker, thread, extent, pending->begin_ns, end_ns),
         .waiter_priority = pending->waiter_priority,
-        .owner_priority = owner && pending->owner_priority == PRIORITY_UNKNOWN
-                              ? thread_base_priority(owner)
-                              : pending->owner_priority,
+        .owner_priority = pending->owner_priority,
         .owner_ready_ns = owner ? MAX(ready_ns(tracker, owner) - pending->owner_ready_ns, 0) : 0,
     };
+    /* An owner that is as urgent by now may have inherited that. */
+    if (owner && wait.owner_priority == PRIORITY_UNKNOWN &&
+        thread_base_priority(owner) > wait.waiter_priority)
+        wait.owner_priority = thread_base_priority(owner);
     pending->begin_ns = NO_TIME;
     NOTIFY(tracker, object_wait, &wait);
 }

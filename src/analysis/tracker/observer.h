@@ -114,6 +114,7 @@ struct job {
     struct duration duration;
     const struct gap_set *gaps; /* Those that may hide its releases. */
     bool is_starved;            /* It is known not to have run yet. */
+    bool is_borderline;         /* It seems whole, but may cross an edge of the span. */
     int64_t execution_ns;       /* Less preemption, waits and interrupts. */
     int64_t less_execution_ns;  /* By how much that may be less, */
     int64_t more_execution_ns;  /* or more. */

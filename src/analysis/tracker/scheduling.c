@@ -81,6 +81,7 @@ static inline void end_wait(struct tracker *tracker, struct thread *thread,
         object_wait_end(tracker, thread, EXTENT_WHOLE, tracker->now_ns, waker);
     if (thread->wait.is_for_lock)
         return;
+    thread->calls.doubt_ns = NO_TIME;
     if (infers_period_waits(thread))
         period_waits_wake(tracker, thread);
     if (thread->jobs.count == 0)
@@ -138,6 +139,7 @@ static void find_running(struct tracker *tracker, struct thread *thread)
     }
     thread->cpu = tracker->cpu;
     thread_reveal(tracker, thread, ACTIVITY_RUNNING);
+    set_activity(tracker, thread, ACTIVITY_RUNNING);
 }
 
 /* The event that tells what a thread will wait for comes before its switch. */

@@ -35,6 +35,7 @@ struct thread *thread_create(struct tracker *tracker, int64_t id)
                  .finished_ns = NO_TIME,
                  .missed_ns = NO_TIME},
         .doubt = {0, start_ns, start_ns, false},
+        .calls.doubt_ns = NO_TIME,
         .object_wait.begin_ns = NO_TIME,
     };
     g_ptr_array_add(tracker->threads, thread);
@@ -124,7 +125,6 @@ static struct thread *rename_or_replace(struct tracker *tracker, struct thread *
     enum vocab_event event = tracker->class->binding.event;
     /* Where each new name is announced, a gap may hide the end of one life and the next's start. */
     bool is_unannounced = tracker->class->capabilities->announces_renames &&
-                          (event != VOCAB_RENAME || thread->activity == ACTIVITY_UNKNOWN) &&
                           thread->name_length > 0 &&
                           tracker->span->gaps[ASPECT_SWITCHES].clear_ns > thread->first_ns;
     bool is_notice = event == VOCAB_STATE_DUMP || event == VOCAB_RENAME;

@@ -58,6 +58,7 @@ struct tracker {
 
     struct filter *filter;
     bool is_filtering;
+    bool hides_cpus;
     struct load_map *load_map;
     uint64_t layout; /* Rises whenever other code may have come to an address. */
 
@@ -181,11 +182,16 @@ static inline struct duration duration_between(const struct tracker *tracker, en
     return duration;
 }
 
+static inline bool touches_shown_cpu(const struct thread *thread, int64_t since_ns)
+{
+    return thread->scheduling.shown_ns > since_ns ||
+           (thread->activity == ACTIVITY_RUNNING && thread->cpu->is_shown);
+}
+
 /* An instance that belongs to a CPU that is not shown counts only if it touched one that is. */
 static inline void duration_disown(struct duration *duration, const struct thread *thread)
 {
-    bool touches = thread->scheduling.shown_ns > duration->begin_ns ||
-                   (thread->activity == ACTIVITY_RUNNING && thread->cpu->is_shown);
+    bool touches = touches_shown_cpu(thread, duration->begin_ns);
     if (duration->extent != EXTENT_UNTIMED)
         duration->extent = touches ? EXTENT_MARGINAL : EXTENT_UNTIMED;
 }
@@ -198,6 +204,9 @@ static inline struct duration thread_duration(const struct tracker *tracker,
     struct duration duration = duration_between(tracker, extent, begin_ns, end_ns);
     if (G_UNLIKELY(!is_shown(thread->cpu)))
         duration_disown(&duration, thread);
+    else if (G_UNLIKELY(extent == EXTENT_CUT) && tracker->hides_cpus &&
+             !touches_shown_cpu(thread, begin_ns))
+        duration.shorter_ns = duration_ns(&duration); /* It may have gone on to a hidden one. */
     return duration;
 }
 

@@ -125,6 +125,8 @@ static void reveal_jobs(struct tracker *tracker, struct thread *thread, enum act
             is_certain ? hidden_until_ns(tracker, ASPECT_WAITS, since_ns) : tracker->now_ns;
         jobs_find_active(tracker, thread, time_ns, since_ns,
                          !has_gap && !thread->scheduling.is_new);
+        if (has_gap && thread->calls.doubt_ns == NO_TIME)
+            thread->calls.doubt_ns = thread->jobs.doubt_ns;
         if (activity == ACTIVITY_RUNNING)
             jobs_start(thread, time_ns);
         return;
@@ -169,6 +171,7 @@ static void close_unknown(struct tracker *tracker, struct thread *thread,
     bool has_gap = has_gap_since(tracker, ASPECT_WAITS, thread->since_ns);
     if (thread->id <= 0 || (thread->scheduling.is_new && !has_gap))
         return;
+    thread->may_have_ended_early = has_gap && thread->since_ns < tracker->span->chosen_begin_ns;
     /* It would have run before every CPU fell idle, had it been ready from the start. */
     struct possibilities may_be = {survey->has_vacancy, has_gap || !survey->have_all_idled, true};
     tell_unknown_state(tracker, thread, may_be, survey->vacant_ns);
