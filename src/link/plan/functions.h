@@ -29,7 +29,8 @@ struct link_function {
     GPtrArray *names;                /* Its symbols. There is at least one. */
     bool is_foreign;                 /* It comes with the toolchain or the recorder. */
     bool is_recorder;
-    uint64_t begin; /* Within its section. */
+    bool is_resolver; /* Of an IFUNC, whose name it bears too. */
+    uint64_t begin;   /* Within its section. */
     uint64_t end;
 
     GArray *references;

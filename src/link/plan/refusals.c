@@ -71,6 +71,15 @@ static bool returns_twice(const struct link_function *function)
     return has_name_in(function, names);
 }
 
+/* Their addresses are planted as return addresses, so they have none of their own to replace. */
+static bool is_returned_to(const struct link_function *function)
+{
+    static const char *const names[] = {"__start_context",   "__startcontext",
+                                        "__restore_rt",      "__default_*sa_restorer",
+                                        "__*sigreturn_stub", NULL};
+    return has_name_in(function, names);
+}
+
 /* They have conventions of their own, or the linker rewrites the code that calls them. */
 static bool has_special_callers(const struct link_function *function)
 {
@@ -163,6 +172,10 @@ const char *refusals_find(struct refusals *refusals, const struct link_function 
                "PowerPC";
     if (returns_twice(function))
         return "it returns twice";
+    if (is_returned_to(function))
+        return "it is reached by a return, not by a call";
+    if (function->is_resolver)
+        return "the loader runs it to choose among versions of a function (IFUNC), so trace those";
     if (has_special_callers(function))
         return "it depends on being called directly";
     if (function->is_recorder || g_hash_table_contains(refusals->under_recorder, function))
