@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections import Counter
 
 import pytest
@@ -64,6 +65,63 @@ def test_an_argument_that_the_optimiser_dropped_is_unknown(tmp_path):
     """)
     project.check(["--strict", "--strings", "-t", "note"], *objects)
     assert "note(text = ?, level = 7)" in project.printed()
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("clang", "-O2"), ("gcc", "-O2"), ("gcc", "-gno-variable-location-views")])
+@pytest.mark.parametrize("linkage, before", [("", 0), ("static", 0), ("", 6)])
+def test_an_assigned_parameter_is_right_or_unknown(tmp_path, compiler, flags, linkage, before):
+    project = Project(tmp_path, compiler)
+    bodies = ["a = b * 2; out = a;", "a = 5; out = a + b;", "a = b; out = a;", "a++; out = a + b;",
+              "long t = a; a = b; b = t; out = a; out = b;", "a = b + 1; out = a;",
+              "a = (long)&out; out = a; out = b;", "out = a; out = b;"]
+    parameters = "".join(f"long p{i}, " for i in range(before)) + "long a, long b"
+    objects = project.compile(flags, main_c="volatile long out, x = 51, y = 7;" + "".join(
+        f"{linkage} __attribute__((noinline)) void f{i}({parameters}) {{ {body} }}"
+        for i, body in enumerate(bodies)) + "int main(void) {" + "".join(
+        f"f{i}({'0, ' * before}x, y);" for i in range(len(bodies))) + "}")
+    project.check(["-t", "f?"], *objects)
+    calls = re.findall(r"f\d\(.*(a = .*)\)", project.printed())
+    assert len(calls) == len(bodies) and calls[-1] == "a = 51, b = 7"
+    assert [call for call in calls if not re.fullmatch(r"a = (51|\?), b = (7|\?)", call)] == []
+
+
+@pytest.mark.parametrize("flags, shown", [("-O0", "a = ?, b = ?"), ("-O2", "a = 3, b = 4")])
+def test_a_convention_that_dwarf_does_not_name(project, flags, shown):
+    objects = project.compile(flags, main_c="""
+        struct one { float value; };
+        __attribute__((ms_abi, noipa)) struct one sum(int a, int b) { return (struct one){a + b}; }
+        __attribute__((ms_abi, noipa)) long double wide(float x, int n) { return x + n; }
+        int main(void) { return sum(3, 4).value + wide(1, 2) != 10; }
+    """)
+    project.check(["-t", "sum", "-t", "wide"], *objects)
+    for text in [f"sum({shown})", "sum returned ?", "wide returned ?"]:
+        assert text in project.printed()
+
+
+def test_what_is_entered_without_a_call_is_refused(project):
+    objects = project.compile(main_c="""
+        #include <ucontext.h>
+        static int fast(int x) { return x + 1; }
+        static void *choose(void) { return fast; }
+        int step(int) __attribute__((ifunc("choose")));
+        static ucontext_t outer, inner;
+        static char stack[65536];
+        static void task(void) { step(1); }
+        int main(void)
+        {
+            getcontext(&inner);
+            inner.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+            inner.uc_link = &outer;
+            makecontext(&inner, task, 0);
+            return swapcontext(&outer, &inner);
+        }
+    """)
+    report = project.check(["-t", "main.o", "-t", "__start_context", "--manifest", "manifest"],
+                           "-static", *objects)
+    assert "IFUNC" in report["choose"][1] and "by a return" in report["__start_context"][1]
+    assert entries(project.trace) == ["main", "task", "fast"]
+    assert "IFUNC" in project.link(["--strict", "-t", "step"], *objects, status=1).stderr
 
 
 def test_a_wrong_declaration_only_shows_wrong_values(project):

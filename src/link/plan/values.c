@@ -173,9 +173,8 @@ static bool agrees(const struct value_place *located, const struct value_place *
     return true;
 }
 
-/* Returns whether DWARF gives the parameter any location at all. */
-static bool locate(const struct value_source *source, size_t index, const struct ctype *type,
-                   struct value_place *place)
+/* Returns the number of operations, which is 0 if the parameter is nowhere at the entry. */
+static size_t find_location(const struct value_source *source, size_t index, Dwarf_Op **operations)
 {
     const struct parameter *parameter =
         &g_array_index(source->signature->parameters, struct parameter, index);
@@ -183,15 +182,54 @@ static bool locate(const struct value_source *source, size_t index, const struct
     Dwarf_Attribute location;
     if (!find_instance(source->definition, &parameter->die, &instance) ||
         !dwarf_attr(&instance, DW_AT_location, &location))
-        return false;
-    Dwarf_Op *operations;
-    size_t count = find_entry_location(&location, source->address, &operations);
+        return 0;
+    return find_entry_location(&location, source->address, operations);
+}
+
+static struct value_place locate(const struct value_source *source, size_t index,
+                                 const struct ctype *type)
+{
+    Dwarf_Op *operations = NULL;
+    size_t count = find_location(source, index, &operations);
     /* Clang lists the halves of a number from the lower, whatever the byte order. */
     bool is_misordered = source->layout.is_clang && source->layout.is_big_endian && count > 1;
-    if (count > 0 &&
-        (is_misordered || !read_registers(source, operations, count, type->size, place)))
-        *place = (struct value_place){0};
-    return true;
+    struct value_place place = {0};
+    if (is_misordered || !read_registers(source, operations, count, type->size, &place))
+        return (struct value_place){0};
+    return place;
+}
+
+static bool is_slot_shared(const struct value_source *source, size_t index, const Dwarf_Op *slot)
+{
+    for (size_t i = 0; i < source->signature->parameters->len; i++) {
+        Dwarf_Op *other = NULL;
+        if (i != index && find_location(source, i, &other) > 0 && other->atom == slot->atom &&
+            other->number == slot->number)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * For a parameter that DWARF does not simply put in registers: whether the function uses what was
+ * passed. A later location proves nothing, as it may be that of a value assigned since.
+ */
+static bool is_received(const struct value_source *source, size_t index,
+                        const struct value_place *expected)
+{
+    Dwarf_Op *operations = NULL;
+    size_t count = find_location(source, index, &operations);
+    if (count == 0 || expected->count == 0)
+        return false;
+    if (expected->parts->source == CONTRAIL_FROM_STACK)
+        return count == 1 && operations->atom == DW_OP_fbreg &&
+               !is_slot_shared(source, index, operations);
+    unsigned base = operations->atom - (unsigned)DW_OP_breg0;
+    struct value_place first = {0};
+    return source->processor->place_register(&source->layout,
+                                             base < 32 ? base : register_of(operations),
+                                             (unsigned)expected->parts->size, &first) &&
+           agrees(&first, expected);
 }
 
 /* A parameter that has been assigned another seems to be in that one's register. */
@@ -205,7 +243,29 @@ static bool is_shared(const struct value_place *places, size_t count, size_t ind
     return false;
 }
 
-/* Where the locations contradict the convention, only they are believed. */
+/* Two that have been exchanged seem to have taken their registers in the wrong order. */
+static bool is_exchanged(const struct value_place *places, size_t count, size_t index)
+{
+    const struct value_part *own = places[index].parts;
+    for (size_t i = 0; i < count; i++) {
+        const struct value_part *other = places[i].parts;
+        if (places[i].count > 0 && other->source == own->source && other->size == own->size &&
+            (i < index ? other->at > own->at : other->at < own->at))
+            return true;
+    }
+    return false;
+}
+
+/* Any other result may be elsewhere under a convention that is not the usual one. */
+static bool is_returned_alike(const struct ctype *type)
+{
+    return (type->kind == CTYPE_INTEGER || type->kind == CTYPE_POINTER) && type->size <= 8;
+}
+
+/*
+ * GCC does not say that a function has another convention, so its locations overrule ours. Clang
+ * does say so, but its locations may be those after the first assignments, so both must agree.
+ */
 static void apply_locations(struct traced *traced, const struct value_source *source,
                             const struct compilation *compilation)
 {
@@ -216,25 +276,51 @@ static void apply_locations(struct traced *traced, const struct value_source *so
         struct call_value *value = traced_parameter(traced, i);
         const struct ctype *declared =
             g_array_index(source->signature->parameters, struct parameter, i).type;
-        bool is_alive = locate(source, i, declared, &places[i]);
+        places[i] = locate(source, i, declared);
         bool is_misread = places[i].count > 0 && declared != value->type;
-        is_contradicted |=
-            is_misread || (value->place.count > 0 && !agrees(&places[i], &value->place));
+        bool differs = value->place.count > 0 && !agrees(&places[i], &value->place);
+        is_contradicted |= is_misread || differs;
         if (is_misread)
             value->type = declared;
         if (compilation->may_drop_arguments &&
-            (!is_alive || (places[i].count > 0 && !covers(&places[i], declared))))
+            !(places[i].count > 0 ? covers(&places[i], declared) || differs
+                                  : is_received(source, i, &value->place)))
             value->place.count = 0;
     }
     for (size_t i = 0; i < count; i++) {
         struct call_value *value = traced_parameter(traced, i);
-        bool is_located =
-            places[i].count > 0 && covers(&places[i], value->type) && !is_shared(places, count, i);
+        bool is_assigned =
+            is_shared(places, count, i) ||
+            (source->layout.is_clang && (value->place.count > 0 ? !agrees(&places[i], &value->place)
+                                                                : is_exchanged(places, count, i)));
+        bool is_located = places[i].count > 0 && covers(&places[i], value->type) && !is_assigned;
         if (is_contradicted || value->place.count == 0)
             value->place = is_located ? places[i] : (struct value_place){0};
     }
-    if (is_contradicted &&
-        (ctype_is_aggregate(traced->result.type) || compilation->may_change_signature))
+    if (compilation->may_change_signature ||
+        (is_contradicted && !is_returned_alike(traced->result.type)))
+        traced->result.place.count = 0;
+}
+
+/* Without optimisation, Microsoft's convention shows in that arguments are kept above the frame. */
+static bool has_home_slots(struct traced *traced, const struct value_source *source)
+{
+    for (size_t i = 0; i < traced->parameters->len; i++) {
+        const struct value_place *place = &traced_parameter(traced, i)->place;
+        Dwarf_Op *operations = NULL;
+        if (place->count > 0 && place->parts->source != CONTRAIL_FROM_STACK &&
+            find_location(source, i, &operations) > 0 && operations->atom == DW_OP_fbreg &&
+            (int64_t)operations->number >= 0)
+            return true;
+    }
+    return false;
+}
+
+static void forget_places(struct traced *traced)
+{
+    for (size_t i = 0; i < traced->parameters->len; i++)
+        traced_parameter(traced, i)->place = (struct value_place){0};
+    if (!is_returned_alike(traced->result.type))
         traced->result.place.count = 0;
 }
 
@@ -268,6 +354,7 @@ static struct compilation examine(const struct link_function *function,
         .has_locations = is_optimised,
         .may_drop_arguments = may_drop,
         .may_change_signature = source->signature->has_own_convention ||
+                                has_option(producer, " -mabi=ms\\b") ||
                                 (may_drop && function->symbol->binding == STB_LOCAL && !is_taken),
     };
 }
@@ -301,4 +388,7 @@ void traced_find_values(struct traced *traced, struct value_source source)
         place_by_convention(traced, &source, source.layout);
     if (compilation.has_locations)
         apply_locations(traced, &source, &compilation);
+    else if (*producer && !source.layout.is_clang && source.processor->machine == EM_X86_64 &&
+             has_home_slots(traced, &source))
+        forget_places(traced);
 }
