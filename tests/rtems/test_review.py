@@ -151,6 +151,20 @@ def test_the_heap(whole):
     assert (frees, failed) == ([first, second], 0)
 
 
+def test_uses_that_bypass_the_usual_calls(board):
+    log = board.run(board.link("odd_uses"), cpu_count=1)
+    figures = json.loads(contrail("stats", "--json", log).stdout)
+    queues, locks = ({row["name"]: row for row in figures[key]} for key in ("queues", "locks"))
+    assert queues["GONE"]["wait"]["unfinished"]["duration_ns"] < 1_000_000
+    assert queues["/full"]["wait"]["unfinished"]["duration_ns"] < 10_000_000
+    assert (queues["/full"]["sends"], queues["/full"]["failed_sends"]) == (1, 2)
+    assert locks["BORN"]["hold"]["unfinished"]["duration_ns"] > 9_000_000
+    assert figures["heaps"][0]["failures"] == 2
+    assert named(read_events(log), "heap_totals", failures=2)
+    assert "HIGH's waits for semaphore SEMA, which a less urgent thread gives" in contrail(
+        "stats", "--schedulability", "--end=+50ms", log).stdout
+
+
 def test_an_exception_is_named_and_dated(board):
     program = board.link("fault")
     result = contrail("print", "--format=jsonl", "-e", program, board.run(program, cpu_count=1))

@@ -56,8 +56,9 @@ CONTRAIL_KERNEL_EVENT(queue_send, CONTRAIL_U32(queue), CONTRAIL_U32(depth), CONT
                       CONTRAIL_U32(ahead));
 CONTRAIL_KERNEL_EVENT(queue_receive, CONTRAIL_U32(queue), CONTRAIL_U32(depth),
                       CONTRAIL_U32(capacity));
+/* Also when a queue is deleted with messages in it. */
 CONTRAIL_KERNEL_EVENT(queue_flush, CONTRAIL_U32(queue), CONTRAIL_U32(capacity));
-/* A send has failed for want of room. */
+/* A send has failed for want of room, at once or after a wait. */
 CONTRAIL_KERNEL_EVENT(queue_full, CONTRAIL_U32(queue), CONTRAIL_U32(capacity));
 
 /* ---- The heap ---- */

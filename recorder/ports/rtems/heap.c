@@ -20,8 +20,20 @@ CONTRAIL_DEFINE(heap_free);
 
 static struct thread_hint outer_caller;
 
+uint32_t contrail_rtems_failed_allocations;
+
+static void count_failure(void)
+{
+    rtems_interrupt_lock_context context;
+    contrail_rtems_lock_names(&context);
+    contrail_rtems_failed_allocations++;
+    contrail_rtems_unlock_names(&context);
+}
+
 static void *record_allocation(void *address, size_t size, const void *caller)
 {
+    if (!address)
+        count_failure();
     const void *outer = contrail_rtems_hint_get(&outer_caller);
     contrail_heap_allocate(address, outer ? outer : caller, (uint32_t)MIN(size, UINT32_MAX));
     return address;
@@ -58,24 +70,35 @@ Heap_Resize_status __wrap__Heap_Resize_block(Heap_Control *heap, void *address, 
     return status;
 }
 
-#define WRAP_ALLOCATOR(type, function, parameters, arguments)                                      \
+/* A size that overflows is refused before it reaches the heap. */
+static void record_overflow(size_t count, size_t size)
+{
+    size_t product;
+    if (__builtin_mul_overflow(count, size, &product))
+        record_allocation(NULL, SIZE_MAX, NULL);
+}
+
+#define WRAP_ALLOCATOR(type, function, parameters, call)                                           \
     WRAP_CALL(function);                                                                           \
     type __wrap_##function parameters                                                              \
     {                                                                                              \
         bool is_outermost = !contrail_rtems_hint_get(&outer_caller);                               \
         if (is_outermost)                                                                          \
             contrail_rtems_hint_set(&outer_caller, CALLER);                                        \
-        type result = __real_##function arguments;                                                 \
+        type result = (call);                                                                      \
         if (is_outermost)                                                                          \
             contrail_rtems_hint_clear(&outer_caller);                                              \
         return result;                                                                             \
     }
 
-WRAP_ALLOCATOR(void *, malloc, (size_t size), (size))
-WRAP_ALLOCATOR(void *, calloc, (size_t count, size_t size), (count, size))
-WRAP_ALLOCATOR(void *, rtems_calloc, (size_t count, size_t size), (count, size))
-WRAP_ALLOCATOR(void *, realloc, (void *address, size_t size), (address, size))
-WRAP_ALLOCATOR(void *, aligned_alloc, (size_t alignment, size_t size), (alignment, size))
+WRAP_ALLOCATOR(void *, malloc, (size_t size), __real_malloc(size))
+WRAP_ALLOCATOR(void *, calloc, (size_t count, size_t size),
+               (record_overflow(count, size), __real_calloc(count, size)))
+WRAP_ALLOCATOR(void *, rtems_calloc, (size_t count, size_t size),
+               (record_overflow(count, size), __real_rtems_calloc(count, size)))
+WRAP_ALLOCATOR(void *, realloc, (void *address, size_t size), __real_realloc(address, size))
+WRAP_ALLOCATOR(void *, aligned_alloc, (size_t alignment, size_t size),
+               __real_aligned_alloc(alignment, size))
 WRAP_ALLOCATOR(int, posix_memalign, (void **address, size_t alignment, size_t size),
-               (address, alignment, size))
-WRAP_ALLOCATOR(char *, strdup, (const char *text), (text))
+               __real_posix_memalign(address, alignment, size))
+WRAP_ALLOCATOR(char *, strdup, (const char *text), __real_strdup(text))

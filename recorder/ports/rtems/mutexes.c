@@ -94,6 +94,13 @@ static inline struct mutex find_classic(rtems_id id, bool *is_mrsp)
                           *is_mrsp ? NULL : &semaphore->Core_control.Mutex.Recursive.nest_level};
 }
 
+void contrail_rtems_record_first_hold(const Objects_Control *created)
+{
+    const Semaphore_Control *semaphore = (const Semaphore_Control *)created;
+    if (_Objects_Get_class(created->id) == OBJECTS_RTEMS_SEMAPHORES)
+        record_take((struct mutex){&semaphore->Core_control.Wait_queue.Queue, NULL});
+}
+
 /* MrsP must be free to dispatch. Its ceiling keeps rivals away meanwhile. */
 rtems_status_code __wrap_rtems_semaphore_obtain(rtems_id id, rtems_option options,
                                                 rtems_interval timeout)

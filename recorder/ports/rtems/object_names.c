@@ -113,6 +113,7 @@ static __attribute__((noinline)) void name_created(void)
         return;
     created.information = NULL;
     record_name(object_of(object), contrail_rtems_hint_get(&contrail_rtems_next_name));
+    contrail_rtems_record_first_hold(object);
 }
 
 void __wrap__RTEMS_Unlock_allocator(void)

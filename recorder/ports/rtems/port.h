@@ -113,6 +113,12 @@ uint32_t contrail_rtems_max_ns_since_tick(void);
 /* Returns the id of the queue's object in the trace, having recorded its name if that is new. */
 uint32_t contrail_rtems_identify(const Thread_queue_Queue *queue);
 
+/* A mutex may be created with its creator as the holder. Other objects are passed over. */
+void contrail_rtems_record_first_hold(const Objects_Control *created);
+
+/* As a wait times out, with its queue locked. `waiters` may be NULL, or those of any object. */
+void contrail_rtems_record_late_send(const Thread_queue_Queue *waiters);
+
 /* The name to show for the next object that the thread creates. */
 extern struct thread_hint contrail_rtems_next_name;
 
@@ -134,6 +140,9 @@ void contrail_rtems_report_last_periods(Objects_Id thread);
 /* As a period is cancelled or deleted. */
 void contrail_rtems_keep_totals(const Rate_monotonic_Control *period);
 uint64_t contrail_rtems_period_ns(const Rate_monotonic_Control *period);
+
+/* RTEMS's own count leaves out the requests that are too large to try. */
+extern uint32_t contrail_rtems_failed_allocations;
 
 /* Of all threads and CPUs. The totals include the stacks. */
 void contrail_rtems_report_stacks(void);

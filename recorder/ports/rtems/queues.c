@@ -10,6 +10,7 @@ WRAP(_CORE_message_queue_Submit);
 WRAP(_CORE_message_queue_Seize);
 WRAP(_CORE_message_queue_Broadcast);
 WRAP(_CORE_message_queue_Flush);
+WRAP(_CORE_message_queue_Close);
 
 CONTRAIL_DEFINE(queue_send);
 CONTRAIL_DEFINE(queue_receive);
@@ -103,4 +104,29 @@ uint32_t __wrap__CORE_message_queue_Flush(CORE_message_queue_Control *queue,
 {
     contrail_queue_flush(id_of(queue), queue->maximum_pending_messages);
     return __real__CORE_message_queue_Flush(queue, context);
+}
+
+/* Its messages go with it. It has lost its name by now, and the trace is to keep the old one. */
+void __wrap__CORE_message_queue_Close(CORE_message_queue_Control *queue,
+                                      Thread_queue_Context *context)
+{
+    if (queue->number_of_pending_messages > 0)
+        contrail_queue_flush(THREAD_QUEUE_QUEUE_TO_OBJECT(&queue->Wait_queue.Queue)->Object.id,
+                             queue->maximum_pending_messages);
+    __real__CORE_message_queue_Close(queue, context);
+}
+
+/* Only POSIX lets a sender wait. Whoever waits at a queue that has messages is one. */
+void contrail_rtems_record_late_send(const Thread_queue_Queue *waiters)
+{
+    if (!waiters || waiters->name != _Thread_queue_Object_name)
+        return;
+    Objects_Id id = THREAD_QUEUE_QUEUE_TO_OBJECT(waiters)->Object.id;
+    if (_Objects_Get_API(id) != OBJECTS_POSIX_API ||
+        _Objects_Get_class(id) != OBJECTS_POSIX_MESSAGE_QUEUES)
+        return;
+    const CORE_message_queue_Control *queue =
+        RTEMS_CONTAINER_OF(waiters, CORE_message_queue_Control, Wait_queue.Queue);
+    if (queue->number_of_pending_messages > 0)
+        contrail_queue_full(id, queue->maximum_pending_messages);
 }

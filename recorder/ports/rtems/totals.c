@@ -50,9 +50,9 @@ static void report_heap(void)
 {
     const Heap_Statistics *heap = RTEMS_Malloc_Heap ? &RTEMS_Malloc_Heap->stats : NULL;
     if (heap)
-        CONTRAIL_REPORT(contrail_heap_totals(heap->size - heap->free_size,
-                                             heap->size - heap->min_free_size, heap->size,
-                                             heap->failed_allocs));
+        CONTRAIL_REPORT(contrail_heap_totals(
+            heap->size - heap->free_size, heap->size - heap->min_free_size, heap->size,
+            MAX(heap->failed_allocs, contrail_rtems_failed_allocations)));
 }
 
 void contrail_rtems_report_stacks(void)

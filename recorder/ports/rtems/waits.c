@@ -12,6 +12,7 @@
 
 WRAP(_Thread_queue_Enqueue);
 WRAP(_Thread_Timeout);
+WRAP(_Thread_Continue);
 
 CONTRAIL_DEFINE(wait_timeout);
 
@@ -53,7 +54,20 @@ void __wrap__Thread_Timeout(Watchdog_Control *watchdog)
         thread != contrail_rtems_hidden_thread) {
         const Thread_queue_Queue *queue = state & OBJECT_STATES ? thread->Wait.queue : NULL;
         contrail_wait_timeout(thread->Object.id, queue ? contrail_rtems_identify(queue) : 0);
+        contrail_rtems_record_late_send(queue);
     }
     _Thread_Wait_release(thread, &context);
     __real__Thread_Timeout(watchdog);
+}
+
+/* A wait whose deadline has already passed ends here, before the thread has blocked. */
+void __wrap__Thread_Continue(Thread_Control *thread, Status_Control status)
+{
+    Thread_queue_Context context;
+    _Thread_queue_Context_initialize(&context);
+    _Thread_Wait_acquire(thread, &context);
+    if (status == STATUS_TIMEOUT)
+        contrail_rtems_record_late_send(thread->Wait.queue);
+    _Thread_Wait_release(thread, &context);
+    __real__Thread_Continue(thread, status);
 }
