@@ -244,6 +244,19 @@ def test_textbook_task_sets_come_out_exactly(tmp_path, tasks, expected):
     assert [each["bound_ns"] / US for each in rows] == expected
 
 
+def test_holds_that_overlap_block_as_one(tmp_path):
+    """T1 needs both locks, so it can wait for all of the 60 us in which T2 has either."""
+    workload = fixed((500, ("take", "A"), 1, ("give", "A"), ("take", "B"), 1, ("give", "B")),
+                     (1000, ("take", "A"), 30, ("take", "B"), ("give", "A"), 30, ("give", "B")),
+                     length=3000)
+    assert schedule(workload, tmp_path)[0]["bound_ns"] == 62 * US
+
+
+def test_misses_that_a_gap_hides_are_not_explained_by_a_job_in_time(tmp_path):
+    result = check(tmp_path, wrapped(tmp_path, 10, 1, 160), "thread HIGH missed_deadlines <= 0")
+    assert result.returncode == VIOLATED and "went on" not in result.stdout
+
+
 def test_work_may_grow_until_the_first_deadline_is_missed(tmp_path):
     trace = fixed((10, 2), (20, 4), length=200).script.write(tmp_path / "trace")
     text = contrail("stats", trace, "--schedulability").stdout

@@ -203,6 +203,8 @@ static void locate(struct finding *finding, bool is_too_low)
         is_too_low ? estimate->value <= estimate->high : estimate->value >= estimate->low;
     if (!is_seen && !estimate->is_unfinished && !statistics[finding->gauge.statistic].per_mille)
         return; /* Only the target's own count shows it. */
+    if (time && column->witness && row_estimate(row, time, STATISTIC_NONE).value == NO_VALUE)
+        return; /* Nor does a job that was in time explain the misses that a gap hides. */
     if (is_too_low == !!(column->flags & IS_NEGATED))
         instance = finding->instance = row_worst_instance(row, column);
     else if (witness && witness->whole.count > 0)

@@ -42,7 +42,10 @@ struct thread_load {
     int64_t changeover_ns; /* The most that it has run between two periodic jobs. */
     int64_t unpreemptible_ns;
     bool was_periodic;
-    GArray *pauses; /* Its waits since its last job's end. */
+    GArray *pauses;        /* Its waits since its last job's end. */
+    const char *odd_pause; /* The latest wait that nothing bounds, or NULL. */
+    int64_t odd_pause_ns;
+    const char *oddity; /* One of those that lay inside a periodic job, or NULL. */
     GArray *uses;
     GPtrArray *held;
 };

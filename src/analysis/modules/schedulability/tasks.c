@@ -19,7 +19,7 @@ const char *workload_why_unbounded(const struct workload *workload, const struct
         if (lock->oddity)
             return lock->oddity;
     }
-    return NULL;
+    return load->oddity;
 }
 
 /* Whoever waits for a lock also waits for those that are taken inside it. */

@@ -117,6 +117,9 @@ static void take_job(struct workload *self, struct thread_load *load, const stru
     load->summary.changes_priority = load->periodic.task.priority != load->periodic.least_priority;
     if (!is_periodic)
         return;
+    if (load->odd_pause && job->release.start_ns != NO_TIME &&
+        load->odd_pause_ns >= job->release.start_ns)
+        load->oddity = load->odd_pause;
     load->summary.period_ns = MIN(load->summary.period_ns ?: UNBOUNDED, job->release.period_ns);
     load->summary.observed_ns = MAX(load->summary.observed_ns, duration_ns(&job->duration));
     if (load->was_periodic)
@@ -148,6 +151,15 @@ static struct lock_use *use_of(struct thread_load *load, struct used_lock *lock)
     return &g_array_index(load->uses, struct lock_use, load->uses->len - 1);
 }
 
+/* Holds that overlap, as hand over hand, can block a thread one after the other. */
+static void pass_on_hold(struct thread_load *load, const struct used_lock *lock)
+{
+    for (unsigned i = load->held->len; i-- > 0 && load->held->pdata[i] != lock;) {
+        struct used_lock *later = load->held->pdata[i];
+        later->take_clock_ns = MIN(later->take_clock_ns, lock->take_clock_ns);
+    }
+}
+
 /* A ceiling protocol shows as the holder's priority. */
 void workload_end_hold(struct workload *self, struct used_lock *lock)
 {
@@ -155,6 +167,7 @@ void workload_end_hold(struct workload *self, struct used_lock *lock)
     if (!holder)
         return;
     struct thread_load *load = load_of(self, holder);
+    pass_on_hold(load, lock);
     g_ptr_array_remove(load->held, lock);
     lock->release_priority = holder->priority;
     if (!holder->span->is_chosen)
@@ -219,12 +232,28 @@ static void on_notable_event(struct observer *observer, const struct occurrence 
                         MAX(late_ns, 0) - (occurrence->time_ns - cpu->levels[cpu->depth].begin_ns));
 }
 
+/* Such a semaphore may serve as a lock. Its holds are not recorded, and it passes on no priority.
+ */
+static void note_semaphore_wait(struct workload *self, const struct object_wait *wait)
+{
+    if (!g_str_equal(wait->wait->object->kind, "semaphore") || !wait->waker ||
+        thread_base_priority(wait->waker) <= wait->waiter_priority)
+        return;
+    struct thread_load *load = load_of(self, wait->waiter);
+    g_autofree char *name = describe_object(wait->wait->object);
+    g_autofree char *text = g_strdup_printf("%s, which a less urgent thread gives", name);
+    load->odd_pause = g_string_chunk_insert_const(self->texts, text);
+    load->odd_pause_ns = wait->duration.begin_ns;
+}
+
 static void on_object_wait(struct observer *observer, const struct object_wait *wait)
 {
     struct workload *self = (struct workload *)observer;
     struct used_lock *lock = id_map_find(&self->locks_by_id, wait->wait->object->id);
-    if (!lock)
+    if (!lock) {
+        note_semaphore_wait(self, wait);
         return;
+    }
     use_of(load_of(self, wait->waiter), lock);
     lock->ceiling = MIN(lock->ceiling, wait->waiter_priority);
     if ((lock->holder ? lock->holder->priority : lock->release_priority) <= wait->waiter_priority)
