@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import json
 import os
 import re
 import shutil
@@ -292,10 +293,21 @@ def rule(size):
         RULE.replace("*", "*" * (size - len(RULE) + 1)), "rules")
 
 
-@limit("A saved baseline", 256 * MIB, "larger than 256 MiB", memory_mib=768, takes_seconds=True)
+@limit("A saved `stats --json`", 256 * MIB, "larger than 256 MiB", memory_mib=768, takes_seconds=True)
 def baseline(size):
     figures = contrail("stats", "--json", saved(STREAM)).stdout
     return "stats", "input", "--baseline", saved(figures.encode().ljust(size), "old.json")
+
+
+@limit("Runs in a pool", 100_000, "at most 100000 runs", memory_mib=512, is_heavy=True)
+def runs(count):
+    pool = json.loads(contrail("stats", "--pool", "--json", saved(STREAM)).stdout)
+    return "stats", "--pool", saved(json.dumps({**pool, "runs": pool["runs"] * count}), "pool.json")
+
+
+@limit("Hops of an interval", 16, "at most 16 hops", status=2)
+def hops(count):
+    return "stats", saved(STREAM), "--interval=" + "..".join(f"USER_{n}" for n in range(count))
 
 
 @limit("Comparisons in `--where`", 500, "more than 1000 terms", status=2)

@@ -9,7 +9,7 @@
 
 #include "analysis/campaign/cell.h"
 
-#define MAX_RUNS 1000000
+#define MAX_RUNS 100000
 
 struct pooled_run {
     char *input;

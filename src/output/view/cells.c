@@ -1,6 +1,7 @@
 #include "output/view/cells.h"
 
 #include "analysis/tables/estimates.h"
+#include "analysis/tables/json.h"
 #include "analysis/tables/wording.h"
 #include "base/json_writer.h"
 #include "output/view/row_choice.h"
@@ -147,20 +148,8 @@ static void add_portions(const struct cell_writer *writer, const GArray *portion
 void cells_add_histogram(const struct column *column, const struct samples *samples,
                          struct text_buffer *json)
 {
-    if (samples->count == 0)
-        return;
-    struct histogram histogram = column_histogram(column, samples);
-    json_begin_array(json, "histogram");
-    for (unsigned bin = 0; bin < HISTOGRAM_BINS; bin++) {
-        if (histogram.counts[bin] == 0)
-            continue;
-        json_begin_array(json, NULL);
-        json_add_signed(json, NULL, histogram.edges[bin]);
-        json_add_signed(json, NULL, histogram.edges[bin + 1]);
-        json_add_unsigned(json, NULL, histogram.counts[bin]);
-        json_end_array(json);
-    }
-    json_end_array(json);
+    if (samples->count > 0)
+        json_add_histogram(json, column_histogram(column, samples));
 }
 
 void cells_add_statistics(const struct column *column, const struct estimate *estimates,
