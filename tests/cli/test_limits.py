@@ -315,7 +315,8 @@ def terms(count):
     return "print", saved(STREAM), "--where", " or ".join(["data >= 0"] * count)
 
 
-@limit("Functions traced", 20_000, "the limit is 20000", memory_mib=512, takes_seconds=True)
+# The memory is the assembler's and the compiler's.
+@limit("Functions traced", 20_000, "the limit is 20000", memory_mib=1536, takes_seconds=True)
 def traced_functions(count):
     saved("".join(f".globl f{i}\n.type f{i}, @function\n.section .text.f{i}\n"
                   f"f{i}: ret\n.size f{i}, 1\n" for i in range(count))

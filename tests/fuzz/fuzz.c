@@ -138,7 +138,8 @@ static void convert(const char *path, const char *option)
         g_autofree char *after = list_events(output);
         if (!after)
             g_error("convert %s writes a trace that is not sound", option);
-        if (g_str_has_prefix(option, "--ctf") && rewrite_is_directory(path)) {
+        if (g_str_has_prefix(option, "--ctf") &&
+            rewrite_is_ctf(path, &(struct reader_options){0})) {
             g_autofree char *before = list_events(path);
             if (g_strcmp0(before, after) != 0)
                 g_error("convert %s changes the events", option);
