@@ -25,13 +25,23 @@ void translation_destroy(struct translation *translation)
     g_free(translation);
 }
 
+/* Only discarded events can lie within the packet that counts them. */
+static int64_t end_of(const struct loss *loss)
+{
+    return !loss->has_time ? INT64_MIN : loss->events > 0 ? loss->end_ns : loss->resume_ns;
+}
+
 static void take_loss(struct foreign_translator *translator, const struct loss *loss)
 {
     if (loss->kind == LOSS_STEP_BACK || loss->may_hide_wraps)
-        foreign_translator_add_doubt(translator);
+        foreign_translator_add_doubt(translator, loss->cpu);
+    /* A lost packet is what `convert` makes of damage. */
     if (loss->kind == LOSS_IN_STREAM)
-        foreign_translator_add_gap(translator, loss->is_damage,
-                                   loss->has_time ? loss->end_ns : INT64_MIN);
+        foreign_translator_add_gap(translator, loss->cpu, loss->is_damage || loss->packets > 0,
+                                   end_of(loss));
+    if (loss->kind == LOSS_AFTER_STREAM && loss->has_time && loss->begin_ns > loss->clock_offset_ns)
+        foreign_translator_end_stream(translator, loss->cpu,
+                                      (uint64_t)loss->begin_ns - (uint64_t)loss->clock_offset_ns);
 }
 
 /* With one stream there is nothing to merge, so the rest of the event's burst can follow at once.

@@ -30,7 +30,8 @@ def write_trace(path, classes, events, env="", stamp="I", context=None, cpu=None
 THREAD = {"thread_id": "I", "name": "20s"}
 ZEPHYR = {
     **dict.fromkeys(["thread_switched_out", "thread_switched_in", "thread_sched_ready",
-                     "thread_sched_pend", "thread_name_set", "thread_abort"], THREAD),
+                     "thread_sched_pend", "thread_name_set", "thread_abort", "thread_create",
+                     "thread_suspend"], THREAD),
     "k_sleep_enter": {"timeout": "I"}, "isr_enter": {}, "isr_exit": {},
     "mutex_lock_blocking": {"id": "I"}, "mutex_lock_exit": {"id": "I", "ret": "i"},
     "mutex_unlock_enter": {"id": "I"},

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from harness import contrail, run, shared, tool
-from other_tracers import LOW, ZEPHYR, write_perf_trace, write_trace, zephyr_story
+from other_tracers import (HIGH, IDLE, LOW, ZEPHYR, switch, write_perf_trace, write_trace,
+                           zephyr_story)
 from traces import record_ust
 
 PERF = "ctf/1.8/valid/tracecompass-perf-taskset2"
@@ -191,6 +192,43 @@ def test_damage_to_zephyr_never_turns_a_violation_into_a_pass(tmp_path):
         found = verdicts(tmp_path, trace, *rules)
         contrail("convert", "-f", "--translate", trace, "-o", tmp_path / "out", status=3)
         assert "passed" not in found and verdicts(tmp_path, tmp_path / "out", *rules) == found
+
+
+def test_a_cut_zephyr_stream_keeps_its_verdicts_when_converted(tmp_path):
+    trace = write_trace(tmp_path / "trace", ZEPHYR, zephyr_story(3))
+    (trace / "stream").write_bytes((trace / "stream").read_bytes()[:-9])
+    contrail("convert", trace, "-o", tmp_path / "out", status=3)
+    for path in trace, tmp_path / "out":
+        assert verdicts(tmp_path, path, "thread high wakeup_latency_max <= 1ms",
+                        "thread high wakeup_latency_max <= 899ns") == ["inconclusive", "violated"]
+
+
+def test_zephyrs_newer_sleep_is_a_wait(tmp_path):
+    name = "thread_sleep_ticks_enter"
+    story = [(time, name if event == "k_sleep_enter" else event, *values)
+             for time, event, *values in zephyr_story(3)]
+    figures = stats(write_trace(tmp_path, {**ZEPHYR, name: {"timeout": "I"}}, story))
+    assert (figures["gaps"], by_name(figures)["high"]["preemptions"]) == (0, 0)
+
+
+def test_a_zephyr_thread_that_is_preempted_on_its_way_to_sleep_still_sleeps(tmp_path):
+    story = [*switch(1000, IDLE, LOW), (2000, "k_sleep_enter", 5), (2100, "isr_enter"),
+             (2200, "thread_sched_ready", *HIGH), (2300, "isr_exit"), *switch(2400, LOW, HIGH),
+             (3000, "thread_sched_pend", *HIGH), *switch(3100, HIGH, LOW), *switch(3200, LOW, IDLE),
+             (900000, "isr_enter")]
+    assert verdicts(tmp_path, write_trace(tmp_path / "trace", ZEPHYR, story),
+                    "thread low blocked_time >= 800us") == ["passed"]
+
+
+@pytest.mark.parametrize("classes", [ZEPHYR, {name: ZEPHYR[name] for name in ZEPHYR
+                                              if name != "thread_sched_ready"}], ids=["new", "old"])
+def test_a_zephyr_that_boots_again_is_not_taken_for_a_wrap(tmp_path, classes):
+    boot = [(500, "thread_create", *LOW), *zephyr_story(3)]
+    boot = [(1000 * time, name, *values) for time, name, *values in boot if name in classes]
+    rule = "interrupt 0 spacing_max <= 1s"
+    for boots, verdict in (1, "passed"), (2, "inconclusive"):
+        trace = write_trace(tmp_path / "trace", classes, boot * boots)
+        assert verdicts(tmp_path, trace, rule) == [verdict]
 
 
 @pytest.mark.parametrize("release, reason", [("6.1.0", "IDLE"), ("4.9.0", "STOPPED")])

@@ -67,7 +67,16 @@ static void on_slice(struct observer *observer, const struct slice *slice)
 
 static void on_switch(struct observer *observer, const struct thread_switch *change)
 {
-    ((struct cpu_load *)cpu_part(analysis_of(observer), change->cpu))->switches.value++;
+    struct cpu_load *part = cpu_part(analysis_of(observer), change->cpu);
+    part->switches.value++;
+    part->ends_busy = !change->next || change->next->id != 0;
+}
+
+/* One that the very last event entered has no slice. */
+static void on_handler_run(struct observer *observer, const struct handler_run *run)
+{
+    if (G_UNLIKELY(run->duration.extent == EXTENT_OPEN))
+        ((struct cpu_load *)cpu_part(analysis_of(observer), run->cpu))->ends_busy = true;
 }
 
 static void on_recording_ended(struct observer *observer, const struct recording_span *span)
@@ -157,6 +166,7 @@ const struct module cpu_load_module = {
     .part_size = sizeof(struct cpu_load),
     .observer = {.slice = on_slice,
                  .thread_switch = on_switch,
+                 .handler_run = on_handler_run,
                  .recording_ended = on_recording_ended},
     .deinit_part = deinit_part,
     .settle = settle,

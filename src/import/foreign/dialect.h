@@ -20,6 +20,8 @@ struct foreign_dialect {
                       struct moment moment);
 
     void (*forget)(void *state); /* At a gap. Optional. */
+    /* Optional: whether the target must have booted again. It is asked before each translation. */
+    bool (*shows_restart)(void *state, const void *meaning, const struct event *event);
 
     /* Names of payload fields that stand in for the headers', where a class has them. Or NULL. */
     const char *cpu_field;

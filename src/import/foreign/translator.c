@@ -21,6 +21,12 @@ struct foreign_class {
     uint32_t kept_id;
 };
 
+struct foreign_gap {
+    bool is_open;
+    enum gap_cause cause;
+    int64_t end_ns;
+};
+
 struct foreign_translator {
     const struct foreign_dialect *dialect;
     void *state;
@@ -30,10 +36,7 @@ struct foreign_translator {
     bool has_begun;
     bool is_one_stream; /* So it vouches for every CPU up to its end. */
     uint64_t shift_ns;  /* Added to a time in the payload, since that went back. */
-
-    bool is_in_gap;
-    enum gap_cause gap_cause;
-    int64_t gap_end_ns;
+    GArray *gaps;       /* The one of all CPUs, and then that of each. */
 };
 
 static const struct foreign_dialect *find_dialect(const struct schema *schema)
@@ -86,11 +89,14 @@ struct foreign_translator *foreign_translator_create(const struct schema *schema
     self->dialect = find_dialect(schema);
     self->state = self->dialect->create(schema, &target);
     self->classes = g_ptr_array_new_with_free_func(foreign_class_destroy);
+    self->gaps = g_array_new(false, true, sizeof(struct foreign_gap));
     self->moment.vocabulary = vocabulary_create(sink, 1, &target);
     inherit_env(self->moment.vocabulary->kernel->schema, schema);
     /* Where one event gives another its meaning, nothing is certain once any class is left out. */
     if (self->dialect->forget && schema_find_env(schema, "slice_lacks_events"))
-        foreign_translator_add_gap(self, false, INT64_MAX);
+        foreign_translator_add_gap(self, CPU_UNKNOWN, false, INT64_MAX);
+    else if (self->dialect->forget && schema_find_env(schema, "slice_lacks_start"))
+        self->dialect->forget(self->state);
     return self;
 }
 
@@ -102,6 +108,7 @@ void foreign_translator_destroy(struct foreign_translator *self)
     vocabulary_destroy(self->moment.vocabulary);
     self->dialect->destroy(self->state);
     g_ptr_array_unref(self->classes);
+    g_array_unref(self->gaps);
     g_free(self->scratch.bytes);
     g_free(self);
 }
@@ -164,29 +171,76 @@ static bool keep_event(struct foreign_translator *self, struct foreign_class *cl
     return true;
 }
 
-void foreign_translator_add_doubt(struct foreign_translator *self)
+/* The present moment on a stream's CPU. For a stream of all CPUs, on that of the last event. */
+static struct moment moment_on(const struct foreign_translator *self, int64_t cpu)
+{
+    struct moment moment = self->moment;
+    if (cpu >= 0 && cpu < CPU_LIMIT)
+        moment.cpu = (unsigned)cpu;
+    if (G_UNLIKELY(moment.cpu >= moment.vocabulary->kernel->stream_count))
+        vocabulary_add_cpus(moment.vocabulary, moment.cpu + 1);
+    return moment;
+}
+
+void foreign_translator_add_doubt(struct foreign_translator *self, int64_t cpu)
 {
     if (self->has_begun)
-        VOCAB_WRITE(UNRELIABLE_TIME, self->moment, .duration_ns = 0);
+        VOCAB_WRITE(UNRELIABLE_TIME, moment_on(self, cpu), .duration_ns = 0);
 }
 
-static void write_gap(const struct foreign_translator *self, bool is_over)
+static struct foreign_gap *gap_on(const struct foreign_translator *self, int64_t cpu)
 {
-    VOCAB_WRITE(COVERAGE, self->moment, .recorded = is_over, .scope = GAP_ALL,
-                .cause = self->gap_cause, .name = "");
+    unsigned index = cpu >= 0 && cpu < CPU_LIMIT ? (unsigned)cpu + 1 : 0;
+    if (index >= self->gaps->len)
+        g_array_set_size(self->gaps, index + 1);
+    return &g_array_index(self->gaps, struct foreign_gap, index);
 }
 
-void foreign_translator_add_gap(struct foreign_translator *self, bool is_damage, int64_t end_ns)
+static void write_gap(const struct foreign_translator *self, int64_t cpu)
+{
+    const struct foreign_gap *gap = gap_on(self, cpu);
+    VOCAB_WRITE(COVERAGE, moment_on(self, cpu), .recorded = !gap->is_open,
+                .scope = cpu < 0 ? GAP_ALL : GAP_CPU, .cause = gap->cause, .name = "");
+}
+
+void foreign_translator_add_gap(struct foreign_translator *self, int64_t cpu, bool is_damage,
+                                int64_t end_ns)
 {
     if (self->dialect->forget)
         self->dialect->forget(self->state);
-    self->gap_end_ns = self->is_in_gap ? MAX(self->gap_end_ns, end_ns) : end_ns;
-    if (self->is_in_gap)
+    struct foreign_gap *gap = gap_on(self, cpu);
+    if (gap->is_open) {
+        gap->end_ns = MAX(gap->end_ns, end_ns);
         return;
-    self->is_in_gap = true;
-    self->gap_cause = is_damage ? GAP_DAMAGE : GAP_UNKNOWN;
+    }
+    *gap = (struct foreign_gap){true, is_damage ? GAP_DAMAGE : GAP_UNKNOWN, end_ns};
     if (self->has_begun)
-        write_gap(self, false);
+        write_gap(self, cpu);
+}
+
+void foreign_translator_end_stream(struct foreign_translator *self, int64_t cpu, uint64_t time_ns)
+{
+    if (!self->has_begun)
+        return;
+    struct moment end = moment_on(self, cpu);
+    end.time = MAX(end.time, MIN(time_ns, INT64_MAX));
+    vocabulary_vouch(end);
+    if (cpu < 0)
+        self->moment.time = end.time;
+}
+
+/* A gap lasts until the next event of its own stream. */
+static void follow_gaps(struct foreign_translator *self, const struct event *event)
+{
+    for (int64_t cpu = -1; !self->has_begun && cpu + 1 < self->gaps->len; cpu++) {
+        if (gap_on(self, cpu)->is_open)
+            write_gap(self, cpu);
+    }
+    struct foreign_gap *gap = gap_on(self, event->packet->cpu);
+    if (gap->is_open && event->time_ns >= gap->end_ns) {
+        gap->is_open = false;
+        write_gap(self, event->packet->cpu);
+    }
 }
 
 static void move_to(struct foreign_translator *self, const struct foreign_class *class,
@@ -197,18 +251,13 @@ static void move_to(struct foreign_translator *self, const struct foreign_class 
                     : (uint64_t)event->time_ns - (uint64_t)event->plan->stream->clock_offset_ns;
     time_ns = MIN(time_ns, INT64_MAX);
     if (G_UNLIKELY(time_ns < self->moment.time)) {
-        foreign_translator_add_doubt(self);
+        foreign_translator_add_doubt(self, event->packet->cpu);
         if (class->time && time_ns - self->shift_ns < (self->moment.time - self->shift_ns) / 2)
             self->shift_ns += self->moment.time - time_ns; /* The counter has begun again. */
     }
     self->moment.time = MAX(self->moment.time, time_ns);
-    if (G_UNLIKELY(self->is_in_gap)) {
-        if (!self->has_begun)
-            write_gap(self, false);
-        self->is_in_gap = event->time_ns < self->gap_end_ns;
-        if (!self->is_in_gap)
-            write_gap(self, true);
-    }
+    if (G_UNLIKELY(self->gaps->len > 0))
+        follow_gaps(self, event);
     self->has_begun = true;
 }
 
@@ -225,6 +274,11 @@ bool foreign_translator_add_event(struct foreign_translator *self, const struct 
                          CPU_LIMIT);
     if (G_UNLIKELY(cpu >= self->moment.vocabulary->kernel->stream_count))
         vocabulary_add_cpus(self->moment.vocabulary, (unsigned)cpu + 1);
+    if (self->dialect->shows_restart &&
+        G_UNLIKELY(self->dialect->shows_restart(self->state, class->meaning, event))) {
+        foreign_translator_add_doubt(self, CPU_UNKNOWN);
+        foreign_translator_add_gap(self, CPU_UNKNOWN, false, INT64_MIN);
+    }
     move_to(self, class, event);
     self->moment.cpu = (unsigned)cpu;
     self->is_one_stream = event->packet->cpu == CPU_UNKNOWN;

@@ -23,9 +23,15 @@ void foreign_translator_destroy(struct foreign_translator *self);
 bool foreign_translator_add_event(struct foreign_translator *self, const struct event *event,
                                   GError **error);
 
-/* After the last event. It lasts until the first one from `end_ns` on. */
-void foreign_translator_add_gap(struct foreign_translator *self, bool is_damage, int64_t end_ns);
-void foreign_translator_add_doubt(struct foreign_translator *self);
+/*
+ * These are of the stream of one CPU, or with CPU_UNKNOWN of all. A gap begins after the last
+ * event, and lasts until the stream's first one from `end_ns` on.
+ */
+void foreign_translator_add_gap(struct foreign_translator *self, int64_t cpu, bool is_damage,
+                                int64_t end_ns);
+/* Nothing else happened in a stream until this time of its clock. */
+void foreign_translator_end_stream(struct foreign_translator *self, int64_t cpu, uint64_t time_ns);
+void foreign_translator_add_doubt(struct foreign_translator *self, int64_t cpu);
 
 void foreign_translator_flush(struct foreign_translator *self);
 

@@ -21,9 +21,11 @@ enum zephyr_object {
 
 struct zephyr_thread {
     struct cached_label name;
+    unsigned gap_count; /* The trace's, when an event last named it. */
     bool is_named;
     bool is_idle;
     bool is_waiting; /* It has left the run queue, or is about to. */
+    bool is_in_sleep_call;
     bool has_left_ready;
     bool has_ended;
 };
@@ -37,11 +39,14 @@ struct zephyr_lock {
 struct zephyr_cpu {
     struct zephyr_thread *running; /* NULL if it is not known. */
     struct zephyr_thread *leaving; /* Between the two halves of a switch. */
+    bool has_sleeper;              /* The running thread is not known, and is about to sleep. */
     int32_t interrupt_depth;
 };
 
 struct zephyr_state {
     bool has_states; /* The version tells whenever a thread becomes ready. */
+    unsigned gap_count;
+    uint64_t last_cycles;
     struct id_map threads;
     struct id_map locks;
     struct zephyr_cpu cpus[CPU_COUNT];
@@ -108,6 +113,11 @@ static struct zephyr_thread *find_thread(const struct zephyr_event *event)
     bool is_new = !thread;
     if (G_UNLIKELY(is_new))
         id_map_set(&event->state->threads, id, thread = g_new0(struct zephyr_thread, 1));
+    /* In a gap it may have woken, or ended and left its id to another. */
+    bool is_known = !is_new && thread->gap_count == event->state->gap_count;
+    if (G_UNLIKELY(!is_known))
+        *thread = (struct zephyr_thread){.gap_count = event->state->gap_count,
+                                         .is_idle = thread->is_idle};
     /* Zephyr says "unknown" for a thread with no name. */
     struct value name = meaning->thread_name ? event->values[meaning->thread_name->slot]
                                              : (struct value){.text = ""};
@@ -117,7 +127,7 @@ static struct zephyr_thread *find_thread(const struct zephyr_event *event)
         return thread;
     thread->is_named = name.length > 0;
     thread->is_idle |= is_new && is_idle_name(thread->name.text);
-    if (!is_new && !thread->is_idle && !thread->has_ended)
+    if (is_known && !thread->is_idle && !thread->has_ended)
         VOCAB_WRITE(RENAME, event->moment, .thread = &thread->name.label);
     return thread;
 }
@@ -130,7 +140,7 @@ static void take_name(G_GNUC_UNUSED const struct zephyr_event *event)
 static void take_creation(const struct zephyr_event *event)
 {
     struct zephyr_thread *thread = event->thread;
-    thread->has_ended = thread->has_left_ready = false;
+    thread->has_ended = thread->has_left_ready = thread->is_in_sleep_call = false;
     thread->is_waiting = true;
     struct moment moment = event->moment;
     moment.thread = label_of(event, event->cpu->running);
@@ -167,7 +177,13 @@ static enum prev_state leaving_state(const struct zephyr_state *state,
 
 static void take_switch_out(const struct zephyr_event *event)
 {
-    event->cpu->leaving = event->thread;
+    struct zephyr_thread *thread = event->thread;
+    thread->is_waiting |= event->cpu->has_sleeper;
+    event->cpu->has_sleeper = false;
+    /* What it leaves for may have been told in a gap. */
+    bool is_in_doubt = !event->cpu->running && event->state->gap_count > 0 &&
+                       event->state->has_states && !thread->is_waiting && !thread->has_ended;
+    event->cpu->leaving = is_in_doubt ? NULL : thread;
 }
 
 /* The time between the two halves is the leaving thread's. */
@@ -186,7 +202,9 @@ static void take_switch_in(const struct zephyr_event *event)
                 .prev_state = state, .next_thread = label_of(event, next));
     if (previous)
         previous->has_left_ready = state == THREAD_READY;
-    next->is_waiting = next->has_left_ready = false;
+    /* It was preempted on its way into a sleep, which is still to come. */
+    next->is_waiting = next->is_in_sleep_call;
+    next->has_left_ready = cpu->has_sleeper = false;
     cpu->running = next;
     cpu->interrupt_depth = 0;
 }
@@ -218,30 +236,42 @@ static void take_ready(const struct zephyr_event *event)
         return;
     if (thread->has_left_ready)
         write_unseen_wait(event);
-    thread->is_waiting = thread->has_left_ready = false;
+    thread->is_waiting = thread->has_left_ready = thread->is_in_sleep_call = false;
     VOCAB_WRITE(WAKING, event->moment, .thread = &thread->name.label);
 }
 
-static void take_unready(const struct zephyr_event *event)
+static void take_pend(const struct zephyr_event *event)
+{
+    event->thread->is_waiting = true;
+    event->thread->has_left_ready = false;
+}
+
+/* The resumption needs no row: if it makes the thread ready, the kernel tells of that too. */
+static void take_suspension(const struct zephyr_event *event)
 {
     struct zephyr_thread *thread = event->thread;
     if (event->state->has_states && thread != event->cpu->running && !thread->is_waiting)
         VOCAB_WRITE(SUSPEND, event->moment, .thread = label_of(event, thread));
-    thread->is_waiting = true;
-    thread->has_left_ready = false;
+    take_pend(event);
+}
+
+static void set_sleeping(const struct zephyr_event *event, bool is_sleeping)
+{
+    if (event->thread)
+        event->thread->is_waiting = event->thread->is_in_sleep_call = is_sleeping;
+    else
+        event->cpu->has_sleeper = is_sleeping;
 }
 
 /* A sleep leaves the run queue with no event of its own. One of no length only yields. */
 static void take_sleep(const struct zephyr_event *event)
 {
-    if (event->thread)
-        event->thread->is_waiting = argument(event, 0)->u != 0;
+    set_sleeping(event, argument(event, 0)->u != 0);
 }
 
 static void take_sleep_end(const struct zephyr_event *event)
 {
-    if (event->thread)
-        event->thread->is_waiting = false;
+    set_sleeping(event, false);
 }
 
 /* ---- Interrupts and calls ---- */
@@ -349,12 +379,14 @@ static const struct zephyr_row rows[] = {
     {"thread_sched_priority_set", take_priority, {"prio"}, .role = OF_THREAD},
     {"thread_ready", take_ready, .role = OF_THREAD},
     {"thread_sched_ready", take_ready, .role = OF_THREAD},
-    {"thread_pending", take_unready, .role = OF_THREAD},
-    {"thread_sched_pend", take_unready, .role = OF_THREAD},
-    {"thread_suspend", take_unready, .role = OF_THREAD},
-    {"thread_sched_suspend", take_unready, .role = OF_THREAD},
+    {"thread_pending", take_pend, .role = OF_THREAD},
+    {"thread_sched_pend", take_pend, .role = OF_THREAD},
+    {"thread_suspend", take_suspension, .role = OF_THREAD},
+    {"thread_sched_suspend", take_suspension, .role = OF_THREAD},
     {"k_sleep_enter", take_sleep, {"timeout"}, .role = KEPT},
     {"thread_usleep_enter", take_sleep, {"us"}, .role = KEPT},
+    {"thread_sleep_ticks_enter", take_sleep, {"timeout"}, .role = KEPT},
+    {"thread_sleep_ticks_exit", take_sleep_end, .role = KEPT},
     {"k_sleep_exit", take_sleep_end, .role = KEPT},
     {"thread_usleep_exit", take_sleep_end, .role = KEPT},
     {"idle", take_idle, .role = KEPT},
@@ -400,7 +432,7 @@ static bool recognises(const struct schema *schema)
 static void *create(const struct schema *schema, struct vocab_target *target)
 {
     /* Older metadata declares thread_ready, but the kernel does not record it. */
-    bool has_states = has_class(schema, "thread_sched_ready") && has_class(schema, "k_sleep_enter");
+    bool has_states = has_class(schema, "thread_sched_ready");
     struct zephyr_state *state = g_new(struct zephyr_state, 1);
     *state = (struct zephyr_state){
         .has_states = has_states,
@@ -475,8 +507,26 @@ static bool translate(void *data, const void *class, const struct event *origina
 static void forget(void *data)
 {
     struct zephyr_state *state = data;
+    state->gap_count++;
     memset(state->cpus, 0, sizeof state->cpus);
     id_map_free_values(&state->locks);
+}
+
+/*
+ * A stamp that begins again looks like a wrap, but then a thread that lives is created again. Older
+ * versions may not tell of a thread's end, so there it counts only at the wrap itself.
+ */
+static bool shows_restart(void *data, const void *class, const struct event *original)
+{
+    struct zephyr_state *state = data;
+    const struct zephyr_meaning *meaning = class;
+    bool has_wrapped = (original->cycles ^ state->last_cycles) > UINT32_MAX;
+    state->last_cycles = original->cycles;
+    if (!meaning->row || meaning->row->take != take_creation || !(has_wrapped || state->has_states))
+        return false;
+    const struct zephyr_thread *thread =
+        id_map_find(&state->threads, (uint32_t)original->values[meaning->thread_id->slot].u);
+    return thread && thread->gap_count == state->gap_count && !thread->has_ended;
 }
 
 const struct foreign_dialect zephyr_dialect = {
@@ -486,6 +536,7 @@ const struct foreign_dialect zephyr_dialect = {
     .bind = bind_class,
     .translate = translate,
     .forget = forget,
+    .shows_restart = shows_restart,
     .cpu_field = "cpu",
     .time_field = "timestamp",
 };
