@@ -10,6 +10,7 @@ from collections import Counter
 import pytest
 
 from simulator import laws
+from simulator.foreign import PerfTrial, ZephyrTrial
 from simulator.trial import RecorderTrial, StockTrial
 
 SEEDS = range(*map(int, os.environ.get("LAW_SEEDS", "0:9").split(":")))
@@ -19,7 +20,7 @@ on_each_tracer = pytest.mark.parametrize("tracer", [RecorderTrial, StockTrial])
 def try_law(law, tracer, tmp_path):
     """The files of a trial that fails are left, so that its commands can be run again."""
     tally, faults, undecided = Counter(), [], []
-    for seed in SEEDS:
+    for seed in SEEDS[::tracer.seed_step]:
         folder = tmp_path / str(seed)
         folder.mkdir()
         trial = tracer(seed, folder)
@@ -37,7 +38,7 @@ def try_law(law, tracer, tmp_path):
     return tally
 
 
-@on_each_tracer
+@pytest.mark.parametrize("tracer", [RecorderTrial, StockTrial, PerfTrial, ZephyrTrial])
 def test_the_truth_lies_within_the_bounds(tracer, tmp_path):
     tally = try_law(laws.the_truth_lies_within_the_bounds, tracer, tmp_path)
     assert tally["figures"] > 100 * len(SEEDS)
@@ -61,7 +62,7 @@ def test_less_information_reverses_no_verdict(tracer, tmp_path):
     try_law(laws.less_information_reverses_no_verdict, tracer, tmp_path)
 
 
-@on_each_tracer
+@pytest.mark.parametrize("tracer", [RecorderTrial, StockTrial, ZephyrTrial])
 def test_every_form_gets_the_same_verdicts(tracer, tmp_path):
     try_law(laws.every_form_gets_the_same_verdicts, tracer, tmp_path)
 

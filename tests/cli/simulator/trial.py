@@ -38,6 +38,7 @@ class Trial:
     """`tally` counts the verdicts, and `faults` says how each broken law was broken."""
 
     spellings = {}
+    seed_step = 1
 
     def __init__(self, seed, folder, rule_count=600):
         self.seed, self.choose = seed, random.Random(seed)
