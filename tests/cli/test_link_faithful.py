@@ -124,6 +124,24 @@ def test_what_is_entered_without_a_call_is_refused(project):
     assert "IFUNC" in project.link(["--strict", "-t", "step"], *objects, status=1).stderr
 
 
+def test_the_recorder_does_not_enter_a_traced_version_of_memset(project):
+    objects = project.compile(main_c="""
+        #include <stdio.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        int main(void)
+        {
+            int status;
+            if (fork() == 0)
+                _exit(4);
+            wait(&status);
+            printf("%d\\n", status);
+        }
+    """)
+    report = project.check(["-t", "main", "-t", "__memset_*"], "-static", *objects)
+    assert any("recorder itself" in reasons for _, reasons in report.values())
+
+
 def test_a_wrong_declaration_only_shows_wrong_values(project):
     objects = project.compile("-g0", main_c=MAIN, scale_c=SCALE, wrong_h="""
         struct big { long values[20]; };

@@ -191,7 +191,8 @@ static void define_functions(struct functions *functions, struct input_unit *uni
     }
 }
 
-static void note_resolvers(const struct elf_object *object, const struct unit_code *code)
+static void note_resolvers(struct functions *functions, const struct elf_object *object,
+                           GHashTable *chosen, const struct unit_code *code)
 {
     for (size_t i = 0; i < object->symbol_count; i++) {
         const struct elf_symbol *symbol = &object->symbols[i];
@@ -199,10 +200,12 @@ static void note_resolvers(const struct elf_object *object, const struct unit_co
             continue;
         struct link_function *function =
             unit_code_find(code, symbol->section, object_symbol_offset(object, symbol));
-        if (function && function->symbol->value == symbol->value) {
-            function->is_resolver = true;
-            g_ptr_array_add(function->names, (char *)symbol->name);
-        }
+        if (!function || function->symbol->value != symbol->value)
+            continue;
+        function->is_resolver = true;
+        g_ptr_array_add(function->names, (char *)symbol->name);
+        if (g_hash_table_lookup(chosen, symbol->name) == symbol)
+            g_hash_table_insert(functions->globals, (char *)symbol->name, function);
     }
 }
 
@@ -315,7 +318,7 @@ static void define_objects(struct functions *functions, const struct inputs *inp
             g_ptr_array_new(), find_discarded(unit->object, groups)};
         g_hash_table_insert(functions->code, unit, code);
         define_functions(functions, unit, chosen, code);
-        note_resolvers(unit->object, code);
+        note_resolvers(functions, unit->object, chosen, code);
     }
     for (size_t i = 0; i < functions->all->len; i++) {
         struct link_function *function = functions->all->pdata[i];

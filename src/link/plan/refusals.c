@@ -10,6 +10,14 @@ struct refusals {
     GHashTable *link_users;     /* Whether each uses its return address, once that is known. */
 };
 
+static bool is_named_by_recorder(const struct link_function *function)
+{
+    for (size_t i = 0; i < function->references->len; i++)
+        if (function_reference(function, i)->unit->is_recorder)
+            return true;
+    return false;
+}
+
 /* The recorder's own calls are left alone, so only what its callees call in turn is a danger. */
 static void find_under_recorder(struct refusals *refusals, const char *console_function)
 {
@@ -29,6 +37,12 @@ static void find_under_recorder(struct refusals *refusals, const char *console_f
     for (size_t i = 0; setter && i < setter->references->len; i++)
         if (function_reference(setter, i)->from && function_reference(setter, i)->from->is_recorder)
             g_ptr_array_add(waiting, function_reference(setter, i)->from);
+    /* A resolver gives the recorder the same addresses as it gives the program. */
+    for (size_t i = 0; i < functions->all->len; i++) {
+        struct link_function *function = functions->all->pdata[i];
+        if (function->is_resolver && is_named_by_recorder(function))
+            g_ptr_array_add(waiting, function);
+    }
     while (waiting->len > 0) {
         struct link_function *function = g_ptr_array_steal_index(waiting, waiting->len - 1);
         if (!function || !g_hash_table_add(seen, function))
