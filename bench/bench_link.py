@@ -1,4 +1,4 @@
-"""What a traced call costs beside uftrace, what it takes on each processor, and how long a link takes."""
+"""What a traced call costs, beside uftrace and on each processor, and how long a link takes."""
 
 import json
 import os
@@ -73,7 +73,7 @@ def count_added(emulator: str, directory: Path) -> int:
     """QEMU logs each instruction with its function's name. Most calls take the fast path."""
     execute([emulator, "-singlestep", "-d", "exec,nochain", "-D", "log", "./bare"], directory)
     names = " ".join(line.split()[-1] for line in (directory / "log").open())
-    calls = re.findall(r"main (between\.traced.*?) main", names)
+    calls: list[str] = re.findall(r"main (between\.traced.*?) main", names)
     return min(sum(name != "between" for name in call.split()) for call in calls)
 
 

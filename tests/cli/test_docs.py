@@ -23,7 +23,8 @@ from recorder_harness import RECORDER, SCRATCH
 pytestmark = once
 
 # A command runs only if it starts with one of these. Any other needs a reason to be skipped.
-PROGRAMS = r"(export )?(\w+=\S+ *)*($|#|(contrail|head|cc|gcc|arm-none-eabi-gcc|gdb-multiarch|\./\w+)\b)"
+PROGRAMS = (r"(export )?(\w+=\S+ *)*"
+            r"($|#|(contrail|head|cc|gcc|arm-none-eabi-gcc|gdb-multiarch|\./\w+)\b)")
 SKIPS = {
     r"^make (demo|install|package|test|bench)": "CI and test_install.py run make's own targets",
     r"^perf ": "it needs the right to trace the whole machine",

@@ -293,7 +293,8 @@ def rule(size):
         RULE.replace("*", "*" * (size - len(RULE) + 1)), "rules")
 
 
-@limit("A saved `stats --json`", 256 * MIB, "larger than 256 MiB", memory_mib=768, takes_seconds=True)
+@limit("A saved `stats --json`", 256 * MIB, "larger than 256 MiB", memory_mib=768,
+       takes_seconds=True)
 def baseline(size):
     figures = contrail("stats", "--json", saved(STREAM)).stdout
     return "stats", "input", "--baseline", saved(figures.encode().ljust(size), "old.json")
