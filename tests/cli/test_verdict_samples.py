@@ -437,3 +437,35 @@ def test_an_interrupt_that_a_gap_leaves_seen_once_may_have_stopped(tmp_path):
         story.tell(time, "interrupt_entry", 5).tell(time + 10, "interrupt_exit", 5)
     found = stats(story.record(tmp_path / "c", end=91_000), status=None)["interrupts"][0]
     assert bounds_of(found, "spacing_max")[1] >= 90 * MS
+
+
+def test_a_thread_may_wait_for_a_lock_since_before_the_start(tmp_path, verdicts):
+    story = Story("ACS", "LOG", exist_already=True).start(1000, "LOG").start(9000, "ACS")
+    story.tell(9100, "lock_wait", 1, 77, 2, 0).switch(9100, "LOG", "mutex").start(9200, "ACS")
+    assert verdicts("thread ACS inversion_max <= 1ms", story.record(tmp_path / "c")) == (
+        "inconclusive")
+
+
+def test_a_job_from_before_the_start_may_have_no_start_delay_in_the_span(tmp_path, verdicts):
+    story = Story("ACS", "LOG", exist_already=True)
+    story.running[0] = "LOG"
+    story.switch(100, None, "time")
+    capture = story.wake(1000, "ACS").switch(1500, "ACS").record(tmp_path / "c", end=2000)
+    assert verdicts("thread * start_delay_max >= 400us", capture) == "inconclusive"
+
+
+def test_names_that_came_in_a_gap_may_be_of_several_threads(tmp_path, verdicts):
+    story = Story("ACS").tell(100, "map", "stop").tell(200, "create", 2, 2, "OLD")
+    story.tell(300, "end", 2).tell(400, "create", 2, 2, "NEW").tell(500, "map", "start")
+    story.ids["NEW"], story.setup.drain_period = 2, 50
+    capture = story.jobs("NEW", 1000, length=50_000).record(tmp_path / "c")
+    assert verdicts("thread OLD cpu_time <= 1ms", capture) == "inconclusive"
+
+
+def test_an_end_after_all_the_data_is_not_vouched_for(tmp_path, verdicts):
+    history = Story("ACS").jobs("ACS", 1000, 5000).history
+    history.end = 10_000
+    stock.record(history, stock.Setup(), tmp_path / "c")
+    rule = "thread ACS cpu_time <= 3ms"
+    assert verdicts(rule, tmp_path / "c") == "passed"
+    assert verdicts(rule, tmp_path / "c", "--end=20s") == "inconclusive"

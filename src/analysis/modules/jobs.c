@@ -141,11 +141,13 @@ static void time_start(struct analysis *analysis, struct job_times *part, const 
         delay.shorter_ns = duration_ns(&delay);
     struct sample sample = sample_of(&delay, job->thread, NULL);
     sample.is_borderline = job->is_borderline && release->earlier_ns > 0;
-    if (release->start_ns != NO_TIME || job->is_starved)
-        measure(analysis, part, &part->start_delay, sample);
-    else
+    if (release->start_ns == NO_TIME && !job->is_starved)
         allow_unseen(&part->start_delay, duration_ns(&job->duration) + job->duration.longer_ns,
                      delay.extent == EXTENT_MARGINAL, columns[0].cause);
+    else if (!release->is_exact && delay.extent == EXTENT_MARGINAL) /* Even before the span. */
+        allow_unseen(&part->start_delay, sample.value + sample.above, true, columns[0].cause);
+    else
+        measure(analysis, part, &part->start_delay, sample);
 }
 
 static inline void time_period(struct analysis *analysis, struct job_times *part,

@@ -364,6 +364,9 @@ void track_call(struct tracker *tracker)
 static void take_return_with_no_entry(struct tracker *tracker, const struct thread *thread)
 {
     G_STATIC_ASSERT((int)FUNCTION_ENTRY_ADDR == FUNCTION_EXIT_ADDR);
+    struct thread *unnamed = tracker->cpu->unnamed;
+    if (unnamed && unnamed != thread) /* The target may not have known its thread at the entry. */
+        calls_forget(tracker, unnamed, unnamed->calls.last_ns, NULL);
     struct function *function =
         has_field(tracker, FUNCTION_EXIT_ADDR) ? find_function(tracker) : NULL;
     struct call_record *record = function ? find_record(tracker, function, thread) : NULL;

@@ -146,6 +146,16 @@ static void find_tails(struct tracker *tracker)
         span->unplaced_gap = "a CPU that the trace declares has no event";
 }
 
+/* Nothing says that the recording was meant to end where its data does. */
+static void check_chosen_end(struct tracker *tracker)
+{
+    int64_t end_ns = tracker->window_end_ns;
+    if (end_ns < LATEST_NS && tracker->now_ns + tracker->span->silence_ns < end_ns)
+        gap_begin(tracker, &(struct gap){GAP_KIND_UNRECORDED, "the data ends before --end",
+                                         ALL_ASPECTS, NULL, NULL, tracker->now_ns, tracker->now_ns,
+                                         .has_unknown_length = true});
+}
+
 /* A CPU that recorded nothing is unused, unless an older thread may have had it all along. */
 static void find_silent_users(struct tracker *tracker)
 {
@@ -180,10 +190,12 @@ static void close_all(struct tracker *tracker)
 static void close_window(struct tracker *tracker)
 {
     struct recording_span *span = tracker->span;
-    if (!span->capabilities->marks_end)
+    if (!span->capabilities->marks_end) {
         find_tails(tracker);
-    else if (!tracker->is_past_end)
+        check_chosen_end(tracker);
+    } else if (!tracker->is_past_end) {
         check_end_marks(tracker);
+    }
     close_all(tracker);
     span->end_ns = tracker->now_ns;
     span->has_ended = true;

@@ -102,14 +102,21 @@ static void tell_unknown_state(struct tracker *tracker, struct thread *thread,
                        may_be.blocked ? now_ns : hidden_ns, has_gap);
 }
 
-/* Only a thread's own code releases a lock, but anything may resume a suspended thread. */
-static bool may_wake_in_mid_job(const struct tracker *tracker, const struct thread *thread)
+/* Only a thread's own code releases a lock. */
+static bool may_wake_from_lock(const struct tracker *tracker)
 {
     const struct cpu *cpu = tracker->cpu;
+    return tracker->class->capabilities->marks_lock_waits && cpu->depth == 0 &&
+           (!cpu->thread || cpu->thread->id != 0);
+}
+
+/* Anything may resume a suspended thread. */
+static bool may_wake_in_mid_job(const struct tracker *tracker, const struct thread *thread)
+{
     const struct capabilities *capabilities = tracker->class->capabilities;
-    bool is_by_thread = cpu->depth == 0 && (!cpu->thread || cpu->thread->id != 0);
-    return capabilities->marks_lock_waits && !thread->scheduling.is_new &&
-           (is_by_thread || capabilities->has_all_period_waits);
+    return !thread->scheduling.is_new &&
+           (may_wake_from_lock(tracker) ||
+            (capabilities->marks_lock_waits && capabilities->has_all_period_waits));
 }
 
 static void reveal_jobs(struct tracker *tracker, struct thread *thread, enum activity activity)
@@ -133,8 +140,11 @@ static void reveal_jobs(struct tracker *tracker, struct thread *thread, enum act
     }
     if (infers_period_waits(thread))
         period_waits_wake(tracker, thread);
-    if (!has_gap && !thread->scheduling.is_new) /* It may have waited in mid-job. */
+    if (!has_gap && !thread->scheduling.is_new) { /* It may have waited in mid-job. */
         thread->jobs.unproven_ns = since_ns;
+        if (may_wake_from_lock(tracker))
+            tell_unseen_of(tracker, thread, UNSEEN_OBJECT_WAITS, since_ns, tracker->now_ns, false);
+    }
     if (!tracker->class->capabilities->marks_lock_waits)
         jobs_resolve_doubt(tracker, thread, hidden_until_ns(tracker, ASPECT_WAITS, since_ns));
     jobs_find_active(tracker, thread, tracker->now_ns,
