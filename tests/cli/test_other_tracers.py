@@ -203,6 +203,14 @@ def test_a_cut_zephyr_stream_keeps_its_verdicts_when_converted(tmp_path):
                         "thread high wakeup_latency_max <= 899ns") == ["inconclusive", "violated"]
 
 
+def test_a_zephyr_thread_that_is_first_seen_at_its_end_has_one_life(tmp_path):
+    story = [(100, "isr_enter"), (200, "isr_exit"), (900, "thread_abort", *LOW),
+             *switch(1000, LOW, HIGH), *switch(2000, HIGH, IDLE)]
+    assert verdicts(tmp_path, write_trace(tmp_path / "trace", ZEPHYR, story),
+                    "thread low cpu_time <= 1ns", "thread low cpu_time >= 1ns") == [
+                        "inconclusive"] * 2
+
+
 def test_zephyrs_newer_sleep_is_a_wait(tmp_path):
     name = "thread_sleep_ticks_enter"
     story = [(time, name if event == "k_sleep_enter" else event, *values)

@@ -39,6 +39,7 @@ struct zephyr_lock {
 struct zephyr_cpu {
     struct zephyr_thread *running; /* NULL if it is not known. */
     struct zephyr_thread *leaving; /* Between the two halves of a switch. */
+    struct zephyr_thread *ended;   /* While it is not known whether that is the running one. */
     bool has_sleeper;              /* The running thread is not known, and is about to sleep. */
     int32_t interrupt_depth;
 };
@@ -137,8 +138,16 @@ static void take_name(G_GNUC_UNUSED const struct zephyr_event *event)
     /* Finding the thread has done it. */
 }
 
+static void write_pending_end(const struct zephyr_event *event)
+{
+    const struct zephyr_thread *thread = g_steal_pointer(&event->cpu->ended);
+    if (G_UNLIKELY(thread))
+        VOCAB_WRITE(FREE, event->moment, .thread = &thread->name.label);
+}
+
 static void take_creation(const struct zephyr_event *event)
 {
+    write_pending_end(event);
     struct zephyr_thread *thread = event->thread;
     thread->has_ended = thread->has_left_ready = thread->is_in_sleep_call = false;
     thread->is_waiting = true;
@@ -148,13 +157,17 @@ static void take_creation(const struct zephyr_event *event)
         vocabulary_write_fork(moment, &thread->name.label);
 }
 
-/* A thread that ends itself does so at its last switch. */
+/* A thread that ends itself does so at its last switch, which may be what shows that it ran. */
 static void take_abort(const struct zephyr_event *event)
 {
     struct zephyr_thread *thread = event->thread;
-    if (!thread->has_ended && !thread->is_idle)
-        VOCAB_WRITE(FREE, event->moment, .thread = &thread->name.label);
-    thread->has_ended = !thread->is_idle;
+    if (thread->has_ended || thread->is_idle)
+        return;
+    write_pending_end(event);
+    thread->has_ended = true;
+    event->cpu->ended = thread;
+    if (event->cpu->running)
+        write_pending_end(event);
 }
 
 static void take_priority(const struct zephyr_event *event)
@@ -207,6 +220,7 @@ static void take_switch_in(const struct zephyr_event *event)
     next->has_left_ready = cpu->has_sleeper = false;
     cpu->running = next;
     cpu->interrupt_depth = 0;
+    write_pending_end(event);
 }
 
 /* Without thread names, only this tells which is the idle thread. */
