@@ -252,6 +252,16 @@ def test_holds_that_overlap_block_as_one(tmp_path):
     assert schedule(workload, tmp_path)[0]["bound_ns"] == 62 * US
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_run_with_no_bound_leaves_the_pooled_one_open(tmp_path, order):
+    whole, lossy = (fixed((10, 2), length=200).script for _ in range(2))
+    runs = [whole.write(tmp_path / "whole"), lossy.lose(95, 96).write(tmp_path / "lossy")]
+    [pooled] = stats("--pool", "--schedulability", *runs[::order])["schedulability"]
+    assert bounds(pooled, "bound_ns") == (2 * US, float("inf"))
+    assert bounds(pooled, "growth_percent") == (0, 500)
+    assert check(tmp_path, runs[1], "schedule * growth >= 200%").returncode == INCONCLUSIVE
+
+
 def test_misses_that_a_gap_hides_are_not_explained_by_a_job_in_time(tmp_path):
     result = check(tmp_path, wrapped(tmp_path, 10, 1, 160), "thread HIGH missed_deadlines <= 0")
     assert result.returncode == VIOLATED and "went on" not in result.stdout

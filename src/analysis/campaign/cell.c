@@ -130,14 +130,13 @@ void pooled_cell_merge(struct pooled_cell *cell, const struct pooled_cell *other
 void pooled_cell_allow_unseen(struct pooled_cell *cell, int64_t longest_ns)
 {
     const struct column *column = cell->column;
-    int64_t most = column->unit == UNIT_SHARE ? WHOLE_SHARE : UNBOUNDED;
     if (!(column->flags & IS_DISTRIBUTION)) {
         enum pooling pooling = column_pooling(column);
         bounded_merge(&cell->number,
                       (struct bounded){NO_VALUE,
                                        pooling == POOL_MAX ? -UNBOUNDED
                                                            : column_floor(column, STATISTIC_NONE),
-                                       most},
+                                       column_ceiling(column)},
                       pooling);
         return;
     }

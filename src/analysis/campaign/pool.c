@@ -94,11 +94,24 @@ static void allow_hidden_row(const struct pooled_table *table, struct pooled_row
         pooled_cell_allow_unseen(&row->cells[i], gap_ns);
 }
 
+/* An extreme that one side does not know, although it has the row, may lie there. */
+static void join_cells(struct pooled_cell *joint, const struct pooled_cell *cell, bool is_first,
+                       unsigned earlier_runs)
+{
+    bool is_known_in_part = !is_first && joint->column->absence &&
+                            column_pooling(joint->column) != POOL_SUM &&
+                            (joint->number.value == NO_VALUE) != (cell->number.value == NO_VALUE);
+    pooled_cell_merge(joint, cell, earlier_runs);
+    if (is_known_in_part)
+        pooled_cell_allow_unseen(joint, UNBOUNDED);
+}
+
 struct pooled_row *pooled_table_join(struct pooled_table *table, struct pooled_row *row,
                                      unsigned earlier_runs)
 {
     struct pooled_row *joint = g_hash_table_lookup(table->rows, row->label);
-    if (!joint) {
+    bool is_first = !joint;
+    if (is_first) {
         joint = pooled_row_create(table, row->label);
         joint->identity = g_steal_pointer(&row->identity);
         g_hash_table_insert(table->rows, joint->label, joint);
@@ -107,7 +120,7 @@ struct pooled_row *pooled_table_join(struct pooled_table *table, struct pooled_r
     joint->rank = MIN(joint->rank, row->rank);
     bounded_merge(&joint->duration, row->duration, POOL_SUM);
     for (unsigned i = 0; i < table->columns->len; i++)
-        pooled_cell_merge(&joint->cells[i], &row->cells[i], earlier_runs);
+        join_cells(&joint->cells[i], &row->cells[i], is_first, earlier_runs);
     pooled_row_destroy(table, row);
     return joint;
 }

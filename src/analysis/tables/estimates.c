@@ -118,8 +118,7 @@ static void let_drift(struct estimate *estimate, const struct column *column,
     if (drift != MAY_GROW || estimate_is_empty(estimate))
         estimate->low = MIN(estimate->low, column_floor(column, statistic));
     if (drift != MAY_SHRINK || estimate->value == NO_VALUE)
-        estimate->high =
-            column->unit == UNIT_SHARE && statistic != STATISTIC_COUNT ? WHOLE_SHARE : UNBOUNDED;
+        estimate->high = statistic == STATISTIC_COUNT ? UNBOUNDED : column_ceiling(column);
     estimate->cause = cause;
 }
 
@@ -131,7 +130,7 @@ static void doubt_wholly(struct estimate *estimate, const struct column *column,
     if (statistic || column->unit == UNIT_NS || column->unit == UNIT_SHARE ||
         column->flags & (IS_FAULT_COUNT | IS_INFERRED)) {
         estimate->low = column_floor(column, statistic);
-        estimate->high = column->unit == UNIT_SHARE ? WHOLE_SHARE : UNBOUNDED;
+        estimate->high = column_ceiling(column);
     }
 }
 
@@ -156,7 +155,7 @@ static void blur(struct estimate *estimate, const struct row *row, const struct 
                         1) +
                 1;
     estimate->low = (int64_t)MAX(estimate->low - error, column_floor(column, statistic));
-    estimate->high = (int64_t)MIN(estimate->high + error, is_share ? WHOLE_SHARE : UNBOUNDED);
+    estimate->high = (int64_t)MIN(estimate->high + error, column_ceiling(column));
     estimate->cause = estimate->cause ?: "the target's clock is too coarse";
 }
 

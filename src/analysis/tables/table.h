@@ -244,6 +244,12 @@ static inline void *row_cell(const struct row *row, const struct column *column)
     return (char *)row_part(table_analysis(row->table, column), row) + column->offset;
 }
 
+/* A share that may shrink is a headroom, which can exceed the whole. */
+static inline int64_t column_ceiling(const struct column *column)
+{
+    return column->unit == UNIT_SHARE && column->drift != MAY_SHRINK ? WHOLE_SHARE : UNBOUNDED;
+}
+
 /* The least that a figure can be. */
 static inline int64_t column_floor(const struct column *column, enum statistic statistic)
 {
