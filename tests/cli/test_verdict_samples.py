@@ -469,3 +469,9 @@ def test_an_end_after_all_the_data_is_not_vouched_for(tmp_path, verdicts):
     rule = "thread ACS cpu_time <= 3ms"
     assert verdicts(rule, tmp_path / "c") == "passed"
     assert verdicts(rule, tmp_path / "c", "--end=20s") == "inconclusive"
+
+
+def test_a_glob_may_match_the_cpu_of_a_missing_file(tmp_path, verdicts):
+    contrail("convert", FLIGHT, "-o", tmp_path / "trace")
+    (tmp_path / "trace/kernel/stream_0").unlink()
+    assert verdicts("cpu * switches >= 1", tmp_path / "trace", status=3) == "inconclusive"

@@ -253,7 +253,7 @@ struct estimate table_estimate_unseen_row(const struct table *table, const char 
     const char *unplaced_gap = figures->unplaced_gap;
     for (unsigned i = 0; i < figures->spans->len && !unplaced_gap; i++)
         unplaced_gap = find_hidden_row(table, pattern, figures->spans->pdata[i]);
-    if (table->subject->hiding_aspects == 0 || (!gaps.has_any && !unplaced_gap))
+    if (!unplaced_gap && (table->subject->hiding_aspects == 0 || !gaps.has_any))
         return estimate;
     let_drift(&estimate, column, statistic, unplaced_gap);
     if (unplaced_gap || table->subject->outlasts_gaps || column->flags & IS_SIGNED)
