@@ -13,6 +13,7 @@ from harness import CONTRAIL, contrail, shared, wait_until
 from recorder_harness import FIXTURES
 from schedules import row, stats
 from simulator import stock
+from simulator.recorder import origin
 from simulator.story import Story
 from simulator.trial import bounds_of
 
@@ -475,3 +476,18 @@ def test_a_glob_may_match_the_cpu_of_a_missing_file(tmp_path, verdicts):
     contrail("convert", FLIGHT, "-o", tmp_path / "trace")
     (tmp_path / "trace/kernel/stream_0").unlink()
     assert verdicts("cpu * switches >= 1", tmp_path / "trace", status=3) == "inconclusive"
+
+
+def test_a_thread_that_is_first_seen_as_it_is_suspended_may_have_been_ready(tmp_path):
+    story = Story("ACS", "LOG", exist_already=True).start(100, "ACS").tell(9000, "suspend", 2)
+    capture = story.start(10_000, "LOG").record(tmp_path / "c")
+    assert bounds("threads", "LOG", "ready_time", capture)[1] >= 9 * MS
+
+
+def test_a_damaged_directory_does_not_dilute_a_thread_s_load(tmp_path, verdicts):
+    story = Story("ACS", cpus=4).jobs("ACS", *range(1000, 20_000, 200), length=180)
+    story.setup.transport = "directory"
+    trace, end = story.record(tmp_path / "trace"), f"--end={origin(story.history) + 15_000}us"
+    assert verdicts("thread ACS load <= 50%", trace, end) == "violated"
+    (trace / "ring_002").unlink()
+    assert verdicts("thread ACS load <= 50%", trace, end) == "inconclusive"

@@ -125,6 +125,15 @@ static void widen(struct number *number, int64_t below, int64_t above, int64_t e
     number->above = add_or_unbounded(above, either_way);
 }
 
+/* A span that begins with a gap may really have begun at any time in it. */
+static bool has_unknown_length(const struct analysis *analysis, const struct row *row)
+{
+    struct gap_summary gaps = row_gaps(analysis->figures, row, OF_ASPECT(SWITCHES), NULL);
+    return gaps.total_ns == UNBOUNDED || (gaps.has_any && !gaps.first.spares_chosen_threads &&
+                                          gaps.first.begin_ns <= row->span->start_ns &&
+                                          row->span->begin_ns == row->span->start_ns);
+}
+
 static void settle(struct analysis *analysis, struct row *row)
 {
     struct thread_time *part = row_part(analysis, row);
@@ -148,9 +157,8 @@ static void settle(struct analysis *analysis, struct row *row)
     part->migrations.below = unknown.hides_switches ? part->migrations.value : 0;
     number_set_share(&part->load, &part->cpu, figures_span_length_ns(analysis->figures, span),
                      span->silence_ns);
-    if (part->load.value != NO_VALUE &&
-        row_gaps(analysis->figures, row, OF_ASPECT(SWITCHES), NULL).total_ns == UNBOUNDED)
-        number_set_range(&part->load, 0, WHOLE_SHARE); /* The span may have any length. */
+    if (part->load.value != NO_VALUE && has_unknown_length(analysis, row))
+        number_set_range(&part->load, 0, WHOLE_SHARE);
     g_qsort_with_data(part->waits, (int)part->wait_count, sizeof *part->waits, compare_waits, NULL);
     row->weight = row->thread->id == 0 ? -part->cpu.value - 1 : part->cpu.value;
 }

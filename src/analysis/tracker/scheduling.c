@@ -338,6 +338,8 @@ void track_wake(struct tracker *tracker)
 void track_suspend(struct tracker *tracker)
 {
     struct thread *thread = thread_find(tracker, SUSPEND_TID, SUSPEND_COMM);
+    if (thread && thread->id > 0 && thread->activity == ACTIVITY_UNKNOWN)
+        thread_doubt_readiness(tracker, thread);
     if (!thread || thread->activity != ACTIVITY_READY)
         return;
     thread_end_latency(tracker, thread, EXTENT_MARGINAL, tracker->now_ns);

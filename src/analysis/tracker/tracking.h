@@ -378,6 +378,8 @@ void thread_forget(struct tracker *tracker, struct thread *thread, int64_t since
 /* Its activity is known again. Since the last gap it has had this one, which may be unknown. */
 void thread_reveal(struct tracker *tracker, struct thread *thread, enum activity activity);
 void thread_doubt_wake(struct tracker *tracker, struct thread *thread);
+/* Its activity is still unknown, and it may have been ready until now. */
+void thread_doubt_readiness(struct tracker *tracker, const struct thread *thread);
 /* Ends all that is open, at the end of the recording or of the thread. The survey may be NULL. */
 void thread_close(struct tracker *tracker, struct thread *thread, const struct cpu_survey *survey);
 

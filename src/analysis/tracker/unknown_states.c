@@ -175,6 +175,16 @@ void thread_doubt_wake(struct tracker *tracker, struct thread *thread)
                                          .longest_ns = thread->since_ns - blocked_ns});
 }
 
+void thread_doubt_readiness(struct tracker *tracker, const struct thread *thread)
+{
+    int64_t since_ns = thread->since_ns;
+    struct unknown_state state = {thread,
+                                  .ready_ns = chosen_part_ns(tracker, since_ns, tracker->now_ns)};
+    NOTIFY(tracker, unknown_state, &state);
+    tell_unseen_of(tracker, thread, UNSEEN_LATENCIES, thread->doubt.woken_ns, tracker->now_ns,
+                   has_gap_since(tracker, ASPECT_WAITS, since_ns));
+}
+
 static void close_unknown(struct tracker *tracker, struct thread *thread,
                           const struct cpu_survey *survey)
 {
