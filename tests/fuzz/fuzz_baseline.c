@@ -13,6 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *path = scratch_write("baseline.json", data, size);
     const char *form = size % 2 ? "--json" : "--top=0";
     RUN(stats, SAMPLE, "--baseline", path, form);
-    RUN(stats, "--pool", path, SAMPLE, path, form);
+    if (RUN(stats, "--pool", path, form) != STATUS_FAILED)
+        RUN(stats, "--pool", path, SAMPLE, path, form);
     return 0;
 }

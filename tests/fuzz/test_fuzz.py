@@ -32,7 +32,7 @@ FUZZERS = {
     "format_string": Fuzzer("format", 128, 1000, "print/**/f*.c"),
     "filter": Fuzzer("filter", 200, 1000, "condition.c time_base.c"),
     "rules": Fuzzer("rules", 400, 1000, "analysis/**/*.c"),
-    "baseline": Fuzzer("baseline", 8000, 600, "baseline.c"),
+    "baseline": Fuzzer("baseline", 64000, 300, "baseline.c saved_*.c"),
     "ini": Fuzzer("ini", 1500, 2000, "ini.c tld.c"),
     "control_requests": Fuzzer("requests", 512, 4000, "maps/syntax/*.c"),
     "control_replies": Fuzzer("replies", 1024, 2000, "maps/syntax/*.c"),
