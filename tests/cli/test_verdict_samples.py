@@ -491,3 +491,16 @@ def test_a_damaged_directory_does_not_dilute_a_thread_s_load(tmp_path, verdicts)
     assert verdicts("thread ACS load <= 50%", trace, end) == "violated"
     (trace / "ring_002").unlink()
     assert verdicts("thread ACS load <= 50%", trace, end) == "inconclusive"
+
+
+def test_a_gap_before_the_chosen_times_hides_where_a_thread_last_ran(tmp_path):
+    story = Story("ACS", cpus=2).jobs("ACS", 1000).tell(3000, "pause").wake(3100, "ACS")
+    story.switch(3100, "ACS", cpu=1).switch(3200, None, "time", cpu=1).tell(4000, "resume")
+    capture = story.jobs("ACS", 20_000).record(tmp_path / "c")
+    assert bounds("threads", "ACS", "migrations", capture, "--begin=+10ms") == (0, 1)
+
+
+def test_a_gap_in_other_events_does_not_erase_the_first_interval(tmp_path):
+    story = Story("ACS").start(1000, "ACS").tell(2000, "enable", 0, "thread_switch")
+    exchange(story, request=(1500, 60_000), reply=(51_500, 60_100))
+    assert interval("max", story.record(tmp_path / "c"))[1] >= 50 * MS

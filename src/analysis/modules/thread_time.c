@@ -109,6 +109,10 @@ static void on_switch(struct observer *observer, const struct thread_switch *cha
         struct thread_time *part = thread_part(analysis, change->next);
         part->switch_ins.value++;
         part->migrations.value += change->is_migration;
+        if (G_UNLIKELY(change->doubts_migration)) {
+            part->migrations.below += change->is_migration;
+            part->migrations.above += !change->is_migration;
+        }
     }
 }
 
@@ -152,9 +156,9 @@ static void settle(struct analysis *analysis, struct row *row)
           revoked_ns);
     widen(&part->ready, 0, unknown.ready_ns, revoked_ns);
     widen(&part->blocked, unknown.not_blocked_ns, unknown.blocked_ns, revoked_ns);
-    part->switch_ins.above = part->preemptions.above = part->migrations.above =
-        unknown.hides_switches ? UNBOUNDED : 0;
-    part->migrations.below = unknown.hides_switches ? part->migrations.value : 0;
+    part->switch_ins.above = part->preemptions.above = unknown.hides_switches ? UNBOUNDED : 0;
+    if (unknown.hides_switches)
+        number_set_range(&part->migrations, 0, UNBOUNDED);
     number_set_share(&part->load, &part->cpu, figures_span_length_ns(analysis->figures, span),
                      span->silence_ns);
     if (part->load.value != NO_VALUE && has_unknown_length(analysis, row))

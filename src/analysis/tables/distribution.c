@@ -212,7 +212,7 @@ static struct estimate estimate_count(const struct distribution *distribution,
                              begun > 0};
 }
 
-/* A borderline instance may count or not, so each bound takes it at the extreme on its side. */
+/* A borderline instance may count or not, so each bound allows for it at its own extreme. */
 static void allow_for_borderline(struct estimate *estimate, const struct incomplete *incomplete,
                                  enum statistic statistic, int64_t floor)
 {
@@ -224,8 +224,10 @@ static void allow_for_borderline(struct estimate *estimate, const struct incompl
         samples_add(&lows, MIN(incomplete->borderline_low, is_total ? 0 : lows.min));
         samples_add(&highs, MAX(incomplete->borderline_high, is_total ? 0 : highs.max));
     }
-    estimate->low = read_with_open(&lows, &incomplete->open, statistic, floor).low;
-    estimate->high = read_with_open(&highs, &incomplete->open, statistic, floor).high;
+    estimate->low =
+        MIN(estimate->low, read_with_open(&lows, &incomplete->open, statistic, floor).low);
+    estimate->high =
+        MAX(estimate->high, read_with_open(&highs, &incomplete->open, statistic, floor).high);
     samples_deinit(&lows);
     samples_deinit(&highs);
 }

@@ -239,6 +239,7 @@ struct thread_scheduling {
     int64_t early_wake_ns;   /* A wake-up that came while it was on its CPU. Or NO_TIME. */
     int64_t unwoken_ns;      /* It runs with no wake-up from a wait that began then. Or NO_TIME. */
     int64_t shown_ns;        /* When it last left a CPU that is shown. */
+    int64_t switched_ns;     /* When it last came to a CPU or left one. */
     int32_t switch_priority; /* At its last switch, so before any boost since then. */
     bool is_new;             /* Seen from its creation. */
     bool is_freed;

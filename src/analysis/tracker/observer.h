@@ -69,7 +69,8 @@ struct thread_switch {
     bool is_uninterruptible;
     bool is_preemption;
     bool is_migration;
-    bool is_followed; /* No gap hides what `next` goes on to do. */
+    bool doubts_migration; /* A gap may hide where `next` last ran. */
+    bool is_followed;      /* No gap hides what `next` goes on to do. */
 };
 
 struct handler_run {

@@ -155,6 +155,7 @@ static inline void switch_out(struct tracker *tracker, struct thread *thread,
 {
     take_priority(tracker, thread, SWITCH_PREV_PRIO);
     thread->scheduling.switch_priority = thread->priority;
+    thread->scheduling.switched_ns = tracker->now_ns;
     if (G_UNLIKELY(thread->activity != ACTIVITY_RUNNING)) {
         if (thread->activity == ACTIVITY_ENDED)
             return;
@@ -232,6 +233,14 @@ static void check_previous(struct tracker *tracker, struct cpu *cpu, const struc
         thread_forget(tracker, cpu->thread, tracker->now_ns);
 }
 
+static inline bool may_have_run_unseen(const struct tracker *tracker, const struct thread *thread)
+{
+    const struct gap_set *gaps =
+        thread->scheduling.is_chosen ? tracker->anywhere : tracker->span->gaps;
+    return G_UNLIKELY(gaps[ASPECT_SWITCHES].clear_ns > thread->scheduling.switched_ns) &&
+           thread->id != 0;
+}
+
 void track_switch(struct tracker *tracker)
 {
     static const enum activity activities[] = {
@@ -262,6 +271,7 @@ void track_switch(struct tracker *tracker)
         .is_uninterruptible = departure.is_uninterruptible,
         .is_preemption = departure.kind == DEPARTURE_READY,
         .is_migration = next && next->cpu && next->cpu != cpu,
+        .doubts_migration = next && may_have_run_unseen(tracker, next),
         .is_followed = next && !gap_set_covers(&cpu->gaps[ASPECT_SWITCHES], tracker->now_ns) &&
                        !is_left_out(tracker, next),
     };
@@ -281,6 +291,7 @@ void track_switch(struct tracker *tracker)
         return;
     take_priority(tracker, next, SWITCH_NEXT_PRIO);
     next->scheduling.switch_priority = next->priority;
+    next->scheduling.switched_ns = tracker->now_ns;
     if (G_LIKELY(change.is_followed)) {
         switch_in(tracker, next);
     } else {

@@ -29,6 +29,7 @@ struct thread *thread_create(struct tracker *tracker, int64_t id)
                        .early_wake_ns = NO_TIME,
                        .unwoken_ns = NO_TIME,
                        .shown_ns = NO_TIME,
+                       .switched_ns = NO_TIME,
                        .switch_priority = PRIORITY_UNKNOWN},
         .jobs = {.doubt_ns = NO_TIME,
                  .unproven_ns = NO_TIME,
@@ -244,7 +245,7 @@ void track_fork(struct tracker *tracker)
     set_name(thread, copy_text(tracker, FORK_CHILD_COMM));
     begin_here(tracker, thread, tracker->now_ns);
     thread->is_seen_from_creation = thread->scheduling.is_new = true;
-    thread->mode_ns = tracker->now_ns;
+    thread->mode_ns = thread->scheduling.switched_ns = tracker->now_ns;
     if (has_field(tracker, FORK_VTIDS))
         take_innermost_id(tracker, thread);
 }

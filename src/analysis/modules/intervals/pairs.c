@@ -30,6 +30,7 @@ struct pairs {
     GArray *backlogs;
     bool is_pooled; /* Nobody knows whose first events are left, so there is one backlog. */
     bool has_queued;
+    bool has_cut;          /* At a gap, which may later turn out to have hidden neither event. */
     bool has_older_thread; /* It may have sent first events before the recording. */
     int64_t doubt_ns;      /* A first event since then may be waiting unseen. Or UNBOUNDED. */
 };
@@ -138,23 +139,25 @@ static void merge_backlog(struct backlog_of_thread *pool, const struct backlog_o
 }
 
 /* For an answer from another thread. It may be to any, so all share their doubts from here on. */
-static struct backlog_of_thread *pool_backlogs(struct pairs *pairs)
+static void pool_backlogs(struct pairs *pairs)
 {
     struct backlog_of_thread *pool = backlog_at(pairs, 0);
     if (pairs->backlogs->len == 1)
-        return pool;
+        return;
     for (unsigned i = 1; i < pairs->backlogs->len; i++)
         merge_backlog(pool, backlog_at(pairs, i));
     g_array_sort(pool->times, compare_times);
     g_array_set_size(pairs->backlogs, 1);
     pairs->is_pooled = pairs->has_queued = true;
-    return pool;
 }
 
 static void answer(struct pairs *pairs, const struct passage *passage)
 {
-    struct backlog_of_thread *backlog =
-        find_backlog(pairs, passage->thread) ?: pool_backlogs(pairs);
+    struct backlog_of_thread *backlog = find_backlog(pairs, passage->thread);
+    if (!backlog) {
+        pool_backlogs(pairs);
+        backlog = backlog_at(pairs, 0);
+    }
     int64_t now_ns = passage->time_ns;
     int64_t newest_ns = time_at(backlog, backlog->times->len - 1);
     int64_t begin_ns = backlog->fresh_ns != NO_TIME ? backlog->fresh_ns : time_at(backlog, 0);
@@ -219,13 +222,14 @@ void pairs_begin_gap(struct pairs *pairs, const struct gap *gap)
     for (unsigned i = 0; i < pairs->backlogs->len; i++)
         doubt_ns = MIN(doubt_ns, backlog_at(pairs, i)->oldest_ns);
     pairs->doubt_ns = doubt_ns;
+    pairs->has_cut |= pairs->backlogs->len > 0;
     end_backlogs(pairs, EXTENT_CUT, gap->begin_ns);
 }
 
 void pairs_begin_recording(struct pairs *pairs)
 {
     pairs->doubt_ns = UNBOUNDED;
-    pairs->is_pooled = pairs->has_older_thread = false;
+    pairs->is_pooled = pairs->has_cut = pairs->has_older_thread = false;
     g_array_set_size(pairs->backlogs, 0);
 }
 
@@ -251,6 +255,8 @@ void pairs_end_recording(struct pairs *pairs, const struct recording_span *span)
     end_backlogs(pairs, EXTENT_OPEN, span->end_ns);
     if (pairs->doubt_ns != UNBOUNDED && interval_gaps(pairs->interval, span)->clear_ns != NO_TIME)
         doubt_pairing(pairs, span, pairs->doubt_ns, NULL);
+    else if (pairs->has_cut)
+        doubt_pairing(pairs, span, pairs->doubt_ns, "a gap began before both events had been seen");
     if (pairs->has_queued && pairs->has_older_thread)
         doubt_pairing(pairs, span, span->start_ns, QUEUED_BEFORE_START);
 }
