@@ -504,3 +504,52 @@ def test_a_gap_in_other_events_does_not_erase_the_first_interval(tmp_path):
     story = Story("ACS").start(1000, "ACS").tell(2000, "enable", 0, "thread_switch")
     exchange(story, request=(1500, 60_000), reply=(51_500, 60_100))
     assert interval("max", story.record(tmp_path / "c"))[1] >= 50 * MS
+
+
+@pytest.mark.parametrize("before, after", [(0, 9), (9, 0)])
+def test_a_gap_may_hide_a_change_of_an_owners_priority(before, after, tmp_path, verdicts):
+    story = Story("X", "ACS", "LOG").tell(100, "name", 3, before, "LOG").tell(1060, "pause")
+    story.tell(1061, "name", 3, after, "LOG").tell(1070, "resume").start(1100, "ACS")
+    story.tell(1200, "lock_wait", 2, 77, 3).switch(1200, None, "mutex").jobs("ACS", 9000)
+    assert verdicts("thread ACS inversion_max <= 2ms", story.record(tmp_path / "c")) == (
+        "inconclusive")
+
+
+def test_an_inversion_with_no_owner_may_be_under_way_at_the_end(tmp_path, verdicts):
+    story = Story("ACS", "MID", "LOG").start(1000, "LOG").start(1100, "ACS")
+    story.tell(1200, "lock_wait", 1, 77, None, 1).switch(1200, "LOG", "semaphore")
+    story.start(1300, "MID").switch(9000, "LOG", "time").start(9100, "ACS")
+    capture, rule = story.record(tmp_path / "c"), "thread ACS inversion_max <= 1ms"
+    assert verdicts(rule, capture) == "violated"
+    assert verdicts(rule, capture, "--end=+8ms") == "inconclusive"
+
+
+def test_a_gap_may_hide_that_a_waker_was_kept_from_running(tmp_path, verdicts):
+    story = Story("ACS", "MID", "LOG").start(900, "MID").tell(1000, "pause").wake(1005, "LOG")
+    story.tell(1010, "resume").start(1100, "ACS").tell(1200, "lock_wait", 1, 77, None, 1)
+    story.switch(1200, "MID", "semaphore").switch(9000, "LOG", "time").start(9100, "ACS")
+    assert verdicts("thread ACS inversion_max <= 2ms", story.record(tmp_path / "c")) == (
+        "inconclusive")
+
+
+def test_a_mutex_may_pass_to_a_less_urgent_thread_during_a_wait(tmp_path, verdicts):
+    story = Story("HIGH", "ACS", "LOG").jobs("HIGH", 500, length=100).start(1100, "ACS")
+    story.tell(1200, "lock_wait", 2, 77, 1).switch(1200, None, "mutex").start(1500, "LOG")
+    capture = story.start(9000, "ACS").record(tmp_path / "c")
+    assert verdicts("thread ACS inversion_max <= 1ms", capture) == "inconclusive"
+
+
+def test_a_release_may_be_overdue_at_the_end(tmp_path, verdicts):
+    story = Story("ACS").start(1000, "ACS", 10_000).tell(1100, "period_wait", 1)
+    story.switch(1100, None, "period").tell(19_000, "release", 1, 10_000, 8000)
+    story.history.kernel = "marks"
+    capture = story.start(19_000, "ACS").record(tmp_path / "c")
+    assert verdicts("thread ACS response_max <= 1ms", capture, "--end=+18ms") == "inconclusive"
+
+
+def test_a_heartbeat_may_stop_in_a_gap_before_the_span(tmp_path, verdicts):
+    story = heartbeat(600).tell(700, "pause").tell(701, "event", "reply").tell(710, "resume")
+    capture = story.tell(1000, "event", "request").tell(2000, "event", "request").record(
+        tmp_path / "c")
+    rules = "event * spacing_max <= 2ms; event request spacing_max <= 2ms"
+    assert verdicts(rules, capture, "--begin=+1ms") == "inconclusive passed"

@@ -16,6 +16,7 @@ struct inversions {
     struct analysis analysis;
     struct analysis *of_threads;
     GHashTable *rows;
+    GArray *open_waits; /* Of struct object_wait: those with no owner, at the recording's end. */
 };
 
 struct thread_inversions {
@@ -94,23 +95,62 @@ static void add_inversion(struct inversions *self, const struct object_wait *wai
     measure(self->of_threads, of_thread, &of_thread->duration, sample);
 }
 
+static void allow_for_wait(struct inversions *self, const struct object_wait *wait,
+                           const char *cause)
+{
+    struct thread_inversions *part = thread_part(self->of_threads, wait->waiter);
+    allow_unseen(&part->duration, duration_ns(&wait->duration), false, cause);
+}
+
+static void take_wait_with_no_owner(struct inversions *self, const struct object_wait *wait)
+{
+    const struct thread *waker = wait->waker;
+    int64_t preempted_ns =
+        waker && waker->id > 0 ? find_preempted_ns(self->analysis.figures->history, wait) : 0;
+    if (preempted_ns > 0)
+        add_inversion(self, wait, waker, preempted_ns);
+    else if (wait->may_hide_waker)
+        allow_for_wait(self, wait, "the trace does not show what held up the end of a wait");
+    else if (!waker && wait->duration.extent != EXTENT_WHOLE && wait->duration.extent != EXTENT_CUT)
+        g_array_append_val(self->open_waits, *wait);
+}
+
 static void on_object_wait(struct observer *observer, const struct object_wait *wait)
 {
     struct inversions *self = (struct inversions *)observer;
     const struct thread *owner = wait->wait->owner;
     if (wait->duration.extent == EXTENT_UNTIMED || wait->waiter_priority == PRIORITY_UNKNOWN)
         return;
-    if (owner && wait->owner_priority > wait->waiter_priority) {
+    if (!owner)
+        take_wait_with_no_owner(self, wait);
+    else if (wait->owner_priority > wait->waiter_priority)
         add_inversion(self, wait, owner, wait->owner_ready_ns);
-    } else if (owner && wait->owner_priority == PRIORITY_UNKNOWN) {
-        struct thread_inversions *of_thread = thread_part(self->of_threads, wait->waiter);
-        allow_unseen(&of_thread->duration, duration_ns(&wait->duration), false,
-                     "the trace does not show the priority of a lock's owner");
-    } else if (!owner && wait->waker && wait->waker->id > 0) {
-        int64_t preempted_ns = find_preempted_ns(self->analysis.figures->history, wait);
-        if (preempted_ns > 0)
-            add_inversion(self, wait, wait->waker, preempted_ns);
+    else if (wait->owner_priority == PRIORITY_UNKNOWN)
+        allow_for_wait(self, wait, "the trace does not show the priority of a lock's owner");
+    else if (wait->last_owner_priority > wait->waiter_priority)
+        allow_for_wait(self, wait, "a less urgent thread held a lock for part of a wait");
+}
+
+/* Any thread that is still at work could be the one to end such a wait. */
+static void on_recording_ended(struct observer *observer, const struct recording_span *span)
+{
+    struct inversions *self = (struct inversions *)observer;
+    const GPtrArray *rows = self->of_threads->table->all_rows;
+    for (unsigned i = rows->len; i-- > 0 && self->open_waits->len > 0;) {
+        const struct thread *thread = ((const struct row *)rows->pdata[i])->thread;
+        if (thread->span != span || thread->id <= 0 ||
+            MAX(thread->last_ready_ns, thread->last_active_ns) < span->end_ns)
+            continue;
+        for (unsigned j = self->open_waits->len; j-- > 0;) {
+            struct object_wait *wait = &g_array_index(self->open_waits, struct object_wait, j);
+            wait->waker = thread;
+            if (find_preempted_ns(self->analysis.figures->history, wait) == 0)
+                continue;
+            allow_for_wait(self, wait, "a wait that may be an inversion is under way at the end");
+            g_array_remove_index_fast(self->open_waits, j);
+        }
     }
+    g_array_set_size(self->open_waits, 0);
 }
 
 static void on_unseen(struct observer *observer, const struct unseen *unseen)
@@ -126,6 +166,7 @@ static bool init(struct analysis *analysis, G_GNUC_UNUSED GError **error)
     struct inversions *self = (struct inversions *)analysis;
     self->rows =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    self->open_waits = g_array_new(false, false, sizeof(struct object_wait));
     self->of_threads = (struct analysis *)table_analysis(
         figures_table(analysis->figures, &thread_subject), thread_columns);
     return true;
@@ -133,7 +174,9 @@ static bool init(struct analysis *analysis, G_GNUC_UNUSED GError **error)
 
 static void deinit(struct analysis *analysis)
 {
-    g_clear_pointer(&((struct inversions *)analysis)->rows, g_hash_table_unref);
+    struct inversions *self = (struct inversions *)analysis;
+    g_clear_pointer(&self->rows, g_hash_table_unref);
+    g_clear_pointer(&self->open_waits, g_array_unref);
 }
 
 static void identify(struct row *row)
@@ -168,7 +211,7 @@ static const struct module module = {
     .columns = columns,
     .part_size = sizeof(struct inversion),
     .state_size = sizeof(struct inversions),
-    .observer = {.object_wait = on_object_wait},
+    .observer = {.object_wait = on_object_wait, .recording_ended = on_recording_ended},
     .init = init,
     .deinit = deinit,
 };

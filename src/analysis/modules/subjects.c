@@ -50,6 +50,7 @@ const struct subject cpu_subject = {
     .modules = {&cpu_load_module, &cpu_overhead_module, &interrupt_stack_module,
                 &cpu_latency_module, &crash_module},
     .needs_every_row = true,
+    .hiding_aspects = OF_ASPECT(SWITCHES),
     .identify = identify_cpu,
 };
 

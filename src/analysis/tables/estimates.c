@@ -244,6 +244,19 @@ static const char *find_hidden_row(const struct table *table, const char *patter
     return span->unplaced_gap;
 }
 
+/* What came only in a gap before the chosen times has been silent ever since. */
+static const char *find_earlier_gap(const struct table *table, const struct column *column,
+                                    const struct recording_span *span)
+{
+    for (enum aspect aspect = 0; column->flags & IS_SPACING && aspect < ASPECT_COUNT; aspect++) {
+        int64_t clear_ns = span->gaps[aspect].clear_ns;
+        if (table->subject->hiding_aspects >> aspect & 1 && clear_ns != NO_TIME &&
+            span->chosen_begin_ns != NO_TIME)
+            return "it may have fallen silent in a gap before the span";
+    }
+    return NULL;
+}
+
 struct estimate table_estimate_unseen_row(const struct table *table, const char *pattern,
                                           const struct column *column, enum statistic statistic)
 {
@@ -252,7 +265,8 @@ struct estimate table_estimate_unseen_row(const struct table *table, const char 
     struct estimate estimate = no_estimate;
     const char *unplaced_gap = figures->unplaced_gap;
     for (unsigned i = 0; i < figures->spans->len && !unplaced_gap; i++)
-        unplaced_gap = find_hidden_row(table, pattern, figures->spans->pdata[i]);
+        unplaced_gap = find_hidden_row(table, pattern, figures->spans->pdata[i])
+                           ?: find_earlier_gap(table, column, figures->spans->pdata[i]);
     if (!unplaced_gap && (table->subject->hiding_aspects == 0 || !gaps.has_any))
         return estimate;
     let_drift(&estimate, column, statistic, unplaced_gap);

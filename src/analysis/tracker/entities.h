@@ -228,6 +228,7 @@ struct job_queue {
     int64_t doubt_ns;    /* A job released since then may be open unseen. Or NO_TIME. */
     int64_t unproven_ns; /* The same, if the thread turns out to have a period. */
     int64_t finished_ns; /* Its latest period_wait, or NO_TIME. */
+    int64_t next_due_ns; /* Of the next release, if it is periodic. 0 before the first. */
     int64_t missed_ns;   /* The target's latest report of a miss. */
     struct period_clues *clues;
 };
@@ -240,6 +241,7 @@ struct thread_scheduling {
     int64_t unwoken_ns;      /* It runs with no wake-up from a wait that began then. Or NO_TIME. */
     int64_t shown_ns;        /* When it last left a CPU that is shown. */
     int64_t switched_ns;     /* When it last came to a CPU or left one. */
+    int64_t unseen_ready_ns; /* Until when it may have been ready unseen. Or NO_TIME. */
     int32_t switch_priority; /* At its last switch, so before any boost since then. */
     bool is_new;             /* Seen from its creation. */
     bool is_freed;

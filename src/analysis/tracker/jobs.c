@@ -193,12 +193,25 @@ void jobs_forget(struct tracker *tracker, struct thread *thread, int64_t since_n
     jobs_end(tracker, thread, jobs->count, EXTENT_CUT, since_ns);
 }
 
+/* A late release is recorded after it was due, which may be after the end. */
+static void allow_for_overdue_release(struct tracker *tracker, const struct thread *thread)
+{
+    const struct job_queue *jobs = &thread->jobs;
+    if (jobs->is_periodic && jobs->next_due_ns != 0 && jobs->next_due_ns < tracker->now_ns &&
+        jobs->doubt_ns == NO_TIME && thread->last_ns == INT64_MAX &&
+        thread->span->capabilities->has_all_periods)
+        tell_unseen(tracker, (struct unseen){UNSEEN_JOBS, thread, .is_marginal = true,
+                                             .longest_ns = tracker->now_ns - jobs->next_due_ns,
+                                             .cause = "a release was overdue at the end"});
+}
+
 void jobs_close(struct tracker *tracker, struct thread *thread)
 {
     struct job_queue *jobs = &thread->jobs;
     if (infers_period_waits(thread))
         period_waits_close(tracker, thread);
     jobs_end(tracker, thread, jobs->count, EXTENT_OPEN, tracker->now_ns);
+    allow_for_overdue_release(tracker, thread);
     if (jobs->doubt_ns != NO_TIME)
         tell_unseen_jobs(tracker, thread, jobs->doubt_ns, tracker->now_ns);
     jobs->doubt_ns = NO_TIME;
@@ -280,6 +293,7 @@ void track_release(struct tracker *tracker)
         release.start_doubt_ns = start.doubt_ns;
     }
     jobs->awaits_period = false;
+    jobs->next_due_ns = add_or_unbounded(due_ns, release.period_ns);
     release.may_be_queued = jobs->doubt_ns != NO_TIME;
     jobs_push(tracker, thread, release);
     if (thread->activity == ACTIVITY_RUNNING)

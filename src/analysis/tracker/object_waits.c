@@ -50,6 +50,15 @@ static inline int64_t ready_ns(const struct tracker *tracker, const struct threa
            (thread->activity == ACTIVITY_READY ? MAX(tracker->now_ns - thread->since_ns, 0) : 0);
 }
 
+/* A gap may hide a change of priority, until the thread's next event. */
+static int32_t known_priority(const struct tracker *tracker, const struct thread *thread)
+{
+    return thread->activity == ACTIVITY_UNKNOWN &&
+                   has_gap_since(tracker, ASPECT_WAITS, thread->since_ns)
+               ? PRIORITY_UNKNOWN
+               : thread_base_priority(thread);
+}
+
 void object_wait_begin(struct tracker *tracker, struct thread *thread)
 {
     const struct thread *owner = thread->wait.owner;
@@ -57,7 +66,7 @@ void object_wait_begin(struct tracker *tracker, struct thread *thread)
         .begin_ns = tracker->now_ns,
         .last_begin_ns = tracker->now_ns,
         .owner_ready_ns = owner ? ready_ns(tracker, owner) : 0,
-        .owner_priority = owner ? thread_base_priority(owner) : PRIORITY_UNKNOWN,
+        .owner_priority = owner ? known_priority(tracker, owner) : PRIORITY_UNKNOWN,
         .waiter_priority = thread->priority,
     };
 }
@@ -74,13 +83,18 @@ void object_wait_end(struct tracker *tracker, struct thread *thread, enum extent
         .wait = &thread->wait,
         .waker = waker,
         .duration = thread_duration(tracker, thread, extent, pending->begin_ns, end_ns),
+        .last_owner_priority = owner
+                                   ? known_priority(tracker, waker && waker->id > 0 ? waker : owner)
+                                   : PRIORITY_UNKNOWN,
+        .may_hide_waker = has_gap_since(tracker, ASPECT_WAITS, pending->begin_ns) ||
+                          (waker && waker->scheduling.unseen_ready_ns > pending->begin_ns),
         .waiter_priority = pending->waiter_priority,
         .owner_priority = pending->owner_priority,
         .owner_ready_ns = owner ? MAX(ready_ns(tracker, owner) - pending->owner_ready_ns, 0) : 0,
     };
     /* An owner that is as urgent by now may have inherited that. */
     if (owner && wait.owner_priority == PRIORITY_UNKNOWN &&
-        thread_base_priority(owner) > wait.waiter_priority)
+        known_priority(tracker, owner) > wait.waiter_priority)
         wait.owner_priority = thread_base_priority(owner);
     pending->begin_ns = NO_TIME;
     NOTIFY(tracker, object_wait, &wait);

@@ -127,6 +127,8 @@ struct object_wait {
     const struct wait *wait;
     const struct thread *waker; /* Or NULL. */
     struct duration duration;
+    int32_t last_owner_priority; /* Of the thread that gave it up, or held it in the end. */
+    bool may_hide_waker;         /* Or what kept it from running. */
     int32_t waiter_priority;
     int32_t owner_priority; /* As the wait began, or else as it ended. */
     int64_t owner_ready_ns; /* For how long the owner was kept from running meanwhile. */

@@ -30,6 +30,7 @@ struct thread *thread_create(struct tracker *tracker, int64_t id)
                        .unwoken_ns = NO_TIME,
                        .shown_ns = NO_TIME,
                        .switched_ns = NO_TIME,
+                       .unseen_ready_ns = NO_TIME,
                        .switch_priority = PRIORITY_UNKNOWN},
         .jobs = {.doubt_ns = NO_TIME,
                  .unproven_ns = NO_TIME,

@@ -35,6 +35,7 @@ void thread_forget(struct tracker *tracker, struct thread *thread, int64_t since
     thread->activity = ACTIVITY_UNKNOWN;
     thread->since_ns = since_ns;
     scheduling->early_wake_ns = NO_TIME;
+    scheduling->switch_priority = PRIORITY_UNKNOWN;
     scheduling->is_new = false;
 }
 
@@ -159,6 +160,8 @@ void thread_reveal(struct tracker *tracker, struct thread *thread, enum activity
     struct possibilities may_be = {activity == ACTIVITY_RUNNING, activity == ACTIVITY_READY,
                                    activity == ACTIVITY_BLOCKED && !is_dormant};
     tell_unknown_state(tracker, thread, may_be, cpus_survey(tracker).vacant_ns);
+    if (may_be.ready)
+        thread->scheduling.unseen_ready_ns = tracker->now_ns;
     if (tracker->class->capabilities->has_thread_states)
         reveal_jobs(tracker, thread, activity);
     thread->since_ns = tracker->now_ns;

@@ -111,7 +111,7 @@ static void describe_named_track(struct perfetto *perfetto, uint64_t uuid, const
 static void describe_thread(struct perfetto *perfetto, const struct thread *thread)
 {
     uint64_t uuid = uuid_of(THREAD_TRACK, thread->index);
-    if (thread->id <= 0 || thread->life > 1 || !perfetto->free_ns == 0) {
+    if (thread->id <= 0 || thread->life > 1 || perfetto->free_ns > 0) {
         g_autofree char *name =
             thread->id < 0 ? g_strdup_printf("CPU %" PRId64 " calls", MAX(thread->cpu->id, 0))
                            : g_strdup_printf("%s %" PRId64, thread->name, thread->id);

@@ -16,7 +16,7 @@ static const char *find_outside_test(const char *at, const char *wanted)
     unsigned depth = 0;
     for (char quote = 0; *at && (depth > 0 || strncmp(at, wanted, strlen(wanted)) != 0); at++) {
         if (quote)
-            quote = *at == quote ? '\0' : quote;
+            quote = (char)(*at == quote ? 0 : quote);
         else if (depth > 0 && (*at == '"' || *at == '\''))
             quote = *at;
         else if (*at == '[' || (*at == ']' && depth > 0))
@@ -37,7 +37,7 @@ static bool split_off_key(struct hop *hop, GError **error)
         return error_set(error, ERROR_USAGE,
                          "'%s' has no key: expected one field in braces, like send{sequence}",
                          hop->text);
-    memmove(open, close + 1, strlen(close));
+    memmove(open, close + 1, strlen(close + 1) + 1);
     g_strstrip(hop->text);
     return true;
 }
