@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(contrail VERSION 0.2.0 DESCRIPTION "Tracing toolchain for real-time systems" LANGUAGES C)
+project(contrail VERSION 0.3.0 DESCRIPTION "Tracing toolchain for real-time systems" LANGUAGES C)
 
 # A project that takes this one in wants the recorder, and may have no host to build for.
 option(CONTRAIL_HOST "Build the program and its library too" ${PROJECT_IS_TOP_LEVEL})
