@@ -17,9 +17,10 @@ enum exit_status cli_finish_output(void)
 /* GLib's usage line has an ellipsis, which it would show as "?" in the C locale. */
 static void print_help(const char *text)
 {
-    g_autoptr(GString) help = g_string_new(text);
+    GString *help = g_string_new(text);
     g_string_replace(help, "\u2026", "...", 0);
     fputs(help->str, stdout);
+    g_string_free(help, true);
     exit(cli_finish_output()); /* GLib would exit with 0, whatever has happened. */
 }
 

@@ -121,9 +121,9 @@ static void match_stop_mark(struct source *source, size_t size)
 {
     size_t *matched = &source->matched_size;
     for (size_t i = size - MIN(size, strlen(stop_mark)); i < size; i++)
-        *matched = *matched < strlen(stop_mark) && source->block[i] == stop_mark[*matched]
+        *matched = *matched < strlen(stop_mark) && source->block[i] == (uint8_t)stop_mark[*matched]
                        ? *matched + 1
-                       : source->block[i] == stop_mark[0];
+                       : source->block[i] == (uint8_t)stop_mark[0];
 }
 
 static enum source_status explain_failed_read(struct source *source, GError **error)
