@@ -25,7 +25,7 @@ static bool parse(char **argv, struct destination *destination, struct viewing *
                      "Examples:\n"
                      "  contrail report capture.bin -e app.elf -o timing.html\n"
                      "  contrail report trace/ --begin +2s --end +3s -o incident.html\n"
-                     "  contrail report runs/*.log --rules timing.rules -o campaign.html",
+                     "  contrail report runs/*.bin --rules timing.rules -o campaign.html",
                      group, &viewing->analysing.reading.inputs, error);
 }
 
