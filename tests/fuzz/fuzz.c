@@ -106,18 +106,24 @@ enum exit_status run_command(enum exit_status (*command)(char **argv), const cha
     return status;
 }
 
-/* NULL unless all of the input is sound. */
-static char *list_events(const char *path)
+/* What `print` writes to that descriptor. NULL unless all of the input is sound. */
+static char *print_through(int descriptor, const char *path)
 {
     const char *listing = scratch_write("listing", "", 0);
-    int old_stdout = dup(STDOUT_FILENO), file = open(listing, O_WRONLY);
-    dup2(file, STDOUT_FILENO);
+    int old = dup(descriptor), file = open(listing, O_WRONLY);
+    dup2(file, descriptor);
     bool is_sound = RUN(print, path, "--format=jsonl") == STATUS_DONE;
-    dup2(old_stdout, STDOUT_FILENO);
-    close(old_stdout);
+    dup2(old, descriptor);
+    close(old);
     close(file);
-    g_autofree char *bytes = NULL;
-    if (!is_sound || !g_file_get_contents(listing, &bytes, NULL, NULL))
+    char *bytes = NULL;
+    return is_sound && g_file_get_contents(listing, &bytes, NULL, NULL) ? bytes : NULL;
+}
+
+static char *list_events(const char *path)
+{
+    g_autofree char *bytes = print_through(STDOUT_FILENO, path);
+    if (!bytes)
         return NULL;
     /* CTF 2 gets the replacement character itself, for a byte of a name that is not UTF-8. */
     char *to = bytes;
@@ -128,6 +134,13 @@ static char *list_events(const char *path)
     }
     *to = '\0';
     return g_steal_pointer(&bytes);
+}
+
+/* Time that goes back is mended on purpose, so that Babeltrace can read the conversion. */
+static bool steps_back(const char *path)
+{
+    g_autofree char *warnings = print_through(STDERR_FILENO, path);
+    return warnings && strstr(warnings, "time goes backwards");
 }
 
 /* Whatever we write is sound, and a trace has the same events in every version. */
@@ -141,7 +154,7 @@ static void convert(const char *path, const char *option)
         if (g_str_has_prefix(option, "--ctf") &&
             rewrite_is_ctf(path, &(struct reader_options){0})) {
             g_autofree char *before = list_events(path);
-            if (g_strcmp0(before, after) != 0)
+            if (g_strcmp0(before, after) != 0 && !steps_back(path))
                 g_error("convert %s changes the events", option);
         }
     }
