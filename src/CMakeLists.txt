@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 json-c zlib)
+pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0>=2.66 json-c>=0.14 zlib)
 pkg_check_modules(HTTP REQUIRED IMPORTED_TARGET libmicrohttpd)
 pkg_check_modules(ARCHIVE REQUIRED libarchive) # Only its headers: it is loaded on demand.
 
@@ -27,6 +27,9 @@ target_include_directories(contrail_core PUBLIC . ${PROJECT_SOURCE_DIR}/include
                                                 ${PROJECT_SOURCE_DIR}/recorder/include)
 target_include_directories(contrail_core PRIVATE ${HTTP_INCLUDE_DIRS} ${ARCHIVE_INCLUDE_DIRS})
 target_compile_definitions(contrail_core PUBLIC _GNU_SOURCE CONTRAIL_VERSION="${PROJECT_VERSION}")
+# The compiler then refuses what the oldest supported systems lack.
+target_compile_definitions(contrail_core PUBLIC GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_66
+                                                GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_66)
 target_link_libraries(contrail_core PUBLIC PkgConfig::HOST_LIBRARIES ${elfutils_libraries}
                                            Threads::Threads ${CMAKE_DL_LIBS} m)
 

@@ -1,5 +1,5 @@
 # The Cortex-M firmware again, to show the recorder as a CMake target. It needs a cross compiler.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 3.18...3.22)
 project(firmware C)
 
 add_compile_options(-mcpu=cortex-m4 -mthumb -ffreestanding)

@@ -5,6 +5,7 @@
 #include "analysis/tables/json.h"
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/replace.h"
 #include "read/runs.h"
 
 #define MAX_THREADS 16
@@ -149,7 +150,7 @@ static char *describe_failure(const struct run_in_hand *run)
     GString *text = g_string_new(
         run->error ? run->error->message : "saved JSON holds too little to judge; give its trace");
     if (*input)
-        g_string_replace(text, input, run->name, 0);
+        replace_text(text, input, run->name, 0);
     return g_string_free(text, false);
 }
 

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/error.h"
+#include "base/replace.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,7 +19,7 @@ enum exit_status cli_finish_output(void)
 static void print_help(const char *text)
 {
     GString *help = g_string_new(text);
-    g_string_replace(help, "\u2026", "...", 0);
+    replace_text(help, "\u2026", "...", 0);
     fputs(help->str, stdout);
     g_string_free(help, true);
     exit(cli_finish_output()); /* GLib would exit with 0, whatever has happened. */

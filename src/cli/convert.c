@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/words.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "ctf/directory/directory_writer.h"
@@ -46,7 +47,7 @@ static bool check_options(const struct convert_options *options, GError **error)
 /* rtems-record-lttng takes a value right after its letter, as in -p1234. GLib does not. */
 static char **detach_values(char **argv, const char *letters)
 {
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_autoptr(GPtrArray) words = words_new(NULL);
     bool is_value = false;
     for (; *argv; argv++) {
         const char *word = *argv;
@@ -54,12 +55,12 @@ static char **detach_values(char **argv, const char *letters)
             !is_value && word[0] == '-' && word[1] != '-' ? strpbrk(word, letters) : NULL;
         g_autofree char *option =
             g_strndup(word, letter ? (size_t)(letter + 1 - word) : strlen(word));
-        g_strv_builder_add(words, option);
+        words_add(words, option, NULL);
         if (letter && letter[1])
-            g_strv_builder_add(words, letter + 1);
+            words_add(words, letter + 1, NULL);
         is_value = letter && !letter[1];
     }
-    return g_strv_builder_end(words);
+    return words_to_strv(words);
 }
 
 static bool parse_version(const char *name, enum ctf_version *version, GError **error)

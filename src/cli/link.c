@@ -41,15 +41,14 @@ static void link_arguments_deinit(struct link_arguments *arguments)
 
 static bool split_flags(struct link_arguments *arguments, GError **error)
 {
-    g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
+    g_autoptr(GPtrArray) flags = words_new(NULL);
     for (char **list = arguments->flag_lists; list && *list; list++) {
         g_auto(GStrv) words = NULL;
         if (*g_strstrip(*list) && !g_shell_parse_argv(*list, NULL, &words, NULL))
             return error_set(error, ERROR_USAGE, "--cflags %s: a quotation is not closed", *list);
-        if (words)
-            g_strv_builder_addv(flags, (const char **)words);
+        words_add_all(flags, (const char *const *)words);
     }
-    arguments->options.compile_flags = g_strv_builder_end(flags);
+    arguments->options.compile_flags = words_to_strv(flags);
     return true;
 }
 
@@ -90,7 +89,7 @@ static void add_tld_options(GOptionGroup *group, struct tld_options *tld)
  */
 static char **respell_tld_options(char **argv)
 {
-    GPtrArray *words = words_new(NULL);
+    g_autoptr(GPtrArray) words = words_new(NULL);
     for (; *argv && !g_str_equal(*argv, "--"); argv++) {
         const char *word = *argv;
         bool is_flags =
@@ -106,7 +105,7 @@ static char **respell_tld_options(char **argv)
             words_add(words, word, NULL);
     }
     words_add_all(words, (const char *const *)argv);
-    return (char **)g_ptr_array_free(words, false);
+    return words_to_strv(words);
 }
 
 static bool parse(char **argv, struct link_arguments *arguments, GError **error)

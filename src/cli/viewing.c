@@ -1,6 +1,7 @@
 #include "cli/viewing.h"
 
 #include "base/error.h"
+#include "base/replace.h"
 #include "os/link.h"
 #include "output/print/hints.h"
 #include "output/view/hashes.h"
@@ -37,7 +38,7 @@ static void shorten_path(GString *text, const char *path)
     g_autofree char *typed = g_strndup(path, length);
     g_autofree char *name = base_name(path);
     if (strchr(typed, '/'))
-        g_string_replace(text, typed, name, 0);
+        replace_text(text, typed, name, 0);
 }
 
 /* A report gets passed around, and should not tell where its maker keeps things. */

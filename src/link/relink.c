@@ -276,7 +276,7 @@ static struct linked *link_twin(const struct relink *relink, const GPtrArray *wo
     const char *path = toolchain_path(relink->toolchain, "twin");
     g_autoptr(GPtrArray) twin = words_new(NULL);
     for (size_t i = 0; i < words->len; i++) {
-        bool is_for_linker = g_str_equal(words->pdata[i], "-Xlinker");
+        bool is_for_linker = g_str_equal(words->pdata[i], "-Xlinker") && i + 1 < words->len;
         if (link_command_strips(words->pdata[i + is_for_linker], is_for_linker))
             i += is_for_linker;
         else

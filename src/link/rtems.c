@@ -1,5 +1,6 @@
 #include "link/rtems.h"
 
+#include "base/words.h"
 #include "os/text_file.h"
 
 /* The calls that wait, wake or change something. Getters would drown them. */
@@ -24,16 +25,6 @@ static const struct api {
      "sched_yield"},
 };
 
-static void append(char ***list, char **more)
-{
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    if (*list)
-        g_strv_builder_addv(builder, (const char **)*list);
-    g_strv_builder_addv(builder, (const char **)more);
-    g_strfreev(*list);
-    *list = g_strv_builder_end(builder);
-}
-
 static bool add_api(const char *name, struct relink_options *options, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(apis); i++) {
@@ -41,8 +32,8 @@ static bool add_api(const char *name, struct relink_options *options, GError **e
             continue;
         g_auto(GStrv) headers = g_strsplit(apis[i].headers, " ", -1);
         g_auto(GStrv) functions = g_strsplit(apis[i].functions, " ", -1);
-        append(&options->declarations.headers, headers);
-        append(&options->lenient_traces, functions);
+        strv_extend(&options->declarations.headers, headers);
+        strv_extend(&options->lenient_traces, functions);
         return true;
     }
     return error_set(error, ERROR_USAGE, "--rtems-calls: expected classic or posix, not '%s'",
@@ -53,7 +44,7 @@ static void add_serial_device(const char *device, struct relink_options *options
 {
     g_autofree char *escaped = g_strescape(device, NULL);
     g_autofree char *flag = g_strdup_printf("-DCONTRAIL_RTEMS_SERIAL=\"%s\"", escaped);
-    append(&options->compile_flags, (char *[]){flag, NULL});
+    strv_extend(&options->compile_flags, (char *[]){flag, NULL});
 }
 
 /* The first choice steps over a comment. */
@@ -84,7 +75,7 @@ static bool add_markers(const char *path, struct relink_options *options, GError
     if (g_hash_table_size(seen) == 0)
         return error_set(error, ERROR_INVALID,
                          "%s: expected lines such as '#define SAMPLE_APP_PERF_ID 91'", path);
-    append(&options->compile_flags, (char *[]){flag->str, NULL});
+    strv_extend(&options->compile_flags, (char *[]){flag->str, NULL});
     return true;
 }
 
@@ -101,7 +92,7 @@ bool rtems_apply_options(const struct rtems_link_options *rtems, struct relink_o
     if (rtems->serial_device)
         add_serial_device(rtems->serial_device, options);
     if (rtems->has_all_locks)
-        append(&options->compile_flags, (char *[]){"-DCONTRAIL_RTEMS_ALL_LOCKS=1", NULL});
+        strv_extend(&options->compile_flags, (char *[]){"-DCONTRAIL_RTEMS_ALL_LOCKS=1", NULL});
     if (rtems->marker_header && !add_markers(rtems->marker_header, options, error))
         return false;
     g_auto(GStrv) names = g_strsplit(rtems->apis ?: "", ",", -1);

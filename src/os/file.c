@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -118,6 +119,17 @@ int file_open_standard_input(GError **error)
 int file_create(const char *path)
 {
     return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+}
+
+int file_from_memory(GBytes *contents)
+{
+    size_t size;
+    const void *bytes = g_bytes_get_data(contents, &size);
+    int fd = memfd_create("contrail", MFD_CLOEXEC);
+    /* Its readers would take a failure for a file without what they look for. */
+    if (fd < 0 || !file_write_all(fd, bytes, size))
+        g_error("cannot copy %zu bytes: %s", size, g_strerror(errno));
+    return fd;
 }
 
 int file_overwrite(const char *path)

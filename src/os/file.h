@@ -48,6 +48,7 @@ int file_open_standard_input(GError **error);
 int file_open_again(const char *path, struct file_status *status, GError **error);
 int file_create(const char *path); /* It must be new. */
 int file_overwrite(const char *path);
+int file_from_memory(GBytes *contents); /* A nameless one, for a library that reads only files. */
 
 /* Does nothing with -1. A write may fail as late as this. */
 bool file_close(int fd);

@@ -1,6 +1,7 @@
 #include "os/relay.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "os/link.h"
 #include "os/tcp.h"
 
@@ -79,7 +80,7 @@ struct relay *relay_create(int link_fd)
     int fd = new_socket();
     if (fd >= 0 && bind(fd, (struct sockaddr *)&name.address, name.size) == 0 &&
         listen(fd, WAITING_BORROWERS) == 0)
-        return g_memdup2(&(struct relay){link_fd, fd, -1}, sizeof(struct relay));
+        return heap_copy(&(struct relay){link_fd, fd, -1}, sizeof(struct relay));
     if (fd >= 0)
         close(fd);
     return NULL;

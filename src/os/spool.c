@@ -1,6 +1,7 @@
 #include "os/spool.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "os/file.h"
 
 #include <fcntl.h>
@@ -13,7 +14,7 @@ struct spool {
 
 struct spool *spool_create(void)
 {
-    return g_memdup2(&(struct spool){.fd = -1}, sizeof(struct spool));
+    return heap_copy(&(struct spool){.fd = -1}, sizeof(struct spool));
 }
 
 void spool_destroy(struct spool *spool)

@@ -1,6 +1,7 @@
 #include "os/tcp.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -73,4 +74,11 @@ struct addrinfo *tcp_resolve(const char *url, int default_port, GError **error)
     if (status != 0)
         error_set(error, ERROR_SYSTEM, "cannot find host %s: %s", host, gai_strerror(status));
     return addresses;
+}
+
+struct sockaddr *tcp_loopback_address(uint16_t port)
+{
+    struct sockaddr_in address = {
+        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    return heap_copy(&address, sizeof address);
 }

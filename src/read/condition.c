@@ -1,8 +1,9 @@
 #include "read/condition.h"
 
 #include "base/error.h"
-#include "base/glob.h"
+#include "base/heap.h"
 #include "ctf/decode/bits.h"
+#include "os/glob.h"
 
 #include <math.h>
 
@@ -154,7 +155,7 @@ static struct condition_node *add_node(struct parser *parser, struct condition_n
         error_set(parser->error, ERROR_USAGE, "--where has more than %d terms", MAX_TERMS);
         return NULL;
     }
-    struct condition_node *copy = g_memdup2(&node, sizeof node);
+    struct condition_node *copy = heap_copy(&node, sizeof node);
     g_ptr_array_add(parser->condition->nodes, copy);
     return copy;
 }

@@ -1,5 +1,6 @@
 /* Finds the traces below some directories, and joins rotated files into streams. */
 #include "base/error.h"
+#include "base/heap.h"
 #include "ctf/directory/manifest.h"
 #include "ctf/metadata.h"
 #include "import/recorder/directory.h"
@@ -116,7 +117,7 @@ static const struct file_opening *find_rival(struct trace_search *search, const 
     const struct file_opening *known = g_hash_table_lookup(search->openings, key);
     if (!known)
         g_hash_table_insert(search->openings, g_steal_pointer(&key),
-                            g_memdup2(&opening, sizeof opening));
+                            heap_copy(&opening, sizeof opening));
     return known && known->hash != opening.hash ? known : NULL;
 }
 

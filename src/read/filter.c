@@ -1,7 +1,7 @@
 #include "read/filter.h"
 
 #include "base/error.h"
-#include "base/glob.h"
+#include "os/glob.h"
 #include "read/condition.h"
 
 enum class_verdict {

@@ -1,5 +1,6 @@
 #include "read/translation.h"
 
+#include "base/heap.h"
 #include "ctf/decode/decoder.h"
 #include "import/foreign/translator.h"
 #include "read/reader.h"
@@ -15,7 +16,7 @@ struct translation *translation_create(struct reader *original, struct packet_si
 {
     const struct trace_directory *directory = reader_directories(original)->pdata[0];
     struct translation translation = {original, foreign_translator_create(directory->schema, sink)};
-    return g_memdup2(&translation, sizeof translation);
+    return heap_copy(&translation, sizeof translation);
 }
 
 void translation_destroy(struct translation *translation)

@@ -1,5 +1,6 @@
 #include "source/backlog.h"
 
+#include "base/heap.h"
 #include "os/spool.h"
 
 enum {
@@ -8,7 +9,7 @@ enum {
 
 struct backlog *backlog_create(void)
 {
-    return g_memdup2(&(struct backlog){.start = g_byte_array_new()}, sizeof(struct backlog));
+    return heap_copy(&(struct backlog){.start = g_byte_array_new()}, sizeof(struct backlog));
 }
 
 void backlog_destroy(struct backlog *backlog)

@@ -1,5 +1,6 @@
 #include "symbols/load_map.h"
 
+#include "base/heap.h"
 #include "base/id_map.h"
 
 enum map_change {
@@ -173,7 +174,7 @@ static GArray *enter_space(struct load_map *map, struct address_space space)
     if (!objects) {
         objects = g_array_new(false, false, sizeof(struct loaded_object));
         g_array_set_clear_func(objects, object_deinit);
-        g_hash_table_insert(map->spaces, g_memdup2(&space, sizeof space), objects);
+        g_hash_table_insert(map->spaces, heap_copy(&space, sizeof space), objects);
     }
     return objects;
 }

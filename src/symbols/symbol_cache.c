@@ -1,5 +1,6 @@
 #include "symbols/symbol_cache.h"
 
+#include "base/heap.h"
 #include "base/id_map.h"
 
 /* Bounds memory when a damaged trace has an address an event. */
@@ -39,7 +40,7 @@ static const struct process_source *find_process(struct symbol_cache *cache,
     void **place = array_place(cache->processes, plan->index);
     if (G_UNLIKELY(!*place)) {
         struct process_source source = process_source_of(plan);
-        *place = g_memdup2(&source, sizeof source);
+        *place = heap_copy(&source, sizeof source);
     }
     return *place;
 }

@@ -1,6 +1,7 @@
 #include "symbols/symbols.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "os/file.h"
 #include "symbols/elf_table.h"
 
@@ -267,7 +268,7 @@ static const char *recall(struct symbols *symbols, uint64_t address)
     if (g_hash_table_size(symbols->remembered) >= REMEMBERED_LIMIT)
         g_hash_table_remove_all(symbols->remembered);
     text = describe(symbols, address);
-    g_hash_table_insert(symbols->remembered, g_memdup2(&address, sizeof address), text);
+    g_hash_table_insert(symbols->remembered, heap_copy(&address, sizeof address), text);
     return text;
 }
 

@@ -4,7 +4,7 @@ if(NOT CONTRAIL_ELFUTILS)
   return()
 endif()
 
-pkg_check_modules(ELFUTILS IMPORTED_TARGET libdw libelf)
+pkg_check_modules(ELFUTILS IMPORTED_TARGET libdw>=0.183 libelf>=0.183)
 find_library(IBERTY_LIBRARY iberty)
 set(lack "libdw, libelf or libiberty is not installed")
 if(ELFUTILS_FOUND AND IBERTY_LIBRARY)

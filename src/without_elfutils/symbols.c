@@ -5,7 +5,6 @@
 #include "control/elf_catalogue.h"
 #include "symbols/segments.h"
 
-#include <elf.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
@@ -24,7 +23,7 @@ struct symbols *symbols_create(const char *path, GError **error)
 
 bool segments_read_core(const uint8_t *bytes, size_t size, GArray *segments, GError **error)
 {
-    bool is_elf = size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0;
+    bool is_elf = size >= 4 && memcmp(bytes, "\177ELF", 4) == 0;
     return !is_elf || symbols_require("reading a core file", error);
 }
 

@@ -42,7 +42,7 @@ def repository(tmp_path_factory):
 def configure(directory, text, port, *options, status=0):
     """A project that can find no host library through pkg-config."""
     (directory / "CMakeLists.txt").write_text(
-        f"cmake_minimum_required(VERSION 3.22)\nproject(app C)\n{text}\n")
+        f"cmake_minimum_required(VERSION 3.18...3.22)\nproject(app C)\n{text}\n")
     if port != "posix":
         options += ("-DCMAKE_SYSTEM_NAME=Generic",
                     f"-DCMAKE_C_COMPILER={tool('arm-none-eabi-gcc')}",

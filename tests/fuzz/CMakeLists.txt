@@ -1,5 +1,5 @@
 # A project of its own, because all the code must be instrumented, by Clang.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 3.18...3.22)
 project(contrail_fuzz LANGUAGES C)
 
 set(CMAKE_BUILD_TYPE Fuzz)

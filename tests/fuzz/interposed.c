@@ -4,6 +4,7 @@
  */
 #include "fuzz.h"
 
+#include "base/heap.h"
 #include "source/source.h"
 
 #include <elfutils/libdw.h>
@@ -53,7 +54,7 @@ enum source_status __wrap_source_read(struct source *source, const uint8_t **byt
         pick = left / 16;
     }
     *size = pick % 2 ? MIN(left, 1 + pick / 2 % 509) : left;
-    *bytes = piece = g_memdup2(block, *size);
+    *bytes = piece = heap_copy(block, *size);
     block += *size;
     left -= *size;
     return SOURCE_DATA;

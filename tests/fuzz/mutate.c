@@ -1,5 +1,7 @@
 #include "mutate.h"
 
+#include "base/heap.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <string.h>
@@ -9,7 +11,7 @@ size_t mutate_part(uint8_t *data, size_t size, size_t max_size, size_t begin, si
     size_t rest = size - end;
     if (begin + rest >= max_size)
         return LLVMFuzzerMutate(data, size, max_size);
-    g_autofree uint8_t *tail = g_memdup2(data + end, rest);
+    g_autofree uint8_t *tail = heap_copy(data + end, rest);
     end = begin + LLVMFuzzerMutate(data + begin, end - begin, max_size - begin - rest);
     if (tail)
         memcpy(data + end, tail, rest);

@@ -3,7 +3,7 @@
 #include "analysis/tables/estimates.h"
 #include "analysis/tables/saved_samples.h"
 
-#include <json-c/json.h>
+#include <json.h>
 
 const enum pooling statistic_poolings[STATISTIC_END] = {
     [STATISTIC_COUNT] = POOL_SUM,

@@ -3,7 +3,7 @@
 #include "analysis/tables/measuring.h"
 #include "base/error.h"
 
-#include <json-c/json.h>
+#include <json.h>
 
 struct pooled_row *pooled_row_create(const struct pooled_table *table, const char *label)
 {

@@ -2,7 +2,7 @@
 #include "analysis/modules/subjects.h"
 #include "analysis/tables/estimates.h"
 #include "analysis/tables/wording.h"
-#include "base/glob.h"
+#include "os/glob.h"
 
 struct function_times {
     struct number calls;

@@ -2,7 +2,7 @@
 
 #include "analysis/tables/patterns.h"
 #include "base/error.h"
-#include "base/glob.h"
+#include "os/glob.h"
 
 struct selectors {
     struct figures *figures;

@@ -4,6 +4,7 @@
 #include "analysis/tables/json.h"
 #include "analysis/tables/wording.h"
 #include "base/escape.h"
+#include "base/replace.h"
 
 #define VIOLATIONS_SHOWN 10
 #define DOUBTS_SHOWN 3 /* They mostly have one cause. */
@@ -199,8 +200,8 @@ static char *to_xml(const char *text)
     g_autoptr(GString) valid = g_string_new(NULL);
     g_autofree char *utf8 = g_utf8_make_valid(plain, -1);
     g_string_assign(valid, utf8);
-    g_string_replace(valid, "\xef\xbf\xbe", "\xef\xbf\xbd", 0);
-    g_string_replace(valid, "\xef\xbf\xbf", "\xef\xbf\xbd", 0);
+    replace_text(valid, "\xef\xbf\xbe", "\xef\xbf\xbd", 0);
+    replace_text(valid, "\xef\xbf\xbf", "\xef\xbf\xbd", 0);
     return g_markup_escape_text(valid->str, -1);
 }
 

@@ -1,6 +1,6 @@
 #include "analysis/tables/estimates.h"
 
-#include "base/glob.h"
+#include "os/glob.h"
 
 #define NEW_NAME "in a gap, it was renamed or its id went to a new thread"
 

@@ -1,7 +1,7 @@
 #include "analysis/tables/patterns.h"
 
-#include "base/glob.h"
 #include "base/id_map.h"
+#include "os/glob.h"
 
 struct pattern {
     const char *text;

@@ -5,7 +5,7 @@
 #include "analysis/tables/table.h"
 
 #include <inttypes.h>
-#include <json-c/json.h>
+#include <json.h>
 #include <math.h>
 
 /* NULL if there is none, or no object. */

@@ -1,6 +1,7 @@
 #include "ctf/directory/directory_writer.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "base/pipeline.h"
 #include "ctf/metadata.h"
 #include "os/file.h"
@@ -107,7 +108,7 @@ static void queue_job(struct directory_writer *writer, struct write_job job)
     writer->has_blocks |= job.block != NULL;
     if (job.block)
         writer->queued_size += job.block->capacity;
-    pipeline_give(writer->pipeline, g_memdup2(&job, sizeof job));
+    pipeline_give(writer->pipeline, heap_copy(&job, sizeof job));
 }
 
 static void *begin_trace(struct packet_sink *sink, const struct trace_description *description)

@@ -1,6 +1,7 @@
 #include "import/foreign/translator.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "base/id_map.h"
 #include "ctf/directory/manifest.h"
 #include "ctf/encode/transcribe.h"
@@ -131,7 +132,7 @@ static struct foreign_class *find_class(struct foreign_translator *self,
         .time = plan->stream->class->clock ? NULL : find_number(plan, self->dialect->time_field),
         .kept_id = VOCABULARY_UNDECLARED,
     };
-    return *place = g_memdup2(&class, sizeof class);
+    return *place = heap_copy(&class, sizeof class);
 }
 
 static bool declare_kept(struct foreign_translator *self, struct foreign_class *class,

@@ -50,8 +50,9 @@ static void destroy_unit(void *element)
 
 static bool is_bitcode(GBytes *bytes)
 {
-    const char *magic = g_bytes_get_region(bytes, 4, 0, 1);
-    return magic && memcmp(magic, "BC\xc0\xde", 4) == 0;
+    size_t size;
+    const char *magic = g_bytes_get_data(bytes, &size);
+    return size >= 4 && memcmp(magic, "BC\xc0\xde", 4) == 0;
 }
 
 static struct input_unit *add_unit(struct inputs *inputs, const struct link_command *command,

@@ -181,7 +181,7 @@ bool recorder_kit_is_configured(const struct recorder_kit *kit, struct toolchain
     static const char text[] = "#if !__has_include(<contrail_config.h>)\n#error\n#endif\n";
     const char *source = toolchain_path(toolchain, "configuration.c");
     g_autoptr(GPtrArray) words = words_new(toolchain->compiler);
-    words_add_all(words, (const char *const *)kit->flags->pdata);
+    words_extend(words, kit->flags);
     words_add(words, "-E", "-x", "c", source, NULL);
     g_autofree char *ignored = NULL;
     return toolchain_write(source, text, strlen(text), NULL) &&
@@ -197,7 +197,7 @@ static void list_directory(const struct recorder_kit *kit, const char *path, GPt
             (kit->port.has_files || !g_str_equal(name, "files.c")))
             g_ptr_array_add(names, g_build_filename(path, name, NULL));
     g_ptr_array_sort(names, words_compare);
-    words_add_all(sources, (const char *const *)names->pdata);
+    words_extend(sources, names);
 }
 
 /* Names the archive after all that goes into it: the options, and the sources as they expand. */
@@ -209,8 +209,9 @@ static char *name_in_cache(const struct recorder_kit *kit, struct toolchain *too
         g_string_append_printf(text, "#include \"%s\"\n", (char *)sources->pdata[i]);
     const char *whole = toolchain_path(toolchain, "recorder.c");
     g_autoptr(GPtrArray) words = words_new(toolchain->compiler);
-    words_add_all(words, (const char *const *)kit->flags->pdata);
-    g_autofree char *options = g_strjoinv("\n", (char **)words->pdata);
+    words_extend(words, kit->flags);
+    g_auto(GStrv) list = words_to_strv(words);
+    g_autofree char *options = g_strjoinv("\n", list);
     words_add(words, "-w", "-E", "-P", "-dD", "-x", "c", whole, NULL);
     g_autofree char *expanded = NULL;
     if (!toolchain_write(whole, text->str, text->len, NULL) ||

@@ -139,10 +139,11 @@ static bool run_in(struct toolchain *toolchain, const char *directory, GPtrArray
     /* Open descriptors include those of Make's job server. */
     GSpawnFlags flags =
         G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
-    if (!g_spawn_sync(directory, (char **)words->pdata, NULL, flags, NULL, NULL, output,
-                      output ? &complaints : NULL, &status, &cause))
+    g_auto(GStrv) argv = words_to_strv(words);
+    if (!g_spawn_sync(directory, argv, NULL, flags, NULL, NULL, output, output ? &complaints : NULL,
+                      &status, &cause))
         return error_set(error, ERROR_SYSTEM, "cannot %s: %s", purpose ?: "link", cause->message);
-    if (g_spawn_check_wait_status(status, NULL))
+    if (g_spawn_check_exit_status(status, NULL))
         return true;
     if (!purpose)
         return false;
@@ -161,7 +162,8 @@ bool toolchain_run(struct toolchain *toolchain, GPtrArray *words, const char *pu
 static GPtrArray *spell_for_linker(struct toolchain *toolchain, const GPtrArray *words)
 {
     GPtrArray *spelled = words_new(NULL);
-    for (char **word = (char **)words->pdata; *word; word++) {
+    g_auto(GStrv) list = words_to_strv(words);
+    for (char **word = list; *word; word++) {
         g_auto(GStrv) parts = g_strsplit(*word, ",", -1);
         g_autoptr(GPtrArray) question = words_new(toolchain->compiler);
         words_add(question, "-print-libgcc-file-name", NULL);
@@ -214,7 +216,7 @@ const char *toolchain_add_compilation(struct toolchain *toolchain, const char *s
                                       const GPtrArray *flags)
 {
     GPtrArray *words = words_new(toolchain->compiler);
-    words_add_all(words, (const char *const *)flags->pdata);
+    words_extend(words, flags);
     /* The driver may be that of C++. */
     words_add(words, "-x", g_str_has_suffix(source, ".c") ? "c" : "assembler-with-cpp", NULL);
     g_autofree char *name = g_path_get_basename(source);

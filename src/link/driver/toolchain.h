@@ -2,8 +2,8 @@
 #ifndef CONTRAIL_LINK_DRIVER_TOOLCHAIN_H
 #define CONTRAIL_LINK_DRIVER_TOOLCHAIN_H
 
+#include "base/words.h"
 #include "link/driver/command.h"
-#include "link/driver/words.h"
 
 #include <signal.h>
 

@@ -3,24 +3,33 @@
 #include "base/bytes.h"
 #include "os/file.h"
 
-#include <ar.h>
-
+#define MAGIC "!<arch>\n"
+#define MAGIC_SIZE 8
+#define HEADER_END "`\n"
 #define THIN_MAGIC "!<thin>\n"
+
+/* Text, padded with spaces. */
+struct member_header {
+    char name[16], date[12], user[6], group[6], mode[8], size[10], end[2];
+};
 
 static bool starts_with(GBytes *bytes, const char *magic)
 {
-    return g_bytes_get_size(bytes) >= SARMAG &&
-           memcmp(g_bytes_get_data(bytes, NULL), magic, SARMAG) == 0;
+    return g_bytes_get_size(bytes) >= MAGIC_SIZE &&
+           memcmp(g_bytes_get_data(bytes, NULL), magic, MAGIC_SIZE) == 0;
 }
 
 bool is_archive(GBytes *bytes)
 {
-    return starts_with(bytes, ARMAG) || starts_with(bytes, THIN_MAGIC);
+    return starts_with(bytes, MAGIC) || starts_with(bytes, THIN_MAGIC);
 }
 
-static const struct ar_hdr *header_at(GBytes *archive, size_t offset)
+static const struct member_header *header_at(GBytes *archive, size_t offset)
 {
-    return g_bytes_get_region(archive, sizeof(struct ar_hdr), offset, 1);
+    size_t size;
+    const char *bytes = g_bytes_get_data(archive, &size);
+    bool fits = offset <= size && size - offset >= sizeof(struct member_header);
+    return fits ? (const struct member_header *)(bytes + offset) : NULL;
 }
 
 static size_t read_decimal(const char *field, size_t size)
@@ -29,21 +38,22 @@ static size_t read_decimal(const char *field, size_t size)
     return g_ascii_strtoull(text, NULL, 10);
 }
 
-static size_t stated_size(const struct ar_hdr *header)
+static size_t stated_size(const struct member_header *header)
 {
-    return read_decimal(header->ar_size, sizeof header->ar_size);
+    return read_decimal(header->size, sizeof header->size);
 }
 
 /* The index, and the table of long names. */
-static bool is_table(const struct ar_hdr *header)
+static bool is_table(const struct member_header *header)
 {
-    return header->ar_name[0] == '/' && !g_ascii_isdigit(header->ar_name[1]);
+    return header->name[0] == '/' && !g_ascii_isdigit(header->name[1]);
 }
 
-static char *read_name(const struct ar_hdr *header, const char *long_names, size_t long_names_size)
+static char *read_name(const struct member_header *header, const char *long_names,
+                       size_t long_names_size)
 {
-    const char *name = header->ar_name;
-    size_t room = sizeof header->ar_name;
+    const char *name = header->name;
+    size_t room = sizeof header->name;
     if (name[0] == '/' && !is_table(header)) {
         size_t offset = MIN(read_decimal(name + 1, room - 1), long_names_size);
         name = long_names + offset;
@@ -74,13 +84,13 @@ struct archive *archive_create(const char *path, GBytes *bytes, GError **error)
     const char *long_names = "";
     size_t long_names_size = 0;
 
-    const struct ar_hdr *header;
-    for (size_t offset = SARMAG; (header = header_at(bytes, offset));) {
+    const struct member_header *header;
+    for (size_t offset = MAGIC_SIZE; (header = header_at(bytes, offset));) {
         struct archive_member member = {.offset = offset,
                                         .size = stated_size(header),
                                         .is_outside = archive->is_thin && !is_table(header)};
         size_t stored = member.is_outside ? 0 : member.size;
-        if (memcmp(header->ar_fmag, ARFMAG, 2) != 0 ||
+        if (memcmp(header->end, HEADER_END, 2) != 0 ||
             stored > g_bytes_get_size(bytes) - offset - sizeof *header) {
             error_set(error, ERROR_INVALID, "%s: damaged member at offset %zu", path, offset);
             return NULL;
@@ -110,7 +120,7 @@ void archive_destroy(struct archive *archive)
 /* NULL if the archive does not hold all of it. */
 static GBytes *content_at(GBytes *archive, size_t offset)
 {
-    const struct ar_hdr *header = header_at(archive, offset);
+    const struct member_header *header = header_at(archive, offset);
     if (!header || stated_size(header) > g_bytes_get_size(archive) - offset - sizeof *header)
         return NULL;
     return g_bytes_new_from_bytes(archive, offset + sizeof *header, stated_size(header));
@@ -123,11 +133,11 @@ GBytes *archive_read(const struct archive *archive, const struct archive_member 
         return content_at(archive->bytes, member->offset);
     g_autoptr(GBytes) file = file_load(member->name, error);
     /* A member of an ordinary archive that was added to a thin one is "/NAME:OFFSET". */
-    const struct ar_hdr *header = header_at(archive->bytes, member->offset);
-    const char *colon = memchr(header->ar_name, ':', sizeof header->ar_name);
+    const struct member_header *header = header_at(archive->bytes, member->offset);
+    const char *colon = memchr(header->name, ':', sizeof header->name);
     if (!file || !colon || !is_archive(file))
         return g_steal_pointer(&file);
-    size_t offset = read_decimal(colon + 1, (size_t)(header->ar_date - colon - 1));
+    size_t offset = read_decimal(colon + 1, (size_t)(header->date - colon - 1));
     GBytes *content = content_at(file, offset);
     if (!content)
         error_set(error, ERROR_INVALID, "%s: damaged member at offset %zu", member->name, offset);
@@ -149,7 +159,7 @@ static void update_index(uint8_t *index, size_t size, size_t width, GHashTable *
 
 GBytes *archive_copy(const struct archive *archive, GError **error)
 {
-    g_autoptr(GString) copy = g_string_new(ARMAG);
+    g_autoptr(GString) copy = g_string_new(MAGIC);
     g_autoptr(GHashTable) new_offsets = g_hash_table_new(NULL, NULL);
     const struct archive_member *members = (void *)archive->members->data;
     for (size_t i = 0; i < archive->members->len; i++) {
@@ -161,15 +171,15 @@ GBytes *archive_copy(const struct archive *archive, GError **error)
         size_t size = g_bytes_get_size(content);
         g_hash_table_insert(new_offsets, GSIZE_TO_POINTER(members[i].offset),
                             GSIZE_TO_POINTER(copy->len));
-        g_string_append_len(copy, header_at(archive->bytes, members[i].offset)->ar_name,
-                            offsetof(struct ar_hdr, ar_size));
-        g_string_append_printf(copy, "%-10zu" ARFMAG, size);
+        g_string_append_len(copy, header_at(archive->bytes, members[i].offset)->name,
+                            offsetof(struct member_header, size));
+        g_string_append_printf(copy, "%-10zu" HEADER_END, size);
         g_string_append_len(copy, g_bytes_get_data(content, NULL), (gssize)size);
         g_string_append_len(copy, "\n", (gssize)(size % 2));
     }
     bool is_wide = archive->members->len > 0 && g_str_equal(members->name, "/SYM64/");
     if (is_wide || (archive->members->len > 0 && g_str_equal(members->name, "/")))
-        update_index((uint8_t *)copy->str + SARMAG + sizeof(struct ar_hdr), members->size,
-                     is_wide ? 8 : 4, new_offsets);
+        update_index((uint8_t *)copy->str + MAGIC_SIZE + sizeof(struct member_header),
+                     members->size, is_wide ? 8 : 4, new_offsets);
     return g_string_free_to_bytes(g_steal_pointer(&copy));
 }

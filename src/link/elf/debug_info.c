@@ -1,6 +1,8 @@
 #include "link/elf/debug_info.h"
 
+#include "base/heap.h"
 #include "link/elf/dwarf_types.h"
+#include "os/file.h"
 
 #include <dwarf.h>
 
@@ -43,8 +45,8 @@ static void index_function(struct debug_info *info, Dwarf_Die *die)
     for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
         start &= info->object->header.e_machine == EM_ARM ? ~1ULL : ~0ULL;
         if (start < end)
-            g_hash_table_insert(info->by_address, g_memdup2(&start, sizeof start),
-                                g_memdup2(die, sizeof *die));
+            g_hash_table_insert(info->by_address, heap_copy(&start, sizeof start),
+                                heap_copy(die, sizeof *die));
         function->has_code = true;
     }
 }
@@ -60,7 +62,7 @@ static void index_children(struct debug_info *info, Dwarf_Die *parent, unsigned 
             add_source_function(info, &die)->inlined_count++;
         else if (tag == DW_TAG_variable && depth == 0 && dwarf_diename(&die))
             g_hash_table_insert(info->variables, (char *)dwarf_diename(&die),
-                                g_memdup2(&die, sizeof die));
+                                heap_copy(&die, sizeof die));
         if (depth < MAX_DEPTH && tag != DW_TAG_enumeration_type)
             index_children(info, &die, depth + 1);
     }
@@ -78,11 +80,12 @@ static Dwarf *open_dwarf(struct debug_info *info)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_no_other_file,
                                              .section_address = dwfl_offline_section_address};
-    size_t size;
-    const void *bytes = g_bytes_get_data(info->object->bytes, &size);
-    info->bytes = g_memdup2(bytes, size);
+    /* libdwfl relocates a copy of its own, and closes the file once it has taken it. */
+    int fd = file_from_memory(info->object->bytes);
     info->session = dwfl_begin(&callbacks);
-    Dwfl_Module *module = dwfl_report_offline_memory(info->session, "", "", info->bytes, size);
+    Dwfl_Module *module = dwfl_report_offline(info->session, "", "", fd);
+    if (!module)
+        file_close(fd);
     dwfl_report_end(info->session, NULL, NULL);
     Dwarf_Addr bias;
     Dwarf *dwarf = dwfl_module_getdwarf(module, &bias);
@@ -129,7 +132,6 @@ void debug_info_destroy(struct debug_info *info)
     g_hash_table_unref(info->by_address);
     g_hash_table_unref(info->variables);
     dwfl_end(info->session);
-    g_free(info->bytes);
     g_free(info);
 }
 

@@ -20,7 +20,6 @@ struct source_function {
 
 struct debug_info {
     const struct elf_object *object; /* Borrowed. */
-    char *bytes;                     /* A copy, for libdwfl to relocate. */
     Dwfl *session;
     Elf *elf;
     const char *producer;

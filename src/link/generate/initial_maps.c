@@ -1,5 +1,6 @@
 #include "link/generate/initial_maps.h"
 
+#include "base/replace.h"
 #include "control/elf_catalogue.h"
 #include "os/file.h"
 
@@ -88,7 +89,7 @@ void initial_maps_write(const struct script *maps, GString *code)
         const struct script_statement *statement = maps->statements->pdata[i];
         g_autofree char *escaped = g_strescape(statement->text, NULL);
         g_autoptr(GString) literal = g_string_new(escaped);
-        g_string_replace(literal, "?", "\\?", 0); /* Two may start a trigraph. */
+        replace_text(literal, "?", "\\?", 0); /* Two may start a trigraph. */
         g_string_append_printf(code, "\n        \"%s;\"", literal->str);
     }
     g_string_append(code, ");\n}\n");

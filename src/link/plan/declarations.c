@@ -83,14 +83,15 @@ static GPtrArray *read_parameter_names(char **token)
 
 static void find_declared(struct declarations *declarations, const char *text, GHashTable *names)
 {
-    g_autoptr(GPtrArray) tokens = split_tokens(text);
+    g_autoptr(GPtrArray) split = split_tokens(text);
+    g_auto(GStrv) tokens = words_to_strv(split);
     int depth = 0;
     int braces = 0;
-    for (char **token = (char **)tokens->pdata; *token && token[1]; token++) {
+    for (char **token = tokens; *token && token[1]; token++) {
         depth += nesting_step(*token);
         braces += (**token == '{') - (**token == '}');
         /* The name may be in parentheses of its own, to keep a macro off it. */
-        int own = *token[1] == ')' && token > (char **)tokens->pdata && *token[-1] == '(';
+        int own = *token[1] == ')' && token > tokens && *token[-1] == '(';
         if (braces == 0 && depth == own && token[1 + own] && *token[1 + own] == '(' &&
             g_hash_table_contains(names, *token) &&
             !g_hash_table_contains(declarations->parameter_names, *token))

@@ -1,6 +1,6 @@
 #include "link/plan/functions.h"
 
-#include "base/glob.h"
+#include "os/glob.h"
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>

@@ -1,7 +1,7 @@
 #include "link/plan/selection.h"
 
-#include "base/glob.h"
 #include "os/file.h"
+#include "os/glob.h"
 
 struct trace_pattern {
     const char *text;

@@ -1,5 +1,6 @@
 #include "link/plan/tracing.h"
 
+#include "base/words.h"
 #include "link/plan/refusals.h"
 #include "link/plan/routes.h"
 #include "link/plan/values.h"
@@ -212,7 +213,8 @@ static void decide_all(struct tracing *tracing, const struct toolchain *toolchai
     AUTO(refusals)
     refusals = refusals_create(subject->functions, subject->linked, subject->console_function);
     g_autoptr(GHashTable) merged = list_merged(tracing);
-    const char *const *options = (const char *const *)toolchain->compiler->pdata;
+    g_auto(GStrv) compiler = words_to_strv(toolchain->compiler);
+    const char *const *options = (const char *const *)compiler;
     struct trace_planner planner = {
         tracing,
         refusals,

@@ -1,5 +1,7 @@
 #include "link/processors/disassembly.h"
 
+#include "base/heap.h"
+
 /* A place where decoding starts afresh: a function, data, or a mapping symbol. */
 struct code_mark {
     uint64_t offset;
@@ -186,12 +188,12 @@ static void add_successors(GQueue *paths, struct code_path *path,
         instruction->is_conditional || path->predicates > 0 || instruction->flow <= FLOW_BRANCH;
     advance(path, instruction);
     if (instruction->flow == FLOW_CALL)
-        g_queue_push_tail(paths, g_memdup2(path, sizeof *path));
+        g_queue_push_tail(paths, heap_copy(path, sizeof *path));
     else if (goes_on)
-        g_queue_push_head(paths, g_memdup2(path, sizeof *path));
+        g_queue_push_head(paths, heap_copy(path, sizeof *path));
     path->at = instruction->target;
     if (instruction->use && (instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP))
-        g_queue_push_head(paths, g_memdup2(path, sizeof *path));
+        g_queue_push_head(paths, heap_copy(path, sizeof *path));
 }
 
 bool disassembly_reads_return_address(struct disassembly *disassembly,
@@ -204,7 +206,7 @@ bool disassembly_reads_return_address(struct disassembly *disassembly,
         return false;
     g_autofree bool *is_seen = g_new0(bool, end - begin);
     GQueue paths = G_QUEUE_INIT;
-    g_queue_push_head(&paths, g_memdup2(&(struct code_path){.at = begin, .frame_depth = NO_OFFSET},
+    g_queue_push_head(&paths, heap_copy(&(struct code_path){.at = begin, .frame_depth = NO_OFFSET},
                                         sizeof(struct code_path)));
     bool reads = false;
     while (paths.length > 0) {

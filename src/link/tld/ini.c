@@ -1,6 +1,6 @@
 #include "link/tld/ini.h"
 
-#include "link/driver/words.h"
+#include "base/words.h"
 #include "os/file.h"
 #include "os/text_file.h"
 
@@ -146,7 +146,7 @@ bool ini_load(struct ini *ini, const char *name, GError **error)
 
 char **ini_split(const char *value)
 {
-    g_autoptr(GStrvBuilder) items = g_strv_builder_new();
+    g_autoptr(GPtrArray) items = words_new(NULL);
     char quote = '\0';
     int depth = 0;
     for (const char *at = value, *start = value;; at++) {
@@ -160,9 +160,9 @@ char **ini_split(const char *value)
         } else {
             g_autofree char *item = g_strstrip(g_strndup(start, (size_t)(at - start)));
             if (*item)
-                g_strv_builder_add(items, item);
+                words_add(items, item, NULL);
             if (!*at)
-                return g_strv_builder_end(items);
+                return words_to_strv(items);
             start = at + 1;
         }
     }

@@ -1,7 +1,7 @@
 #include "link/tld/tld.h"
 
-#include "base/glob.h"
 #include "link/tld/ini.h"
+#include "os/glob.h"
 
 #define STOCK_DIRECTORY "share/rtems/trace-linker"
 
@@ -23,11 +23,8 @@ static void replace(char **text, char *new)
 
 static void append_words(char ***list, const GPtrArray *more)
 {
-    GPtrArray *words = words_new(NULL);
-    words_add_all(words, (const char *const *)*list);
-    words_add_all(words, (const char *const *)more->pdata);
-    g_strfreev(*list);
-    *list = (char **)g_ptr_array_free(words, false);
+    g_auto(GStrv) words = words_to_strv(more);
+    strv_extend(list, words);
 }
 
 static bool add_flags(const char *text, GPtrArray *flags, GError **error)
@@ -205,7 +202,8 @@ static bool load_configuration(struct loader *loader, GError **error)
     static const char *const optional[] = {"rtld-base.ini", "rtld-print.ini",
                                            "rtld-trace-buffer.ini", NULL};
     g_autoptr(GPtrArray) directories = list_directories(loader->tld);
-    AUTO(ini) ini = loader->ini = ini_create((const char *const *)directories->pdata, optional);
+    g_auto(GStrv) paths = words_to_strv(directories);
+    AUTO(ini) ini = loader->ini = ini_create((const char *const *)paths, optional);
     if (!ini_load(ini, loader->tld->configuration, error))
         return false;
     const struct ini_section *tracer = loader->tracer = ini_section(ini, "tracer");
@@ -234,7 +232,7 @@ static bool ask_package(const char *question, const char *package, GPtrArray *fl
     int status;
     return g_spawn_sync(NULL, (char *[]){"pkg-config", (char *)question, (char *)package, NULL},
                         NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &answer, NULL, &status, error) &&
-           g_spawn_check_wait_status(status, error) && add_flags(answer, flags, error);
+           g_spawn_check_exit_status(status, error) && add_flags(answer, flags, error);
 }
 
 /* An installed BSP has a file ARCH-rtemsVERSION-BSP.pc. It also tells us the tools' prefix. */
@@ -291,14 +289,14 @@ static bool complete_command(struct loader *loader, char ***command, GError **er
     if (program && !g_regex_match_simple("\\.(o|a|so[.0-9]*)$", program, 0, 0))
         return true;
 
-    GPtrArray *words = words_new(NULL);
+    g_autoptr(GPtrArray) words = words_new(NULL);
     g_ptr_array_add(words, g_strdup(tld->linker ?: tld->compiler) ?: find_compiler(tld));
     words_add_all(words, (const char *const *)loader->options->compile_flags);
     if (!g_strv_contains((const char *const *)*command, "-qrtems"))
-        words_add_all(words, (const char *const *)link_flags->pdata);
+        words_extend(words, link_flags);
     words_add_all(words, (const char *const *)*command);
     g_strfreev(*command);
-    *command = (char **)g_ptr_array_free(words, false);
+    *command = words_to_strv(words);
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "link/verify/checks.h"
 
+#include "base/heap.h"
+
 struct verifier {
     const struct functions *functions;
     const struct linked *output;
@@ -305,7 +307,7 @@ GArray *verifier_find_direct(const struct verifier *verifier, const GPtrArray *a
         const struct elf_symbol *symbol = name ? linked_find(verifier->twin, name) : NULL;
         if (symbol)
             g_hash_table_insert(by_place,
-                                g_memdup2(&(uint64_t){place_of(object, symbol)}, sizeof(uint64_t)),
+                                heap_copy(&(uint64_t){place_of(object, symbol)}, sizeof(uint64_t)),
                                 traced);
     }
     g_autoptr(GPtrArray) symbols = g_ptr_array_new();

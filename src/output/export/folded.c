@@ -2,6 +2,7 @@
 
 #include "base/digits.h"
 #include "base/escape.h"
+#include "base/heap.h"
 #include "base/id_map.h"
 
 #include <inttypes.h>
@@ -26,7 +27,7 @@ static struct stack_node *add_node(struct folded *folded, const struct stack_nod
                                    const struct function *function, const struct thread *thread)
 {
     struct stack_node node = {folded->nodes->len, parent, function, thread, 0};
-    g_ptr_array_add(folded->nodes, g_memdup2(&node, sizeof node));
+    g_ptr_array_add(folded->nodes, heap_copy(&node, sizeof node));
     return folded->nodes->pdata[node.index];
 }
 

@@ -1,4 +1,5 @@
 #include "base/digits.h"
+#include "base/heap.h"
 #include "output/export/perfetto_writing.h"
 
 enum {
@@ -60,7 +61,7 @@ static inline struct cpu_export *find_cpu(struct perfetto *perfetto, const struc
 {
     void **place = array_place(perfetto->cpus, cpu->index);
     if (G_UNLIKELY(!*place))
-        *place = g_memdup2(&(struct cpu_export){.id = (uint32_t)MAX(cpu->id, 0)},
+        *place = heap_copy(&(struct cpu_export){.id = (uint32_t)MAX(cpu->id, 0)},
                            sizeof(struct cpu_export));
     return *place;
 }

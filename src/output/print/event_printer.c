@@ -1,5 +1,6 @@
 #include "output/print/event_printer.h"
 
+#include "base/replace.h"
 #include "output/print/print_plan.h"
 #include "output/print/print_step.h"
 
@@ -122,7 +123,7 @@ static void plan_csv(struct print_plan *plan, const struct event_plan *event)
     if (name->len > 0 && strchr("=+-@", name->str[strspn(name->str, " ")]))
         g_string_prepend_c(name, '\'');
     const char *quote = strpbrk(name->str, ",;\"") ? "\"" : "";
-    g_string_replace(name, "\"", "\"\"", 0);
+    replace_text(name, "\"", "\"\"", 0);
     add(plan, ",");
     add(plan, quote);
     print_plan_add_text(plan, name->str, ESCAPE_CONTROLS);

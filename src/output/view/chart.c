@@ -1,12 +1,12 @@
 #include "output/view/chart.h"
 
 #include "analysis/modules/subjects.h"
+#include "base/heap.h"
 #include "base/id_map.h"
+#include "os/memory.h"
 
 /* Between recordings, as a share of the one before. */
 #define RECORDING_MARGIN 50
-
-#define CACHE_LINE_SIZE 64
 
 struct queued_span {
     struct track *track;
@@ -73,8 +73,8 @@ static struct lane *add_lane(struct chart *chart, enum lane_kind kind, int owner
     struct lane_table *table = &chart->tables[kind];
     if (part >> table->part_bits || lane_place(table, owner, part) >= table->size)
         rebuild_table(table, owner, part);
-    /* The other thread writes to it, so it shares no cache line with what this one uses. */
-    struct lane *lane = g_aligned_alloc(1, sizeof *lane, CACHE_LINE_SIZE);
+    /* The other thread writes to it. */
+    struct lane *lane = memory_allocate_apart(sizeof *lane);
     *lane = (struct lane){
         {.measure = lane_kinds[kind].measure, .store = &chart->store}, kind, owner, part};
     g_ptr_array_add(chart->lanes, lane);
@@ -84,7 +84,7 @@ static struct lane *add_lane(struct chart *chart, enum lane_kind kind, int owner
 static void lane_destroy(struct lane *lane)
 {
     track_deinit(&lane->track);
-    g_aligned_free(lane);
+    memory_free_apart(lane);
 }
 
 static inline struct track *find_track(struct chart *chart, enum lane_kind kind, unsigned owner,
@@ -174,7 +174,7 @@ static unsigned find_wait(struct chart *chart, const struct wait *wait)
 {
     unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(chart->wait_indexes, wait));
     if (number == 0) {
-        struct wait *copy = g_memdup2(wait, sizeof *wait);
+        struct wait *copy = heap_copy(wait, sizeof *wait);
         g_ptr_array_add(chart->waits, copy);
         number = chart->waits->len;
         g_hash_table_insert(chart->wait_indexes, copy, GUINT_TO_POINTER(number));
@@ -207,7 +207,7 @@ static inline void note_interrupt(struct chart *chart, const struct interrupt *i
 {
     void **drawn = array_place(chart->interrupts, interrupt->index);
     if (G_UNLIKELY(!*drawn))
-        *drawn = g_memdup2(&(struct drawn_interrupt){interrupt, chart->current.span->machine},
+        *drawn = heap_copy(&(struct drawn_interrupt){interrupt, chart->current.span->machine},
                            sizeof(struct drawn_interrupt));
 }
 

@@ -1,5 +1,7 @@
 #include "output/view/page.h"
 
+#include "base/replace.h"
+
 #include <string.h>
 
 /* Modules import one another as "contrail/NAME.js", so the page needs no bundler. */
@@ -23,9 +25,9 @@ GString *page_create(const char *answers)
             g_string_append(g_str_has_suffix(file->name, ".css") ? style : page, text);
     }
     g_autofree char *nonce = g_uuid_string_random();
-    g_string_replace(page, "@NONCE@", nonce, 0);
-    g_string_replace(page, "@STYLE@", style->str, 1);
-    g_string_replace(page, "@IMPORTS@", imports->str, 1);
-    g_string_replace(page, "@ANSWERS@", answers, 1);
+    replace_text(page, "@NONCE@", nonce, 0);
+    replace_text(page, "@STYLE@", style->str, 1);
+    replace_text(page, "@IMPORTS@", imports->str, 1);
+    replace_text(page, "@ANSWERS@", answers, 1);
     return page;
 }

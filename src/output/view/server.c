@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "os/process.h"
+#include "os/tcp.h"
 #include "output/view/page.h"
 #include <microhttpd.h>
-#include <netinet/in.h>
 
 enum {
     MAX_CELLS = 1 << 14,
@@ -213,10 +213,9 @@ struct server *server_create(const struct view *view, uint16_t port, GError **er
     if (!token)
         return NULL;
     server->root = g_strdup_printf("/%s/", token);
-    struct sockaddr_in address = {
-        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    g_autofree struct sockaddr *address = tcp_loopback_address(port);
     server->daemon = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, port, NULL, NULL, handle,
-                                      server, MHD_OPTION_SOCK_ADDR, &address, MHD_OPTION_END);
+                                      server, MHD_OPTION_SOCK_ADDR, address, MHD_OPTION_END);
     if (!server->daemon) {
         error_set_errno(error, "cannot listen on port %u", port);
         return NULL;

@@ -5,6 +5,7 @@
 #include "analysis/modules/intervals/items.h"
 
 #include "analysis/tables/measuring.h"
+#include "base/heap.h"
 
 /* Items that have not arrived, and those of one key. Past these, the oldest are forgotten. */
 #define MAX_ITEMS 65536
@@ -204,7 +205,7 @@ static void note_stray(struct items *items, const struct passage *passage)
 {
     items->last_stray_ns = passage->time_ns;
     if (!items->interval->row->machine && g_hash_table_size(items->stray_keys) < MAX_ITEMS)
-        g_hash_table_add(items->stray_keys, g_memdup2(&passage->key, sizeof passage->key));
+        g_hash_table_add(items->stray_keys, heap_copy(&passage->key, sizeof passage->key));
 }
 
 void items_pass(struct items *items, const struct passage *passage, int64_t clear_ns)

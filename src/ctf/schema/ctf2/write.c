@@ -103,7 +103,7 @@ static json_object *new_ranges(const struct range_set *set, bool is_signed)
 {
     json_object *ranges = json_object_new_array();
     for (size_t i = 0; i < set->count; i++) {
-        json_object *pair = json_object_new_array_ext(2);
+        json_object *pair = json_object_new_array();
         uint64_t bounds[] = {set->ranges[i].lower, set->ranges[i].upper};
         for (size_t j = 0; j < 2; j++)
             json_object_array_add(pair, is_signed ? json_object_new_int64((int64_t)bounds[j])

@@ -1,6 +1,7 @@
 #include "import/recorder/order/boot.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "base/merge.h"
 #include "import/recorder/translate/interpreter.h"
 
@@ -425,7 +426,7 @@ static void enqueue_gap(struct boot_import *boot, struct held_packet gap)
 {
     gap.size = sizeof gap;
     ring_at(boot, gap.header.ring)->is_in_gap = gap.kind == HELD_GAP_BEGIN;
-    enqueue(boot, g_memdup2(&gap, sizeof gap));
+    enqueue(boot, heap_copy(&gap, sizeof gap));
 }
 
 /* What is missing may have told of a loss, so it may reach back as far as the last mark. */

@@ -1,5 +1,6 @@
 #include "import/recorder/translate/gaps.h"
 
+#include "base/heap.h"
 #include "import/recorder/translate/system_events.h"
 
 struct journal_gap {
@@ -75,7 +76,7 @@ static struct journal_gap *find_gap(struct gaps *gaps, enum gap_scope scope, enu
         return gap;
     key.name = g_strdup(name);
     key.count = key.is_open = scope == GAP_THREAD;
-    gap = g_memdup2(&key, sizeof key);
+    gap = heap_copy(&key, sizeof key);
     g_hash_table_add(gaps->all, gap);
     return gap;
 }

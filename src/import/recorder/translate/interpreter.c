@@ -1,5 +1,6 @@
 #include "import/recorder/translate/interpreter.h"
 
+#include "base/heap.h"
 #include "import/code_cache.h"
 #include "import/recorder/translate/abilities.h"
 #include "import/recorder/translate/gaps.h"
@@ -162,7 +163,7 @@ static void write_partly_traced(struct interpreter *interpreter, const struct sy
 
 void interpreter_add_name(struct interpreter *interpreter, const struct contrail_name *name)
 {
-    struct contrail_name *copy = g_memdup2(name, sizeof *name);
+    struct contrail_name *copy = heap_copy(name, sizeof *name);
     /* A process names its threads as they end, too. No event will say what they were before. */
     if (rings_are_threads(interpreter) &&
         !names_find(&interpreter->names, CONTRAIL_NAME_THREAD, name->id)->is_known)

@@ -1,4 +1,4 @@
-#include "base/glob.h"
+#include "os/glob.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -1,5 +1,5 @@
-#ifndef CONTRAIL_BASE_GLOB_H
-#define CONTRAIL_BASE_GLOB_H
+#ifndef CONTRAIL_OS_GLOB_H
+#define CONTRAIL_OS_GLOB_H
 
 #include <stdbool.h>
 
