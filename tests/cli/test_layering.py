@@ -11,15 +11,15 @@ SOURCES = ROOT / "src"
 # Each uses only those before it.
 LAYERS = ["base", "os", "ctf", "symbols", "vocab", "source", "import", "read", "rewrite",
           "analysis", "output", "control", "link", "library", "cli", "without_elfutils"]
-HOST_HEADERS = (r"unistd|fcntl|poll|termios|dlfcn|ftw|netdb|fnmatch|spawn|glib/gstdio"
+HOST_HEADERS = (r"unistd|fcntl|poll|termios|dlfcn|ftw|netdb|fnmatch|spawn|ar|endian|byteswap|alloca|glib/gstdio"
                 r"|(sys|asm|linux|arpa|netinet)/\w+")
 # What there is one of, and who may call the C library's or GLib's.
 PLUMBING = {
-    rf"#include <({HOST_HEADERS})\.h>": ("os/", "base/glob.c", "output/view/server.c"),
+    rf"#include <({HOST_HEADERS})\.h>": ("os/",),
     r"\b(fopen|g_file_get_contents|g_mapped_file_new\w*|ELF_C_READ_MMAP)\b": ("os/",),
     r"\bg_thread_(new|pool_new)\b": ("base/pipeline.c", "base/parallel.c"),
     r"\b(GMutex|GCond|GRWLock|GAsyncQueue|G_LOCK)\b": (),  # ThreadSanitizer cannot see these.
-    r"\b(fnmatch|g_pattern_\w+)\(": ("base/glob.c",),
+    r"\b(fnmatch|g_pattern_\w+)\(": ("os/glob.c",),
     r"\bgelf_getsym\w*\(": ("symbols/elf_table.c",),
 }
 TEXTS = {path.relative_to(SOURCES).as_posix(): path.read_text() for path in SOURCES.rglob("*.[ch]")}
