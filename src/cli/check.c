@@ -1,40 +1,36 @@
 #include "analysis/rules/verdict_text.h"
 #include "base/error.h"
-#include "cli/campaigning.h"
 #include "cli/commands.h"
+#include "setup/judging.h"
 
 struct checking {
     gboolean is_json;
     char *junit_path;
     int junit_fd;
-    struct analysing analysing;
-    struct campaigning campaigning;
-    struct verdict *verdict; /* Of one run. */
+    struct judging judging;
 };
 
 static void checking_deinit(struct checking *checking)
 {
-    g_clear_pointer(&checking->verdict, verdict_destroy);
-    campaigning_deinit(&checking->campaigning);
-    analysing_deinit(&checking->analysing);
+    judging_deinit(&checking->judging);
     file_close(checking->junit_fd);
     g_free(checking->junit_path);
 }
 
 static bool parse(char **argv, struct checking *checking, GError **error)
 {
-    struct analysing *analysing = &checking->analysing;
+    struct analysing *analysing = &checking->judging.analysing;
     const GOptionEntry entries[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &checking->is_json, "Write the verdict as JSON", NULL},
         {"junit", 0, 0, G_OPTION_ARG_FILENAME, &checking->junit_path,
          "Also write the verdict as JUnit XML", "FILE"},
-        {"pool", 0, 0, G_OPTION_ARG_NONE, &checking->campaigning.is_asked_for,
+        {"pool", 0, 0, G_OPTION_ARG_NONE, &checking->judging.campaigning.is_asked_for,
          "Take the traces of different hosts for separate runs too", NULL},
         {0},
     };
     GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, NULL, NULL);
     g_option_group_add_entries(group, entries);
-    analysing_add_options(analysing, group);
+    analysing_add_options(analysing, cli_front_end(), group);
     return cli_parse(
                argv, "--rules FILE INPUT...",
                "Holds a trace, or each of many runs, to timing rules. The status is 0 if all\n"
@@ -66,39 +62,17 @@ static bool open_junit(const char *path, int *fd, GError **error)
     return *fd >= 0 || error_set_errno(error, "cannot create %s", path);
 }
 
-static bool judge(struct checking *checking, struct report *report, GError **error)
-{
-    struct analysing *analysing = &checking->analysing;
-    if (!campaigning_find_runs(&checking->campaigning, analysing, error))
-        return false;
-    if (campaigning_is_needed(&checking->campaigning))
-        return campaigning_run(&checking->campaigning, analysing, report, error);
-    if (!analysing_open(analysing, report, error) || !analysing_run(analysing, report, error))
-        return false;
-    analysing_report_old_damage(analysing, report);
-    checking->verdict = verdict_create(analysing->rules, analysing->figures);
-    return true;
-}
-
 static bool write_verdict(const struct checking *checking, GError **error)
 {
-    const struct campaign_verdict *campaign = checking->campaigning.verdict;
     process_survive_failed_writes();
     struct output output = {.fd = STANDARD_OUTPUT};
-    if (campaign)
-        (checking->is_json ? campaign_verdict_write_json : campaign_verdict_write_text)(campaign,
-                                                                                        &output);
-    else
-        (checking->is_json ? verdict_write_json : verdict_write_text)(checking->verdict, &output);
+    (checking->is_json ? judging_write_json : judging_write_text)(&checking->judging, &output);
     if (!output_finish(&output, error))
         return false;
     if (checking->junit_fd < 0)
         return true;
     output = (struct output){.fd = checking->junit_fd};
-    if (campaign)
-        campaign_verdict_write_junit(campaign, &output);
-    else
-        verdict_write_junit(checking->verdict, &output);
+    judging_write_junit(&checking->judging, &output);
     return output_finish(&output, error);
 }
 
@@ -112,22 +86,19 @@ enum exit_status command_check(char **argv)
     };
     g_autoptr(GError) error = NULL;
     struct report report = cli_report(false);
-    __attribute__((cleanup(checking_deinit))) struct checking checking = {
-        .junit_fd = -1, .analysing.options.explains_requests = true};
+    __attribute__((cleanup(checking_deinit))) struct checking checking = {.junit_fd = -1};
     if (!parse(argv, &checking, &error) ||
         (checking.junit_path && !open_junit(checking.junit_path, &checking.junit_fd, &error)) ||
-        !judge(&checking, &report, &error))
+        !judging_run(&checking.judging, &report, &error))
         return cli_fail(error);
 
     enum exit_status status = cli_conclude(&report);
     if (!write_verdict(&checking, &error))
         return cli_fail(error);
-    enum outcome outcome = checking.verdict
-                               ? checking.verdict->outcome
-                               : campaign_verdict_outcome(checking.campaigning.verdict);
+    enum outcome outcome = judging_outcome(&checking.judging);
     if (outcome == OUTCOME_UNMATCHED) {
         error_set(&error, ERROR_INVALID, "%s has a rule that matches nothing",
-                  checking.analysing.rules->path);
+                  checking.judging.analysing.rules->path);
         cli_fail(error);
     }
     return outcome == OUTCOME_PASSED ? status : statuses[outcome];

@@ -108,6 +108,31 @@ struct report cli_report(bool show_summaries)
     return (struct report){.show = show, .context = GINT_TO_POINTER(show_summaries)};
 }
 
+static void show_progress(const struct progress *progress)
+{
+    g_autofree char *size = g_format_size(progress->done_bytes);
+    if (progress->total_bytes > 0)
+        fprintf(stderr, "\r\033[K%s %s (%.0f%%)", progress->verb, size,
+                100.0 * (double)progress->done_bytes / (double)progress->total_bytes);
+    else
+        fprintf(stderr, "\r\033[KCaptured %s; Ctrl-C ends the trace", size);
+}
+
+static void hide_progress(void)
+{
+    fputs("\r\033[K", stderr);
+}
+
+const struct front_end *cli_front_end(void)
+{
+    static struct progress progress = {.show = show_progress, .hide = hide_progress};
+    static struct front_end terminal = {.catch_interrupt = process_catch_interrupt,
+                                        .survive_failed_writes = process_survive_failed_writes};
+    terminal.progress = file_is_terminal(STANDARD_ERROR) ? &progress : NULL;
+    terminal.notices = cli_report(true);
+    return &terminal;
+}
+
 enum exit_status cli_conclude(const struct report *report)
 {
     if (report->damage_count > REPORT_DAMAGE_SHOWN) {

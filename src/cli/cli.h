@@ -5,6 +5,7 @@
 #include "base/report.h"
 #include "os/file.h"
 #include "os/process.h"
+#include "setup/front_end.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -35,6 +36,9 @@ enum exit_status cli_finish_output(void);
 
 /* A report that goes to standard error. Summaries are shown only if asked for. */
 struct report cli_report(bool show_summaries);
+
+/* Progress and notices on standard error, and Ctrl-C as the end of a live input. */
+const struct front_end *cli_front_end(void);
 
 /* The status of a command that ran to its end. */
 enum exit_status cli_conclude(const struct report *report);

@@ -1,9 +1,9 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "cli/commands.h"
-#include "cli/saving.h"
 #include "control/remote.h"
 #include "os/link.h"
+#include "setup/saving.h"
 
 #include <stdio.h>
 
@@ -35,7 +35,7 @@ static bool parse_options(char **argv, struct control_options *options, GError *
     };
     GOptionGroup *group = g_option_group_new("control", "", "", NULL, NULL);
     g_option_group_add_entries(group, entries);
-    saving_add_options(&options->saving, group);
+    saving_add_options(&options->saving, cli_front_end(), group);
     if (!cli_parse(
             argv, "TARGET [STATEMENT...]",
             "Change the enables and triggers of a running target, and print them.\n"

@@ -1,12 +1,12 @@
 #include "base/error.h"
 #include "base/words.h"
 #include "cli/commands.h"
-#include "cli/reading.h"
 #include "ctf/directory/directory_writer.h"
 #include "import/import.h"
 #include "import/rtems/frame/event_names.h"
 #include "os/link.h"
 #include "rewrite/rewrite.h"
+#include "setup/reading.h"
 
 struct convert_options {
     char *output;
@@ -101,7 +101,7 @@ static bool parse_options(char **argv, struct convert_options *options, GError *
     };
     GOptionGroup *group = g_option_group_new("convert", "", "", NULL, NULL);
     g_option_group_add_entries(group, entries);
-    reading_add_options(&options->reading, group);
+    reading_add_options(&options->reading, cli_front_end(), group);
     g_auto(GStrv) words = detach_values(argv, "oecHpl");
     return cli_parse(words, "[INPUT]",
                      "Write a recording or trace as CTF, for Babeltrace and Trace Compass.",

@@ -1,9 +1,9 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/destination.h"
-#include "cli/reading.h"
 #include "output/export/folded.h"
 #include "output/export/perfetto.h"
+#include "setup/reading.h"
 
 #include <errno.h>
 
@@ -28,7 +28,7 @@ static bool parse(char **argv, struct export_flags *flags, struct destination *d
     GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, NULL, NULL);
     destination_add_options(destination, group);
     g_option_group_add_entries(group, entries);
-    reading_add_options(reading, group);
+    reading_add_options(reading, cli_front_end(), group);
     reading_add_object_options(reading, group);
     if (!cli_parse(argv, "INPUT... -o FILE",
                    "Writes a trace for the Perfetto UI, or folded stacks for a flame graph.",

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "cli/commands.h"
-#include "cli/reading.h"
+#include "setup/reading.h"
 
 #define MAX_KEPT_MESSAGES 1000
 
@@ -30,7 +30,7 @@ static bool parse(char **argv, gboolean *is_json, struct reading *reading, GErro
     };
     GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, NULL, NULL);
     g_option_group_add_entries(group, entries);
-    reading_add_options(reading, group);
+    reading_add_options(reading, cli_front_end(), group);
     return cli_parse(argv, "INPUT...",
                      "Reads a whole trace or recording, and tells of its target, duration, event\n"
                      "counts, loss and doubts about time.",

@@ -1,8 +1,8 @@
 #include "base/error.h"
 #include "cli/commands.h"
-#include "cli/reading.h"
 #include "output/print/hints.h"
 #include "output/print/listing.h"
+#include "setup/reading.h"
 
 struct print_flags {
     char *format;
@@ -39,7 +39,7 @@ static bool parse(char **argv, struct print_flags *flags, struct reading *readin
         {0},
     };
     GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, NULL, NULL);
-    reading_add_options(reading, group);
+    reading_add_options(reading, cli_front_end(), group);
     reading_add_object_options(reading, group);
     g_option_group_add_entries(group, entries);
     return cli_parse(argv, "INPUT...", "Prints the events of a trace or recording in time order.",

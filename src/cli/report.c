@@ -1,11 +1,11 @@
 #include "analysis/tables/snapshot.h"
-#include "cli/campaigning.h"
 #include "cli/commands.h"
 #include "cli/destination.h"
 #include "cli/viewing.h"
 #include "os/file.h"
 #include "output/view/page.h"
 #include "output/view/report_page.h"
+#include "setup/campaigning.h"
 
 #include <errno.h>
 

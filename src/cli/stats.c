@@ -5,9 +5,9 @@
 #include "analysis/tables/json.h"
 #include "analysis/tables/text.h"
 #include "base/error.h"
-#include "cli/campaigning.h"
 #include "cli/commands.h"
 #include "read/runs.h"
+#include "setup/campaigning.h"
 
 #define DEFAULT_TOP 15
 
@@ -41,7 +41,7 @@ static bool parse(char **argv, struct stats_flags *flags, struct analysing *anal
     };
     GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, NULL, NULL);
     g_option_group_add_entries(group, entries);
-    analysing_add_options(analysing, group);
+    analysing_add_options(analysing, cli_front_end(), group);
     return cli_parse(argv, "INPUT...",
                      "Measures CPU load, interrupts, threads, deadlines, functions, locks,\n"
                      "queues, the heap, priority inversions and the time between events.",

@@ -16,7 +16,7 @@ void viewing_add_options(struct viewing *viewing, GOptionGroup *group)
         {0},
     };
     g_option_group_add_entries(group, entries);
-    analysing_add_options(&viewing->analysing, group);
+    analysing_add_options(&viewing->analysing, cli_front_end(), group);
 }
 
 /* The last name in a path, even in "." or "trace/". An address stays as it is. */

@@ -2,8 +2,9 @@
 #ifndef CONTRAIL_CLI_VIEWING_H
 #define CONTRAIL_CLI_VIEWING_H
 
-#include "cli/analysing.h"
+#include "cli/cli.h"
 #include "output/view/view.h"
+#include "setup/analysing.h"
 
 /* Starts zeroed. */
 struct viewing {

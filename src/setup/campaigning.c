@@ -1,4 +1,4 @@
-#include "cli/campaigning.h"
+#include "setup/campaigning.h"
 
 #include "analysis/campaign/saved_pool.h"
 #include "analysis/modules/subjects.h"

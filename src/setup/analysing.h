@@ -1,9 +1,9 @@
 /* The options and the set-up that all commands share which need timing figures. */
-#ifndef CONTRAIL_CLI_ANALYSING_H
-#define CONTRAIL_CLI_ANALYSING_H
+#ifndef CONTRAIL_SETUP_ANALYSING_H
+#define CONTRAIL_SETUP_ANALYSING_H
 
 #include "analysis/rules/rules.h"
-#include "cli/reading.h"
+#include "setup/reading.h"
 
 /* Starts zeroed. Choose what to explain before analysing_open(). */
 struct analysing {
@@ -26,7 +26,8 @@ struct analysing {
 };
 
 /* Adds those of reading_add_options(), --rules, --interval, --spacing and the like. */
-void analysing_add_options(struct analysing *analysing, GOptionGroup *group);
+void analysing_add_options(struct analysing *analysing, const struct front_end *front_end,
+                           GOptionGroup *group);
 
 /*
  * Checks the options, and loads what all inputs share. A copy of the struct may then be given

@@ -1,9 +1,10 @@
-#include "cli/saving.h"
+#include "setup/saving.h"
 
 #include "base/error.h"
 #include "source/source.h"
 
-void saving_add_options(struct saving *saving, GOptionGroup *group)
+void saving_add_options(struct saving *saving, const struct front_end *front_end,
+                        GOptionGroup *group)
 {
     const GOptionEntry entries[] = {
         {"save", 0, 0, G_OPTION_ARG_FILENAME, &saving->path,
@@ -12,6 +13,7 @@ void saving_add_options(struct saving *saving, GOptionGroup *group)
          "Do not keep the bytes that a target sends", NULL},
         {0},
     };
+    saving->front_end = front_end;
     g_option_group_add_entries(group, entries);
 }
 
@@ -24,9 +26,10 @@ bool saving_open(struct saving *saving, const char *input, GError **error)
                          input);
     if (saving->is_off || (!saving->path && !source_input_is_link(input)))
         return true;
-    process_survive_failed_writes();
-    saving->terminal = cli_report(true);
-    saving->capture = capture_file_create(saving->path, input, &saving->terminal, error);
+    if (saving->front_end->survive_failed_writes)
+        saving->front_end->survive_failed_writes();
+    saving->notices = saving->front_end->notices;
+    saving->capture = capture_file_create(saving->path, input, &saving->notices, error);
     return saving->capture != NULL;
 }
 

@@ -1,10 +1,11 @@
-#include "cli/reading.h"
+#include "setup/reading.h"
 
 #include "base/error.h"
 #include "import/rtems/frame/event_names.h"
 #include "symbols/symbols.h"
 
-void reading_add_options(struct reading *reading, GOptionGroup *group)
+void reading_add_options(struct reading *reading, const struct front_end *front_end,
+                         GOptionGroup *group)
 {
     /* File names are the one kind of argument that GLib leaves as typed, whatever the locale. */
     struct filter_options *filter = &reading->filter_options;
@@ -32,9 +33,10 @@ void reading_add_options(struct reading *reading, GOptionGroup *group)
          "BYTES"},
         {0},
     };
+    reading->front_end = front_end;
     reading->wait_s = SOURCE_DEFAULT_CONNECT_TIMEOUT_S;
     g_option_group_add_entries(group, entries);
-    saving_add_options(&reading->saving, group);
+    saving_add_options(&reading->saving, front_end, group);
 }
 
 void reading_add_object_options(struct reading *reading, GOptionGroup *group)
@@ -71,21 +73,6 @@ bool reading_create_filter(struct reading *reading, GError **error)
     return reading->filter != NULL;
 }
 
-static void show_progress(const struct progress *progress)
-{
-    g_autofree char *size = g_format_size(progress->done_bytes);
-    if (progress->total_bytes > 0)
-        fprintf(stderr, "\r\033[K%s %s (%.0f%%)", progress->verb, size,
-                100.0 * (double)progress->done_bytes / (double)progress->total_bytes);
-    else
-        fprintf(stderr, "\r\033[KCaptured %s; Ctrl-C ends the trace", size);
-}
-
-static void hide_progress(void)
-{
-    fputs("\r\033[K", stderr);
-}
-
 static bool load_files(struct reading *reading, GError **error)
 {
     if (reading->config_path && !reading->event_names) {
@@ -105,7 +92,6 @@ bool reading_prepare(struct reading *reading, GError **error)
     if (!reading_create_filter(reading, error) || !load_files(reading, error))
         return false;
 
-    static struct progress progress = {.show = show_progress, .hide = hide_progress};
     struct reader_options *options = &reading->reader_options;
     options->metadata_path = reading->metadata_path;
     options->import.symbols = reading->executable;
@@ -113,8 +99,7 @@ bool reading_prepare(struct reading *reading, GError **error)
     options->import.has_chosen_end = reading->filter_options.end != NULL;
     options->source.limit_bytes = (uint64_t)reading->limit_bytes;
     options->source.connect_timeout_s = reading->wait_s;
-    options->progress =
-        file_is_terminal(STANDARD_ERROR) && !reading->hides_progress ? &progress : NULL;
+    options->progress = reading->hides_progress ? NULL : reading->front_end->progress;
     if (reading->progress)
         options->progress = reading->progress;
     return true;
@@ -149,8 +134,8 @@ bool reading_open(struct reading *reading, struct report *report, GError **error
     struct reader_options *options = &reading->reader_options;
     options->source.capture = reading->saving.capture;
     /* Ctrl-C is the way to end a live input. For a file it must not pass for the end. */
-    if (source_input_is_live(input))
-        options->source.stop = process_catch_interrupt();
+    if (source_input_is_live(input) && reading->front_end->catch_interrupt)
+        options->source.stop = reading->front_end->catch_interrupt();
     reading->reader = reader_create((const char *const *)reading->inputs, options, report, error);
     return reading->reader != NULL;
 }

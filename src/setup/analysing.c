@@ -1,9 +1,10 @@
-#include "cli/analysing.h"
+#include "setup/analysing.h"
 
 #include "analysis/modules/subjects.h"
 #include "base/error.h"
 
-void analysing_add_options(struct analysing *analysing, GOptionGroup *group)
+void analysing_add_options(struct analysing *analysing, const struct front_end *front_end,
+                           GOptionGroup *group)
 {
     const GOptionEntry entries[] = {
         {"rules", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &analysing->rules_paths,
@@ -19,7 +20,7 @@ void analysing_add_options(struct analysing *analysing, GOptionGroup *group)
         {0},
     };
     g_option_group_add_entries(group, entries);
-    reading_add_options(&analysing->reading, group);
+    reading_add_options(&analysing->reading, front_end, group);
     reading_add_object_options(&analysing->reading, group);
 }
 

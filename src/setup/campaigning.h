@@ -1,10 +1,10 @@
 /* Many runs, read side by side. The results are as if they had been read one after another. */
-#ifndef CONTRAIL_CLI_CAMPAIGNING_H
-#define CONTRAIL_CLI_CAMPAIGNING_H
+#ifndef CONTRAIL_SETUP_CAMPAIGNING_H
+#define CONTRAIL_SETUP_CAMPAIGNING_H
 
 #include "analysis/campaign/campaign_verdict.h"
 #include "analysis/campaign/pool.h"
-#include "cli/analysing.h"
+#include "setup/analysing.h"
 
 /* Set what is wanted, and zero the rest. Deinit it before the analysing. */
 struct campaigning {

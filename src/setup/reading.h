@@ -1,14 +1,14 @@
-/* The options and the set-up that all commands share which read events. */
-#ifndef CONTRAIL_CLI_READING_H
-#define CONTRAIL_CLI_READING_H
+/* The options and the set-up that all who read events share: the commands and the library. */
+#ifndef CONTRAIL_SETUP_READING_H
+#define CONTRAIL_SETUP_READING_H
 
-#include "cli/cli.h"
-#include "cli/saving.h"
 #include "read/filter.h"
+#include "setup/saving.h"
 #include "symbols/load_map.h"
 
 /* Starts zeroed. */
 struct reading {
+    const struct front_end *front_end;
     struct reader_options reader_options;
     struct filter_options filter_options;
     struct saving saving;
@@ -20,7 +20,7 @@ struct reading {
     gint64 limit_bytes;
     double wait_s;
     bool hides_progress;
-    struct progress *progress; /* Optional, in place of that on the terminal. */
+    struct progress *progress; /* Optional, in place of the front end's. */
     char *time_base;
     gboolean is_gmt;
     char **inputs;
@@ -34,11 +34,13 @@ struct reading {
 };
 
 /* Adds -e, -c, --limit, --wait, --time, --clock-gmt, --save and the filters. */
-void reading_add_options(struct reading *reading, GOptionGroup *group);
+void reading_add_options(struct reading *reading, const struct front_end *front_end,
+                         GOptionGroup *group);
 /* Adds --debug-info and --sysroot, for a command that uses `load_map`. */
 void reading_add_object_options(struct reading *reading, GOptionGroup *group);
 
-/* Call it after cli_parse() has filled `inputs`. The report must outlive the reading. */
+/* Call it once the options are parsed and `inputs` is filled. The report must outlive the reading.
+ */
 bool reading_open(struct reading *reading, struct report *report, GError **error);
 /* All of that but the reader, for a command that opens its input in its own way. */
 bool reading_prepare(struct reading *reading, GError **error);
