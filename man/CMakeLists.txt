@@ -10,7 +10,7 @@ if(NOT elfutils_libraries)
   list(REMOVE_ITEM sources contrail-link.scd)
 endif()
 foreach(source ${sources})
-  cmake_path(GET source STEM name)
+  get_filename_component(name ${source} NAME_WE)
   set(page ${CMAKE_CURRENT_BINARY_DIR}/${name}.1)
   add_custom_command(OUTPUT ${page} VERBATIM
                      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/make-page.sh $<TARGET_FILE:contrail>

@@ -23,7 +23,7 @@ install(FILES ${PROJECT_SOURCE_DIR}/printers/hexdump.c DESTINATION ${CMAKE_INSTA
 
 # The manual and the examples refer to other files by their place in the sources.
 function(link_beside_manual name target)
-    cmake_path(GET name PARENT_PATH directory)
+    get_filename_component(directory ${name} DIRECTORY)
     file(RELATIVE_PATH path ${CMAKE_INSTALL_FULL_DOCDIR}/${directory} ${target})
     file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/links/${directory})
     file(CREATE_LINK ${path} ${CMAKE_CURRENT_BINARY_DIR}/links/${name} SYMBOLIC)

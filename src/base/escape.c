@@ -6,7 +6,7 @@
 static char *put_code(char *at, const char *prefix, uint8_t byte)
 {
     static const char digits[] = "0123456789abcdef";
-    at = stpcpy(at, prefix);
+    at = g_stpcpy(at, prefix);
     *at++ = digits[byte >> 4];
     *at++ = digits[byte & 0xf];
     return at;
@@ -53,7 +53,7 @@ static char *put_wide(char *at, const char **text, const char *end, enum escape 
     if (escape < ESCAPE_JSON)
         return put_code(at, "\\x", (uint8_t) * (*text)++);
     *text = is_valid ? g_utf8_next_char(*text) : *text + 1;
-    return is_valid ? put_code(at, "\\u00", (uint8_t)character) : stpcpy(at, "\\ufffd");
+    return is_valid ? put_code(at, "\\u00", (uint8_t)character) : g_stpcpy(at, "\\ufffd");
 }
 
 void escape_append(struct text_buffer *buffer, const char *text, size_t length, enum escape escape)

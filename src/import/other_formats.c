@@ -1,5 +1,6 @@
 #include "import/other_formats.h"
 
+#include "os/libc.h"
 #include "source/unpacker.h"
 
 #define USE_RECORDER "; record with Contrail's recorder, or on Zephyr with CONFIG_TRACING_CTF"
@@ -41,7 +42,8 @@ const char *other_formats_advice(const uint8_t start[OTHER_FORMATS_START_SIZE])
 {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         if (formats[i].offset == ANYWHERE
-                ? memmem(start, OTHER_FORMATS_START_SIZE, formats[i].mark, formats[i].size) != NULL
+                ? find_bytes(start, OTHER_FORMATS_START_SIZE, formats[i].mark, formats[i].size) !=
+                      NULL
                 : memcmp(start + formats[i].offset, formats[i].mark, formats[i].size) == 0)
             return formats[i].advice;
     }

@@ -5,6 +5,7 @@
 #include "ctf/metadata.h"
 #include "import/recorder/directory.h"
 #include "os/file.h"
+#include "os/libc.h"
 #include "read/boots.h"
 #include "source/unpacker.h"
 
@@ -269,7 +270,7 @@ static GPtrArray *list_directory(const char *path, GError **error)
 
 static int compare_paths(const void *left, const void *right)
 {
-    return strverscmp(*(char *const *)left, *(char *const *)right);
+    return compare_versions(*(char *const *)left, *(char *const *)right);
 }
 
 /* The order by which Babeltrace numbers streams that have no id. */
@@ -378,7 +379,7 @@ static int compare_files(const void *left_file, const void *right_file)
     const struct stream_file *right = right_file;
     if (left->begin_cycles != right->begin_cycles)
         return left->begin_cycles < right->begin_cycles ? -1 : 1;
-    return strverscmp(left->path, right->path);
+    return compare_versions(left->path, right->path);
 }
 
 static void order_streams(struct trace_search *search)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "os/libc.h"
 
 #include <time.h>
 
@@ -53,12 +54,6 @@ static bool parse_amount(struct typed_time *time, const char *text)
     return true;
 }
 
-static int64_t seconds_of(struct tm parts, bool is_gmt)
-{
-    parts.tm_isdst = -1;
-    return is_gmt ? timegm(&parts) : mktime(&parts);
-}
-
 static bool parse_calendar(struct typed_time *time, const char *text)
 {
     g_auto(GStrv) parts = match("(?:(\\d{4})-(\\d\\d)-(\\d\\d)[T ])?"
@@ -83,7 +78,7 @@ static bool parse_calendar(struct typed_time *time, const char *text)
                           .tm_hour = numbers[4],
                           .tm_min = numbers[5],
                           .tm_sec = numbers[6]};
-        seconds = seconds_of(date, time->is_gmt);
+        seconds = calendar_to_seconds(date, time->is_gmt);
     }
     scale_decimal("", parts[7], NS_PER_S, &time->ns);
     time->ns += seconds * NS_PER_S;
@@ -114,15 +109,15 @@ int64_t typed_time_resolve(const struct typed_time *time, int64_t clock_offset_n
 
     time_t start = start_ns / NS_PER_S;
     struct tm parts = {0};
-    (time->is_gmt ? gmtime_r : localtime_r)(&start, &parts);
+    calendar_from_seconds(start, time->is_gmt, &parts);
     int seconds = (int)(time->ns / NS_PER_S);
     parts.tm_hour = seconds / 3600;
     parts.tm_min = seconds / 60 % 60;
     parts.tm_sec = seconds % 60;
     /* A time long before the start means the next day: the trace runs past midnight. */
-    parts.tm_mday += seconds_of(parts, time->is_gmt) < start - S_PER_DAY / 2;
+    parts.tm_mday += calendar_to_seconds(parts, time->is_gmt) < start - S_PER_DAY / 2;
     int64_t ns;
-    if (__builtin_mul_overflow(seconds_of(parts, time->is_gmt), NS_PER_S, &ns))
+    if (__builtin_mul_overflow(calendar_to_seconds(parts, time->is_gmt), NS_PER_S, &ns))
         return start < 0 ? INT64_MIN : INT64_MAX;
     return add_clamped(ns, time->ns % NS_PER_S);
 }

@@ -1,6 +1,7 @@
 #include "read/time_text.h"
 
 #include "base/clock.h"
+#include "os/libc.h"
 
 #include <time.h>
 
@@ -17,10 +18,9 @@ char *put_time_anew(struct time_writer *writer, char *at, int64_t ns)
 {
     if (ns < 0)
         return put_seconds(at, ns);
-    time_t second = ns / NS_PER_S;
     struct tm parts;
     if (writer->form != TIME_IN_SECONDS &&
-        (writer->is_gmt ? gmtime_r(&second, &parts) : localtime_r(&second, &parts))) {
+        calendar_from_seconds(ns / NS_PER_S, writer->is_gmt, &parts)) {
         const char *format = writer->form == TIME_WITH_DATE ? "%Y-%m-%d %H:%M:%S." : "%H:%M:%S.";
         writer->length = strftime(writer->text, sizeof writer->text, format, &parts);
     } else {

@@ -1,5 +1,7 @@
 #include "vocab/capabilities.h"
 
+#include "os/libc.h"
+
 static bool env_says(const struct schema *schema, const char *name, const char *text)
 {
     const struct env_entry *entry = schema_find_env(schema, name);
@@ -16,7 +18,7 @@ static bool has_linux_since(const struct schema *schema, const char *version)
 {
     const char *release = schema_env_text(schema, "kernel_release");
     release = release ? release : schema_env_text(schema, "release");
-    return release && strverscmp(release, version) >= 0;
+    return release && compare_versions(release, version) >= 0;
 }
 
 void capabilities_init(struct capabilities *capabilities, const struct schema *schema)

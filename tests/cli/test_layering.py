@@ -20,6 +20,7 @@ PLUMBING = {
     r"\bg_thread_(new|pool_new)\b": ("base/pipeline.c", "base/parallel.c"),
     r"\b(GMutex|GCond|GRWLock|GAsyncQueue|G_LOCK)\b": (),  # ThreadSanitizer cannot see these.
     r"\b(fnmatch|g_pattern_\w+)\(": ("os/glob.c",),
+    r"\b(memmem|memrchr|strchrnul|stpcpy|strverscmp|timegm|\w+time_r)\(": ("os/",),  # Not in MinGW.
     r"\bgelf_getsym\w*\(": ("symbols/elf_table.c",),
 }
 TEXTS = {path.relative_to(SOURCES).as_posix(): path.read_text() for path in SOURCES.rglob("*.[ch]")}

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "ctf/packet_sink.h"
+#include "os/libc.h"
 
 #include "os/file.h"
 
@@ -112,7 +113,7 @@ size_t window_find(struct window *window, size_t from, const void *wanted, size_
     const struct stream_data *data = window->data;
     for (; from + count <= data->size && !data->failure; from = window->end - count + 1) {
         const uint8_t *bytes = window_show(window, from, 2 * count);
-        const uint8_t *found = memmem(bytes, window->end - from, wanted, count);
+        const uint8_t *found = find_bytes(bytes, window->end - from, wanted, count);
         if (found)
             return from + (size_t)(found - bytes);
     }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "import/recorder/order/memory_journal.h"
+#include "os/libc.h"
 #include "source/hex_image.h"
 
 #include <inttypes.h>
@@ -22,7 +23,7 @@ static const uint8_t *find_anchor_in_order(const uint8_t *bytes, size_t size, bo
     uint64_t magic = CONTRAIL_ANCHOR_MAGIC;
     magic = load_u64((const uint8_t *)&magic, big_endian);
     const uint8_t *end = bytes + size;
-    for (const uint8_t *at = bytes; (at = memmem(at, (size_t)(end - at), &magic, sizeof magic));
+    for (const uint8_t *at = bytes; (at = find_bytes(at, (size_t)(end - at), &magic, sizeof magic));
          at++)
         if ((size_t)(end - at) >= sizeof(struct contrail_anchor) &&
             contrail_crc(0, at, offsetof(struct contrail_anchor, crc)) ==

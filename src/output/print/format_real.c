@@ -204,7 +204,7 @@ void format_real(struct text_buffer *buffer, const struct format_spec *spec, dou
             at = put_padded(at, (uint64_t)abs(digits.point - 1), 10, 2);
         }
     } else {
-        at = stpcpy(at, isnan(real) ? is_upper ? "NAN" : "nan" : is_upper ? "INF" : "inf");
+        at = g_stpcpy(at, isnan(real) ? is_upper ? "NAN" : "nan" : is_upper ? "INF" : "inf");
     }
     if (spec->type == '%')
         *at++ = '%';

@@ -98,7 +98,7 @@ static inline char *put_fill(char *at, const struct format_spec *spec, size_t co
         return at + count;
     }
     for (; count > 0; count--)
-        at = stpcpy(at, spec->fill);
+        at = g_stpcpy(at, spec->fill);
     return at;
 }
 

@@ -1,6 +1,6 @@
 # For `contrail report`, which zlib would keep waiting four times as long.
-pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate)
-target_link_libraries(contrail_core PRIVATE PkgConfig::DEFLATE)
+find_library(DEFLATE_LIBRARY deflate REQUIRED) # Debian 11 has no pkg-config file for it.
+target_link_libraries(contrail_core PRIVATE ${DEFLATE_LIBRARY})
 
 # Turns the files of web/ into web_files.c. A change to any of them configures again.
 file(GLOB web_paths CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/page/*)
@@ -9,7 +9,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${web_paths})
 
 set(entries "")
 foreach(path ${web_paths})
-  cmake_path(GET path FILENAME name)
+  get_filename_component(name ${path} NAME)
   file(READ ${path} hex HEX)
   string(REGEX REPLACE ".." "0x\\0," bytes "${hex}")
   string(APPEND entries "{\"${name}\", (const unsigned char[]){${bytes}0}},\n")

@@ -3,6 +3,7 @@
  * whatever the case of its ASCII letters.
  */
 #include "base/json_writer.h"
+#include "os/libc.h"
 #include "output/view/view.h"
 #include "read/condition.h"
 
@@ -62,7 +63,7 @@ static void mark_matches(struct search *search, const struct event_page *page)
     for (size_t i = 0; i < page->count; i++) {
         const char *from = lines->start + (i > 0 ? search->line_ends[i - 1] : 0);
         const char *found =
-            memmem(from, (size_t)(lines->at - from), search->wanted, strlen(search->wanted));
+            find_bytes(from, (size_t)(lines->at - from), search->wanted, strlen(search->wanted));
         if (!found)
             return;
         while (lines->start + search->line_ends[i] <= found)

@@ -1,6 +1,7 @@
 #include "ctf/schema/tsdl/lexer.h"
 
 #include "ctf/schema/tsdl/tsdl.h"
+#include "os/libc.h"
 
 #include <errno.h>
 #include <string.h>
@@ -42,7 +43,8 @@ static void skip_comment(struct lexer *lexer)
         lexer->in_annotation = true;
         return;
     }
-    const char *close = memmem(lexer->next + 2, (size_t)(lexer->end - lexer->next) - 2, "*/", 2);
+    const char *close =
+        find_bytes(lexer->next + 2, (size_t)(lexer->end - lexer->next) - 2, "*/", 2);
     if (!close)
         drafting_fail(lexer->drafting, lexer->line, "this comment never ends");
     skip_to(lexer, close ? close + 2 : lexer->end);
