@@ -11,8 +11,8 @@ SOURCES = ROOT / "src"
 # Each uses only those before it.
 LAYERS = ["base", "os", "ctf", "symbols", "vocab", "source", "import", "read", "rewrite",
           "analysis", "output", "control", "link", "setup", "library", "cli", "without_elfutils"]
-HOST_HEADERS = (r"unistd|fcntl|poll|termios|dlfcn|ftw|netdb|fnmatch|spawn|ar|endian|byteswap|alloca|glib/gstdio"
-                r"|(sys|asm|linux|arpa|netinet)/\w+")
+HOST_HEADERS = (r"unistd|fcntl|poll|termios|dlfcn|ftw|netdb|fnmatch|spawn|glib/gstdio"
+                r"|ar|endian|byteswap|alloca|(sys|asm|linux|arpa|netinet)/\w+")
 # What there is one of, and who may call the C library's or GLib's.
 PLUMBING = {
     rf"#include <({HOST_HEADERS})\.h>": ("os/",),
