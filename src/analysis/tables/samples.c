@@ -150,13 +150,14 @@ static uint64_t count_up_to(const struct samples *samples, int64_t value, bool i
 {
     if (value >= samples->max)
         return samples->count;
+    if (value < samples->min)
+        return 0;
     uint64_t count = 0;
     for (uint64_t i = 0; samples->bucket_count == 0 && i < samples->count; i++)
         count += (int64_t)samples->buckets[i] <= value;
-    for (uint32_t at = 0; at < samples->bucket_count; at++) {
-        struct percentile range = bucket_range(samples, at);
-        count += (is_sure ? range.high : range.low) <= value ? samples->buckets[at] : 0;
-    }
+    int32_t end = is_sure ? signed_bucket_of(value + 1) : signed_bucket_of(value) + 1;
+    for (int32_t at = MIN(end - samples->first_bucket, (int32_t)samples->bucket_count); at > 0;)
+        count += samples->buckets[--at];
     return MIN(count, samples->count - 1);
 }
 
