@@ -29,6 +29,9 @@ include(GNUInstallDirs)
 file(RELATIVE_PATH to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 11.2)
+  add_compile_options(-Wno-missing-field-initializers) # It misreads nested compound literals.
+endif()
 if(CONTRAIL_WERROR)
   add_compile_options(-Werror)
 endif()

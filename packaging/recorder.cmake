@@ -4,7 +4,7 @@
 list(JOIN link_flags "\n" linker_words)
 string(REPLACE "-Wl," "" linker_words "${linker_words}")
 string(REPLACE "," "\n" linker_words "${linker_words}")
-file(CONFIGURE OUTPUT contrail/recorder.flags CONTENT "${linker_words}\n")
+file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/contrail/recorder.flags CONTENT "${linker_words}\n")
 
 # pkg-config prefers this one when PKG_CONFIG_PATH names the build directory.
 set(at @)

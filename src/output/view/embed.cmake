@@ -14,5 +14,5 @@ foreach(path ${web_paths})
   string(REGEX REPLACE ".." "0x\\0," bytes "${hex}")
   string(APPEND entries "{\"${name}\", (const unsigned char[]){${bytes}0}},\n")
 endforeach()
-file(CONFIGURE OUTPUT web_files.c CONTENT
+file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/web_files.c CONTENT
      "#include \"output/view/page.h\"\nconst struct web_file web_files[] = {\n${entries}{0}};\n")
