@@ -226,6 +226,8 @@ def test_junit(check, tmp_path):
         ("failure", "violated"), ("system-out", None),
         ("error", "inconclusive"), ("error", "error")]
     assert "a <b> &" in suite[0][0].get("message")
+    assert {name for case in suite for name in case.attrib} == {"classname", "name"}
+    assert "Rule: rules:2" in suite[1][0].text
 
     check("nonsense", ERROR, "--junit=out.xml")
     assert (tmp_path / "out.xml").read_text() == ""

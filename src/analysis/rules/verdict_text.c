@@ -212,10 +212,11 @@ static void write_test_case(const struct verdict_summary *summary, unsigned inde
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     enum outcome outcome = summary->describe(summary->context, index, lines);
     g_ptr_array_add(lines, g_strconcat("Judged: ", summary->span, NULL));
+    g_ptr_array_add(lines, g_strdup_printf("Rule: %s:%u", summary->rules->path, rule->line));
     g_autofree char *name = to_xml(rule->text);
     g_autofree char *message = to_xml(lines->pdata[0]);
-    output_line(output, "    <testcase classname=\"%s\" name=\"%s\" file=\"%s\" line=\"%u\">",
-                suite, name, suite, rule->line);
+    /* The schema of Jenkins's xUnit allows no attribute for the file or the line. */
+    output_line(output, "    <testcase classname=\"%s\" name=\"%s\">", suite, name);
     const char *element = outcome == OUTCOME_PASSED     ? "system-out"
                           : outcome == OUTCOME_VIOLATED ? "failure"
                                                         : "error";
