@@ -14,12 +14,13 @@ build_fuzzers = cmake -S tests/fuzz -B build/fuzz -DCMAKE_C_COMPILER=clang >/dev
 run_tests = CONTRAIL_BUILD=$(1) PYTHONPATH=tests/cli pytest-3 -n $(JOBS) --dist loadfile
 run_fuzzers = $(call run_tests,build/fuzz) --dist load tests/fuzz
 comma = ,
+python_tools = build/python-tools
 # These spend their time in compilers, emulators and the browser, or bring sanitizers of their own.
 not_sanitized = docs install link_differential link_firmware maps page recorder_firmware \
                 without_elfutils
 
-.PHONY: all demo test test-sanitizers test-threads test-fuzzers test-rtems fuzz lint bench \
-        install package clean
+.PHONY: all demo test test-python test-sanitizers test-threads test-fuzzers test-rtems fuzz lint \
+        bench install package clean
 
 all:
 	@scripts/need build
@@ -35,6 +36,13 @@ test:
 	@$(call build,build,$(for_tests))
 	ctest --test-dir build --output-on-failure -j $(JOBS)
 	$(call run_tests,build)
+
+test-python:
+	@scripts/need build optional test
+	@$(call build,build,$(for_tests))
+	@scripts/python-tools
+	@if [ -d $(python_tools) ]; then $(python_tools)/bin/mypy python && \
+	PYTHONPATH=tests/cli $(python_tools)/bin/pytest tests/python; fi
 
 test-sanitizers:
 	@scripts/need build optional test
@@ -73,6 +81,7 @@ lint:
 bench:
 	@scripts/need build optional test bench
 	@$(call build,build,$(for_tests))
+	@scripts/python-tools
 	@set -e; for benchmark in bench/bench_*.py; do python3 $$benchmark; done
 
 install: all
@@ -83,7 +92,8 @@ package:
 	@scripts/need build optional package
 	@eval "$$(DEB_BUILD_MAINT_OPTIONS=hardening=+all dpkg-buildflags --export=sh)" && \
 	CFLAGS="$$CFLAGS $$CPPFLAGS" && \
-	$(call build,build/package,-DCMAKE_INSTALL_PREFIX=/usr -DCONTRAIL_ELFUTILS=ON)
+	$(call build,build/package,-DCMAKE_INSTALL_PREFIX=/usr -DCONTRAIL_ELFUTILS=ON \
+	                           -DCONTRAIL_PYTHON_DIR=lib/python3/dist-packages)
 	cpack --config build/package/CPackConfig.cmake
 
 clean:

@@ -50,16 +50,19 @@ file(RELATIVE_PATH to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DAT
 set_source_files_properties(link/driver/ports.c PROPERTIES COMPILE_DEFINITIONS
                             CONTRAIL_RECORDER_FROM_PROGRAM="${to_data}/contrail/recorder")
 
-add_library(contrail_library SHARED library/reader.c)
+file(GLOB library_sources CONFIGURE_DEPENDS library/*.c)
+add_library(contrail_library_objects OBJECT ${library_sources})
+target_link_libraries(contrail_library_objects PUBLIC contrail_core)
+add_library(contrail_library SHARED)
 set_target_properties(contrail_library PROPERTIES OUTPUT_NAME contrail VERSION ${PROJECT_VERSION}
                                                   SOVERSION 0 EXPORT_NAME reader)
 target_include_directories(contrail_library INTERFACE
                            $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(contrail_library PRIVATE contrail_core)
+target_link_libraries(contrail_library PRIVATE contrail_library_objects)
 target_link_options(contrail_library PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 configure_file(${PROJECT_SOURCE_DIR}/packaging/contrail.pc.in contrail.pc @ONLY)
 install(TARGETS contrail_library EXPORT contrail-targets)
-install(FILES ${PROJECT_SOURCE_DIR}/include/contrail/reader.h
+install(FILES ../include/contrail/arrow.h ../include/contrail/reader.h ../include/contrail/tables.h
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/contrail)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/contrail.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -13,5 +13,7 @@ add_subdirectory(ust)
 
 add_executable(library_dump library_dump.c)
 target_link_libraries(library_dump PRIVATE contrail_library)
+add_executable(library_tables ${PROJECT_SOURCE_DIR}/examples/library/tables.c)
+target_link_libraries(library_tables PRIVATE contrail_library)
 add_executable(library_example ${PROJECT_SOURCE_DIR}/examples/library/switches.c)
 target_link_libraries(library_example PRIVATE contrail_library)

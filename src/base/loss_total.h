@@ -17,4 +17,7 @@ static inline void loss_total_add(struct loss_total *total, struct loss_total pa
     total->gaps += part.gaps;
 }
 
+/* Such as "3 events discarded and 1 packet lost". */
+char *loss_total_describe(struct loss_total total);
+
 #endif

@@ -105,3 +105,14 @@ void *pipeline_take_done(struct pipeline *pipeline)
 {
     return take_oldest(pipeline, false);
 }
+
+void *pipeline_take_within(struct pipeline *pipeline, int64_t patience_us)
+{
+    int64_t until_us = g_get_real_time() + patience_us;
+    const struct timespec until = {until_us / G_USEC_PER_SEC, until_us % G_USEC_PER_SEC * 1000};
+    pthread_mutex_lock(&pipeline->lock);
+    if (pipeline->jobs.head == pipeline->current)
+        pthread_cond_timedwait(&pipeline->has_changed, &pipeline->lock, &until);
+    pthread_mutex_unlock(&pipeline->lock);
+    return take_oldest(pipeline, false);
+}

@@ -2,6 +2,8 @@
 #ifndef CONTRAIL_BASE_PIPELINE_H
 #define CONTRAIL_BASE_PIPELINE_H
 
+#include <stdint.h>
+
 /*
  * Waking a thread is dear. Once it has run out of jobs, it sleeps until `wake_count` are waiting or
  * the caller needs one back.
@@ -18,6 +20,8 @@ void pipeline_give(struct pipeline *pipeline, void *job);
 void *pipeline_take_back(struct pipeline *pipeline, unsigned left_count);
 /* As that, but NULL if the oldest is not done yet. */
 void *pipeline_take_done(struct pipeline *pipeline);
+/* As that, after waiting for it for up to so long. */
+void *pipeline_take_within(struct pipeline *pipeline, int64_t patience_us);
 
 /*
  * For work that overflows its job. Ends that job, and waits for the next, which the work carries on

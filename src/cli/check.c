@@ -24,13 +24,11 @@ static bool parse(char **argv, struct checking *checking, GError **error)
         {"json", 0, 0, G_OPTION_ARG_NONE, &checking->is_json, "Write the verdict as JSON", NULL},
         {"junit", 0, 0, G_OPTION_ARG_FILENAME, &checking->junit_path,
          "Also write the verdict as JUnit XML", "FILE"},
-        {"pool", 0, 0, G_OPTION_ARG_NONE, &checking->judging.campaigning.is_asked_for,
-         "Take the traces of different hosts for separate runs too", NULL},
         {0},
     };
     GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, NULL, NULL);
     g_option_group_add_entries(group, entries);
-    analysing_add_options(analysing, cli_front_end(), group);
+    judging_add_options(&checking->judging, cli_front_end(), group);
     return cli_parse(
                argv, "--rules FILE INPUT...",
                "Holds a trace, or each of many runs, to timing rules. The status is 0 if all\n"

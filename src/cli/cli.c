@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/replace.h"
+#include "setup/arguments.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -33,23 +34,14 @@ bool cli_parse(char **argv, const char *parameters, const char *summary, const c
     file_guard_inputs();
     g_set_print_handler(print_help);
 
-    const GOptionEntry remaining[] = {
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, arguments, NULL, NULL},
-        {0},
-    };
-    g_option_group_add_entries(options, remaining);
     g_autoptr(GOptionContext) context = g_option_context_new(parameters);
     g_option_context_set_summary(context, summary);
     g_option_context_set_description(context, examples);
     g_option_context_set_main_group(context, options);
 
-    g_auto(GStrv) copy = g_strdupv(argv);
     g_autoptr(GError) cause = NULL;
-    if (!g_option_context_parse_strv(context, &copy, &cause))
-        return error_set(error, ERROR_USAGE, "%s; see '%s --help'", cause->message, program);
-    if (!*arguments)
-        *arguments = g_new0(char *, 1);
-    return true;
+    return arguments_parse(context, argv, arguments, &cause) ||
+           error_set(error, ERROR_USAGE, "%s; see '%s --help'", cause->message, program);
 }
 
 /* Messages quote the input, which must not be able to drive the terminal. */

@@ -286,6 +286,10 @@ static void read_on(struct reader *reader)
 /* For when the merge has stopped. After READ_EVENT, the earliest head is one and may be taken. */
 static enum read_status move_on(struct reader *reader, GError **error)
 {
+    if (reader->options.fails_at_stop && *reader->options.source.stop) {
+        error_set(error, ERROR_SYSTEM, "cancelled");
+        return READ_FAILED;
+    }
     if (reader->has_taken_head)
         read_on(reader);
     reader->has_taken_head = false;

@@ -19,6 +19,7 @@ struct reader_options {
      * The events' own times are then mended so that they never go back within a stream.
      */
     bool wants_edges;
+    bool fails_at_stop; /* `source.stop` then cancels reading, where it would end the input. */
     /* Each boot of each machine is a recording of its own, even where their times overlap. */
     bool separates_boots;
     /* Another tracer's trace that is read alone comes in the vocabulary, if it needs it so much. */

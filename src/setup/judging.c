@@ -2,6 +2,18 @@
 
 #include "analysis/rules/verdict_text.h"
 
+void judging_add_options(struct judging *judging, const struct front_end *front_end,
+                         GOptionGroup *group)
+{
+    const GOptionEntry entries[] = {
+        {"pool", 0, 0, G_OPTION_ARG_NONE, &judging->campaigning.is_asked_for,
+         "Take the traces of different hosts for separate runs too", NULL},
+        {0},
+    };
+    g_option_group_add_entries(group, entries);
+    analysing_add_options(&judging->analysing, front_end, group);
+}
+
 bool judging_run(struct judging *judging, struct report *report, GError **error)
 {
     struct analysing *analysing = &judging->analysing;

@@ -11,6 +11,9 @@ struct judging {
     struct verdict *verdict; /* Of one run. */
 };
 
+/* Adds --pool and those of analysing_add_options(). */
+void judging_add_options(struct judging *judging, const struct front_end *front_end,
+                         GOptionGroup *group);
 bool judging_run(struct judging *judging, struct report *report, GError **error);
 void judging_deinit(struct judging *judging);
 

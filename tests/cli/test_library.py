@@ -2,11 +2,14 @@
 
 import json
 import os
+import re
 import struct
+from collections import Counter
 
 import pytest
 
-from harness import BUILD, ROOT, SANITIZER_FLAGS, run, shared, tool
+import random_ctf
+from harness import BUILD, ROOT, SANITIZER_FLAGS, contrail, run, shared, tool
 from traces import METADATA, event, events_of, note, packet, reading, tick_packets, write_trace
 
 
@@ -61,3 +64,26 @@ def test_fields_loss_and_damage(tmp_path):
         [6, None, {"count": 2, "numbers": [8, 9], "words": [{"word": "x"}, {"word": "yz"}],
                    "tag": "b", "choice": "text"}]]
     assert "damage: " in result.stderr and "byte 1024" in result.stderr
+
+
+def count_rows(*arguments):
+    counts = Counter()
+    for rows, name in re.findall(r"(?s)(\d+) rows of \d+ columns: (.*?)\n(?=\d+ rows|\Z)",
+                                 run(BUILD / "library_tables", *arguments).stdout):
+        counts[name] += int(rows)
+    return counts
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_tables_have_every_event(tmp_path, seed):
+    random_ctf.write_trace(trace := tmp_path / "trace", seed)
+    assert count_rows(trace, "--labels") == Counter(each["name"] for each in events_of(trace))
+
+
+def test_tables_of_the_analysis():
+    flight = ROOT / "examples/flight.log"
+    figures = json.loads(contrail("stats", "--json", flight).stdout)
+    assert count_rows(flight, "--analysis")["interrupts"] == sum(
+        each["duration"]["count"] for each in figures["interrupts"])
+    assert "has no column" in run(BUILD / "library_tables", flight, "--table=jobs", "--column=x",
+                                  status=1).stderr

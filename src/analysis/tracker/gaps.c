@@ -134,7 +134,9 @@ static void tell_finished(struct tracker *tracker, const struct gap *gap)
     span->has_thread_rules |= gap->spares_chosen_threads;
     struct gap shown = *gap;
     shown.begin_ns = MAX(gap->begin_ns, span->begin_ns);
-    if (!gap->name)
+    if (gap->name)
+        NOTIFY(tracker, named_gap, &shown);
+    else
         NOTIFY(tracker, gap, &shown);
 }
 

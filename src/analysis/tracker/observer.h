@@ -240,6 +240,7 @@ struct observer {
     void (*gap_closed)(struct observer *, const struct gap *); /* One that began with no end. */
     /* Once its end is known, if it hides more than one name in the chosen times. */
     void (*gap)(struct observer *, const struct gap *);
+    void (*named_gap)(struct observer *, const struct gap *); /* The same, if it hides only one. */
 
     /* Before the event takes effect. The first gets those that are not routine, the second all. */
     void (*notable_event)(struct observer *, const struct occurrence *);

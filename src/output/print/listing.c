@@ -7,12 +7,11 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "os/file.h"
+#include "read/chosen_events.h"
 #include "symbols/symbol_cache.h"
 
 #include <inttypes.h>
 
-#define BATCH_EVENTS 2048
-#define BATCH_BITS (8 * 256 * 1024)
 #define MAX_THREADS 4 /* Reading is serial, and cannot feed more. */
 #define TEXTS_PER_THREAD (MAX_LEFT_JOBS / MAX_THREADS)
 /* Another thread's reading is over sooner than a sleeping thread would wake. */
@@ -21,7 +20,6 @@
 
 struct print_job {
     const struct listing *listing;
-    bool follows_loads;
 
     _Atomic uint64_t next_turn;
 
@@ -31,7 +29,7 @@ struct print_job {
     GError *read_error;
     struct print_history history;
     struct loss_total lost;
-    const struct event *map_change; /* The last one read, if it loads or unloads an object. */
+    struct chosen_events chosen;
 
     struct turns writing;
     _Atomic int write_errno; /* Once a write has failed, later text is dropped. */
@@ -51,19 +49,8 @@ struct print_thread {
     struct print_history history;
     struct event_batch batch;
     size_t count;
-    struct event events[BATCH_EVENTS];
+    struct event events[CHOSEN_EVENTS_MAX];
 };
-
-static char *describe_amount(uint64_t events, uint64_t packets)
-{
-    GString *text = g_string_new(NULL);
-    if (events > 0)
-        g_string_printf(text, "%" PRIu64 " event%s discarded", events, events == 1 ? "" : "s");
-    if (packets > 0)
-        g_string_append_printf(text, "%s%" PRIu64 " packet%s lost", events > 0 ? " and " : "",
-                               packets, packets == 1 ? "" : "s");
-    return g_string_free(text, false);
-}
 
 static char *describe_span(const struct print_job *job, const struct loss *loss)
 {
@@ -86,57 +73,9 @@ static void report_loss(struct print_job *job, const struct loss *loss)
     loss_total_add(&job->lost, loss_amount(loss));
     if (job->lost.gaps > LOSSES_SHOWN && !reader_is_live(job->listing->reader))
         return;
-    g_autofree char *amount = describe_amount(loss->events, loss->packets);
+    g_autofree char *amount = loss_total_describe(loss_amount(loss));
     g_autofree char *span = describe_span(job, loss);
     report_add(job->listing->report, REPORT_WARNING, "%s: %s%s", loss->origin->name, amount, span);
-}
-
-static enum read_status read_all_events(struct print_thread *thread)
-{
-    const struct listing *listing = thread->job->listing;
-    thread->count = BATCH_EVENTS;
-    enum read_status status =
-        reader_fill_batch(listing->reader, thread->events, NULL, &thread->count, BATCH_BITS,
-                          &thread->job->read_error);
-    /* The filter keeps the time of the recording's first event. */
-    if (thread->count > 0)
-        filter_accepts(listing->filter, &thread->events[0]);
-    return status;
-}
-
-static enum read_status read_chosen_events(struct print_thread *thread)
-{
-    const struct listing *listing = thread->job->listing;
-    bool is_filtering = !filter_is_empty(listing->filter);
-    thread->count = 0;
-    for (size_t i = 0; i < BATCH_EVENTS && thread->batch.size_bits < BATCH_BITS; i++) {
-        struct event *event = &thread->events[thread->count];
-        enum read_status status = reader_next(listing->reader, event, &thread->job->read_error);
-        if (status != READ_EVENT)
-            return status;
-        /* An empty filter still needs a recording's first event. A load map rules out seeking. */
-        if (!is_filtering && i > 0)
-            thread->count++;
-        else
-            thread->count +=
-                filter_steer(listing->filter, listing->reader, event, !thread->job->follows_loads);
-        /* The events before it must be printed against the map as it was. */
-        if (thread->job->follows_loads && load_map_is_changed_by(listing->load_map, event)) {
-            thread->job->map_change = event;
-            break;
-        }
-    }
-    return READ_EVENT;
-}
-
-/* Returns what ended the batch. */
-static enum read_status fill_batch(struct print_thread *thread)
-{
-    const struct listing *listing = thread->job->listing;
-    reader_begin_batch(listing->reader, &thread->batch);
-    return filter_is_empty(listing->filter) && !thread->job->follows_loads
-               ? read_all_events(thread)
-               : read_chosen_events(thread);
 }
 
 static bool read_batch(struct print_thread *thread)
@@ -148,11 +87,12 @@ static bool read_batch(struct print_thread *thread)
         report_loss(job, reader_loss(job->listing->reader));
     if (job->status >= READ_END || job->write_errno)
         return false;
-    if (job->map_change) {
+    if (job->chosen.map_change) {
         turns_await(&job->writing, thread->turn);
-        load_map_apply(job->listing->load_map, g_steal_pointer(&job->map_change));
+        load_map_apply(job->listing->load_map, g_steal_pointer(&job->chosen.map_change));
     }
-    job->status = fill_batch(thread);
+    job->status = chosen_events_read(&job->chosen, &thread->batch, thread->events, &thread->count,
+                                     &job->read_error);
 
     /* Input that is refused gets no heading. */
     if (!job->has_heading && (thread->count > 0 || job->status == READ_END)) {
@@ -244,7 +184,7 @@ bool listing_print(const struct listing *listing, GError **error)
 {
     struct print_job job = {
         .listing = listing,
-        .follows_loads = listing->load_map && load_map_follows_events(listing->load_map),
+        .chosen = {listing->reader, listing->filter, listing->load_map, NULL},
         .reading = TURNS_INITIALIZER(READING_SPIN_US),
         .writing = TURNS_INITIALIZER(0),
     };
@@ -266,7 +206,7 @@ bool listing_print(const struct listing *listing, GError **error)
     errno = job.write_errno;
     if (errno != 0)
         return errno == EPIPE || error_set_errno(error, "cannot write the output");
-    g_autofree char *total = describe_amount(job.lost.events, job.lost.packets);
+    g_autofree char *total = loss_total_describe(job.lost);
     if (job.lost.gaps > 1)
         report_add(listing->report, REPORT_WARNING, "in all, %s in %" PRIu64 " places", total,
                    job.lost.gaps);

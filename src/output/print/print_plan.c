@@ -84,19 +84,23 @@ void print_plan_finish(struct print_plan *plan)
     plan->first_step = &g_array_index(plan->steps, struct print_step, 0);
 }
 
-static bool is_address(const struct print_plan *plan, const struct field *field)
+bool field_is_address(const struct event_plan *event, const struct field *field)
 {
     static const char *const names[] = {"ip", "pc", "addr", "address", "call_site", NULL};
     const struct type *type = field->type;
-    if (!plan->style->describe_address || type->kind != TYPE_INTEGER || type->size_bits < 16 ||
-        type->mapping_count > 0)
+    if (type->kind != TYPE_INTEGER || type->size_bits < 16 || type->mapping_count > 0)
         return false;
     /* An importer that was given the executable has put the answer in a field of its own. */
-    const struct field *code = event_plan_find(plan->event, "code");
+    const struct field *code = event_plan_find(event, "code");
     if (code && code->type->kind == TYPE_STRING &&
-        schema_find_env(plan->event->stream->trace->schema, "converter"))
+        schema_find_env(event->stream->trace->schema, "converter"))
         return false;
     return type->display_base == 16 || (field->name && g_strv_contains(names, field->name));
+}
+
+static bool is_address(const struct print_plan *plan, const struct field *field)
+{
+    return plan->style->describe_address && field_is_address(plan->event, field);
 }
 
 static void add_digits(struct print_plan *plan, const struct field *field)

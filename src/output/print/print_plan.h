@@ -24,4 +24,7 @@ void print_plan_run(const struct print_plan *plan, const struct event *event,
 /* How to write a name, which stands with no quotes in text. */
 enum escape print_style_name_escape(const struct print_style *style);
 
+/* Whether it is worth looking up in an executable. */
+bool field_is_address(const struct event_plan *event, const struct field *field);
+
 #endif
