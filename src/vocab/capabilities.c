@@ -50,6 +50,7 @@ void capabilities_init(struct capabilities *capabilities, const struct schema *s
         .event_cost_ns = env_count(schema, "event_cost_ns"),
         .marks_end = env_says(schema, "end_mark", "event"),
         .streams_are_threads = is_imported && schema_find_env(schema, "process"),
+        .has_unchecked_records = schema_find_env(schema, "record_version"),
         .has_exact_losses = is_imported,
         .has_idle_waits = has_linux_since(schema, "4.14"),
         .announces_renames = !is_linux,
@@ -57,6 +58,8 @@ void capabilities_init(struct capabilities *capabilities, const struct schema *s
         .marks_lock_waits = !is_linux,
         .source = schema_env_text(schema, "source"),
         .application_prefix = schema_find_env(schema, "record_version") ? "USER_" : NULL,
+        .semaphore_id_mask = is_rtems_port ? 0xffff0000 : 0,
+        .semaphore_id_bits = is_rtems_port ? 0x1a010000 : 0, /* The Classic API's, on node 1. */
         .period_wait_reason = is_rtems_port ? "WAITING_FOR_PERIOD" : NULL,
         .lacks_start = env_count(schema, "slice_lacks_start") > 0,
         .lacks_cpus = env_count(schema, "slice_lacks_cpus") > 0,

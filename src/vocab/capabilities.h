@@ -28,9 +28,10 @@ struct capabilities {
     bool has_all_ticks;
     bool has_all_preemption;
     bool has_all_fatal_errors;
-    bool has_all_period_waits; /* Only period_wait ends a periodic job. */
-    bool marks_end;            /* So without RECORDING_END, the trace was cut. */
-    bool streams_are_threads;  /* Of one process. A stream's `cpu_id` is then no CPU. */
+    bool has_all_period_waits;  /* Only period_wait ends a periodic job. */
+    bool marks_end;             /* So without RECORDING_END, the trace was cut. */
+    bool streams_are_threads;   /* Of one process. A stream's `cpu_id` is then no CPU. */
+    bool has_unchecked_records; /* The format has no checksum or count that shows missing ones. */
     bool has_idle_waits; /* Linux has since 4.14. Their prev_state meant other things before. */
 
     /* These hold for what Contrail's importers wrote, and not for Linux's tracers. */
@@ -38,6 +39,10 @@ struct capabilities {
     bool announces_renames;  /* So a new name with no event for it is another thread's. */
     bool wakes_only_waiters; /* A thread that is woken while it runs had begun to wait. */
     bool marks_lock_waits; /* THREAD_BLOCKED_ON_LOCK means a lock, and lock_wait is for one wait. */
+
+    /* The bits of an id that make it a semaphore's or a mutex's, and their value. Or both 0. */
+    uint32_t semaphore_id_mask;
+    uint32_t semaphore_id_bits;
 
     /* The prev_reason of a wait for a period, from a kernel that reports releases and misses. Or
      * NULL. */

@@ -15,9 +15,11 @@ WORKER, EXTRA = ("worker", 1, 5), ("extra", 2, 6)
 CAPTURES = sorted(ROOT.glob("tests/fixtures/rtems-port/flight-*.log"))
 
 
-def jobs(lengths, thread=WORKER, spacing=1000):
+def jobs(lengths, thread=WORKER, spacing=1000, is_new=True):
     """One job in each period, which calls a function."""
     script = Script().switch(0, ("", -1, 0), SLEEPING, Script.IDLE)
+    if is_new:
+        script.add(1, 0, "sched_process_fork", *thread[:2])
     for number, length in enumerate(lengths):
         begin = 10 + number * spacing
         script.wake(begin, thread).switch(begin, Script.IDLE, 0, thread)
@@ -126,6 +128,15 @@ def test_a_gap_in_a_run_that_lacks_a_row_widens_it(tmp_path):
     assert worker["response"]["bounds"]["count"] == [2, None]
     low, high = worker["response"]["bounds"]["max_ns"]
     assert low == 200 * US and (high is None or high >= 700 * US)
+
+
+def test_a_job_that_may_precede_its_run_pools_with_its_doubt(tmp_path):
+    runs = write(tmp_path, [jobs([100, 200], is_new=False), jobs([300])])
+    saved = save(tmp_path / "saved.json", "--pool", *runs)
+    for inputs in runs, [saved]:
+        bounds = row(stats("--pool", *inputs), "threads", "worker")["response"]["bounds"]
+        assert bounds["count"] == [2, 3]
+        assert bounds["mean_ns"][0] <= 200 * US and bounds["mean_ns"][1] >= 250 * US
 
 
 def test_an_unreadable_run_bounds_nothing(tmp_path):

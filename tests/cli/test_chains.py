@@ -186,7 +186,8 @@ def test_the_truth_lies_within_the_bounds(tmp_path, seed):
         assert bounds(found, "count")[0] <= count <= bounds(found, "count")[1]
         assert bounds(found, "dropped")[0] <= dropped <= bounds(found, "dropped")[1]
     if not shares_keys and not script.losses:
-        assert (low, high, found["count"], found["dropped"]) == (longest, longest, count, dropped)
+        assert (low, found["count"], found["dropped"]) == (longest, count, dropped)
+        assert high == longest or end < 1300  # An overtaken item may arrive after --end.
 
 
 def write_machine(directory, name, events, offset_s):

@@ -77,8 +77,8 @@ def check(directory, rules, status, trace):
 
 
 @pytest.mark.parametrize("script, figure, enough, too_little, status", [
-    (first_job, "thread A response_max", "50ms", "49ms", VIOLATED),
-    (first_job, "thread A deadline", "50ms", "49ms", VIOLATED),
+    (first_job, "thread A response_max", "51ms", "49ms", VIOLATED),
+    (first_job, "thread A deadline", "51ms", "49ms", VIOLATED),
     (starved, "thread A start_delay_max", "297ms", "296ms", VIOLATED),
     (starved, "thread A jitter", "296999us", "296998us", VIOLATED),
     (backlog, "thread A response_p50", "100us", "99us", VIOLATED),
@@ -86,7 +86,8 @@ def check(directory, rules, status, trace):
     (backlog, "thread A response_mean", "25.3ms", "25.2ms", VIOLATED),
     (backlog, "thread A response_total", "5060ms", "5059ms", VIOLATED),
     (across_the_first_switch, "function work elapsed_max", "50ms", "49ms", VIOLATED),
-    (across_the_first_switch, "thread A response_max", "50.01ms", "50ms", VIOLATED),
+    (across_the_first_switch, "thread A response_max", "240ms", "50ms", VIOLATED),
+    (across_the_first_switch, "thread A response_max", None, "51ms", INCONCLUSIVE),
     (across_the_first_switch, "function work execution_max", "50ms", "49ms", INCONCLUSIVE),
     (no_return, "function work elapsed_max", "50ms", "49ms", INCONCLUSIVE),
     (unseen_owner, "thread A inversion_count", "1", "0", VIOLATED),
@@ -103,3 +104,34 @@ def test_what_is_seen_in_part_counts(tmp_path, script, figure, enough, too_littl
 def test_a_second_boot_does_not_halve_a_load(tmp_path):
     (tmp_path / "log").write_bytes((ROOT / "examples/flight.log").read_bytes() * 2)
     check(tmp_path, "thread ACS load <= 10%", VIOLATED, tmp_path / "log")
+
+
+def test_a_first_wake_up_may_end_a_wait_that_timed_out(tmp_path):
+    trace = job(started(), 90_000, 100).add(100_000, 0, "ping", 0).write(tmp_path / "trace")
+    check(tmp_path, "thread A response_max <= 1ms", INCONCLUSIVE, trace)
+    check(tmp_path, "thread A response_max <= 91ms", PASSED, trace)
+
+
+def test_a_heartbeat_that_comes_late_may_have_paused(tmp_path):
+    script = job(started(), 10, 5)
+    for time in range(90_000, 100_001, 1000):
+        script.add(time, 0, "ping", 0)
+    check(tmp_path, "event ping spacing_max <= 2ms", INCONCLUSIVE, script.write(tmp_path / "trace"))
+
+
+@pytest.mark.parametrize("limit, status", [
+    ("<= 99.9996us", VIOLATED), ("<= 100.0004us", PASSED), ("< 100.0004us", PASSED),
+    (">= 100.0004us", VIOLATED), ("> 99.9996us", PASSED), ("< 0.0001s", VIOLATED)])
+def test_a_limit_is_never_rounded(tmp_path, limit, status):
+    script = job(started().add(1, 0, "sched_process_fork", *A[:2]), 10, 100)
+    check(tmp_path, f"thread A response_max {limit}", status, script.write(tmp_path / "trace"))
+
+
+def test_a_cpu_whose_data_ends_early_leaves_a_gap(tmp_path):
+    script = started().switch(0, ("", -1, 0), SLEEPING, B, cpu=1)
+    script.add(1, 0, "sched_process_fork", *A[:2])
+    trace = job(script, 10, 100).add(50_000, 0, "ping", 0).write(tmp_path / "trace")
+    short = Script().switch(0, ("", -1, 0), SLEEPING, B, cpu=1).write(tmp_path / "short")
+    for stream in "kernel/stream_1", "ust/stream_1":
+        (short / stream).replace(trace / stream)
+    check(tmp_path, "thread A response_max <= 1ms", INCONCLUSIVE, trace)

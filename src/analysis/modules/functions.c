@@ -9,6 +9,7 @@ struct function_times {
     struct distribution *elapsed, *self, *execution;
 };
 
+#define MAY_HAVE_HUNG "a thread has not been seen since an earlier gap, and may have hung in it"
 #define OF_CALLS .aspects = OF_ASPECT(CALLS)
 #define TIMES (IS_DISTRIBUTION | IS_BOUNDED)
 
@@ -93,7 +94,8 @@ static void settle(struct analysis *analysis, struct row *row)
         const struct recording_span *span = row->machine->spans->pdata[i];
         const struct gap_set *own = g_hash_table_lookup(span->named_gaps, row->name);
         if (span->unseen_call_ns >= 0)
-            allow_calls(part, &(struct unseen){.longest_ns = span->unseen_call_ns});
+            allow_calls(part, &(struct unseen){.longest_ns = span->unseen_call_ns,
+                                               .cause = gaps.has_any ? NULL : MAY_HAVE_HUNG});
         /* A call may have begun in its own gap, and never returned. */
         if (own && own->clear_ns > span->chosen_begin_ns)
             allow_calls(

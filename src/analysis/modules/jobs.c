@@ -183,8 +183,11 @@ static void on_job(struct observer *observer, const struct job *job)
         become_periodic(analysis, part, job->thread);
     if (is_periodic == part->is_periodic)
         time_period(analysis, part, job);
-    if (job->duration.extent == EXTENT_UNTIMED)
+    if (job->duration.extent == EXTENT_UNTIMED) {
+        if (is_periodic && !part->response) /* The span may have no job, and so no miss. */
+            part->deadline.value = job->release.period_ns;
         return;
+    }
     int64_t ruled_ns = find_ruled_ns((struct jobs *)analysis, part, job->thread);
     measure(analysis, part, &part->response, sample_of_job(job));
     if (is_periodic || ruled_ns != NO_VALUE)
@@ -224,6 +227,40 @@ static void on_unseen(struct observer *observer, const struct unseen *unseen)
     part->unseen_ns = MAX(part->unseen_ns, add_or_unbounded(unseen->longest_ns, 1));
 }
 
+/* What looked like its jobs may have been pieces of periodic ones. */
+static void allow_for_period(struct job_times *part)
+{
+    static const char cause[] = "a gap may hide that the thread has a period";
+    if (has_instances(part->response))
+        distribution_doubt_whole(part->response, cause);
+    struct distribution *const of_releases[] = {part->start_delay, part->period};
+    for (size_t i = 0; i < G_N_ELEMENTS(of_releases); i++) {
+        if (of_releases[i]) {
+            distribution_doubt_whole(of_releases[i], cause);
+            distribution_blur(of_releases[i], UNBOUNDED);
+        }
+    }
+}
+
+/* A target that tells of a release after it was due may be about to. */
+static void close_period(struct analysis *analysis, struct job_times *part,
+                         const struct thread *thread, bool expects_release)
+{
+    const struct recording_span *span = thread->span;
+    const struct gap_set *gaps = &span->gaps[ASPECT_WAITS];
+    int64_t last_ns = part->last_release.time_ns;
+    int64_t due_ns = thread->jobs.next_due_ns;
+    int64_t end_ns = MIN(span->end_ns, thread->last_ns);
+    if (expects_release && span->capabilities->has_all_periods && gaps->clear_ns <= last_ns &&
+        last_ns < due_ns && due_ns < end_ns &&
+        (span->goes_on || end_ns - due_ns < due_ns - last_ns)) {
+        allow_unseen(&part->period, end_ns - last_ns, false, "a release was overdue at the end");
+        end_ns = due_ns;
+    }
+    close_spacing(analysis, part, &part->period, &part->last_release, end_ns, gaps,
+                  expects_release);
+}
+
 /* A thread that lives on is waiting for its next release, unless its period was cancelled. */
 static void on_recording_ended(struct observer *observer, const struct recording_span *span)
 {
@@ -242,9 +279,9 @@ static void on_recording_ended(struct observer *observer, const struct recording
                                                  MIN(span->end_ns, thread->last_ns)),
                          false, span->gap_count > 0 ? NULL : columns[0].cause);
         else if (thread->id > 0 && (part->last_release.span || part->has_unseen_jobs))
-            close_spacing(analysis, part, &part->period, &part->last_release,
-                          MIN(span->end_ns, thread->last_ns), &span->gaps[ASPECT_WAITS],
-                          expects_release);
+            close_period(analysis, part, thread, expects_release);
+        if (thread->jobs.may_hide_period)
+            allow_for_period(part);
     }
 }
 
@@ -266,7 +303,7 @@ static void settle_jitter(struct job_times *part)
 static void settle_misses(struct jobs *self, struct job_times *part, const struct thread *thread)
 {
     int64_t ruled_ns = find_ruled_ns(self, part, thread);
-    if (ruled_ns != NO_VALUE && part->response)
+    if (ruled_ns != NO_VALUE && (part->response || part->deadline.value != NO_VALUE))
         part->deadline.value = ruled_ns;
     int64_t misses = MAX(part->late_jobs, part->reported_misses);
     if (part->deadline.value == NO_VALUE && misses == 0) {

@@ -4,13 +4,11 @@
 #include "base/error.h"
 #include "os/text_file.h"
 
-#include <math.h>
-
 #define MAX_LINE_LENGTH 1000
 
 /* The subject, the name, the figure, the comparison and the limit. A name may hold comparisons. */
 #define RULE_PATTERN "^(\\S+) (.+) (\\w+) ?(<=|>=|==|=<|=>|[<>=≤≥]) ?([^<>=\\]]+)$"
-#define LIMIT_PATTERN "^([0-9]+\\.?[0-9]*|\\.[0-9]+) ?([^\\d.,]*)()$"
+#define LIMIT_PATTERN "^(?=\\.?[0-9])([0-9]*)\\.?([0-9]*) ?([^\\d.,]*)()$"
 
 /* Drops the comment, and makes all quotes double and all runs of spaces one. */
 static char *tidy(const char *line)
@@ -76,13 +74,13 @@ static bool parse_gauge(struct gauge *gauge, const struct subject *subject, cons
                      word, subject->key, known->str);
 }
 
-static bool parse_amount(const struct rule_syntax *syntax, const char *text, enum unit unit,
-                         int64_t *amount)
+/* In the unit's smallest steps. 0 if the suffix is none of the unit's. */
+static int64_t read_suffix(const char *suffix, enum unit unit)
 {
     static const struct {
         enum unit unit;
         const char *suffix;
-        double scale;
+        int64_t steps;
     } suffixes[] = {
         {UNIT_COUNT, "", 1},
         {UNIT_BYTES, "", 1},
@@ -90,30 +88,49 @@ static bool parse_amount(const struct rule_syntax *syntax, const char *text, enu
         {UNIT_BYTES, "bytes", 1},
         {UNIT_BYTES, "KiB", 1 << 10},
         {UNIT_BYTES, "MiB", 1 << 20},
-        {UNIT_SHARE, "%", WHOLE_SHARE / 100.},
+        {UNIT_SHARE, "%", WHOLE_SHARE / 100},
     };
+    g_autofree char *one = g_strconcat("1", suffix, NULL);
+    struct typed_time time;
+    if (unit == UNIT_NS && *suffix && typed_time_parse(&time, one, TIME_BASE_START, false, NULL))
+        return time.ns;
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        if (suffixes[i].unit == unit && g_ascii_strcasecmp(suffixes[i].suffix, suffix) == 0)
+            return suffixes[i].steps;
+    }
+    return 0;
+}
+
+/* The whole numbers of steps on either side of a limit. They are equal if it is one. */
+struct amount {
+    int64_t floor;
+    int64_t ceiling;
+};
+
+static bool parse_amount(const struct rule_syntax *syntax, const char *text, enum unit unit,
+                         struct amount *amount)
+{
     g_auto(GStrv) parts = match(syntax->limit, text);
     if (!parts)
         return false;
-    double number = g_ascii_strtod(parts[1], NULL);
-    *amount = 0;
-    if (number == 0 && !*parts[2])
+    *amount = (struct amount){0, 0};
+    if (!*parts[3] && strspn(text, "0.") == strlen(text))
         return true;
-    struct typed_time time;
-    if (unit == UNIT_NS && *parts[2] &&
-        typed_time_parse(&time, text, TIME_BASE_START, false, NULL)) {
-        *amount = time.ns;
-        return time.base == TIME_BASE_START && time.ns < INT64_MAX;
+    int64_t steps = read_suffix(parts[3], unit);
+    if (steps == 0 || (steps == 1 && unit != UNIT_NS && strchr(text, '.')))
+        return false;
+    int64_t whole = 0;
+    int64_t fraction = 0;
+    bool has_rest = false;
+    for (size_t i = strlen(parts[2]); i-- > 0; fraction /= 10) {
+        fraction += (parts[2][i] - '0') * steps;
+        has_rest |= fraction % 10 != 0;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
-        double scaled = number * suffixes[i].scale;
-        if (suffixes[i].unit == unit && g_ascii_strcasecmp(suffixes[i].suffix, parts[2]) == 0 &&
-            scaled < 0x1p53 && (suffixes[i].scale > 1 || !strchr(text, '.'))) {
-            *amount = llround(scaled);
-            return true;
-        }
-    }
-    return false;
+    if (*parts[1] &&
+        !g_ascii_string_to_signed(parts[1], 10, 0, INT64_MAX / steps - 2, &whole, NULL))
+        return false;
+    *amount = (struct amount){whole * steps + fraction, whole * steps + fraction + has_rest};
+    return true;
 }
 
 static bool parse_limit(const struct rule_syntax *syntax, struct rule *rule, const char *comparison,
@@ -126,12 +143,13 @@ static bool parse_limit(const struct rule_syntax *syntax, struct rule *rule, con
         [UNIT_SHARE] = "a percentage like 70%",
     };
     enum unit unit = gauge_unit(rule->gauge);
-    int64_t limit;
+    struct amount limit;
     bool is_negative = *text == '-' && column_floor(rule->gauge.column, rule->gauge.statistic) < 0;
     if (!parse_amount(syntax, text + is_negative, unit, &limit))
         return error_set(error, ERROR_INVALID, "'%s' is not a limit for this figure: expected %s",
                          text, examples[unit]);
-    limit = is_negative ? -limit : limit;
+    if (is_negative)
+        limit = (struct amount){-limit.ceiling, -limit.floor};
     bool is_strict = g_str_equal(comparison, "<") || g_str_equal(comparison, ">");
     bool is_upper = strchr(comparison, '<') || g_str_equal(comparison, "≤");
     bool is_lower = strchr(comparison, '>') || g_str_equal(comparison, "≥");
@@ -141,8 +159,8 @@ static bool parse_limit(const struct rule_syntax *syntax, struct rule *rule, con
                              "a %s is given with <= or =", rule->gauge.column->name);
         is_upper = true;
     }
-    rule->low = is_upper ? INT64_MIN : limit + is_strict;
-    rule->high = is_lower ? INT64_MAX : limit - is_strict;
+    rule->low = is_upper ? INT64_MIN : is_strict ? limit.floor + 1 : limit.ceiling;
+    rule->high = is_lower ? INT64_MAX : is_strict ? limit.ceiling - 1 : limit.floor;
     return true;
 }
 

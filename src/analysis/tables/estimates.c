@@ -168,8 +168,17 @@ static void allow_for_tail(struct estimate *estimate, const struct distribution 
     int64_t doubt_ns = worst->end_ns - (worst->span->end_ns - worst->span->tail_ns);
     if (worst->span->tail_ns > 0 && doubt_ns > 0) {
         estimate->low = MAX(subtract_or_unbounded(estimate->low, doubt_ns), distribution->floor);
-        estimate->cause = estimate->cause ?: "the data of one CPU ends before that of another";
+        estimate->cause = estimate->cause ?: ENDS_BEFORE_ANOTHER;
     }
+}
+
+/* It may have run unseen on the CPU that had ended, so that its later waits seem to be longer. */
+static bool has_waits_in_tail(const struct thread *thread, const struct column *column)
+{
+    const struct recording_span *span = thread->span;
+    return span->tail_ns > 0 && column->aspects == OF_ASPECT(WAITS) &&
+           column->flags & IS_DISTRIBUTION &&
+           thread->scheduling.switched_ns > span->end_ns - span->tail_ns;
 }
 
 static struct estimate estimate_cell(const struct row *row, const struct column *column,
@@ -206,6 +215,8 @@ static struct estimate estimate_cell(const struct row *row, const struct column 
                                      unplaced_gap ?: NEW_NAME, false};
     else if (unplaced_gap)
         doubt_wholly(&estimate, column, statistic, unplaced_gap);
+    else if (thread && statistic != STATISTIC_MAX && has_waits_in_tail(thread, column))
+        doubt_wholly(&estimate, column, statistic, ENDS_BEFORE_ANOTHER);
     else if (thread && thread->may_be_part_of_life)
         let_drift(&estimate, column, statistic, NEW_NAME);
     else if (has_gap && !is_bounded && row_gaps(figures, row, column->aspects, NULL).has_any)

@@ -78,6 +78,15 @@ static void allow_unseen_spacing(struct distribution **cell, const struct record
                      gaps->clear_ns <= span->chosen_begin_ns, NULL);
 }
 
+/* The silence before the first is a spacing if one came before the recording. */
+static void allow_for_late_first(struct distribution **cell, const struct recording_span *span,
+                                 int64_t time_ns, const struct thread *thread)
+{
+    if (!(thread ? thread->is_seen_from_creation : span_starts_at_boot(span)))
+        allow_unseen(cell, time_ns - span->begin_ns, true,
+                     "it first came long after the start; --begin can leave that silence out");
+}
+
 void measure_spacing_slowly(struct analysis *analysis, void *part, struct distribution **cell,
                             const struct last_time *last, int64_t time_ns,
                             const struct gap_set *gaps, const struct thread *thread)
@@ -86,8 +95,10 @@ void measure_spacing_slowly(struct analysis *analysis, void *part, struct distri
     struct duration spacing = {EXTENT_MARGINAL, last->time_ns, time_ns, 0, 0};
     if (!span->is_chosen || time_ns < span->begin_ns)
         return;
-    if (last->span != span || last->time_ns < gaps->clear_ns ||
-        last->time_ns <= gaps->unknown_length_until_ns)
+    if (last->span != span && gaps->clear_ns < span->start_ns)
+        allow_for_late_first(cell, span, time_ns, thread);
+    else if (last->span != span || last->time_ns < gaps->clear_ns ||
+             last->time_ns <= gaps->unknown_length_until_ns)
         allow_unseen_spacing(cell, span, last, time_ns, gaps);
     else if (last->time_ns <= time_ns)
         measure(analysis, part, cell, sample_of(&spacing, thread, NULL));

@@ -2,6 +2,8 @@
 
 #include "analysis/tables/saved_rows.h"
 
+#define MAX_BORDERLINE (1 << 20) /* Each costs time in every estimate. */
+
 /* Pairs of a bucket's number, less that of the one before, and its count. */
 static void add_buckets(struct text_buffer *json, const struct samples *samples)
 {
@@ -45,8 +47,17 @@ void json_add_instances(struct text_buffer *json, const struct distribution *dis
     json_begin_object(json, "instances");
     add_samples(json, "whole", &distribution->whole);
     if (distribution->has_bounds) {
+        if (incomplete->lows.count == 0)
+            json_add_word(json, "lows", "[]");
         add_samples(json, "lows", &incomplete->lows);
         add_samples(json, "highs", &incomplete->highs);
+        if (incomplete->borderline_count > 0) {
+            json_begin_object(json, "borderline");
+            json_add_unsigned(json, "count", incomplete->borderline_count);
+            json_add_signed(json, "low", incomplete->borderline_low);
+            json_add_signed(json, "high", incomplete->borderline_high);
+            json_end_object(json);
+        }
     }
     if (incomplete) {
         add_samples(json, "open", &incomplete->open);
@@ -107,6 +118,25 @@ static bool read_samples(struct samples *samples, const struct json_object *save
            samples->total <= (__int128)max * samples->count;
 }
 
+/* A whole instance that has no bounds and is not borderline may be a piece of any other. */
+static bool read_borderline(struct distribution *read, const struct json_object *saved)
+{
+    struct incomplete *incomplete = read->incomplete;
+    uint64_t count = (uint64_t)saved_count(saved, "count");
+    if (count > 0 && count <= MAX_BORDERLINE) {
+        incomplete->borderline_count = count;
+        incomplete->borderline_low =
+            MAX(saved_amount(saved_member(saved, "low"), UNIT_COUNT), -UNBOUNDED);
+        incomplete->borderline_high = json_object_get_int64(saved_member(saved, "high"));
+    }
+    uint64_t bounded = incomplete->lows.count + incomplete->borderline_count;
+    if (bounded < read->whole.count)
+        distribution_blur(read, UNBOUNDED);
+    return incomplete->lows.count == incomplete->highs.count && bounded <= read->whole.count &&
+           (incomplete->borderline_count == 0 ||
+            incomplete->borderline_low <= incomplete->borderline_high);
+}
+
 bool distribution_add_saved(struct distribution *distribution, const struct json_object *saved)
 {
     struct distribution *read = distribution_create();
@@ -114,15 +144,14 @@ bool distribution_add_saved(struct distribution *distribution, const struct json
     struct incomplete *incomplete = read->incomplete;
     incomplete->open_slack = saved_count(saved, "open_slack");
     read->has_bounds = saved_member(saved, "lows") != NULL;
-    uint64_t *count = &read->whole.count;
     bool is_valid = read_samples(&read->whole, saved_member(saved, "whole")) &&
                     read_samples(&incomplete->open, saved_member(saved, "open")) &&
                     read_samples(&incomplete->lows, saved_member(saved, "lows")) &&
                     read_samples(&incomplete->highs, saved_member(saved, "highs")) &&
-                    (!read->has_bounds ||
-                     (incomplete->lows.count == *count && incomplete->highs.count == *count));
+                    (!read->has_bounds || read_borderline(read, saved_member(saved, "borderline")));
     is_valid &= MIN(MIN(read->whole.min, incomplete->open.min),
                     MIN(incomplete->lows.min, incomplete->highs.min)) >= distribution->floor;
+    is_valid &= incomplete->borderline_low >= distribution->floor;
     if (is_valid)
         distribution_add_instances(distribution, read);
     distribution_destroy(read, NULL);
@@ -147,5 +176,8 @@ void distribution_add_instances(struct distribution *distribution, const struct 
     if (more) {
         samples_merge(&own->open, &more->open);
         own->open_slack = MAX(own->open_slack, more->open_slack);
+        own->borderline_count += more->borderline_count;
+        own->borderline_low = MIN(own->borderline_low, more->borderline_low);
+        own->borderline_high = MAX(own->borderline_high, more->borderline_high);
     }
 }

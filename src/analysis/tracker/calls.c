@@ -245,9 +245,10 @@ static void skip_return(struct tracker *tracker, struct thread *thread)
 
 /*
  * A thread that has had no new work since a gap may have entered anything there, and be in it
- * still. One that was waiting for work before the gap, and has not stirred since, is taken to wait.
+ * still, however long before the chosen times that was. Only one that was waiting for work before
+ * the gap, and has never made a call, is taken to wait.
  */
-static int64_t find_unfinished_since_ns(const struct tracker *tracker, const struct thread *thread)
+static int64_t find_unfinished_since_ns(const struct thread *thread)
 {
     if (thread->id <= 0 || thread->activity == ACTIVITY_ENDED)
         return NO_TIME;
@@ -257,7 +258,7 @@ static int64_t find_unfinished_since_ns(const struct tracker *tracker, const str
         return thread->calls.doubt_ns;
     if (thread->activity != ACTIVITY_UNKNOWN)
         return thread->jobs.doubt_ns;
-    if (thread->doubt.was_resting || !has_gap_since(tracker, ASPECT_CALLS, tracker->span->begin_ns))
+    if (thread->doubt.was_resting && thread->calls.capacity == 0)
         return NO_TIME;
     return thread->jobs.doubt_ns != NO_TIME ? thread->jobs.doubt_ns : thread->since_ns;
 }
@@ -275,7 +276,7 @@ void calls_close(struct tracker *tracker, struct thread *thread)
         else
             pop_frame(tracker, thread, EXTENT_OPEN, tracker->now_ns);
     }
-    int64_t since_ns = find_unfinished_since_ns(tracker, thread);
+    int64_t since_ns = find_unfinished_since_ns(thread);
     if (since_ns != NO_TIME && has_gap_since(tracker, ASPECT_CALLS, since_ns))
         tell_unseen_calls(tracker, NULL, since_ns, tracker->now_ns, NULL);
 }

@@ -15,6 +15,7 @@
 #define UNKNOWN_NS (-1)
 #define PRIORITY_UNKNOWN INT32_MIN
 #define MAX_INTERRUPT_DEPTH 32
+#define ENDS_BEFORE_ANOTHER "the data of one CPU ends before that of another"
 
 /* What a recording has shown, or its source has declared, that it records. */
 enum evidence {
@@ -61,6 +62,9 @@ struct recording_span {
 
     bool is_chosen; /* Some of it lies between --begin and --end. */
     bool has_ended;
+    bool goes_on;           /* After the chosen times. */
+    bool names_threads;     /* Though it may never switch. */
+    bool has_older_threads; /* Some that it has seen at work were there before it began. */
     int64_t begin_ns;
     int64_t end_ns;          /* Once it has ended. */
     int64_t chosen_begin_ns; /* Of --begin, or NO_TIME. */
@@ -87,7 +91,14 @@ struct recording_span {
     int64_t silence_ns;
     int64_t vacant_ns;   /* In which a CPU's thread was unknown, summed over the chosen CPUs. */
     uint64_t edge_count; /* Of switches and interrupts, each as exact as the clock. */
+    int64_t longest_period_ns; /* Of any thread so far, or 0. */
 };
+
+/* Whether it has shown that no thread did anything before its first event. */
+static inline bool span_starts_at_boot(const struct recording_span *span)
+{
+    return span->evidence & HAS_SWITCHES && !span->has_older_threads;
+}
 
 static inline bool span_may_hide_interrupts(const struct recording_span *span, int64_t since_ns)
 {
@@ -225,11 +236,13 @@ struct job_queue {
     bool is_periodic;
     bool marks_period_waits;
     bool awaits_period;
-    int64_t doubt_ns;    /* A job released since then may be open unseen. Or NO_TIME. */
-    int64_t unproven_ns; /* The same, if the thread turns out to have a period. */
-    int64_t finished_ns; /* Its latest period_wait, or NO_TIME. */
-    int64_t next_due_ns; /* Of the next release, if it is periodic. 0 before the first. */
-    int64_t missed_ns;   /* The target's latest report of a miss. */
+    bool is_aperiodic;    /* It has shown no period in a stretch that would have shown any other. */
+    bool may_hide_period; /* At its end: it came out of a gap, and has had no such stretch. */
+    int64_t doubt_ns;     /* A job released since then may be open unseen. Or NO_TIME. */
+    int64_t unproven_ns;  /* The same, if the thread turns out to have a period. */
+    int64_t finished_ns;  /* Its latest period_wait, or NO_TIME. */
+    int64_t next_due_ns;  /* Of the next release, if it is periodic. 0 before the first. */
+    int64_t missed_ns;    /* The target's latest report of a miss. */
     struct period_clues *clues;
 };
 
@@ -315,7 +328,7 @@ static inline bool thread_mode_is_known(const struct thread *thread)
 static inline bool cpu_may_be_in_unseen_handler(const struct cpu *cpu)
 {
     return cpu->nesting_doubt.since_ns != NO_TIME && cpu->nesting_doubt.switches == 0 &&
-           cpu->span->evidence & HAS_SWITCHES;
+           (cpu->span->evidence & HAS_SWITCHES || cpu->span->names_threads);
 }
 
 /* Its own, without what it has inherited since its last switch. */

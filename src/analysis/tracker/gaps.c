@@ -182,6 +182,9 @@ void gaps_carry_in(struct tracker *tracker)
 void gap_contradiction(struct tracker *tracker, struct cpu *cpu, unsigned aspects, int64_t since_ns,
                        const char *cause)
 {
+    /* Then records of every kind went missing unmarked, and counter wraps may have too. */
+    if (tracker->span->capabilities->has_unchecked_records && tracker->is_in_window)
+        tracker->span->unplaced_gap = "records are missing, as those that remain contradict";
     gap_begin(tracker, &(struct gap){GAP_KIND_LOSS, cause, aspects, cpu, NULL, since_ns,
                                      .end_ns = tracker->now_ns});
 }

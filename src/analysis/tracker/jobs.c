@@ -163,7 +163,9 @@ void jobs_block(struct tracker *tracker, struct thread *thread)
         (jobs->is_periodic && !(is_between_periods && waits_for_period(thread))))
         return;
     if (!jobs->is_periodic)
-        jobs->unproven_ns = jobs->doubt_ns;
+        jobs->unproven_ns = jobs->unproven_ns == NO_TIME || jobs->is_aperiodic
+                                ? jobs->doubt_ns
+                                : MIN(jobs->unproven_ns, jobs->doubt_ns);
     jobs_resolve_doubt(tracker, thread, tracker->now_ns);
 }
 
@@ -177,6 +179,26 @@ void jobs_wake_running(struct tracker *tracker, struct thread *thread)
     }
 }
 
+/* A period no longer than the other threads' would have shown between the last gap and then. */
+static void look_for_period(const struct tracker *tracker, struct thread *thread, int64_t until_ns)
+{
+    int64_t watched_ns = until_ns - hidden_until_ns(tracker, ASPECT_WAITS, thread->first_ns);
+    int64_t period_ns = thread->span->longest_period_ns;
+    thread->jobs.is_aperiodic |= period_ns > 0 && watched_ns / 2 > period_ns;
+}
+
+/* Its waits since a gap may have been in mid-job, and all its releases in gaps or after the end. */
+static void allow_for_hidden_period(struct tracker *tracker, struct thread *thread)
+{
+    struct job_queue *jobs = &thread->jobs;
+    look_for_period(tracker, thread, tracker->now_ns);
+    jobs->may_hide_period = !jobs->is_periodic && !jobs->is_aperiodic &&
+                            thread->span->longest_period_ns > 0 && jobs->unproven_ns != NO_TIME &&
+                            has_gap_since(tracker, ASPECT_WAITS, jobs->unproven_ns);
+    if (jobs->may_hide_period)
+        tell_unseen_jobs(tracker, thread, jobs->unproven_ns, tracker->now_ns);
+}
+
 void jobs_forget(struct tracker *tracker, struct thread *thread, int64_t since_ns)
 {
     struct job_queue *jobs = &thread->jobs;
@@ -186,6 +208,7 @@ void jobs_forget(struct tracker *tracker, struct thread *thread, int64_t since_n
         thread->activity == ACTIVITY_UNKNOWN ? MIN(thread->since_ns, since_ns) : since_ns;
     if (jobs->count > 0)
         doubt_ns = MIN(doubt_ns, jobs->releases->time_ns - jobs->releases->earlier_ns);
+    look_for_period(tracker, thread, since_ns);
     if (infers_period_waits(thread))
         period_waits_forget(tracker, thread, since_ns);
     jobs->doubt_ns = jobs->doubt_ns == NO_TIME ? doubt_ns : MIN(jobs->doubt_ns, doubt_ns);
@@ -212,6 +235,7 @@ void jobs_close(struct tracker *tracker, struct thread *thread)
         period_waits_close(tracker, thread);
     jobs_end(tracker, thread, jobs->count, EXTENT_OPEN, tracker->now_ns);
     allow_for_overdue_release(tracker, thread);
+    allow_for_hidden_period(tracker, thread);
     if (jobs->doubt_ns != NO_TIME)
         tell_unseen_jobs(tracker, thread, jobs->doubt_ns, tracker->now_ns);
     jobs->doubt_ns = NO_TIME;
@@ -267,6 +291,7 @@ void track_release(struct tracker *tracker)
         tracker->now_ns - (int64_t)MIN(late_ns, (uint64_t)(tracker->now_ns - EARLIEST_NS));
     struct release release = release_at(due_ns, due_ns);
     release.period_ns = CLAMP(value_of(tracker, PERIOD_RELEASE_PERIOD_NS)->i, 1, -EARLIEST_NS);
+    tracker->span->longest_period_ns = MAX(tracker->span->longest_period_ns, release.period_ns);
 
     struct job_queue *jobs = &thread->jobs;
     if (thread->activity == ACTIVITY_UNKNOWN && jobs->doubt_ns == NO_TIME &&

@@ -180,11 +180,23 @@ static bool looks_like_known_wait(const struct period_clues *clues)
            clues->wait.object == clues->known_wait.object && clues->waits >= clues->most_waits;
 }
 
+/* However usual a wait looks, the thread may have hung in it if its release has failed to come. */
+static bool seems_to_await_period(const struct thread *thread, int64_t time_ns)
+{
+    const struct period_clues *clues = thread->jobs.clues;
+    const struct release *release = thread->jobs.count > 0 ? newest(thread) : NULL;
+    if (release &&
+        time_ns - release->time_ns > release->period_ns + release->period_ns / EARLY_SHARE)
+        return false;
+    return !clues->has_known_wait || looks_like_known_wait(clues);
+}
+
 void period_waits_forget(struct tracker *tracker, struct thread *thread, int64_t since_ns)
 {
     const struct period_clues *clues = thread->jobs.clues;
     if (clues->wait_ns != NO_TIME && clues->wait_ns <= since_ns && clues->woken_ns == NO_TIME &&
-        clues->has_known_wait && looks_like_known_wait(clues) && thread->jobs.doubt_ns == NO_TIME)
+        clues->has_known_wait && seems_to_await_period(thread, since_ns) &&
+        thread->jobs.doubt_ns == NO_TIME)
         confirm(tracker, thread, since_ns);
     allow_end_at_wait(thread);
 }
@@ -209,9 +221,8 @@ void period_waits_close(struct tracker *tracker, struct thread *thread)
         return;
     bool is_due = tracker->now_ns - newest(thread)->time_ns > newest(thread)->period_ns;
     bool is_waiting = clues->woken_ns == NO_TIME;
-    bool is_done = kernel_reason(thread)   ? has_skipped_release(tracker, thread)
-                   : clues->has_known_wait ? looks_like_known_wait(clues)
-                                           : !is_overdue(tracker, thread);
+    bool is_done = kernel_reason(thread) ? has_skipped_release(tracker, thread)
+                                         : seems_to_await_period(thread, tracker->now_ns);
     if (is_waiting && is_done) {
         thread->jobs.is_periodic = !kernel_reason(thread); /* With no miss, it was cancelled. */
         confirm(tracker, thread, tracker->now_ns);

@@ -1,6 +1,9 @@
 /* Each boot of each machine: where it begins and ends, and the chosen times within it. */
 #include "analysis/tracker/tracking.h"
 
+/* CPUs are drained one after another. One that ends earlier than that explains leaves a gap. */
+#define MAX_END_SKEW_NS 1000000
+
 static struct traced_machine *find_machine(struct tracker *tracker, const struct boot *boot)
 {
     g_autofree char *key = g_strconcat(boot->input, "\n", boot->machine, NULL);
@@ -138,6 +141,10 @@ static void find_tails(struct tracker *tracker)
         int64_t tail_ns = MAX(tracker->now_ns - cpu->data_end_ns, 0);
         cpu->revoked_ns = add_or_unbounded(cpu->revoked_ns, tail_ns);
         span->tail_ns = MAX(span->tail_ns, tail_ns);
+        if (tail_ns > MAX_END_SKEW_NS)
+            gap_begin(tracker,
+                      &(struct gap){GAP_KIND_UNRECORDED, ENDS_BEFORE_ANOTHER, ALL_ASPECTS, cpu,
+                                    NULL, cpu->data_end_ns, .end_ns = tracker->now_ns});
     }
     if (span->tail_ns > 0 && tracker->is_past_end)
         span->unplaced_gap = ENDS_BEFORE_CHOSEN_END;
@@ -190,6 +197,7 @@ static void close_all(struct tracker *tracker)
 static void close_window(struct tracker *tracker)
 {
     struct recording_span *span = tracker->span;
+    span->goes_on |= tracker->is_past_end;
     if (!span->capabilities->marks_end) {
         find_tails(tracker);
         check_chosen_end(tracker);

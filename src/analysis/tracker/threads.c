@@ -296,6 +296,7 @@ static void take_namespace(struct tracker *tracker, struct thread *thread, unsig
 
 void track_state_dump(struct tracker *tracker)
 {
+    tracker->span->names_threads |= tracker->class->capabilities->announces_renames;
     if (read_id(tracker, STATE_DUMP_TID) != TID_IDLE)
         take_namespace(tracker, thread_find_living(tracker, STATE_DUMP_TID, STATE_DUMP_NAME),
                        STATE_DUMP_VTID, STATE_DUMP_NS_INUM);

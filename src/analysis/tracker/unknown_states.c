@@ -103,23 +103,6 @@ static void tell_unknown_state(struct tracker *tracker, struct thread *thread,
                        may_be.blocked ? now_ns : hidden_ns, has_gap);
 }
 
-/* Only a thread's own code releases a lock. */
-static bool may_wake_from_lock(const struct tracker *tracker)
-{
-    const struct cpu *cpu = tracker->cpu;
-    return tracker->class->capabilities->marks_lock_waits && cpu->depth == 0 &&
-           (!cpu->thread || cpu->thread->id != 0);
-}
-
-/* Anything may resume a suspended thread. */
-static bool may_wake_in_mid_job(const struct tracker *tracker, const struct thread *thread)
-{
-    const struct capabilities *capabilities = tracker->class->capabilities;
-    return !thread->scheduling.is_new &&
-           (may_wake_from_lock(tracker) ||
-            (capabilities->marks_lock_waits && capabilities->has_all_period_waits));
-}
-
 static void reveal_jobs(struct tracker *tracker, struct thread *thread, enum activity activity)
 {
     int64_t since_ns = thread->since_ns;
@@ -141,15 +124,18 @@ static void reveal_jobs(struct tracker *tracker, struct thread *thread, enum act
     }
     if (infers_period_waits(thread))
         period_waits_wake(tracker, thread);
+    /* Even an interrupt may end a wait for a lock, which has then timed out. */
+    bool may_wake_from_lock =
+        !thread->scheduling.is_new && tracker->class->capabilities->marks_lock_waits;
     if (!has_gap && !thread->scheduling.is_new) { /* It may have waited in mid-job. */
         thread->jobs.unproven_ns = since_ns;
-        if (may_wake_from_lock(tracker))
+        if (may_wake_from_lock)
             tell_unseen_of(tracker, thread, UNSEEN_OBJECT_WAITS, since_ns, tracker->now_ns, false);
     }
     if (!tracker->class->capabilities->marks_lock_waits)
         jobs_resolve_doubt(tracker, thread, hidden_until_ns(tracker, ASPECT_WAITS, since_ns));
     jobs_find_active(tracker, thread, tracker->now_ns,
-                     may_wake_in_mid_job(tracker, thread) ? since_ns : tracker->now_ns, false);
+                     may_wake_from_lock ? since_ns : tracker->now_ns, false);
 }
 
 void thread_reveal(struct tracker *tracker, struct thread *thread, enum activity activity)
@@ -159,6 +145,7 @@ void thread_reveal(struct tracker *tracker, struct thread *thread, enum activity
         thread->scheduling.is_new && !has_gap_since(tracker, ASPECT_WAITS, thread->since_ns);
     struct possibilities may_be = {activity == ACTIVITY_RUNNING, activity == ACTIVITY_READY,
                                    activity == ACTIVITY_BLOCKED && !is_dormant};
+    tracker->span->has_older_threads |= !thread->is_seen_from_creation;
     tell_unknown_state(tracker, thread, may_be, cpus_survey(tracker).vacant_ns);
     if (may_be.ready)
         thread->scheduling.unseen_ready_ns = tracker->now_ns;

@@ -136,6 +136,8 @@ class ZephyrTrial(ForeignTrial):
         path, = self.whole().inputs
         stream = path / "channel0"
         data = stream.read_bytes()
+        if len(data) <= 2500:  # It hung at once.
+            return Reading("whole", [path])
         at, size = self.choose.randrange(500, len(data) - 2000), self.choose.randint(64, 1000)
         stream.write_bytes(data[:at] + b"\xff" * size + data[at + size:])
         return Reading("overwritten", [path])

@@ -147,7 +147,7 @@ def thread_figures(row, figures, samples, span, deadline):
     figures["jitter"] = None
     if delays.whole:
         figures["jitter"] = Range(max(delays.whole) - min(delays.whole),
-                                  delays.maximum().high - min(delays.whole))
+                                  delays.maximum().high - min(delays.whole + delays.doubtful))
     # A kernel that marks nothing leaves it open whether a last wait is the one for the period.
     if any(wait.begin <= span.end < (wait.end or math.inf)
            for wait in row.instances["unmarked_wait"]):

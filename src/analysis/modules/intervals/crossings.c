@@ -20,9 +20,10 @@ struct crossings {
 struct crossings *crossings_create(void)
 {
     struct crossings *crossings = g_new(struct crossings, 1);
-    *crossings = (struct crossings){g_array_new(false, false, sizeof(struct crossing)),
-                                    {NO_TIME, UNBOUNDED, NO_TIME, UNBOUNDED, NO_TIME, NO_TIME},
-                                    NULL};
+    *crossings =
+        (struct crossings){g_array_new(false, false, sizeof(struct crossing)),
+                           {NO_TIME, UNBOUNDED, NO_TIME, UNBOUNDED, NO_TIME, NO_TIME, false},
+                           NULL};
     return crossings;
 }
 
@@ -65,6 +66,7 @@ void crossings_end_recording(struct crossings *crossings, const struct recording
     }
     /* A gap may hide all of a machine's hops. */
     all->first_gap_ns = MIN(all->first_gap_ns, own->first_gap_ns);
+    all->goes_on |= own->goes_on;
     all->clear_ns = MAX(all->clear_ns, own->clear_ns);
     all->unknown_length_until_ns = MAX(all->unknown_length_until_ns, own->unknown_length_until_ns);
 }

@@ -78,7 +78,14 @@ static void on_any_event(struct observer *observer, const struct occurrence *occ
 
 static void on_wakeup(struct observer *observer, const struct wakeup *wakeup)
 {
-    wakings_add(((struct intervals *)observer)->wakings, wakeup);
+    struct intervals *self = (struct intervals *)observer;
+    if (self->wakings)
+        wakings_add(self->wakings, wakeup);
+    for (unsigned i = 0; i < self->list->len; i++) {
+        const struct interval *interval = self->list->pdata[i];
+        if (interval->pairs)
+            pairs_wake(interval->pairs, wakeup);
+    }
 }
 
 static void on_gap_begun(struct observer *observer, const struct gap *gap)
@@ -125,7 +132,8 @@ static void on_recording_ended(struct observer *observer, const struct recording
         const struct gap_set *gaps = interval_gaps(interval, span);
         struct chain_coverage coverage = {span->begin_ns,        span->end_ns,
                                           span->chosen_begin_ns, interval->first_gap_ns,
-                                          gaps->clear_ns,        gaps->unknown_length_until_ns};
+                                          gaps->clear_ns,        gaps->unknown_length_until_ns,
+                                          span->goes_on};
         if (interval->pairs)
             pairs_end_recording(interval->pairs, span);
         else if (span->is_chosen)
@@ -193,12 +201,12 @@ static bool init(struct analysis *analysis, GError **error)
             !add_interval(self, request->pattern, error))
             return false;
     }
-    if (self->list->len > 0)
-        analysis->observer.any_event = on_any_event;
-    if (self->list->len > 0 && figures_explain(analysis->figures, columns)) {
+    if (self->list->len == 0)
+        return true;
+    analysis->observer.any_event = on_any_event;
+    analysis->observer.wakeup = on_wakeup;
+    if (figures_explain(analysis->figures, columns))
         self->wakings = wakings_create();
-        analysis->observer.wakeup = on_wakeup;
-    }
     return true;
 }
 

@@ -259,10 +259,14 @@ static void end_item(struct items *items, struct chain_item *item,
     const struct key_queue *queue = item->queue;
     int64_t end_ns = coverage->end_ns;
     bool is_overtaken = items->interval->has_keys && queue->last_number < items->surely_arrived;
+    bool may_come_later = is_overtaken && coverage->goes_on;
     bool is_hidden = item->begin_ns < MAX(coverage->clear_ns, coverage->begin_ns);
     bool is_in_doubt = is_hidden || (is_shared(queue) && !is_overtaken);
     if (items->interval->has_keys && item->begin_ns >= coverage->begin_ns)
-        count_drop(items, item, is_in_doubt, end_ns);
+        count_drop(items, item, is_in_doubt || may_come_later, end_ns);
+    if (may_come_later)
+        allow_unseen(&part_of(items)->duration, end_ns - queue->first_ns, false,
+                     "an item that was overtaken may arrive after --end");
     if (is_overtaken)
         return;
     if (!is_in_doubt)
@@ -283,8 +287,8 @@ static void allow_for_gaps(struct items *items, const struct chain_coverage *cov
     int64_t begin_ns = MIN(coverage->first_gap_ns, items->forgotten_ns);
     for (const GList *link = items->all.head; link; link = link->next)
         begin_ns = MIN(begin_ns, ((const struct chain_item *)link->data)->queue->first_ns);
-    bool is_overtaken =
-        items->interval->has_keys && items->surely_arrived_begin_ns >= coverage->clear_ns;
+    bool is_overtaken = items->interval->has_keys && !coverage->goes_on &&
+                        items->surely_arrived_begin_ns >= coverage->clear_ns;
     int64_t end_ns =
         is_overtaken ? MAX(coverage->clear_ns, items->last_stray_ns) : coverage->end_ns;
     if (end_ns <= coverage->chosen_begin_ns)

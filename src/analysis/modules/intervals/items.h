@@ -12,6 +12,7 @@ struct chain_coverage {
     int64_t first_gap_ns;
     int64_t clear_ns; /* The end of the latest gap, or NO_TIME. */
     int64_t unknown_length_until_ns;
+    bool goes_on; /* An item may arrive after the end, in the part that is not read. */
 };
 
 /* They are measured into the interval's row. */

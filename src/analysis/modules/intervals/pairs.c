@@ -13,7 +13,7 @@
 #define AMBIGUOUS                                                                                  \
     "several first events were unanswered at once, and any may be the one; a {key} would tell"
 #define QUEUED_BEFORE_START                                                                        \
-    "first events queue up, and some may be from before the trace; a {key} would tell"
+    "first events from before the trace may have been waiting; a {key} would tell"
 
 /* One thread's unanswered first events, or those of all while they are pooled. */
 struct backlog_of_thread {
@@ -30,6 +30,10 @@ struct pairs {
     GArray *backlogs;
     bool is_pooled; /* Nobody knows whose first events are left, so there is one backlog. */
     bool has_queued;
+    bool has_answered;
+    bool has_crossed;           /* One thread or handler has answered another's first event. */
+    bool may_have_queued;       /* It did so without having waited for that. */
+    const struct thread *woken; /* By the sender of the newest first event, since that. */
     bool has_cut;          /* At a gap, which may later turn out to have hidden neither event. */
     bool has_older_thread; /* It may have sent first events before the recording. */
     int64_t doubt_ns;      /* A first event since then may be waiting unseen. Or UNBOUNDED. */
@@ -112,6 +116,7 @@ static void open_interval(struct pairs *pairs, const struct passage *passage)
     if (!backlog)
         backlog = add_backlog(pairs, passage);
     pairs->has_queued |= backlog->times->len > 0;
+    pairs->woken = NULL;
     if (backlog->fresh_ns == NO_TIME) {
         backlog->fresh_ns = now_ns;
         backlog->thread = passage->thread;
@@ -155,6 +160,9 @@ static void answer(struct pairs *pairs, const struct passage *passage)
 {
     struct backlog_of_thread *backlog = find_backlog(pairs, passage->thread);
     if (!backlog) {
+        pairs->may_have_queued |=
+            !pairs->has_crossed && (!passage->thread || passage->thread != pairs->woken);
+        pairs->has_crossed = true;
         pool_backlogs(pairs);
         backlog = backlog_at(pairs, 0);
     }
@@ -174,6 +182,7 @@ static void answer(struct pairs *pairs, const struct passage *passage)
     if (now_ns - time_at(backlog, 0) > duration_ns(&backlog->longest))
         backlog->longest = (struct duration){EXTENT_MARGINAL, time_at(backlog, 0), now_ns, 0, 0};
     backlog->fresh_ns = NO_TIME;
+    pairs->has_answered = true;
     g_array_remove_index(backlog->times, 0);
     if (backlog->times->len > 0)
         return;
@@ -187,11 +196,20 @@ static void answer(struct pairs *pairs, const struct passage *passage)
 void pairs_pass(struct pairs *pairs, const struct passage *passage)
 {
     const struct thread *thread = passage->thread;
-    pairs->has_older_thread |= thread && thread->id > 0 && !thread->is_seen_from_creation;
+    pairs->has_older_thread |= thread ? thread->id > 0 && !thread->is_seen_from_creation
+                                      : passage->span->has_older_threads;
     if (passage->hops & 2 && pairs->backlogs->len > 0)
         answer(pairs, passage);
+    else if (passage->hops == 2) /* Its first event was waiting beside one that was seen. */
+        pairs->may_have_queued |= pairs->has_answered;
     if (passage->hops & 1)
         open_interval(pairs, passage);
+}
+
+void pairs_wake(struct pairs *pairs, const struct wakeup *wakeup)
+{
+    if (!pairs->woken && find_backlog(pairs, wakeup->waker))
+        pairs->woken = wakeup->thread;
 }
 
 /* Only a first event with no second after it is sure to be unanswered. */
@@ -230,6 +248,7 @@ void pairs_begin_recording(struct pairs *pairs)
 {
     pairs->doubt_ns = UNBOUNDED;
     pairs->is_pooled = pairs->has_cut = pairs->has_older_thread = false;
+    pairs->has_answered = pairs->has_crossed = pairs->may_have_queued = false;
     g_array_set_size(pairs->backlogs, 0);
 }
 
@@ -257,6 +276,7 @@ void pairs_end_recording(struct pairs *pairs, const struct recording_span *span)
         doubt_pairing(pairs, span, pairs->doubt_ns, NULL);
     else if (pairs->has_cut)
         doubt_pairing(pairs, span, pairs->doubt_ns, "a gap began before both events had been seen");
-    if (pairs->has_queued && pairs->has_older_thread)
+    if ((pairs->has_queued || (pairs->may_have_queued && span->evidence & HAS_SWITCHES)) &&
+        pairs->has_older_thread)
         doubt_pairing(pairs, span, span->start_ns, QUEUED_BEFORE_START);
 }

@@ -10,6 +10,7 @@ void pairs_destroy(struct pairs *pairs);
 
 void pairs_begin_recording(struct pairs *pairs);
 void pairs_pass(struct pairs *pairs, const struct passage *passage);
+void pairs_wake(struct pairs *pairs, const struct wakeup *wakeup);
 void pairs_begin_gap(struct pairs *pairs, const struct gap *gap);
 void pairs_end_recording(struct pairs *pairs, const struct recording_span *span);
 

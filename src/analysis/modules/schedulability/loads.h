@@ -57,6 +57,7 @@ struct workload {
     GHashTable *interrupts; /* Of struct demand. */
     GPtrArray *locks;
     struct id_map locks_by_id;
+    GHashTable *semaphores; /* By id, the name of each, or NULL once a thread has waited for it. */
     GStringChunk *texts;
     bool has_too_many_locks;
 

@@ -8,6 +8,7 @@
 struct thread_bound {
     struct number period, deadline, execution, suspension, blocking, observed, bound, growth;
     char *unmodelled; /* What keeps it from having a bound, or NULL. */
+    char *semaphore;  /* One whose holds would add to the bound, if it is a lock. Or NULL. */
 };
 
 struct schedule {
@@ -17,7 +18,9 @@ struct schedule {
 
 #define SECTION "Schedulability, calculated from what was observed"
 #define CALCULATED (STARTS_UNKNOWN | IS_BOUNDED), SECTION
-#define NO_BOUND .absence = "it has no bound; 'contrail stats --schedulability' says why"
+#define NO_BOUND                                                                                   \
+    .absence = "it has no bound; 'contrail stats --schedulability' says why",                      \
+    .cause = "a semaphore that nothing waited for may serve as a lock"
 
 static const struct column columns[] = {
     {"period", "period_ns", CELL(thread_bound, period), UNIT_NS, CALCULATED, .title = "Period",
@@ -102,6 +105,11 @@ static void calculate(const struct workload *workload, const GArray *list,
     part->bound.value = bound_ns == UNBOUNDED ? NO_VALUE : bound_ns;
     part->growth.value =
         task_growth(tasks, list->len, index, part->deadline.value) * (WHOLE_SHARE / AS_MEASURED);
+    part->semaphore = g_strdup(workload_find_idle_semaphore(workload));
+    if (part->semaphore) {
+        part->blocking.above = part->bound.above = UNBOUNDED;
+        part->growth.below = part->growth.value;
+    }
 }
 
 /* A rule's deadline replaces the period. */
@@ -176,7 +184,13 @@ static void write_text(const struct analysis *analysis, const GPtrArray *rows,
             tightest = row;
     }
     int64_t growth = ((const struct thread_bound *)tightest->entity)->growth.value;
-    if (growth != NO_VALUE)
+    const char *semaphore = ((const struct thread_bound *)tightest->entity)->semaphore;
+    if (semaphore)
+        output_line(
+            output,
+            "  Nothing waited for the semaphore '%s'. If it is a lock, its holds add to these.",
+            semaphore);
+    else if (growth != NO_VALUE)
         output_line(
             output,
             growth >= WHOLE_SHARE
@@ -212,6 +226,7 @@ static void deinit(struct analysis *analysis)
 static void deinit_part(G_GNUC_UNUSED struct analysis *analysis, void *part)
 {
     g_free(((struct thread_bound *)part)->unmodelled);
+    g_free(((struct thread_bound *)part)->semaphore);
 }
 
 static const struct module module = {

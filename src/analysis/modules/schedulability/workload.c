@@ -207,6 +207,30 @@ static void follow_lock(struct workload *self, const struct kernel_event *event)
         begin_hold(self, lock, event->thread);
 }
 
+/* Only its waits are recorded. One that signals has some, so one with none may serve as a lock. */
+static void note_name(struct workload *self, const struct kernel_event *event)
+{
+    const struct capabilities *capabilities = event->cpu->span->capabilities;
+    uint32_t id = (uint32_t)kernel_event_value(event, OBJECT_NAME_ID)->u;
+    const struct value *name = kernel_event_value(event, OBJECT_NAME_NAME);
+    if (capabilities->semaphore_id_mask != 0 &&
+        (id & capabilities->semaphore_id_mask) == capabilities->semaphore_id_bits &&
+        !g_hash_table_contains(self->semaphores, GUINT_TO_POINTER(id)))
+        g_hash_table_insert(self->semaphores, GUINT_TO_POINTER(id),
+                            g_strndup(name->length > 0 ? name->text : "", name->length));
+}
+
+const char *workload_find_idle_semaphore(const struct workload *self)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, self->semaphores);
+    for (void *id, *name; g_hash_table_iter_next(&iterator, &id, &name);) {
+        if (name && !id_map_find(&self->locks_by_id, GPOINTER_TO_UINT(id)))
+            return name;
+    }
+    return NULL;
+}
+
 static void on_kernel_event(struct observer *observer, const struct kernel_event *event)
 {
     struct workload *self = (struct workload *)observer;
@@ -214,6 +238,8 @@ static void on_kernel_event(struct observer *observer, const struct kernel_event
         self->yield_ns = event->time_ns;
     if ((event->kind == VOCAB_LOCK_TAKE || event->kind == VOCAB_LOCK_RELEASE) && event->thread)
         follow_lock(self, event);
+    else if (event->kind == VOCAB_OBJECT_NAME)
+        note_name(self, event);
     else if (event->kind == VOCAB_CLOCK_TICK && event->cpu->span->is_chosen)
         self->tick_ns = MAX(self->tick_ns, kernel_event_amount(event, CLOCK_TICK_LATE_NS));
 }
@@ -250,6 +276,7 @@ static void on_object_wait(struct observer *observer, const struct object_wait *
 {
     struct workload *self = (struct workload *)observer;
     struct used_lock *lock = id_map_find(&self->locks_by_id, wait->wait->object->id);
+    g_hash_table_insert(self->semaphores, GUINT_TO_POINTER(wait->wait->object->id), NULL);
     if (!lock) {
         note_semaphore_wait(self, wait);
         return;
@@ -300,6 +327,7 @@ static void on_recording_found(struct observer *observer,
     struct workload *self = (struct workload *)observer;
     g_hash_table_remove_all(self->threads);
     g_hash_table_remove_all(self->interrupts);
+    g_hash_table_remove_all(self->semaphores);
     g_ptr_array_set_size(self->locks, 0);
     id_map_clear(&self->locks_by_id);
     self->has_too_many_locks = false;
@@ -326,6 +354,7 @@ struct workload *workload_create(struct tracker *tracker)
         .threads = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)thread_load_destroy),
         .interrupts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .locks = g_ptr_array_new_with_free_func((GDestroyNotify)used_lock_destroy),
+        .semaphores = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .texts = g_string_chunk_new(256),
     };
     tracker_add_observer(tracker, &self->observer);
@@ -336,6 +365,7 @@ void workload_destroy(struct workload *self)
 {
     g_hash_table_unref(self->threads);
     g_hash_table_unref(self->interrupts);
+    g_hash_table_unref(self->semaphores);
     g_ptr_array_unref(self->locks);
     id_map_clear(&self->locks_by_id);
     g_string_chunk_free(self->texts);

@@ -29,6 +29,9 @@ const struct periodic_load *workload_find_periodic(const struct workload *worklo
  */
 GArray *workload_list_tasks(struct workload *workload);
 
+/* The name of a semaphore that nothing took or waited for, or NULL. The workload owns it. */
+const char *workload_find_idle_semaphore(const struct workload *self);
+
 /* Why a task's suspension is unbounded, as a clause. The workload owns it. */
 const char *workload_why_unbounded(const struct workload *workload, const struct thread *thread);
 

@@ -211,14 +211,12 @@ static void begin_packet(struct boot_import *boot, struct packet_ring *ring,
 /* Returns false if it must wait. */
 static bool translate_gap(struct boot_import *boot, const struct held_packet *gap, bool may_wait)
 {
-    const struct contrail_packet *header = &gap->header;
-    uint64_t time = interpreter_time(boot->interpreter, &header->clock, header->begin_cycles);
     if (may_wait && boot->horizon_cycles < gap->due_cycles)
         return false;
     if (gap->kind == HELD_GAP_BEGIN)
-        interpreter_begin_gap(boot->interpreter, header->ring, time);
+        interpreter_begin_gap(boot->interpreter, &gap->header);
     else
-        interpreter_end_gap(boot->interpreter, header->ring, time, gap->lost);
+        interpreter_end_gap(boot->interpreter, &gap->header, gap->lost);
     return true;
 }
 

@@ -223,7 +223,7 @@ void interpreter_begin_packet(struct interpreter *interpreter, struct record_run
     if (lost == 0 && header->thread == CONTRAIL_NO_THREAD)
         return;
     const struct thread_label *thread = names_thread(&interpreter->names, header->thread);
-    ring->has_thread_ended &= lost == 0;
+    ring->has_thread_ended &= lost == 0 && thread == ring->thread;
     ring->thread = thread;
 }
 
@@ -586,28 +586,41 @@ static void write_loss(struct interpreter *interpreter, struct moment moment)
     vocabulary_write_loss(moment);
 }
 
-void interpreter_begin_gap(struct interpreter *interpreter, uint32_t index, uint64_t time)
+/* A change concerns every CPU, so it must not wait until this ring's time has moved past it. */
+static struct moment reach_edge_of_gap(struct interpreter *interpreter,
+                                       const struct contrail_packet *edge)
 {
-    struct ring_output *ring = &interpreter->rings[index];
-    vocabulary_add_cpus(interpreter->vocabulary, index + 1);
-    struct moment moment = interpreter_moment(interpreter, index, MAX(time, ring->time));
+    uint64_t time = MAX(interpreter_time(interpreter, &edge->clock, edge->begin_cycles),
+                        interpreter->rings[edge->ring].time);
+    write_changes(interpreter, &(struct system_event){
+                                   .cpu = edge->ring, .time = time, .cycles = edge->begin_cycles});
+    return interpreter_moment(interpreter, edge->ring, time);
+}
+
+void interpreter_begin_gap(struct interpreter *interpreter, const struct contrail_packet *edge)
+{
+    struct ring_output *ring = &interpreter->rings[edge->ring];
+    vocabulary_add_cpus(interpreter->vocabulary, edge->ring + 1);
+    struct moment moment = reach_edge_of_gap(interpreter, edge);
     write_loss(interpreter, moment);
+    gaps_write(interpreter->gaps, moment);
     vocabulary_write_damage(moment, GAP_CPU, GAP_MISSING, false);
     ring->time = moment.time;
 }
 
-void interpreter_end_gap(struct interpreter *interpreter, uint32_t index, uint64_t time,
+void interpreter_end_gap(struct interpreter *interpreter, const struct contrail_packet *edge,
                          uint64_t lost)
 {
-    struct ring_output *ring = &interpreter->rings[index];
+    struct ring_output *ring = &interpreter->rings[edge->ring];
     if (lost > 0)
         ring->thread = names_thread(&interpreter->names, CONTRAIL_NO_THREAD);
-    struct moment moment = interpreter_moment(interpreter, index, MAX(time, ring->time));
     ring->new_loss += lost;
+    struct moment moment = reach_edge_of_gap(interpreter, edge);
     if (ring->new_loss > 0)
         add_loss(interpreter, VOCAB_KERNEL, moment);
     vocabulary_write_damage(moment, GAP_CPU, GAP_MISSING, true);
     vocabulary_write_loss(moment);
+    gaps_write(interpreter->gaps, moment);
     ring->time = moment.time;
 }
 

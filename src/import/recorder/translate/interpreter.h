@@ -51,9 +51,9 @@ bool interpreter_run(struct interpreter *interpreter, struct record_run *run, ui
 uint64_t interpreter_time(const struct interpreter *interpreter, const struct contrail_clock *clock,
                           uint64_t cycles);
 
-/* From this time, or the ring's last event, its packets may be missing. Then they come again. */
-void interpreter_begin_gap(struct interpreter *interpreter, uint32_t index, uint64_t time);
-void interpreter_end_gap(struct interpreter *interpreter, uint32_t index, uint64_t time,
+/* From the edge's time, or its ring's last event, packets may be missing. Then they come again. */
+void interpreter_begin_gap(struct interpreter *interpreter, const struct contrail_packet *edge);
+void interpreter_end_gap(struct interpreter *interpreter, const struct contrail_packet *edge,
                          uint64_t lost);
 
 /* A loss that no event follows. */
