@@ -2,10 +2,12 @@
  * A control loop, a logger that holds its mutex too long, and two threads that pass a ball between
  * CPUs. The trace shares the UART with the console. With FLIGHT_RECORDER it stays in memory, for a
  * debugger to fetch; with CRASH too, the firmware ends in a fault and dumps it. With CONTROL it
- * runs for ever, and `contrail control` can set its enables and triggers over the UART.
+ * runs for ever, and `contrail control` can set its enables and triggers over the UART. With RTT
+ * the trace and those requests go through a debug probe instead.
  */
 #include "kernel.h"
 
+#include <contrail/rtt.h>
 #include <contrail/scheduler.h>
 #include <contrail/transport.h>
 #ifdef CONTROL
@@ -70,6 +72,22 @@ static void print_count(const char *name, uint32_t count)
     put('\n');
 }
 
+#ifdef RTT
+static struct contrail_rtt rtt;
+
+static struct contrail_sink *open_link(void)
+{
+    static uint8_t up[2048];
+    static uint8_t down[CONTRAIL_RTT_DOWN_SIZE];
+    static const struct contrail_rtt_config config = {
+        .up = up, .up_size = sizeof up, .down = down, .down_size = sizeof down};
+    if (!contrail_rtt_init(&rtt, &config))
+        application_fail(0);
+    return &rtt.sink;
+}
+
+#define try_get(byte) contrail_rtt_read(&rtt, byte, 1)
+#else
 static size_t write_uart(struct contrail_sink *sink, const void *bytes, size_t size)
 {
     (void)sink;
@@ -78,6 +96,15 @@ static size_t write_uart(struct contrail_sink *sink, const void *bytes, size_t s
         taken++;
     return taken;
 }
+
+static struct contrail_sink *open_link(void)
+{
+    static struct contrail_sink uart = {write_uart};
+    return &uart;
+}
+
+#define try_get board_try_get
+#endif
 
 static void finish_work(void)
 {
@@ -163,7 +190,7 @@ static void take_requests(void)
 {
     uint32_t heard_at = kernel_now() - QUIET_TICKS;
     do {
-        for (uint8_t byte; board_try_get(&byte); heard_at = kernel_now())
+        for (uint8_t byte; try_get(&byte); heard_at = kernel_now())
             contrail_control_receive(&channel, &byte, 1);
     } while (kernel_now() - heard_at < QUIET_TICKS);
 }
@@ -172,12 +199,12 @@ static void take_requests(void)
 /* The least urgent thread drains, so tracing takes only time that nothing else wants. */
 static void tracer(void)
 {
-    static struct contrail_sink uart = {write_uart};
     static uint8_t buffer[PACKET_SIZE];
-    static const struct contrail_stream_config config = {
-        .sink = &uart, .buffer = buffer, .buffer_size = sizeof buffer, .is_packed = true};
+    static struct contrail_stream_config config = {
+        .buffer = buffer, .buffer_size = sizeof buffer, .is_packed = true};
     static struct contrail_stream stream;
     const struct contrail_budget budget = {.bytes = 4096, .microseconds = 2000};
+    config.sink = open_link();
     contrail_stream_init(&stream, &config);
 #ifdef CONTROL
     contrail_control_init(&channel, &stream, CONTRAIL_LINK_SERIAL);

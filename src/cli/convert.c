@@ -143,14 +143,18 @@ static bool import_all(struct source *source, const struct reader_options *optio
 /* A whole recording needs no decoding: the importer's packets go straight to the disk. */
 static bool write_as_imported(const struct rewriting *job, GError **error)
 {
+    const struct reader_options *options = &job->reader_options;
     AUTO(source)
-    source = source_create(job->input, &job->reader_options.source, job->report, error);
+    source = link_is_debugger(job->input)
+                 ? import_fetch_memory(job->input, &options->source, &options->import, job->report,
+                                       error)
+                 : source_create(job->input, &options->source, job->report, error);
     if (!source)
         return false;
 
     AUTO(directory_writer) writer = directory_writer_create(job->output, job->version);
     bool is_imported =
-        import_all(source, &job->reader_options, directory_writer_sink(writer), job->report, error);
+        import_all(source, options, directory_writer_sink(writer), job->report, error);
     return directory_writer_finish(writer, is_imported ? error : NULL) && is_imported;
 }
 

@@ -38,7 +38,8 @@ static void print_usage(FILE *to)
           "  contrail COMMAND --help\n"
           "  contrail --version\n\n"
           "Shows what a real-time system did and whether it met its timing.\n"
-          "INPUT is a file, a CTF directory, -, tcp://HOST[:PORT] or serial://DEVICE?baud=N.\n\n"
+          "INPUT is a file, a CTF directory, -, tcp://HOST[:PORT], serial://DEVICE?baud=N\n"
+          "or gdb://HOST:PORT.\n\n"
           "Commands:\n",
           to);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)

@@ -106,7 +106,7 @@ static bool read_events(struct elf_catalogue *catalogue, struct symbols *symbols
     const char *identity = elf_getident(symbols_elf(symbols), NULL);
     size_t width = identity[EI_CLASS] == ELFCLASS64 ? 8 : 4;
     g_autoptr(GArray) segments = g_array_new(false, false, sizeof(struct segment));
-    struct memory memory = {segments, identity[EI_DATA] == ELFDATA2MSB, (unsigned)width};
+    struct memory memory = {segments, identity[EI_DATA] == ELFDATA2MSB, (unsigned)width, NULL};
     catalogue->catalogue = (struct contrail_catalogue){get_subject, width};
     symbols_add_sections(symbols, segments);
     struct segment events = find_events(symbols, &memory);

@@ -12,6 +12,7 @@ struct import_context {
     const struct source *source;
     struct packet_sink *sink;
     struct report *report;
+    struct memory_reader *memory_reader; /* Optional: where an image gets what it lacks. */
     bool is_recognised;           /* Something in the input was a recording, if only its start. */
     unsigned recording_count;     /* Of those that have begun a trace. */
     uint64_t placed_damage_count; /* The report's, when the last recording ended. */

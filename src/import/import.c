@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "import/recogniser.h"
 #include "import/recorder/directory.h"
+#include "import/recorder/snapshot.h"
 
 /* How long events from a live source may wait in an unfinished packet. */
 enum {
@@ -20,6 +21,22 @@ struct import {
 char *import_find_in_directory(const char *path)
 {
     return recorder_directory_find_metadata(path);
+}
+
+struct source *import_fetch_memory(const char *url, const struct source_options *source_options,
+                                   const struct import_options *options, struct report *report,
+                                   GError **error)
+{
+    if (source_options->limit_bytes) {
+        error_set(error, ERROR_USAGE, "--limit does not apply to a target's memory");
+        return NULL;
+    }
+    g_autoptr(GBytes) core = snapshot_take(url, source_options, options, report, error);
+    struct capture_file *capture = source_options->capture;
+    if (!core || (capture && !capture_file_write(capture, g_bytes_get_data(core, NULL),
+                                                 g_bytes_get_size(core), error)))
+        return NULL;
+    return source_create_for_memory(url, core);
 }
 
 struct import *import_create(struct source *source, const struct import_options *options,

@@ -13,6 +13,11 @@
  */
 char *import_find_in_directory(const char *path);
 
+/* Reads gdb://HOST:PORT whole, keeps the bytes and lets the target go, all before it returns. */
+struct source *import_fetch_memory(const char *url, const struct source_options *source_options,
+                                   const struct import_options *options, struct report *report,
+                                   GError **error);
+
 /* Borrows all its arguments. */
 struct import *import_create(struct source *source, const struct import_options *options,
                              struct packet_sink *sink, struct report *report);

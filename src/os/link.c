@@ -12,7 +12,13 @@
 
 bool link_is_url(const char *input)
 {
-    return g_str_has_prefix(input, LINK_TCP_PREFIX) || g_str_has_prefix(input, LINK_SERIAL_PREFIX);
+    return g_str_has_prefix(input, LINK_TCP_PREFIX) ||
+           g_str_has_prefix(input, LINK_SERIAL_PREFIX) || link_is_debugger(input);
+}
+
+bool link_is_debugger(const char *input)
+{
+    return g_str_has_prefix(input, LINK_GDB_PREFIX);
 }
 
 static int open_serial(const char *url, GError **error)
@@ -33,6 +39,18 @@ int link_open(const char *url, double wait_s, const volatile sig_atomic_t *stop,
 {
     if (g_str_has_prefix(url, LINK_SERIAL_PREFIX))
         return open_serial(url, error);
+    if (!link_is_debugger(url))
+        return link_connect(url, wait_s, stop, report, error);
+    error_set(error, ERROR_USAGE,
+              "%s: a GDB server only gives the recorder's memory, and this needs a stream: use "
+              "tcp:// or serial://",
+              url);
+    return -1;
+}
+
+int link_connect(const char *url, double wait_s, const volatile sig_atomic_t *stop,
+                 struct report *report, GError **error)
+{
     struct addrinfo *addresses = tcp_resolve(url, LINK_DEFAULT_PORT, error);
     if (!addresses)
         return -1;

@@ -9,9 +9,11 @@
 
 #define LINK_TCP_PREFIX "tcp://"
 #define LINK_SERIAL_PREFIX "serial://"
+#define LINK_GDB_PREFIX "gdb://"
 #define LINK_DEFAULT_PORT 1234
 
 bool link_is_url(const char *input);
+bool link_is_debugger(const char *input);
 
 /*
  * tcp://HOST[:PORT] or serial://DEVICE[?baud=N]. While no server answers, it keeps trying for
@@ -19,6 +21,9 @@ bool link_is_url(const char *input);
  */
 int link_open(const char *url, double wait_s, const volatile sig_atomic_t *stop,
               struct report *report, GError **error);
+/* The same for the TCP server at the host and port of any URL. */
+int link_connect(const char *url, double wait_s, const volatile sig_atomic_t *stop,
+                 struct report *report, GError **error);
 void link_close(int fd);
 
 /* Sends what can be sent without waiting, and drops the rest. */

@@ -27,6 +27,27 @@ const volatile sig_atomic_t *process_catch_interrupt(void)
     return &interrupted;
 }
 
+void process_defer_interrupts(bool defers)
+{
+    static _Thread_local sigset_t before;
+    const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP};
+    sigset_t deferred;
+    sigemptyset(&deferred);
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        sigaddset(&deferred, numbers[i]);
+    if (defers)
+        pthread_sigmask(SIG_BLOCK, &deferred, &before);
+    else
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+bool process_has_deferred_interrupt(void)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    return interrupted || sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM);
+}
+
 void process_survive_failed_writes(void)
 {
     signal(SIGPIPE, SIG_IGN);

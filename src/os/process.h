@@ -9,6 +9,10 @@
 /* From now on, the first Ctrl-C, SIGTERM or SIGHUP only leaves its number in what this returns. */
 const volatile sig_atomic_t *process_catch_interrupt(void);
 
+/* While they are deferred, those signals and Ctrl-Z wait, however often they come. */
+void process_defer_interrupts(bool defers);
+bool process_has_deferred_interrupt(void);
+
 /* From now on, a closed pipe or a file size limit fails a write and does not end the process. */
 void process_survive_failed_writes(void);
 

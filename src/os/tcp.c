@@ -49,6 +49,8 @@ int tcp_connect(const struct addrinfo *addresses)
         cause = connect_in_time(fd, address);
         if (cause == 0) {
             watch_for_silence(fd);
+            /* All that we send is short, and is waited for. */
+            setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
             return fd;
         }
         close(fd);

@@ -1,5 +1,6 @@
 /* The packet sink that leads to the decoder: it queues an import's blocks until their turn. */
 #include "base/error.h"
+#include "os/link.h"
 #include "os/spool.h"
 #include "read/feed.h"
 #include "read/import_ahead.h"
@@ -283,12 +284,15 @@ bool feed_open_import(struct feed *feed, const char *input, const struct reader_
                       GError **error)
 {
     struct import_feed *self = attach(feed);
-    feed->is_link = source_input_is_link(input);
-    if (!source_input_is_live(input))
+    bool is_memory = link_is_debugger(input);
+    feed->is_link = source_input_is_link(input) && !is_memory;
+    if (!source_input_is_live(input) || is_memory)
         self->ahead = import_ahead_create(&self->sink, feed->report);
     self->source =
-        source_create(input, &options->source,
-                      self->ahead ? import_ahead_report(self->ahead) : feed->report, error);
+        is_memory
+            ? import_fetch_memory(input, &options->source, &options->import, feed->report, error)
+            : source_create(input, &options->source,
+                            self->ahead ? import_ahead_report(self->ahead) : feed->report, error);
     if (!self->source)
         return false;
     self->input = source_name(self->source);

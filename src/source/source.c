@@ -20,6 +20,7 @@ static const char stop_mark[] = "\n// Contrail: the user ended the capture here.
 struct source {
     char *name;
     int fd;
+    GBytes *memory;      /* In place of the descriptor, or NULL. */
     struct relay *relay; /* Optional. */
     bool is_live;
     bool is_link;
@@ -79,8 +80,19 @@ struct source *source_create(const char *input, const struct source_options *opt
     return source;
 }
 
+struct source *source_create_for_memory(const char *name, GBytes *memory)
+{
+    struct source *source = g_new0(struct source, 1);
+    source->name = g_strdup(name);
+    source->fd = -1;
+    source->memory = g_bytes_ref(memory);
+    source->size = g_bytes_get_size(memory);
+    return source;
+}
+
 void source_destroy(struct source *source)
 {
+    g_clear_pointer(&source->memory, g_bytes_unref);
     g_clear_pointer(&source->relay, relay_destroy);
     if (source->is_link)
         link_close(source->fd);
@@ -93,6 +105,11 @@ void source_destroy(struct source *source)
 const char *source_name(const struct source *source)
 {
     return source->name;
+}
+
+bool source_is_memory(const struct source *source)
+{
+    return source->memory != NULL;
 }
 
 bool source_is_live(const struct source *source)
@@ -154,9 +171,20 @@ static bool wait_for_bytes(struct source *source)
     return waiting[0].revents;
 }
 
+static enum source_status read_memory(struct source *source, const uint8_t **bytes, size_t *size)
+{
+    if (source->offset == source->size)
+        return SOURCE_END;
+    *bytes = g_bytes_get_data(source->memory, size);
+    source->offset = source->size;
+    return SOURCE_DATA;
+}
+
 enum source_status source_read(struct source *source, const uint8_t **bytes, size_t *size,
                                GError **error)
 {
+    if (source->memory)
+        return read_memory(source, bytes, size);
     const struct source_options *options = &source->options;
     uint64_t allowed = options->limit_bytes ? options->limit_bytes - source->offset : UINT64_MAX;
     if (allowed == 0 || (options->stop && *options->stop))

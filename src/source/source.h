@@ -30,16 +30,20 @@ enum source_status {
 /* `input` is a path, "-", tcp://HOST[:PORT] or serial://DEVICE?baud=N. */
 struct source *source_create(const char *input, const struct source_options *options,
                              struct report *report, GError **error);
+/* A target's memory that has been fetched whole. It reads like a file. */
+struct source *source_create_for_memory(const char *name, GBytes *memory);
 void source_destroy(struct source *source);
 DEFINE_AUTO(source)
 
 /* For messages. */
 const char *source_name(const struct source *source);
 
+bool source_is_memory(const struct source *source);
+
 /* A live source is anything but a regular file: its bytes cannot be read again. */
 bool source_is_live(const struct source *source);
 bool source_input_is_live(const char *input);
-/* A TCP server or a serial port, which may also be given as a plain path. */
+/* A TCP server, a GDB server or a serial port, which may also be given as a plain path. */
 bool source_input_is_link(const char *input);
 
 /* How much has been read, and of how much: 0 if that is not known. */

@@ -1,6 +1,6 @@
 #include "symbols/segments.h"
 
-#include <gelf.h>
+#include "symbols/elf_table.h"
 
 bool segments_read_core(const uint8_t *bytes, size_t size, GArray *segments,
                         G_GNUC_UNUSED GError **error)
@@ -21,6 +21,35 @@ bool segments_read_core(const uint8_t *bytes, size_t size, GArray *segments,
     }
     elf_end(elf);
     return true;
+}
+
+GBytes *segments_write_core(const GArray *segments)
+{
+    Elf64_Ehdr header = {
+        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
+                    G_BYTE_ORDER == G_BIG_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB, EV_CURRENT},
+        .e_type = ET_CORE,
+        .e_version = EV_CURRENT,
+        .e_phoff = sizeof header,
+        .e_ehsize = sizeof header,
+        .e_phentsize = sizeof(Elf64_Phdr),
+        .e_phnum = (Elf64_Half)segments->len,
+    };
+    GString *file = g_string_new_len((const char *)&header, sizeof header);
+    g_string_set_size(file, sizeof header + segments->len * sizeof(Elf64_Phdr));
+    for (guint i = 0; i < segments->len; i++) {
+        const struct segment *segment = &g_array_index(segments, struct segment, i);
+        Elf64_Phdr program = {.p_type = PT_LOAD,
+                              .p_flags = PF_R,
+                              .p_offset = file->len,
+                              .p_vaddr = segment->address,
+                              .p_paddr = segment->address,
+                              .p_filesz = segment->size,
+                              .p_memsz = segment->size};
+        memcpy(file->str + sizeof header + i * sizeof program, &program, sizeof program);
+        g_string_append_len(file, (const char *)segment->bytes, (gssize)segment->size);
+    }
+    return g_string_free_to_bytes(file);
 }
 
 static struct segment read_section(Elf_Scn *section, GElf_Shdr *header)
@@ -53,4 +82,22 @@ struct segment symbols_find_section(const struct symbols *symbols, const char *n
             return segment;
     }
     return (struct segment){0};
+}
+
+bool symbols_find_variable(const struct symbols *symbols, const char *name, uint64_t *address)
+{
+    Elf *elf = symbols_elf(symbols);
+    GElf_Shdr header;
+    size_t count;
+    g_autofree struct elf_symbol *table =
+        elf_read_symbols(elf, elf_find_section(elf, NULL, SHT_SYMTAB, &header), &count);
+    for (size_t i = 0; i < count; i++) {
+        /* Link-time optimisation may add a suffix, such as ".lto_priv.0". */
+        if (table[i].type == STT_OBJECT && table[i].section != 0 &&
+            g_str_has_prefix(table[i].name, name) && strchr(".", table[i].name[strlen(name)])) {
+            *address = table[i].value;
+            return true;
+        }
+    }
+    return false;
 }

@@ -16,10 +16,16 @@ struct segment {
  */
 bool segments_read_core(const uint8_t *bytes, size_t size, GArray *segments, GError **error);
 
+/* A core file of just these segments. It names no processor. */
+GBytes *segments_write_core(const GArray *segments);
+
 /* Appends the sections that an executable loads. */
 void symbols_add_sections(const struct symbols *symbols, GArray *segments);
 
 /* Its size is 0 if there is no such section. */
 struct segment symbols_find_section(const struct symbols *symbols, const char *name);
+
+/* Returns false if the symbol table has no such variable. */
+bool symbols_find_variable(const struct symbols *symbols, const char *name, uint64_t *address);
 
 #endif

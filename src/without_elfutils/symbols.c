@@ -5,7 +5,6 @@
 #include "control/elf_catalogue.h"
 #include "symbols/segments.h"
 
-
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
 
@@ -41,6 +40,9 @@ NEVER_CALLED(uint64_t symbols_base_address(const struct symbols *symbols))
 NEVER_CALLED(const char *symbols_build_id(const struct symbols *symbols))
 NEVER_CALLED(void symbols_add_sections(const struct symbols *symbols, GArray *segments))
 NEVER_CALLED(struct segment symbols_find_section(const struct symbols *symbols, const char *name))
+NEVER_CALLED(bool symbols_find_variable(const struct symbols *symbols, const char *name,
+                                        uint64_t *address))
+NEVER_CALLED(GBytes *segments_write_core(const GArray *segments))
 NEVER_CALLED(struct elf_catalogue *elf_catalogue_create(struct symbols *symbols, GError **error))
 NEVER_CALLED(void elf_catalogue_destroy(struct elf_catalogue *catalogue))
 

@@ -43,6 +43,7 @@ foreach(source ${harnesses})
   target_link_libraries(${name} PRIVATE support)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
+target_link_options(fuzz_gdb PRIVATE LINKER:--wrap=link_connect,--wrap=link_write,--wrap=g_usleep)
 target_link_options(fuzz_replies PRIVATE LINKER:--wrap=link_open,--wrap=link_write)
 
 set(recorder ${contrail_SOURCE_DIR}/recorder)

@@ -264,6 +264,15 @@ class Seeds:
                 b"enable a; stop on b\0" + reply(bytes(64)) + reply(b"no match", 18, 1, True),
                 b"only " + names + b"\nremove 1\0" + reply(bytes(64)) + reply() * 6]
 
+    def gdb_replies(self):
+        def packets(*texts):
+            return b"".join(b"+$%s#%02x" % (text, sum(text) % 256) for text in texts)
+
+        qemu = (b"PacketSize=1000", b"T05", b"ENABLE=1", b"O" + b"paused".hex().encode(), b"OK")
+        return [packets(*qemu, b"372e32", b"0*~" * 2, b"E14"),
+                packets(b"QNonStop+", b"S00", b"S02", b"ab" * 50, b"0* ", b"OK", b"OK", b"OK"),
+                b"-%Stop:T05#99$x#00" + packets(b"", b"S05", b"", b"", b"00" * 99)]
+
     def object(self):
         source = self.scratch / "a.c"
         source.write_text("int f(int); static int g(void) { return f(1); } void *h = g;")

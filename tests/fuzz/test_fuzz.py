@@ -36,6 +36,7 @@ FUZZERS = {
     "ini": Fuzzer("ini", 1500, 2000, "ini.c tld.c"),
     "control_requests": Fuzzer("requests", 512, 4000, "maps/syntax/*.c"),
     "control_replies": Fuzzer("replies", 1024, 2000, "maps/syntax/*.c"),
+    "gdb_replies": Fuzzer("gdb", 1024, 4000, "gdb/*.c"),
     "object": Fuzzer("object", 4096, 4000, ""),
     "executable": Fuzzer("executable", 8192, 1500, ""),
 }

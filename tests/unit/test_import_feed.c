@@ -31,6 +31,15 @@ char *import_find_in_directory(G_GNUC_UNUSED const char *path)
     return NULL;
 }
 
+struct source *import_fetch_memory(G_GNUC_UNUSED const char *url,
+                                   G_GNUC_UNUSED const struct source_options *source_options,
+                                   G_GNUC_UNUSED const struct import_options *options,
+                                   G_GNUC_UNUSED struct report *report,
+                                   G_GNUC_UNUSED GError **error)
+{
+    return NULL;
+}
+
 struct import *import_create(G_GNUC_UNUSED struct source *source,
                              G_GNUC_UNUSED const struct import_options *options,
                              struct packet_sink *sink, G_GNUC_UNUSED struct report *report)

@@ -200,7 +200,7 @@ struct byte_sink *capture_create(struct import_context *context, const char *nam
     receiver_init(&capture->receiver, context, capture->name, forecast_create_for_frames(path));
 
     bool is_file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR);
-    capture->is_image = is_file && file_is_image(path);
+    capture->is_image = source_is_memory(context->source) || (is_file && file_is_image(path));
     if (!is_file || capture->is_image)
         capture->undecided = backlog_create();
     return &capture->sink;

@@ -45,6 +45,14 @@ bool image_has_recorder(const uint8_t *bytes, size_t size)
     return size > 0 && find_anchor(bytes, size, &big_endian);
 }
 
+bool image_read_anchor(const uint8_t *bytes, struct contrail_anchor *anchor)
+{
+    bool big_endian;
+    bool is_anchor = find_anchor(bytes, sizeof *anchor, &big_endian);
+    *anchor = wire_read_anchor(bytes, big_endian);
+    return is_anchor;
+}
+
 static bool report_missing(const struct image *image, const char *what, uint64_t address,
                            GError **error)
 {
@@ -234,7 +242,8 @@ static struct image *image_create(struct import_context *context, const char *na
         .context = context,
         .name = name,
         .anchor = wire_read_anchor(anchor, big_endian),
-        .memory = {.segments = g_array_new(false, false, sizeof(struct segment)),
+        .memory = {.reader = context->memory_reader,
+                   .segments = g_array_new(false, false, sizeof(struct segment)),
                    .is_big_endian = big_endian},
         .forecast = forecast_create(),
         .packets = g_array_new(false, false, sizeof(struct wire_packet)),
@@ -262,6 +271,14 @@ static struct image *image_create(struct import_context *context, const char *na
         return NULL;
     memory_describe_registered(&image->memory, image->boot, image->anchor.tables_address);
     return g_steal_pointer(&image);
+}
+
+void image_visit(struct import_context *context, const char *name, const uint8_t *anchor)
+{
+    AUTO(image)
+    image = image_create(context, name, anchor, sizeof(struct contrail_anchor), NULL, NULL);
+    if (image)
+        memory_read_journal(&image->memory, &image->anchor, boot_journal(image->boot));
 }
 
 static gint compare_packets(gconstpointer a, gconstpointer b)

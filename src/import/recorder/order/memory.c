@@ -9,6 +9,10 @@ enum {
 
 const uint8_t *memory_at(const struct memory *memory, uint64_t address, uint64_t size)
 {
+    const uint8_t *bytes =
+        memory->reader ? memory->reader->read(memory->reader, address, size) : NULL;
+    if (bytes)
+        return bytes;
     for (guint i = 0; i < memory->segments->len; i++) {
         const struct segment *segment = &g_array_index(memory->segments, struct segment, i);
         uint64_t offset = address - segment->address;
@@ -91,8 +95,10 @@ bool memory_describe_linked(struct memory *memory, struct boot_import *boot,
     struct segment section = symbols_find_section(elf, "contrail_descriptions");
     g_array_append_val(unloaded, section);
     struct memory descriptions = *memory;
-    if (is_in_elf)
+    if (is_in_elf) {
+        descriptions.reader = NULL;
         descriptions.segments = unloaded;
+    }
     if (!describe_linked(memory, &descriptions, identity, NULL))
         return error_set(error, ERROR_INVALID,
                          "%s: the ELF file does not have the descriptions of the target's events",

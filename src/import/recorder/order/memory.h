@@ -5,10 +5,16 @@
 #include "import/recorder/order/boot.h"
 #include "symbols/segments.h"
 
+/* The memory of a target that is still there. What it gives is borrowed, and NULL if unreadable. */
+struct memory_reader {
+    const uint8_t *(*read)(struct memory_reader *reader, uint64_t address, uint64_t size);
+};
+
 struct memory {
     GArray *segments; /* Of struct segment. The first that has an address counts. */
     bool is_big_endian;
     unsigned pointer_size;
+    struct memory_reader *reader; /* Optional. It comes before the segments. */
 };
 
 /* Returns NULL unless all the bytes are there. */

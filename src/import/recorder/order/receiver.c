@@ -103,7 +103,7 @@ static bool take_identity(struct receiver *receiver, const struct wire_frame *fr
         return true;
     }
     g_autoptr(GArray) segments = g_array_new(false, false, sizeof(struct segment));
-    struct memory memory = {segments, frame->is_big_endian, identity.pointer_size};
+    struct memory memory = {segments, frame->is_big_endian, identity.pointer_size, NULL};
     return memory_describe_linked(&memory, receiver->boot, &identity, receiver->context,
                                   receiver->name, error);
 }
