@@ -31,6 +31,7 @@ struct contrail_recorder {
         struct contrail_change change;
         uint32_t words[sizeof(struct contrail_change) / 4];
     } changes[CONTRAIL_MAX_CHANGES];
+    struct contrail_packed_history history;
 
     struct contrail_table linked; /* The first of the list. */
     struct contrail_name_slot *names;
@@ -61,6 +62,9 @@ extern struct contrail_recorder contrail_recorder;
 
 /* A loop that the compiler cannot turn into a call, because there may be no C library. */
 void contrail_copy(void *to, const void *from, size_t size);
+
+/* The one copy of contrail_crc() and its table. */
+uint32_t contrail_core_crc(uint32_t crc, const void *data, size_t size);
 
 int64_t contrail_clock_ns(const struct contrail_clock *clock, uint64_t cycles);
 

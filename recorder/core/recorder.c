@@ -3,6 +3,11 @@
 
 struct contrail_recorder contrail_recorder;
 
+uint32_t contrail_core_crc(uint32_t crc, const void *data, size_t size)
+{
+    return contrail_crc(crc, data, size);
+}
+
 static bool is_valid(const struct contrail_config *config)
 {
     uint32_t size = config->packet_size;
@@ -19,8 +24,9 @@ static void fill_identity(struct contrail_identity *identity, const struct contr
     identity->events_address = (uintptr_t)events;
     identity->event_count = (uint16_t)(CONTRAIL_EVENTS_END - events);
     for (uint32_t i = 0; !CONTRAIL_DESCRIPTIONS_IN_ELF && i < identity->event_count; i++)
-        identity->description_crc = contrail_crc(identity->description_crc, events[i].description,
-                                                 contrail_description_size(&events[i]));
+        identity->description_crc =
+            contrail_core_crc(identity->description_crc, events[i].description,
+                              contrail_description_size(&events[i]));
     identity->process = config->process;
     identity->ring_count = CONTRAIL_RING_COUNT;
     identity->pointer_size = sizeof(void *);
@@ -48,7 +54,7 @@ static void fill_anchor(struct contrail_anchor *anchor, const struct contrail_co
     anchor->packet_size = config->packet_size;
     anchor->packet_count = config->packet_count;
     anchor->name_count = config->name_count;
-    anchor->crc = contrail_crc(0, anchor, offsetof(struct contrail_anchor, crc));
+    anchor->crc = contrail_core_crc(0, anchor, offsetof(struct contrail_anchor, crc));
 }
 
 bool contrail_start(const struct contrail_config *config)

@@ -101,7 +101,7 @@ static void end_request(struct contrail_control *control)
     size_t size = control->request_size;
     if (size < CONTRAIL_REQUEST_TEXT_AT || is_sending_reply(control) ||
         !is_hex(request + PREFIX_SIZE, CONTRAIL_REQUEST_ACTION_AT - PREFIX_SIZE) ||
-        contrail_crc(0, request + CONTRAIL_REQUEST_ID_AT, size - CONTRAIL_REQUEST_ID_AT) !=
+        contrail_core_crc(0, request + CONTRAIL_REQUEST_ID_AT, size - CONTRAIL_REQUEST_ID_AT) !=
             read_hex(request + CONTRAIL_REQUEST_CRC_AT))
         return;
     request[size] = '\0';
@@ -135,8 +135,10 @@ static bool take_turn(struct contrail_stream_guest *guest, uint64_t now_cycles)
     if (!control->is_reply_due)
         return now_cycles < control->silent_until_cycles &&
                (control->silent_until_cycles == UINT64_MAX || !control->stream->is_finishing);
-    contrail_frame_begin(&control->stream->frame, CONTRAIL_FRAME_REPLY, &control->reply,
-                         sizeof control->reply, control->reply_text, control->reply_size);
+    struct contrail_frame *frame = &control->stream->frame;
+    contrail_copy(&frame->head.reply, &control->reply, sizeof control->reply);
+    contrail_frame_begin_with(frame, CONTRAIL_FRAME_REPLY, sizeof control->reply,
+                              control->reply_text, control->reply_size);
     control->is_reply_due = false;
     return true;
 }

@@ -100,8 +100,7 @@ static void measure_before(struct run *run, const void *records, uint32_t size,
     run->last_switch = NULL;
     for (run->size = run->count = 0; run->size < size; run->count++) {
         const struct contrail_record *record = (const void *)((const uint8_t *)records + run->size);
-        /* After a crash the ring may have been scribbled on. */
-        if (record->size < sizeof *record || record->size > size - run->size ||
+        if (!contrail_record_is_within(record, size - run->size) ||
             contrail_record_cycles(begin_cycles, record->cycles) >= cycles)
             return;
         if (record->id == switch_id)

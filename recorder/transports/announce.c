@@ -19,23 +19,21 @@ void contrail_announcer_restart(struct contrail_announcer *announcer)
 }
 
 /* Fails if the change is being written, or has been overwritten since it was counted. */
-static bool load_change(uint32_t number, union contrail_change_words *copy)
+static bool load_change(uint32_t number, struct contrail_frame *frame)
 {
     union contrail_change_words *slot = &contrail_recorder.changes[number % CONTRAIL_MAX_CHANGES];
     /* The loads pair with contrail_note_change(). The first is of the number. */
     for (size_t i = 0; i < sizeof slot->words / 4; i++)
-        copy->words[i] = CONTRAIL_LOAD(slot->words[i], ACQUIRE);
-    return copy->change.number == number && CONTRAIL_LOAD(slot->change.number, RELAXED) == number;
+        frame->head.words[i] = CONTRAIL_LOAD(slot->words[i], ACQUIRE);
+    return frame->head.change.number == number &&
+           CONTRAIL_LOAD(slot->change.number, RELAXED) == number;
 }
 
 static void load_state(struct contrail_state *state, uint32_t first_id)
 {
     struct contrail_journal *journal = &contrail_recorder.journal;
-    struct contrail_clock clock;
-    contrail_clock_get(&clock);
     state->first_cycles = contrail_load_pair(&journal->first_cycles);
     state->last_cycles = contrail_load_pair(&journal->last_cycles);
-    state->unix_offset_ns = clock.unix_offset_ns;
     state->first_id = (uint16_t)first_id;
     state->is_last = !contrail_event_by_id(first_id + CONTRAIL_STATE_EVENTS);
     for (size_t kind = 0; kind < sizeof state->is_off; kind++)
@@ -49,13 +47,17 @@ static void load_state(struct contrail_state *state, uint32_t first_id)
 
 static bool announce_state(struct contrail_announcer *announcer, struct contrail_frame *frame)
 {
-    struct contrail_state state;
-    load_state(&state, announcer->next_state_id);
-    state.change_count = announcer->told_changes;
-    if (state.change_count != CONTRAIL_LOAD(contrail_recorder.journal.count, SEQ_CST))
+    struct contrail_state *state = &frame->head.state;
+    /* The head has room for the clock until the state is loaded over it. */
+    contrail_clock_get(&frame->head.packet.clock);
+    state->unix_offset_ns = frame->head.packet.clock.unix_offset_ns;
+    load_state(state, announcer->next_state_id);
+    state->change_count = announcer->told_changes;
+    if (state->change_count != CONTRAIL_LOAD(contrail_recorder.journal.count, SEQ_CST))
         return false;
-    contrail_frame_begin(frame, CONTRAIL_FRAME_STATE, &state, sizeof state, NULL, 0);
-    announcer->next_state_id = state.is_last ? 0 : announcer->next_state_id + CONTRAIL_STATE_EVENTS;
+    announcer->next_state_id =
+        state->is_last ? 0 : announcer->next_state_id + CONTRAIL_STATE_EVENTS;
+    contrail_frame_begin(frame, CONTRAIL_FRAME_STATE, sizeof *state);
     return true;
 }
 
@@ -69,23 +71,21 @@ bool contrail_announce_change(struct contrail_announcer *announcer, struct contr
         announcer->told_changes = count - CONTRAIL_MAX_CHANGES;
     if (has_missed_some || announcer->next_state_id > 0)
         announcer->next_state_id = 1;
-    union contrail_change_words copy;
-    if (!load_change(announcer->told_changes + 1, &copy))
+    if (!load_change(announcer->told_changes + 1, frame))
         return false;
     announcer->told_changes++;
-    contrail_frame_begin(frame, CONTRAIL_FRAME_CHANGE, &copy, sizeof copy, NULL, 0);
+    contrail_frame_begin(frame, CONTRAIL_FRAME_CHANGE, sizeof frame->head.change);
     return true;
 }
 
-/* Fails if the name is changing, in which case has_new_names will bring us back. */
-static bool load_name(struct contrail_name_slot *slot, struct contrail_name_slot *copy)
+/* Returns its revision, or 0 if it is changing, in which case has_new_names will bring us back. */
+static uint32_t load_name(struct contrail_name_slot *slot, struct contrail_frame *frame)
 {
     /* The loads pair with contrail_name_store(). */
-    copy->revision = CONTRAIL_LOAD(slot->revision, SEQ_CST);
+    uint32_t revision = CONTRAIL_LOAD(slot->revision, SEQ_CST);
     for (size_t i = 0; i < sizeof slot->words / 4; i++)
-        copy->words[i] = CONTRAIL_LOAD(slot->words[i], ACQUIRE);
-    return copy->revision != 0 && copy->revision % 2 == 0 &&
-           copy->revision == CONTRAIL_LOAD(slot->revision, RELAXED);
+        frame->head.words[i] = CONTRAIL_LOAD(slot->words[i], ACQUIRE);
+    return revision % 2 == 0 && revision == CONTRAIL_LOAD(slot->revision, RELAXED) ? revision : 0;
 }
 
 static bool announce_name(struct contrail_announcer *announcer, struct contrail_frame *frame)
@@ -94,12 +94,11 @@ static bool announce_name(struct contrail_announcer *announcer, struct contrail_
     for (;;) {
         while (announcer->next_name < recorder->anchor.name_count) {
             struct contrail_name_slot *slot = &recorder->names[announcer->next_name++];
-            struct contrail_name_slot copy;
-            if (!load_name(slot, &copy) ||
-                (copy.revision == slot->announced_revision && !announcer->tells_all_names))
+            uint32_t revision = load_name(slot, frame);
+            if (!revision || (revision == slot->announced_revision && !announcer->tells_all_names))
                 continue;
-            slot->announced_revision = copy.revision;
-            contrail_frame_begin(frame, CONTRAIL_FRAME_NAME, &copy.name, sizeof copy.name, NULL, 0);
+            slot->announced_revision = revision;
+            contrail_frame_begin(frame, CONTRAIL_FRAME_NAME, sizeof frame->head.name);
             return true;
         }
         /* One pass to a turn, so that names which never settle cannot keep the packets back. */
@@ -107,7 +106,7 @@ static bool announce_name(struct contrail_announcer *announcer, struct contrail_
         announcer->next_name = NOT_SCANNING;
         if (announcer->tells_all_names) {
             announcer->tells_all_names = false;
-            contrail_frame_begin(frame, CONTRAIL_FRAME_ANNOUNCED, NULL, 0, NULL, 0);
+            contrail_frame_begin(frame, CONTRAIL_FRAME_ANNOUNCED, 0);
             return true;
         }
         if (has_just_scanned || !CONTRAIL_LOAD(recorder->has_new_names, SEQ_CST))
@@ -120,13 +119,11 @@ static bool announce_name(struct contrail_announcer *announcer, struct contrail_
 /* A copy, because a port may learn more of its abilities while the frame is on its way. */
 static void announce_identity(struct contrail_frame *frame)
 {
-    struct {
-        struct contrail_identity identity;
-        struct contrail_abilities abilities;
-    } copy;
-    contrail_copy(&copy.identity, &contrail_recorder.anchor.identity, sizeof copy.identity);
-    contrail_copy(&copy.abilities, &contrail_recorder.journal.abilities, sizeof copy.abilities);
-    contrail_frame_begin(frame, CONTRAIL_FRAME_IDENTITY, &copy, sizeof copy, NULL, 0);
+    contrail_copy(&frame->head.target.identity, &contrail_recorder.anchor.identity,
+                  sizeof(struct contrail_identity));
+    contrail_copy(&frame->head.target.abilities, &contrail_recorder.journal.abilities,
+                  sizeof(struct contrail_abilities));
+    contrail_frame_begin(frame, CONTRAIL_FRAME_IDENTITY, sizeof frame->head.target);
 }
 
 bool contrail_announce(struct contrail_announcer *announcer, struct contrail_frame *frame)
@@ -142,8 +139,8 @@ bool contrail_announce(struct contrail_announcer *announcer, struct contrail_fra
     const struct contrail_event *event = contrail_event_by_id(id);
     if (!event)
         return announce_name(announcer, frame);
-    contrail_frame_begin(frame, CONTRAIL_FRAME_DESCRIPTION, &id, sizeof id, event->description,
-                         contrail_description_size(event));
-    announcer->told_events = id;
+    announcer->told_events = frame->head.words[0] = id;
+    contrail_frame_begin_with(frame, CONTRAIL_FRAME_DESCRIPTION, sizeof id, event->description,
+                              contrail_description_size(event));
     return true;
 }

@@ -17,7 +17,7 @@ static void write_metadata(struct contrail_directory *directory)
         if (sink && announcer->told_events != told)
             directory->has_failed |= !contrail_write_event_class(sink, told + 1, frame->body);
         while (!directory->has_failed && !contrail_frame_is_sent(frame))
-            directory->has_failed = contrail_frame_send(frame, sink, true, SIZE_MAX) == 0;
+            directory->has_failed = contrail_frame_send_text(frame, sink, SIZE_MAX) == 0;
     }
 }
 
@@ -134,7 +134,7 @@ bool contrail_directory_drain(struct contrail_directory *directory, struct contr
     struct contrail_allowance allowance;
     contrail_allowance_init(&allowance, budget);
     if ((allowance.now_cycles - directory->flush_cycles) * CONTRAIL_FLUSHES_PER_SECOND >=
-        allowance.frequency_hz)
+        allowance.clock.frequency_hz)
         directory->flush_cycles = allowance.now_cycles;
 
     struct contrail_ring *muted = contrail_mute();

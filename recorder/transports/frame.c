@@ -1,10 +1,16 @@
 /* Frames, sent a piece at a time as bytes or as lines of text. */
 #include "internal.h"
 
-static void store_little_endian(uint8_t *bytes, uint32_t value, size_t size)
+_Static_assert(offsetof(struct contrail_frame, head) ==
+                   offsetof(struct contrail_frame, header) + CONTRAIL_FRAME_HEADER_SIZE,
+               "the header and the head leave in one write");
+
+/* At a multiple of 4 bytes into the frame. */
+static void store_little_endian(uint8_t *bytes, uint32_t value)
 {
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = (uint8_t)(value >> 8 * i);
+    if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+        value = value << 24 | (value & 0xff00) << 8 | (value >> 8 & 0xff00) | value >> 24;
+    *(contrail_half *)(void *)bytes = value;
 }
 
 void contrail_frame_clear(struct contrail_frame *frame)
@@ -13,29 +19,34 @@ void contrail_frame_clear(struct contrail_frame *frame)
     frame->line_size = frame->line_sent = 0;
 }
 
-void contrail_frame_begin(struct contrail_frame *frame, enum contrail_frame_type type,
-                          const void *head, size_t head_size, const void *body, size_t body_size)
+void contrail_frame_seal(struct contrail_frame *frame, enum contrail_frame_type type,
+                         size_t head_size)
 {
-    uint8_t *header = frame->head;
-    contrail_copy(header, CONTRAIL_FRAME_MAGIC, CONTRAIL_FRAME_MAGIC_SIZE);
-    header[CONTRAIL_FRAME_VERSION_AT] = CONTRAIL_WIRE_VERSION;
-    header[CONTRAIL_FRAME_TYPE_AT] = (uint8_t)type;
-    header[CONTRAIL_FRAME_BIG_ENDIAN_AT] = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
-    store_little_endian(header + CONTRAIL_FRAME_SIZE_AT, (uint32_t)(head_size + body_size), 2);
-    store_little_endian(header + CONTRAIL_FRAME_SEQUENCE_AT, contrail_recorder.frame_sequence++, 4);
-    store_little_endian(header + CONTRAIL_FRAME_BOOT_AT, contrail_recorder.boot_id, 4);
-    uint32_t crc = contrail_crc(0, header, CONTRAIL_FRAME_HEADER_CRC_AT);
-    store_little_endian(header + CONTRAIL_FRAME_HEADER_CRC_AT, crc, 4);
-    contrail_copy(header + CONTRAIL_FRAME_HEADER_SIZE, head, head_size);
-    /* Going on from the header's CRC ties the content to this header. */
-    crc = contrail_crc(contrail_crc(crc, head, head_size), body, body_size);
-    store_little_endian(frame->crc, crc, CONTRAIL_FRAME_CRC_SIZE);
-
+    uint8_t *header = frame->header;
+    size_t size = head_size + frame->body_size;
     contrail_frame_clear(frame);
     frame->head_size = CONTRAIL_FRAME_HEADER_SIZE + head_size;
-    frame->body = body;
-    frame->body_size = body_size;
-    frame->size = frame->head_size + body_size + CONTRAIL_FRAME_CRC_SIZE;
+    frame->size = CONTRAIL_FRAME_HEADER_SIZE + size + CONTRAIL_FRAME_CRC_SIZE;
+
+    const uint8_t *magic = (const uint8_t *)CONTRAIL_FRAME_MAGIC;
+    uint32_t is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+    store_little_endian(header, (uint32_t)(magic[0] | magic[1] << 8 | magic[2] << 16 |
+                                           CONTRAIL_WIRE_VERSION << 24));
+    store_little_endian(header + CONTRAIL_FRAME_TYPE_AT,
+                        type | is_big_endian << 8 | (uint32_t)size << 16);
+    store_little_endian(header + CONTRAIL_FRAME_SEQUENCE_AT, contrail_recorder.frame_sequence++);
+    store_little_endian(header + CONTRAIL_FRAME_BOOT_AT, contrail_recorder.boot_id);
+    uint32_t crc = contrail_core_crc(0, header, CONTRAIL_FRAME_HEADER_CRC_AT);
+    store_little_endian(header + CONTRAIL_FRAME_HEADER_CRC_AT, crc);
+    /* Going on from the header's CRC ties the content to this header. */
+    crc = contrail_core_crc(crc, &frame->head, head_size);
+    store_little_endian(frame->crc, contrail_core_crc(crc, frame->body, frame->body_size));
+}
+
+void contrail_frame_begin(struct contrail_frame *frame, enum contrail_frame_type type,
+                          size_t head_size)
+{
+    contrail_frame_begin_with(frame, type, head_size, NULL, 0);
 }
 
 /* The next bytes that lie together. */
@@ -44,7 +55,7 @@ static const uint8_t *next_run(const struct contrail_frame *frame, size_t *size)
     size_t body_end = frame->head_size + frame->body_size;
     if (frame->taken < frame->head_size) {
         *size = frame->head_size - frame->taken;
-        return frame->head + frame->taken;
+        return (const uint8_t *)frame + offsetof(struct contrail_frame, header) + frame->taken;
     }
     if (frame->taken < body_end) {
         *size = body_end - frame->taken;
@@ -77,19 +88,22 @@ static void fill_line(struct contrail_frame *frame)
     frame->line_sent = 0;
 }
 
-size_t contrail_frame_send(struct contrail_frame *frame, struct contrail_sink *sink, bool as_text,
-                           size_t limit)
+size_t contrail_frame_send_bytes(struct contrail_frame *frame, struct contrail_sink *sink,
+                                 size_t limit)
 {
     size_t size;
-    if (!as_text) {
-        const uint8_t *run = next_run(frame, &size);
-        size = sink->write(sink, run, size < limit ? size : limit);
-        frame->taken += size;
-        return size;
-    }
+    const uint8_t *run = next_run(frame, &size);
+    size = sink->write(sink, run, size < limit ? size : limit);
+    frame->taken += size;
+    return size;
+}
+
+size_t contrail_frame_send_text(struct contrail_frame *frame, struct contrail_sink *sink,
+                                size_t limit)
+{
     if (frame->line_sent == frame->line_size)
         fill_line(frame);
-    size = (size_t)frame->line_size - frame->line_sent;
+    size_t size = (size_t)frame->line_size - frame->line_sent;
     size = sink->write(sink, frame->line + frame->line_sent, size < limit ? size : limit);
     frame->line_sent = (uint8_t)(frame->line_sent + size);
     return size;

@@ -55,14 +55,13 @@ contrail_chunk_record(const struct contrail_chunk *chunk, uint32_t offset)
     return (const struct contrail_record *)(const void *)(chunk->records + offset);
 }
 
-/* ---- budget.c ---- */
+/* After a crash the ring may have been scribbled on. */
+static inline bool contrail_record_is_within(const struct contrail_record *record, uint32_t size)
+{
+    return record->size >= sizeof *record && record->size <= size;
+}
 
-struct contrail_allowance {
-    size_t bytes;
-    uint64_t now_cycles;
-    uint64_t deadline_cycles;
-    uint64_t frequency_hz;
-};
+/* ---- budget.c ---- */
 
 void contrail_allowance_init(struct contrail_allowance *allowance, struct contrail_budget budget);
 bool contrail_allowance_is_spent(const struct contrail_allowance *allowance);
@@ -71,18 +70,29 @@ bool contrail_allowance_is_spent(const struct contrail_allowance *allowance);
 
 void contrail_frame_clear(struct contrail_frame *frame);
 
-/* Copies the head, of at most a packet header's size, and borrows the body. */
+/* The content is so much of the frame's head, and then the body, which is borrowed. */
+void contrail_frame_seal(struct contrail_frame *frame, enum contrail_frame_type type,
+                         size_t head_size);
+
+/* The same with no body. */
 void contrail_frame_begin(struct contrail_frame *frame, enum contrail_frame_type type,
-                          const void *head, size_t head_size, const void *body, size_t body_size);
+                          size_t head_size);
+
+static inline void contrail_frame_begin_with(struct contrail_frame *frame,
+                                             enum contrail_frame_type type, size_t head_size,
+                                             const void *body, size_t body_size)
+{
+    frame->body = body;
+    frame->body_size = body_size;
+    contrail_frame_seal(frame, type, head_size);
+}
 
 static inline bool contrail_frame_is_sent(const struct contrail_frame *frame)
 {
     return frame->taken == frame->size && frame->line_sent == frame->line_size;
 }
 
-/* Makes one write of at most `limit` bytes, and returns what the sink took. */
-size_t contrail_frame_send(struct contrail_frame *frame, struct contrail_sink *sink, bool as_text,
-                           size_t limit);
+/* The two senders make one write of at most `limit` bytes, and return what the sink took. */
 
 /* ---- announce.c ---- */
 
@@ -99,8 +109,61 @@ bool contrail_announce(struct contrail_announcer *announcer, struct contrail_fra
 
 /* ---- pack.c ---- */
 
-/* Shortens the chunk to what fits. Returns the packed size, or 0 if not even one record fits. */
-size_t contrail_pack(struct contrail_chunk *chunk, uint8_t *buffer, size_t capacity);
+/*
+ * The blocks that have been packed, in a stream's buffer or in the history. There is one queue, so
+ * that a dump finds what a stream has taken from the rings and not sent. Block n lies in place n
+ * modulo the count, and each store leaves the queue fit for a dump to read.
+ */
+struct contrail_queue {
+    uint32_t *words;
+    uint32_t block_words;
+    uint32_t block_count;
+    uint32_t opened;
+    uint32_t closed;
+    uint32_t sent;
+    uint64_t due_cycles; /* A mark of this time or later must wait for the open block. */
+};
+
+extern struct contrail_queue contrail_queue;
+
+/* The queue must be empty. */
+void contrail_queue_use(void *memory, size_t size);
+
+static inline bool contrail_has_history(void)
+{
+    return contrail_recorder.history.block_count > 0;
+}
+
+static inline uint32_t *contrail_queue_block(uint32_t number)
+{
+    const struct contrail_queue *queue = &contrail_queue;
+    return queue->words + (size_t)(number % queue->block_count) * queue->block_words;
+}
+
+static inline void contrail_queue_close(void)
+{
+    CONTRAIL_STORE(contrail_queue.closed, contrail_queue.opened, RELEASE);
+}
+
+/* Whether packing would overwrite a block that has not been sent. */
+static inline bool contrail_queue_is_full(void)
+{
+    uint32_t count = contrail_queue.closed - contrail_queue.sent;
+    return count > 0 && count == contrail_queue.block_count;
+}
+
+/*
+ * contrail_pack() moves as much of a chunk to the queue as the open block holds, and releases the
+ * chunk. An empty queue first moves to the stream's buffer, unless it is the history. Returns
+ * false, with the chunk as it was, if no block could hold the first record.
+ */
+
+/* ---- stream.c ---- */
+
+/* As contrail_stream_init_with(), but the stream first sends whatever the queue holds. */
+void contrail_stream_start(struct contrail_stream *stream,
+                           const struct contrail_stream_config *config, contrail_packer *pack,
+                           contrail_sender *send);
 
 /* ---- metadata.c ---- */
 

@@ -110,8 +110,7 @@ void contrail_chunk_shorten(struct contrail_chunk *chunk, uint32_t size)
     uint32_t cycles = (uint32_t)chunk->header.begin_cycles;
     for (uint32_t offset = 0; offset < size; offset = CONTRAIL_ALIGN(content_size), count++) {
         const struct contrail_record *record = contrail_chunk_record(chunk, offset);
-        /* After a crash the ring may have been scribbled on. */
-        if (record->size < sizeof *record || record->size > size - offset)
+        if (!contrail_record_is_within(record, size - offset))
             break;
         content_size = offset + record->size;
         cycles = record->cycles;

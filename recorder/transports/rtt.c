@@ -89,9 +89,8 @@ static bool make_block(struct contrail_rtt *rtt, const struct contrail_rtt_confi
     rtt->up = open_buffer(&rtt->buffers[0], config->up, config->up_size);
     rtt->down = open_buffer(&rtt->buffers[1], config->down, config->down ? config->down_size : 0);
     /* Last, so that a probe finds the block only once it is whole. */
-    __atomic_thread_fence(__ATOMIC_RELEASE);
     for (size_t i = sizeof rtt->header.id; i-- > 0;)
-        ((volatile char *)rtt->header.id)[i] = id_at(i);
+        __atomic_store_n(&rtt->header.id[i], id_at(i), __ATOMIC_RELEASE);
     return true;
 }
 

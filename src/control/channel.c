@@ -40,9 +40,8 @@ static bool take_frame(void *context, const struct wire_frame *frame, G_GNUC_UNU
     bool big_endian = frame->is_big_endian;
     size_t size = frame->size - sizeof(struct contrail_reply);
     channel->has_seen_frames = true;
-    channel->has_seen_events |=
-        frame->type == CONTRAIL_FRAME_PACKET || frame->type == CONTRAIL_FRAME_PACKED;
-    if (!frame->is_intact || frame->version != CONTRAIL_WIRE_VERSION ||
+    channel->has_seen_events |= frame_has_packets(frame);
+    if (!frame->is_intact || !wire_knows_version(frame->version) ||
         frame->type != CONTRAIL_FRAME_REPLY || size > CONTRAIL_REPLY_TEXT_SIZE ||
         load_u32(bytes, big_endian) != channel->request_id)
         return true;

@@ -111,7 +111,7 @@ def crc32c(data, crc=0):
     return crc ^ 0xFFFFFFFF
 
 
-def make_frame(kind, content, sequence, boot=0, version=1):
+def make_frame(kind, content, sequence, boot=0, version=2):
     header = b"\xc1\x43\x9e" + struct.pack("<BBxHII", version, kind, len(content), sequence, boot)
     check = crc32c(header)
     return header + struct.pack("<I", check) + content + struct.pack("<I", crc32c(content, check))

@@ -188,7 +188,7 @@ def request(number, action, text=b"", position=0):
 def replies(stream):
     """The id and whether it is a refusal, for each reply among the frames."""
     return [struct.unpack("<I6xH", match) for match in
-            re.findall(rb"\xc1\x43\x9e\x01\x09.{15}(.{12})", stream, re.S)]
+            re.findall(rb"\xc1\x43\x9e\x02\x09.{15}(.{12})", stream, re.S)]
 
 
 def test_the_target_ignores_damaged_requests():

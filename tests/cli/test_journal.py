@@ -111,7 +111,7 @@ def test_the_state_outlives_a_wrapped_ring():
 
 def test_a_host_that_attaches_late_learns_the_state():
     data = play([*start(), "stream", "deaf 1", "enable odd 0", "numbers 10 10", "drain", "deaf 0",
-                 *["numbers 10 50000", "drain"] * 5, "finish"])[0]
+                 *["numbers 10 50000", "drain"] * 10, "finish"])[0]
     [(gap, begin, end)] = [found for found in gaps(Trace(data)) if found[0][1] != "unknown"]
     assert (gap, end) == (("event", "disabled", "odd"), float("inf")) and begin <= 50100
 

@@ -291,7 +291,7 @@ def test_damage_costs_only_the_damaged_frames(flags, seed):
     survivors = trace.numbered()
     assert survivors == [whole[number] for number in sorted(set(trace.numbers()))]
     assert len(survivors) + trace.lost == len(whole) + 1 - len(trace.named("sched_process_fork"))
-    assert trace.lost <= hits * 59  # A packet's worth.
+    assert trace.lost <= hits * (200 if flags == "packed" else 59)  # A block's or a packet's worth.
     assert re.search(r"frames? (at offset \d+ is|is missing|are missing)", trace.messages)
 
 
@@ -402,7 +402,7 @@ def test_the_bytes_are_as_specified():
 
 
 def test_a_later_version_is_refused_and_later_frame_types_are_skipped():
-    assert "version 2" in contrail("print", "-", stdin=make_frame(1, b"", 0, version=2),
+    assert "version 3" in contrail("print", "-", stdin=make_frame(1, b"", 0, version=3),
                                    status=1).stderr
     frames = list(split_frames(play(f"{STREAM}; numbers 3; stream; finish")[0]))
     frames.insert(1, (200, b"from the future"))

@@ -16,7 +16,7 @@ import traces
 import view_traces
 from harness import ROOT, contrail, run, tool
 from other_tracers import ZEPHYR, write_perf_trace, write_trace, zephyr_story
-from recorder_harness import crc32c
+from recorder_harness import crc32c, split_frames
 from records import Item, Run, Target
 
 HERE = Path(__file__).resolve().parent
@@ -216,7 +216,12 @@ class Seeds:
     def recorder_frames(self):
         return [(FIXTURES / "recorder/version-1/stream.bin").read_bytes(),
                 (FIXTURES / "recorder/version-1/packed-big-endian.bin").read_bytes(),
+                (FIXTURES / "recorder/version-2/big-endian.bin").read_bytes(),
                 first_frames("capture-riscv-smp.log", 6000), first_frames("flight-leon3.log", 5200)]
+
+    def block(self):
+        frames = split_frames((FIXTURES / "recorder/version-2/little-endian.bin").read_bytes())
+        return [content for kind, content in frames if kind == 6]
 
     def ram_image(self):
         images = [small_image(order, pointer) for order in "<>" for pointer in "IQ"]

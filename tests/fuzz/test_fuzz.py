@@ -27,6 +27,7 @@ FUZZERS = {
     "other_tracers": Fuzzer("packets", 6000, 400, ""),
     "archive": Fuzzer("recording", 12000, 200, ""),
     "recorder_frames": Fuzzer("frames", 6500, 400, "import/recorder/**/*.c"),
+    "block": Fuzzer("block", 1024, 20000, "blocks.c"),
     "ram_image": Fuzzer("image", 2048, 600, ""),
     "hex_image": Fuzzer("hex", 3000, 400, ""),
     "format_string": Fuzzer("format", 128, 1000, "print/**/f*.c"),

@@ -69,6 +69,16 @@ CONTRAIL_CHECK_COUNTER(contrail_port_counter());
 #define CONTRAIL_MAX_CHANGES 16
 #endif
 
+/* The different records that packing remembers, up to 256. Each takes 36 bytes of RAM. */
+#ifndef CONTRAIL_MODEL_SLOTS
+#define CONTRAIL_MODEL_SLOTS 48
+#endif
+
+/* What contrail_dump() packs into. With 0 it packs only if there is a packed history. */
+#ifndef CONTRAIL_DUMP_BUFFER_SIZE
+#define CONTRAIL_DUMP_BUFFER_SIZE 1024
+#endif
+
 #ifndef CONTRAIL_DESCRIPTION_QUALIFIER
 #define CONTRAIL_DESCRIPTION_QUALIFIER const
 #endif

@@ -27,9 +27,35 @@ struct contrail_chunk {
     uint32_t size; /* With the last record's padding. */
 };
 
+/* Private: what is left of a budget. */
+struct contrail_allowance {
+    struct contrail_clock clock;
+    uint64_t now_cycles;
+    uint64_t deadline_cycles;
+    size_t bytes;
+};
+
 /* Private: a frame on its way out. */
 struct contrail_frame {
-    uint8_t head[CONTRAIL_FRAME_HEADER_SIZE + sizeof(struct contrail_packet)];
+    uint32_t padding;
+    uint8_t header[CONTRAIL_FRAME_HEADER_SIZE];
+    /* The start of the content. It is put together here, to spare the stack. */
+    union {
+        struct contrail_packet packet;
+        struct contrail_state state;
+        struct contrail_name name;
+        struct contrail_change change;
+        struct {
+            struct contrail_identity identity;
+            struct contrail_abilities abilities;
+        } target;
+        struct {
+            uint64_t cycles;
+            uint32_t change_count;
+        } mark;
+        struct contrail_reply reply;
+        uint32_t words[sizeof(struct contrail_packet) / 4];
+    } head;
     uint8_t crc[CONTRAIL_FRAME_CRC_SIZE];
     const uint8_t *body;
     size_t head_size;
@@ -58,12 +84,15 @@ struct contrail_stream_config {
     /*
      * Optional room for one packet. Without it packets are sent from where they lie, and a flight
      * recorder drops instead of overwriting while one is on its way.
+     *
+     * Packing needs it, and does best with 2 KB or more: it then fills one block while another is
+     * on its way.
      */
     void *buffer;
     size_t buffer_size;
-    bool is_packed; /* Fewer bytes for more work. It needs the buffer. */
+    bool is_packed; /* Far fewer bytes for more work. */
     bool is_text;   /* Base64 lines, for a console that would mangle binary data. */
-    /* The host hears it all from the start, so descriptions need not repeat a second apart. */
+    /* The host hears it all from the start, so descriptions need not be repeated. */
     bool is_reliable;
 };
 
@@ -73,28 +102,53 @@ struct contrail_stream_guest {
     bool (*take_turn)(struct contrail_stream_guest *guest, uint64_t now_cycles);
 };
 
+/* Private: the parts that not every stream needs. */
+typedef bool contrail_packer(struct contrail_chunk *chunk, const struct contrail_stream_config *to);
+typedef size_t contrail_sender(struct contrail_frame *frame, struct contrail_sink *sink,
+                               size_t limit);
+CONTRAIL_EXTERN contrail_packer contrail_pack;
+CONTRAIL_EXTERN contrail_sender contrail_frame_send_bytes, contrail_frame_send_text;
+
 struct contrail_stream {
     struct contrail_stream_config config;
     /* Private. */
-    struct contrail_stream_guest *guest;
-    struct contrail_chunk chunk;
-    struct contrail_frame frame;
-    struct contrail_announcer announcer;
-    uint64_t flush_cycles;
-    uint64_t announced_cycles;
-    uint32_t frames_since_announcing;
-    bool is_chunk_due; /* It has been taken, and waits for changes to be sent. */
+    bool is_chunk_due; /* It has been taken, and waits for changes and blocks to be sent. */
+    bool is_sending_block;
     bool is_flushing;
     bool is_finishing;
     bool is_repeating;
+    uint32_t frames_since_announcing;
+    uint32_t block_number;
+    contrail_packer *pack;
+    contrail_sender *send;
+    struct contrail_stream_guest *guest;
+    struct contrail_announcer announcer;
+    uint64_t flush_cycles;
+    uint64_t announced_cycles;
+    struct contrail_allowance allowance;
+    struct contrail_chunk chunk;
+    struct contrail_frame frame;
 };
 
-/* After contrail_start(), and again for each new connection. */
-CONTRAIL_EXTERN void contrail_stream_init(struct contrail_stream *stream,
-                                          const struct contrail_stream_config *config);
+/* Private. */
+CONTRAIL_EXTERN void contrail_stream_init_with(struct contrail_stream *stream,
+                                               const struct contrail_stream_config *config,
+                                               contrail_packer *pack, contrail_sender *send);
 
 /*
- * Sends what is ready, and unfinished packets five times a second: call it at least that often.
+ * After contrail_start(), and again for each new connection. Given a constant configuration, the
+ * linker can leave out the code for packing or for text.
+ */
+CONTRAIL_INLINE void contrail_stream_init(struct contrail_stream *stream,
+                                          const struct contrail_stream_config *config)
+{
+    contrail_stream_init_with(stream, config, config->is_packed ? contrail_pack : NULL,
+                              config->is_text ? contrail_frame_send_text
+                                              : contrail_frame_send_bytes);
+}
+
+/*
+ * Sends what is full, and all the rest five times a second: call it at least that often.
  * Returns whether it stopped, for the budget or the sink, with more to send. Given
  * CONTRAIL_CURRENT_THREAD(), the sink's own events are left out, but not those of interrupts or
  * other threads.
@@ -110,6 +164,20 @@ CONTRAIL_EXTERN void contrail_stream_finish(struct contrail_stream *stream);
 
 /* Console text that shares the line must wait for this, or it costs the frame that it cuts. */
 CONTRAIL_EXTERN bool contrail_stream_is_between_frames(const struct contrail_stream *stream);
+
+/* ---- A packed history in RAM ---- */
+
+/*
+ * Gives the recorder memory in which to keep the latest events packed, for dumps, RAM images and
+ * streams to read. Call it once, before any drain. Returns false if there is less than 2 KB.
+ */
+CONTRAIL_EXTERN bool contrail_keep_history(void *memory, size_t size);
+
+/*
+ * A drain: moves the rings' full packets to the history, over its oldest events. Call it before the
+ * rings can wrap, for instance from the tick handler.
+ */
+CONTRAIL_EXTERN void contrail_pack_history(void);
 
 /* ---- A console dump ---- */
 

@@ -1,5 +1,5 @@
 /*
- * The bytes that leave the target: the one header that the recorder and the host share.
+ * The bytes that leave the target: all that the recorder and the host share, with wire_model.h.
  * With docs/wire-format.md it is the specification. The structures have no padding on any target
  * and are in the target's byte order.
  */
@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define CONTRAIL_WIRE_VERSION 1
+#define CONTRAIL_WIRE_VERSION 2
 
 /* ---- Packets and records ---- */
 
@@ -257,6 +257,13 @@ struct contrail_journal {
     uint8_t is_off[CONTRAIL_CHANGE_EVENT];
 };
 
+/* It follows the journal's slots, from version 2 on. A block that is not in use starts with 0. */
+struct contrail_packed_history {
+    uint64_t address;
+    uint32_t block_size;
+    uint32_t block_count; /* 0 if there is no history. */
+};
+
 /* A ring starts with three pointers, its cursor, its limit and its packets, and then this. */
 struct contrail_ring_counts {
     uint32_t events;  /* In the open packet. */
@@ -301,7 +308,7 @@ enum contrail_frame_type {
     CONTRAIL_FRAME_NAME,
     CONTRAIL_FRAME_ANNOUNCED, /* Empty: all of the above have been sent. */
     CONTRAIL_FRAME_PACKET,
-    CONTRAIL_FRAME_PACKED,
+    CONTRAIL_FRAME_PACKED, /* A block. */
     /* 64-bit cycles: everything earlier has been sent. With a journal, a 32-bit count of changes.
      */
     CONTRAIL_FRAME_MARK,
@@ -309,6 +316,7 @@ enum contrail_frame_type {
     CONTRAIL_FRAME_REPLY, /* Of the control channel. */
     CONTRAIL_FRAME_CHANGE,
     CONTRAIL_FRAME_STATE,
+    CONTRAIL_FRAME_HISTORY, /* A block, of which earlier ones may have been overwritten. */
 };
 
 /* As text, a frame is lines of this prefix and base64. TSDL takes them for comments. */
@@ -361,19 +369,36 @@ struct contrail_reply {
     uint16_t is_refusal;
 };
 
-/* ---- Packing ---- */
+/* ---- Packed blocks ---- */
 
-#define CONTRAIL_SWITCH_SIZE 16
+/* Records of one ring with no loss among them. The members are those of a packet. */
+struct contrail_run {
+    struct contrail_clock clock;
+    uint32_t ring;
+    uint32_t thread;
+    uint64_t begin_cycles;
+    uint64_t events_lost;
+    uint64_t events_before;
+    uint64_t events_skipped; /* On purpose. They are in neither of the other counts. */
+};
 
-/* Packing expects the thread that came in to go out next, and its heir to have a similar id. */
-static inline void contrail_predict_switch(uint8_t *prediction, const uint8_t *last)
+#define CONTRAIL_BLOCK_BITS(head) ((head)&0xffffu)
+
+/*
+ * A block is 32-bit words: this one, then the bits of wire_model.h, lowest first. The check is for
+ * memory that has been scribbled on. It reads the word in which the next bit would go.
+ */
+static inline uint32_t contrail_block_head(const uint32_t *words, uint32_t bit_count)
 {
-    for (int i = 0; i < 4; i++) {
-        prediction[i] = prediction[4 + i] = last[4 + i];
-        prediction[8 + i] = 0;
-        prediction[12 + i] = i < 2 ? last[14 + i] : 0;
+    uint32_t check = (words[bit_count / 32] & ((1u << bit_count % 32) - 1)) + bit_count;
+    for (uint32_t i = 0; i < bit_count / 32; i++) {
+        check *= 0x9e3779b1;
+        check = (check ^ check >> 16) + words[i];
     }
+    return (check * 0x9e3779b1 & 0xffff0000) | bit_count;
 }
+
+/* ---- The CRC ---- */
 
 static inline uint32_t contrail_crc_by_nibble(uint32_t state, const uint8_t *bytes, size_t size)
 {

@@ -183,9 +183,15 @@ static bool flush_to_console(bool is_last)
 {
     static struct contrail_sink console = {print};
     static struct contrail_stream stream;
+    static uint32_t buffer[CONTRAIL_DUMP_BUFFER_SIZE / 4 + 1];
+    static const struct contrail_stream_config config = {.sink = &console,
+                                                         .buffer = buffer,
+                                                         .buffer_size = sizeof buffer,
+                                                         .is_packed = true,
+                                                         .is_text = true,
+                                                         .is_reliable = true};
     if (!stream.config.sink)
-        contrail_stream_init(&stream, &(struct contrail_stream_config){
-                                          .sink = &console, .is_text = true, .is_reliable = true});
+        contrail_stream_init(&stream, &config);
     rtems_putc('\n');
     return contrail_rtems_drain_all(&stream, is_last);
 }

@@ -1,6 +1,7 @@
 #include "import/recorder/image.h"
 
 #include "base/error.h"
+#include "import/recorder/order/memory_history.h"
 #include "import/recorder/order/memory_journal.h"
 #include "os/libc.h"
 #include "source/hex_image.h"
@@ -14,6 +15,7 @@ struct image {
     struct memory memory;
     struct forecast *forecast;
     struct boot_import *boot;
+    struct memory_history *history;
     GArray *packets;   /* Of struct wire_packet. */
     GArray *cut_rings; /* Those whose last packet is damaged. */
 };
@@ -88,8 +90,9 @@ static bool read_open_packet(const struct image *image, struct wire_packet *pack
     bool big_endian = image->memory.is_big_endian;
     if (size < sizeof packet->header || size > image->anchor.packet_size)
         return false;
-    *packet = (struct wire_packet){wire_read_packet(slot, big_endian), slot + sizeof packet->header,
-                                   size - sizeof packet->header};
+    *packet = (struct wire_packet){.header = wire_read_packet(slot, big_endian),
+                                   .records = slot + sizeof packet->header,
+                                   .size = size - sizeof packet->header};
     packet->header.event_count = 0;
     for (size_t at = 0; at + sizeof(struct contrail_record) <= packet->size;) {
         size_t record_size = wire_read_record(packet->records + at, big_endian).size;
@@ -125,6 +128,30 @@ static bool read_packet(const struct image *image, const struct ring_view *ring,
     return false;
 }
 
+/*
+ * Adds what the history has of a ring from before its oldest packet, which so many events came
+ * before, whatever became of them. Returns how many of those are kept.
+ */
+static uint64_t collect_history(struct image *image, uint32_t ring, uint64_t before)
+{
+    const GArray *packets = image->history->packets;
+    uint64_t kept = 0;
+    uint64_t end = 0;
+    for (guint i = 0; i < packets->len; i++) {
+        struct wire_packet packet = g_array_index(packets, struct wire_packet, i);
+        uint64_t place = packet.header.events_before;
+        if (packet.header.ring != ring || place < end || place >= before)
+            continue;
+        packet.header.events_before = kept;
+        packet.header.events_lost = place - kept;
+        g_array_append_val(image->packets, packet);
+        kept += packet.header.event_count;
+        end = place + packet.header.event_count;
+    }
+    /* The last may reach into the ring, whose records are then taken for repeats. */
+    return kept - (end - MIN(end, before));
+}
+
 /* As a drainer would, it counts the events that are no longer there as lost. */
 static void collect_packets(struct image *image, const struct ring_view *ring)
 {
@@ -142,13 +169,18 @@ static void collect_packets(struct image *image, const struct ring_view *ring)
                 g_array_append_val(image->cut_rings, ring->index);
             continue;
         }
-        gone = is_first ? packet.header.events_before : gone;
+        if (is_first)
+            gone = packet.header.events_before -
+                   collect_history(image, ring->index,
+                                   packet.header.events_before + packet.header.events_lost);
         is_first = false;
         packet.header.events_lost += gone;
         packet.header.events_before -= gone;
         g_array_append_val(image->packets, packet);
         last.header = packet.header;
     }
+    if (is_first)
+        collect_history(image, ring->index, UINT64_MAX);
     last.header.begin_cycles = INT64_MAX;
     last.header.events_before += last.header.event_count;
     last.header.event_count = 0;
@@ -186,7 +218,7 @@ static bool collect_rings(struct image *image, GError **error)
 static bool check_anchor(const struct image *image, GError **error)
 {
     const struct contrail_anchor *anchor = &image->anchor;
-    if (anchor->version != CONTRAIL_WIRE_VERSION)
+    if (!wire_knows_version(anchor->version))
         return error_set(error, ERROR_UNSUPPORTED,
                          "%s: the recorder's format is version %" PRIu32 ", and this Contrail "
                          "reads up to %d",
@@ -202,6 +234,7 @@ static void image_destroy(struct image *image)
 {
     boot_import_destroy(image->boot);
     forecast_destroy(image->forecast);
+    g_clear_pointer(&image->history, memory_history_destroy);
     g_array_unref(image->memory.segments);
     g_array_unref(image->packets);
     g_array_unref(image->cut_rings);
@@ -263,8 +296,10 @@ static struct image *image_create(struct import_context *context, const char *na
         struct segment raw = {image->anchor.own_address - (size_t)(anchor - bytes), size, bytes};
         g_array_prepend_val(image->memory.segments, raw);
     }
-    if (!check_anchor(image, error) || !boot_add_identity(image->boot, identity, error) ||
-        !collect_rings(image, error))
+    if (!check_anchor(image, error) || !boot_add_identity(image->boot, identity, error))
+        return NULL;
+    image->history = memory_history_create(&image->memory, &image->anchor, context->report, name);
+    if (!collect_rings(image, error))
         return NULL;
     add_names(image);
     if (!memory_describe_linked(&image->memory, image->boot, identity, context, name, error))

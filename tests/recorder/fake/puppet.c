@@ -131,15 +131,14 @@ static void start(void)
 
 static void open_stream(void)
 {
-    static uint8_t buffer[1024];
+    static uint8_t buffer[4096];
     bool has_buffer = strstr(word, "packed") || strstr(word, "copied");
+    size_t buffer_size = argument[0] ? argument[0] : strstr(word, "tight") ? 140 : 1024;
     line.sink.write = write_line;
     contrail_stream_init(&stream, &(struct contrail_stream_config){
                                       .sink = &line.sink,
                                       .buffer = has_buffer ? buffer : NULL,
-                                      .buffer_size = !has_buffer             ? 0
-                                                     : strstr(word, "tight") ? 140
-                                                                             : sizeof buffer,
+                                      .buffer_size = has_buffer ? buffer_size : 0,
                                       .is_packed = strstr(word, "packed"),
                                       .is_text = strstr(word, "text"),
                                       .is_reliable = strstr(word, "reliable"),
@@ -248,6 +247,14 @@ __attribute__((no_sanitize_address)) static void write_image(void)
         putchar(*byte);
 }
 
+static void keep_history(void)
+{
+    static uint8_t history[16384];
+    /* Off by one, as an array of bytes may be. */
+    if (!contrail_keep_history(history + 1, argument[0]))
+        fprintf(stderr, "refused\n");
+}
+
 static void open_directory(void)
 {
     static char path[sizeof word];
@@ -300,6 +307,8 @@ static bool obey_transport(const char *command)
     COMMAND("deaf", line.is_deaf = argument[0])
     COMMAND("noisy", line.records = true)
     COMMAND("say", puts(word))
+    COMMAND("history", keep_history())
+    COMMAND("pack", contrail_pack_history())
     COMMAND("dump", contrail_dump(put))
     COMMAND("image", write_image())
     COMMAND("directory", open_directory())

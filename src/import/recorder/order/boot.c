@@ -491,13 +491,17 @@ bool boot_is_contradicted_by(const struct boot_import *boot, const struct wire_p
 
 /* Returns how many of the packet's records have come before: a dump may repeat a stream's last. */
 static uint64_t count_losses(struct boot_import *boot, struct packet_ring *ring,
-                             const struct contrail_packet *header)
+                             const struct wire_packet *packet)
 {
+    const struct contrail_packet *header = &packet->header;
     uint64_t on_target = header->events_lost - MIN(header->events_lost, ring->events_lost);
     uint64_t missed = header->events_before - MIN(header->events_before, ring->events_sent);
     uint64_t repeated = ring->events_sent - MIN(ring->events_sent, header->events_before);
     boot->lost_on_target += on_target;
-    *(ring->has_packets ? &boot->lost_on_link : &boot->missed_at_start) += missed;
+    if (packet->is_of_history && !ring->is_in_gap)
+        boot->lost_on_target += missed;
+    else
+        *(ring->has_packets ? &boot->lost_on_link : &boot->missed_at_start) += missed;
     ring->new_loss += on_target + missed;
     ring->events_lost += on_target;
     ring->events_sent = MAX(ring->events_sent, header->events_before + header->event_count);
@@ -539,6 +543,8 @@ static void hold(struct boot_import *boot, struct packet_ring *ring,
     };
     memcpy(held->records, packet->records, packet->size);
     memset(held->records + packet->size, 0, PACKET_BLOCK_SLACK);
+    if (repeated > 0) /* A switch among those may have made it wrong. */
+        held->header.thread = CONTRAIL_NO_THREAD;
     for (struct record_run *run = &held->run; repeated > 0; repeated--, run->count--) {
         size_t step = CONTRAIL_ALIGN(wire_read_record(run->at, boot->facts.is_big_endian).size);
         run->at += MIN(step, (size_t)(run->end - run->at));
@@ -566,7 +572,7 @@ bool boot_add_packet(struct boot_import *boot, const struct wire_packet *packet)
     struct packet_ring *ring = add_ring(boot, header->ring);
     bool has_missed =
         header->events_before > ring->events_sent || header->events_lost > ring->events_lost;
-    uint64_t repeated = count_losses(boot, ring, header);
+    uint64_t repeated = count_losses(boot, ring, packet);
     if (ring->is_in_gap && repeated <= header->event_count)
         end_gap(boot, ring, header, has_missed);
     if (repeated < header->event_count) {

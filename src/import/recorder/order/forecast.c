@@ -20,15 +20,15 @@ struct forecast {
     bool is_open; /* There has been a packet since the last end mark. */
     uint32_t next_sequence;
     char *path; /* Until it has been read. */
-    GByteArray *unpacked;
+    struct wire_packets packets;
     GArray *rings;
 };
 
 struct forecast *forecast_create(void)
 {
     struct forecast *forecast = g_new(struct forecast, 1);
-    *forecast = (struct forecast){.unpacked = g_byte_array_new(),
-                                  .rings = g_array_new(false, true, sizeof(struct ring_forecast))};
+    *forecast = (struct forecast){.rings = g_array_new(false, true, sizeof(struct ring_forecast))};
+    wire_packets_init(&forecast->packets);
     return forecast;
 }
 
@@ -43,7 +43,7 @@ struct forecast *forecast_create_for_frames(const char *path)
 void forecast_destroy(struct forecast *forecast)
 {
     g_free(forecast->path);
-    g_byte_array_unref(forecast->unpacked);
+    wire_packets_deinit(&forecast->packets);
     g_array_unref(forecast->rings);
     g_free(forecast);
 }
@@ -71,11 +71,12 @@ static bool take_frame(void *context, const struct wire_frame *frame, G_GNUC_UNU
         !frame->is_intact || (forecast->is_open && frame->sequence != forecast->next_sequence);
     forecast->next_sequence = frame->sequence + 1;
     forecast->is_open &= frame->type != CONTRAIL_FRAME_END;
-    struct wire_packet packet;
-    if (frame_read_packet(frame, forecast->unpacked, &packet)) {
-        forecast_add_packet(forecast, &packet.header);
-        forecast->is_open = true;
-    }
+    if (!frame_read_packets(frame, &forecast->packets))
+        return true;
+    const GArray *list = forecast->packets.list;
+    for (guint i = 0; i < list->len; i++)
+        forecast_add_packet(forecast, &g_array_index(list, struct wire_packet, i).header);
+    forecast->is_open = true;
     return true;
 }
 

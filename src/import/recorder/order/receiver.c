@@ -8,18 +8,16 @@
 void receiver_init(struct receiver *receiver, struct import_context *context, const char *name,
                    struct forecast *forecast)
 {
-    *receiver = (struct receiver){.context = context,
-                                  .name = name,
-                                  .kind = "stream",
-                                  .forecast = forecast,
-                                  .unpacked = g_byte_array_new()};
+    *receiver =
+        (struct receiver){.context = context, .name = name, .kind = "stream", .forecast = forecast};
+    wire_packets_init(&receiver->packets);
 }
 
 void receiver_deinit(struct receiver *receiver)
 {
     g_clear_pointer(&receiver->boot, boot_import_destroy);
     forecast_destroy(receiver->forecast);
-    g_byte_array_unref(receiver->unpacked);
+    wire_packets_deinit(&receiver->packets);
 }
 
 static void end_boot(struct receiver *receiver, enum ending ending)
@@ -55,7 +53,7 @@ static void lose_frame(const struct receiver *receiver, const struct wire_frame 
                        const char *what)
 {
     report_frame(receiver, REPORT_DAMAGE, frame->offset, what);
-    if (frame->type == CONTRAIL_FRAME_PACKET || frame->type == CONTRAIL_FRAME_PACKED)
+    if (frame_has_packets(frame))
         boot_miss_packet(receiver->boot);
     if (frame->type == CONTRAIL_FRAME_CHANGE)
         journal_doubt(boot_journal(receiver->boot));
@@ -108,14 +106,20 @@ static bool take_identity(struct receiver *receiver, const struct wire_frame *fr
                                   receiver->name, error);
 }
 
-static bool take_packet(struct receiver *receiver, const struct wire_frame *frame)
+static bool take_packets(struct receiver *receiver, const struct wire_frame *frame)
 {
-    struct wire_packet packet;
-    if (!frame_read_packet(frame, receiver->unpacked, &packet))
+    if (!frame_read_packets(frame, &receiver->packets))
         return false;
-    if (boot_is_contradicted_by(receiver->boot, &packet))
-        begin_boot(receiver, frame);
-    return boot_add_packet(receiver->boot, &packet);
+    GArray *list = receiver->packets.list;
+    for (guint i = 0; i < list->len; i++) {
+        struct wire_packet *packet = &g_array_index(list, struct wire_packet, i);
+        packet->is_of_history = frame->type == CONTRAIL_FRAME_HISTORY;
+        if (boot_is_contradicted_by(receiver->boot, packet))
+            begin_boot(receiver, frame);
+        if (!boot_add_packet(receiver->boot, packet))
+            return false;
+    }
+    return true;
 }
 
 static bool take_change(struct receiver *receiver, const struct wire_frame *frame)
@@ -171,9 +175,6 @@ static bool take_content(struct receiver *receiver, const struct wire_frame *fra
     case CONTRAIL_FRAME_ANNOUNCED:
         boot_end_announcements(receiver->boot);
         return true;
-    case CONTRAIL_FRAME_PACKET:
-    case CONTRAIL_FRAME_PACKED:
-        return take_packet(receiver, frame);
     case CONTRAIL_FRAME_MARK:
         if (frame->size < sizeof(uint64_t))
             return false;
@@ -187,7 +188,7 @@ static bool take_content(struct receiver *receiver, const struct wire_frame *fra
     case CONTRAIL_FRAME_STATE:
         return take_state(receiver, frame);
     default:
-        return true;
+        return !frame_has_packets(frame) || take_packets(receiver, frame);
     }
 }
 
@@ -195,7 +196,7 @@ bool receiver_take_frame(void *context, const struct wire_frame *frame, GError *
 {
     struct receiver *receiver = context;
     receiver->context->is_recognised = true;
-    if (frame->version != CONTRAIL_WIRE_VERSION)
+    if (!wire_knows_version(frame->version))
         return error_set(error, ERROR_UNSUPPORTED,
                          "%s: the frame at offset %" PRIu64 " is of version %u, and this Contrail "
                          "reads up to %d",

@@ -19,7 +19,7 @@ struct receiver {
     /* A bad frame is reported with the next, since it is none if the user stopped within it. */
     struct wire_frame bad_frame;
     bool has_bad_frame;
-    GByteArray *unpacked;
+    struct wire_packets packets;
 };
 
 /* `name` is the input's, and is borrowed. It takes the forecast over. */

@@ -1,5 +1,8 @@
 #include "import/recorder/wire/frames.h"
 
+#include "import/recorder/wire/blocks.h"
+#include "import/recorder/wire/packed_1.h"
+
 enum {
     ESCAPE = 0x1b,
     PREFIX_SIZE = sizeof CONTRAIL_LINE_PREFIX - 1,
@@ -58,14 +61,18 @@ bool frame_starts_at(const uint8_t *bytes, size_t size)
                load_u32(bytes + CONTRAIL_FRAME_HEADER_CRC_AT, false);
 }
 
-bool frame_read_packet(const struct wire_frame *frame, GByteArray *unpacked,
-                       struct wire_packet *packet)
+bool frame_read_packets(const struct wire_frame *frame, struct wire_packets *packets)
 {
-    if (frame->is_intact && frame->type == CONTRAIL_FRAME_PACKED)
-        return wire_packet_unpack(packet, unpacked, frame->content, frame->size,
-                                  frame->is_big_endian);
-    return frame->is_intact && frame->type == CONTRAIL_FRAME_PACKET &&
-           wire_packet_read(packet, frame->content, frame->size, frame->is_big_endian);
+    if (!frame->is_intact || !frame_has_packets(frame))
+        return false;
+    if (frame->type != CONTRAIL_FRAME_PACKET && frame->version > 1)
+        return block_unpack(packets, frame->content, frame->size, frame->is_big_endian);
+    g_array_set_size(packets->list, 1);
+    struct wire_packet *packet = &g_array_index(packets->list, struct wire_packet, 0);
+    return frame->type == CONTRAIL_FRAME_PACKET
+               ? wire_packet_read(packet, frame->content, frame->size, frame->is_big_endian)
+               : packed_1_unpack(packet, packets->records, frame->content, frame->size,
+                                 frame->is_big_endian);
 }
 
 /* How many bytes it takes to judge what starts here. */

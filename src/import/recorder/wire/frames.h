@@ -30,9 +30,14 @@ bool frame_finder_write(struct frame_finder *finder, const uint8_t *bytes, size_
                         GError **error);
 bool frame_finder_finish(struct frame_finder *finder, GError **error);
 
-/* Returns false unless it holds a packet that is well formed. The records may lie in `unpacked`. */
-bool frame_read_packet(const struct wire_frame *frame, GByteArray *unpacked,
-                       struct wire_packet *packet);
+static inline bool frame_has_packets(const struct wire_frame *frame)
+{
+    return frame->type == CONTRAIL_FRAME_PACKET || frame->type == CONTRAIL_FRAME_PACKED ||
+           (frame->type == CONTRAIL_FRAME_HISTORY && frame->version > 1);
+}
+
+/* Returns false unless it holds packets that are well formed. They may borrow from the frame. */
+bool frame_read_packets(const struct wire_frame *frame, struct wire_packets *packets);
 
 /* Whether a frame's header starts here. */
 bool frame_starts_at(const uint8_t *bytes, size_t size);

@@ -150,12 +150,40 @@ struct contrail_journal wire_read_journal(const uint8_t *bytes, bool big_endian)
     return journal;
 }
 
+struct contrail_packed_history wire_read_packed_history(const uint8_t *bytes, bool big_endian)
+{
+    struct contrail_packed_history history;
+    if (copy(&history, sizeof history, bytes, big_endian))
+        return history;
+    SWAP(history.address);
+    SWAP(history.block_size);
+    SWAP(history.block_count);
+    return history;
+}
+
+struct contrail_run wire_read_run(const uint8_t *bytes, bool big_endian)
+{
+    struct contrail_run run;
+    if (copy(&run, sizeof run, bytes, big_endian))
+        return run;
+    SWAP(run.clock.frequency_hz);
+    SWAP(run.clock.offset_ns);
+    SWAP(run.clock.unix_offset_ns);
+    SWAP(run.ring);
+    SWAP(run.thread);
+    SWAP(run.begin_cycles);
+    SWAP(run.events_lost);
+    SWAP(run.events_before);
+    SWAP(run.events_skipped);
+    return run;
+}
+
 bool wire_packet_read(struct wire_packet *packet, const uint8_t *bytes, size_t size,
                       bool big_endian)
 {
     if (size < sizeof packet->header)
         return false;
-    packet->header = wire_read_packet(bytes, big_endian);
+    *packet = (struct wire_packet){.header = wire_read_packet(bytes, big_endian)};
     size_t content_size = packet->header.content_bits / 8;
     packet->records = bytes + sizeof packet->header;
     packet->size = content_size - sizeof packet->header;
@@ -163,80 +191,14 @@ bool wire_packet_read(struct wire_packet *packet, const uint8_t *bytes, size_t s
            content_size <= MIN(size, CONTRAIL_MAX_PACKET_SIZE);
 }
 
-struct packed {
-    const uint8_t *at;
-    const uint8_t *end;
-    bool has_overrun;
-};
-
-static uint8_t take_byte(struct packed *packed)
+void wire_packets_init(struct wire_packets *packets)
 {
-    packed->has_overrun |= packed->at == packed->end;
-    return packed->has_overrun ? 0 : *packed->at++;
+    packets->list = g_array_new(false, false, sizeof(struct wire_packet));
+    packets->records = g_byte_array_new();
 }
 
-static uint64_t take_number(struct packed *packed)
+void wire_packets_deinit(struct wire_packets *packets)
 {
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = take_byte(packed);
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            break;
-    }
-    return value;
-}
-
-/* Flips bits of what `bytes` holds, in whole groups of eight. */
-static void take_sparse(struct packed *packed, uint8_t *bytes, size_t size)
-{
-    for (size_t group = 0; group < size; group += 8)
-        for (unsigned mask = take_byte(packed); mask; mask &= mask - 1)
-            bytes[group + (size_t)__builtin_ctz(mask)] ^= take_byte(packed);
-}
-
-static void store_record(uint8_t *bytes, struct contrail_record record, bool big_endian)
-{
-    /* Changing the byte order is its own inverse. */
-    record = wire_read_record((const uint8_t *)&record, big_endian);
-    memcpy(bytes, &record, sizeof record);
-}
-
-bool wire_packet_unpack(struct wire_packet *packet, GByteArray *records, const uint8_t *bytes,
-                        size_t size, bool big_endian)
-{
-    static const uint8_t no_switch[CONTRAIL_SWITCH_SIZE];
-    struct packed packed = {bytes, bytes + size, false};
-    uint8_t header[sizeof packet->header] = {0};
-    take_sparse(&packed, header, sizeof header);
-    g_byte_array_set_size(records, CONTRAIL_MAX_PACKET_SIZE);
-    *packet = (struct wire_packet){wire_read_packet(header, big_endian), records->data, 0};
-    packet->header.event_count = 0;
-
-    uint64_t switch_id = take_number(&packed);
-    const uint8_t *last_switch = no_switch;
-    struct contrail_record record = {.cycles = (uint32_t)packet->header.begin_cycles};
-    while (packed.at < packed.end) {
-        uint64_t lead = take_number(&packed);
-        bool is_switch = lead & 1;
-        record.cycles += (uint32_t)(lead >> 1);
-        record.id = (uint16_t)(is_switch ? switch_id : take_number(&packed));
-        uint64_t field_size = is_switch ? CONTRAIL_SWITCH_SIZE : take_number(&packed);
-        size_t room = records->len - packet->size;
-        if (room < sizeof record || field_size > room - sizeof record)
-            return false;
-        record.size = (uint16_t)(sizeof record + field_size);
-        store_record(records->data + packet->size, record, big_endian);
-        uint8_t *fields = records->data + packet->size + sizeof record;
-        if (is_switch) {
-            contrail_predict_switch(fields, last_switch);
-            last_switch = fields;
-        } else {
-            memset(fields, 0, CONTRAIL_ALIGN(field_size));
-        }
-        take_sparse(&packed, fields, field_size);
-        packet->size += CONTRAIL_ALIGN(record.size);
-        packet->header.event_count++;
-    }
-    return !packed.has_overrun;
+    g_array_unref(packets->list);
+    g_byte_array_unref(packets->records);
 }
