@@ -58,6 +58,7 @@ def cortex_m(directory: Path) -> None:
         [[title, instructions(large, name), instructions(small, name), stack]
          for title, name, stack in [
              ("Event of two 32-bit fields", "sample", f"{large['stack']} bytes"),
+             ("CONTRAIL_LOG of two integers", "log", ""),
              ("Thread switch", "switch", ""),
              ("Event that is off", "off", ""),
              ("Worst case: event and packet change", "change", f"{large['change_stack']} bytes")]])

@@ -4,7 +4,7 @@
 # Prints the values of COMMAND OPTION, if it has a fixed few.
 _contrail_values() {
     case "$1 $2" in
-    'print --format') echo text csv jsonl ;;
+    'print --format') echo text csv jsonl short ;;
     'export --format') echo perfetto folded ;;
     'convert --ctf') echo 1.8 1.9 2 ;;
     'link --port') echo posix rtems aarch64 cortex-a cortex-m powerpc riscv sparc ;;

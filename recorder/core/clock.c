@@ -5,8 +5,15 @@
 uint32_t contrail_recent_cycles;
 #endif
 
+#ifdef CONTRAIL_PORT_COUNTER_HAS_STOPPED
+CONTRAIL_LOCAL_(counter_stopped, record_counter_stopped, "counter_stopped", CONTRAIL_KIND_SYSTEM, 0,
+                "");
+#endif
+
 uint64_t contrail_clock_cycles(void)
 {
+    if (contrail_has_recovered())
+        return contrail_recorder.end_cycles;
 #if CONTRAIL_COUNTER_BITS == 64
     return contrail_port_counter();
 #else
@@ -31,6 +38,12 @@ void contrail_clock_poll(void)
         contrail_retire_packets();
     }
     contrail_port_leave(key);
+#endif
+#ifdef CONTRAIL_PORT_COUNTER_HAS_STOPPED
+    contrail_port_key check_key = contrail_mask();
+    if (CONTRAIL_PORT_COUNTER_HAS_STOPPED((uint32_t)contrail_port_counter()))
+        record_counter_stopped();
+    contrail_unmask(check_key);
 #endif
 }
 

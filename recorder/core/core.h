@@ -53,9 +53,61 @@ struct contrail_recorder {
         uint32_t words[sizeof(struct contrail_clock) / 4];
     } clocks[2];
     uint32_t half_wraps; /* Of the low 32 bits, at the last poll. */
+
+#ifdef CONTRAIL_NOINIT
+    uint32_t recoveries;
+    uint32_t was_cut_off; /* By a reset, so that nobody knows when it ended. */
+    uint32_t has_switched_events;
+#endif
 };
 
 extern struct contrail_recorder contrail_recorder;
+
+/*
+ * The blocks that have been packed, in a stream's buffer or in the history. There is one queue, so
+ * that a dump finds what a stream has taken from the rings and not sent. Block n lies in place n
+ * modulo the count, and each store leaves the queue fit for a dump to read.
+ */
+struct contrail_queue {
+    uint32_t *words;
+    uint32_t block_words;
+    uint32_t block_count;
+    uint32_t opened;
+    uint32_t closed;
+    uint32_t sent;
+    uint64_t due_cycles; /* A mark of this time or later must wait for the open block. */
+};
+
+extern struct contrail_queue contrail_queue;
+
+#ifdef CONTRAIL_NOINIT
+
+#define CONTRAIL_KEPT_OVER_RESET CONTRAIL_NOINIT
+
+/* Of this boot. Until it has moved on, the variables above hold what the last boot left. */
+extern enum contrail_boot_stage {
+    CONTRAIL_HAS_BOOTED,
+    CONTRAIL_HAS_RECOVERED,
+    CONTRAIL_HAS_STARTED,
+} contrail_boot_stage;
+
+#define contrail_has_started() (contrail_boot_stage == CONTRAIL_HAS_STARTED)
+#define contrail_has_recovered() (contrail_boot_stage == CONTRAIL_HAS_RECOVERED)
+#define contrail_was_cut_off() (contrail_recorder.was_cut_off != 0)
+
+/* Whether the anchor is whole, and is what this firmware would write. */
+bool contrail_anchor_fits(const struct contrail_config *config);
+/* Clears what the start-up code has not. */
+void contrail_forget(const struct contrail_config *config);
+
+#else
+
+#define CONTRAIL_KEPT_OVER_RESET
+#define contrail_has_started() (contrail_recorder.anchor.version != 0)
+#define contrail_has_recovered() false
+#define contrail_was_cut_off() false
+
+#endif
 
 /* An era is short enough that a packet which began in it can use 32-bit times until it is told. */
 #define CONTRAIL_ERA(cycles) ((uint32_t)((cycles) >> (CONTRAIL_COUNTER_BITS == 64 ? 32 : 31)))

@@ -43,6 +43,9 @@ void contrail_event_set(const struct contrail_event *event, enum contrail_event_
     if (id == 0)
         return;
     bool was_on = contrail_event_get(event) != CONTRAIL_OFF;
+#ifdef CONTRAIL_NOINIT
+    contrail_recorder.has_switched_events |= state == CONTRAIL_OFF;
+#endif
     if (was_on && state == CONTRAIL_OFF)
         contrail_note_change(CONTRAIL_CHANGE_EVENT, id, true, contrail_clock_cycles());
     set_gate(event, id, state);

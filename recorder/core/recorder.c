@@ -1,7 +1,8 @@
 /* Starting. */
 #include "core.h"
 
-struct contrail_recorder contrail_recorder;
+struct contrail_recorder contrail_recorder CONTRAIL_KEPT_OVER_RESET;
+struct contrail_queue contrail_queue CONTRAIL_KEPT_OVER_RESET;
 
 uint32_t contrail_core_crc(uint32_t crc, const void *data, size_t size)
 {
@@ -46,7 +47,7 @@ static void fill_anchor(struct contrail_anchor *anchor, const struct contrail_co
     anchor->magic = CONTRAIL_ANCHOR_MAGIC;
     anchor->version = CONTRAIL_WIRE_VERSION;
     anchor->ring_stride = sizeof(struct contrail_ring);
-    anchor->own_address = (uintptr_t)anchor;
+    anchor->own_address = (uintptr_t)&contrail_recorder.anchor;
     anchor->rings_address = (uintptr_t)contrail_rings;
     anchor->names_address = (uintptr_t)config->names;
     anchor->tables_address = (uintptr_t)&contrail_recorder.linked;
@@ -57,11 +58,50 @@ static void fill_anchor(struct contrail_anchor *anchor, const struct contrail_co
     anchor->crc = contrail_core_crc(0, anchor, offsetof(struct contrail_anchor, crc));
 }
 
+#ifdef CONTRAIL_NOINIT
+
+enum contrail_boot_stage contrail_boot_stage;
+
+static void clear(void *memory, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        ((volatile uint8_t *)memory)[i] = 0;
+}
+
+bool contrail_anchor_fits(const struct contrail_config *config)
+{
+    const struct contrail_anchor *found = &contrail_recorder.anchor;
+    struct contrail_anchor wanted;
+    clear(&wanted, sizeof wanted);
+    fill_anchor(&wanted, config);
+    return found->crc == wanted.crc &&
+           found->crc == contrail_core_crc(0, found, offsetof(struct contrail_anchor, crc)) &&
+           contrail_rings->packets == (uint8_t *)config->memory &&
+           contrail_recorder.linked.events == CONTRAIL_EVENTS_BEGIN;
+}
+
+void contrail_forget(const struct contrail_config *config)
+{
+    clear(&contrail_recorder, sizeof contrail_recorder);
+    clear(&contrail_queue, sizeof contrail_queue);
+    clear(contrail_rings, sizeof contrail_rings);
+    clear(config->names, config->name_count * sizeof *config->names);
+}
+
+#endif
+
 bool contrail_start(const struct contrail_config *config)
 {
     struct contrail_recorder *recorder = &contrail_recorder;
-    if (recorder->anchor.version || !is_valid(config))
+    if (contrail_has_started() || !is_valid(config) || !CONTRAIL_PORT_START())
         return false;
+#ifdef CONTRAIL_NOINIT
+    for (const struct contrail_event *event = CONTRAIL_EVENTS_BEGIN; event != CONTRAIL_EVENTS_END;
+         event++)
+        *event->gate = 0;
+    contrail_forget(config);
+    contrail_boot_stage = CONTRAIL_HAS_STARTED;
+#endif
     fill_anchor(&recorder->anchor, config);
     recorder->journal.abilities.flags = config->abilities;
     recorder->journal.abilities.resolution_ns = config->resolution_ns;
@@ -85,6 +125,9 @@ bool contrail_start(const struct contrail_config *config)
     if (!contrail_register(&recorder->linked, CONTRAIL_EVENTS_BEGIN,
                            (size_t)(CONTRAIL_EVENTS_END - CONTRAIL_EVENTS_BEGIN)))
         return false;
+#ifdef CONTRAIL_PORT_COUNTER_HAS_STOPPED
+    contrail_clock_poll(); /* Now it can record what it finds. */
+#endif
 #ifndef CONTRAIL_PORT_CALLS_ON_START
     if (contrail_on_start)
         contrail_on_start();

@@ -1,7 +1,7 @@
 /* The writer's slow path: changing packets, counting losses, and fields of any length. */
 #include "core.h"
 
-struct contrail_ring contrail_rings[CONTRAIL_RING_COUNT];
+struct contrail_ring contrail_rings[CONTRAIL_RING_COUNT] CONTRAIL_KEPT_OVER_RESET;
 
 void contrail_copy(void *to, const void *from, size_t size)
 {

@@ -30,6 +30,8 @@ PRIVATE_EVENT(interrupt_name, CONTRAIL_U32(number), CONTRAIL_STRING(name));
 static struct contrail_name_slot *find_slot(enum contrail_name_kind kind, uint32_t id)
 {
     struct contrail_name_slot *ended = NULL;
+    if (contrail_has_recovered()) /* The names are the last boot's. */
+        return NULL;
     for (uint32_t i = 0; i < contrail_recorder.anchor.name_count; i++) {
         struct contrail_name_slot *slot = &contrail_recorder.names[i];
         const struct contrail_name *name = &slot->name;

@@ -109,23 +109,6 @@ bool contrail_announce(struct contrail_announcer *announcer, struct contrail_fra
 
 /* ---- pack.c ---- */
 
-/*
- * The blocks that have been packed, in a stream's buffer or in the history. There is one queue, so
- * that a dump finds what a stream has taken from the rings and not sent. Block n lies in place n
- * modulo the count, and each store leaves the queue fit for a dump to read.
- */
-struct contrail_queue {
-    uint32_t *words;
-    uint32_t block_words;
-    uint32_t block_count;
-    uint32_t opened;
-    uint32_t closed;
-    uint32_t sent;
-    uint64_t due_cycles; /* A mark of this time or later must wait for the open block. */
-};
-
-extern struct contrail_queue contrail_queue;
-
 /* The queue must be empty. */
 void contrail_queue_use(void *memory, size_t size);
 

@@ -6,8 +6,6 @@
 /* While there are packets to send, this many go for each repeated announcement. */
 #define PACKETS_PER_REPEAT 2
 
-struct contrail_queue contrail_queue;
-
 void contrail_stream_start(struct contrail_stream *stream,
                            const struct contrail_stream_config *config, contrail_packer *pack,
                            contrail_sender *send)
@@ -132,7 +130,9 @@ static void frame_mark(struct contrail_stream *stream)
     struct contrail_frame *frame = &stream->frame;
     frame->head.mark.cycles = mark_cycles(stream);
     frame->head.mark.change_count = stream->announcer.told_changes;
-    contrail_frame_begin(frame, stream->is_finishing ? CONTRAIL_FRAME_END : CONTRAIL_FRAME_MARK,
+    contrail_frame_begin(frame,
+                         stream->is_finishing && !contrail_was_cut_off() ? CONTRAIL_FRAME_END
+                                                                         : CONTRAIL_FRAME_MARK,
                          sizeof frame->head.mark.cycles + sizeof frame->head.mark.change_count);
     stream->is_flushing = stream->is_finishing = false;
 }

@@ -6,6 +6,7 @@
 
 struct print_flags {
     char *format;
+    bool is_short;
     gboolean shows_cycles;
     gboolean shows_seconds;
     gboolean shows_date;
@@ -23,8 +24,8 @@ static void print_flags_deinit(struct print_flags *flags)
 static bool parse(char **argv, struct print_flags *flags, struct reading *reading, GError **error)
 {
     const GOptionEntry entries[] = {
-        {"format", 0, 0, G_OPTION_ARG_FILENAME, &flags->format, "text (default), csv or jsonl",
-         "FORMAT"},
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &flags->format,
+         "text (default), short, csv or jsonl", "FORMAT"},
         {"no-hints", 0, 0, G_OPTION_ARG_NONE, &flags->ignores_hints,
          "Ignore the trace's format strings and printers", NULL},
         {"plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags->plugins,
@@ -50,16 +51,17 @@ static bool parse(char **argv, struct print_flags *flags, struct reading *readin
                      group, &reading->inputs, error);
 }
 
-static bool check_flags(const struct print_flags *flags, enum print_format *format, GError **error)
+static bool check_flags(struct print_flags *flags, enum print_format *format, GError **error)
 {
-    if (!flags->format || g_str_equal(flags->format, "text"))
+    flags->is_short = g_strcmp0(flags->format, "short") == 0;
+    if (!flags->format || g_str_equal(flags->format, "text") || flags->is_short)
         *format = FORMAT_TEXT;
     else if (g_str_equal(flags->format, "csv"))
         *format = FORMAT_CSV;
     else if (g_str_equal(flags->format, "jsonl"))
         *format = FORMAT_JSONL;
     else
-        return error_set(error, ERROR_USAGE, "--format is text, csv or jsonl, not '%s'",
+        return error_set(error, ERROR_USAGE, "--format is text, short, csv or jsonl, not '%s'",
                          flags->format);
     if (flags->shows_cycles && *format != FORMAT_TEXT)
         return error_set(error, ERROR_USAGE, "--clock-cycles needs --format=text");
@@ -80,6 +82,7 @@ static void choose_looks(struct print_options *options, const struct print_flags
     options->is_gmt = reading->is_gmt;
     options->shows_cycles = flags->shows_cycles;
     options->hides_delta = flags->hides_delta;
+    options->is_short = flags->is_short;
 }
 
 enum exit_status command_print(char **argv)
@@ -92,6 +95,9 @@ enum exit_status command_print(char **argv)
     if (!parse(argv, &flags, &reading, &error) ||
         !check_flags(&flags, &options.style.format, &error))
         return cli_fail(error);
+    if (flags.is_short && !reading.time_base && !flags.shows_date && !flags.shows_seconds &&
+        !reading.is_gmt)
+        reading.time_base = g_strdup("boot");
     reading.reader_options.import.keeps_cycles = flags.shows_cycles;
     /* On a terminal, or through a pipe to one, the progress line would run into the events. */
     reading.hides_progress = file_is_terminal(STANDARD_OUTPUT) || !file_can_seek(STANDARD_OUTPUT);

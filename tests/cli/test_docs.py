@@ -27,6 +27,7 @@ PROGRAMS = (r"(export )?(\w+=\S+ *)*"
             r"($|#|(contrail|head|cc|gcc|arm-none-eabi-gcc|gdb-multiarch|\./\w+)\b)")
 SKIPS = {
     r"^make (demo|install|package|test|bench)": "CI and test_install.py run make's own targets",
+    r"gdb://": "test_debugger.py runs it, with an emulator",
     r"^perf ": "it needs the right to trace the whole machine",
     NEEDS_RTEMS: "it needs an RTEMS tool chain, so `make test-rtems` runs it",
 }

@@ -235,6 +235,9 @@ class Seeds:
                 "ram", "text", cwd=self.scratch)
             yield (self.scratch / "text").read_bytes()
 
+    def log_format(self):
+        return paragraphs("log_format")
+
     def format_string(self):
         return [text + pad for text in paragraphs("format_string") for pad in (b"", b" ")]
 

@@ -31,6 +31,7 @@ FUZZERS = {
     "ram_image": Fuzzer("image", 2048, 600, ""),
     "hex_image": Fuzzer("hex", 3000, 400, ""),
     "format_string": Fuzzer("format", 128, 1000, "print/**/f*.c"),
+    "log_format": Fuzzer("printf", 128, 20000, "printf_format.c"),
     "filter": Fuzzer("filter", 200, 1000, "condition.c time_base.c"),
     "rules": Fuzzer("rules", 400, 1000, "analysis/**/*.c"),
     "baseline": Fuzzer("baseline", 64000, 300, "baseline.c saved_*.c"),

@@ -4,6 +4,7 @@
  */
 #include "../../../examples/firmware/board.h"
 
+#include <contrail/log.h>
 #include <contrail/scheduler.h>
 
 #define ROUNDS 20000
@@ -25,6 +26,11 @@ APART void do_nothing(uint32_t a, uint32_t b)
 APART void record_sample(uint32_t a, uint32_t b)
 {
     contrail_record_sample(a, b);
+}
+
+APART void record_log(uint32_t a, uint32_t b)
+{
+    CONTRAIL_LOG("%d %d", (int)a, (int)b);
 }
 
 APART void record_switch(uint32_t a, uint32_t b)
@@ -107,6 +113,7 @@ int main(void)
     print("off", time_event_in_place() - time_empty_loop());
     contrail_start(&config);
     print("sample", time_calls(record_sample) - time_calls(do_nothing));
+    print("log", time_calls(record_log) - time_calls(do_nothing));
     print("switch", time_calls(record_switch) - time_calls(do_nothing));
     print("change", time_calls(retire_and_record) - time_calls(retire));
     print("change_stack", measure_stack(retire_and_record));

@@ -14,6 +14,7 @@ SECTIONS {
     .data : ALIGN(8) { data_start = .; *(.data*) . = ALIGN(4); data_end = .; } > RAM AT > ROM
     data_image = LOADADDR(.data);
     .bss : { *(.bss*) . = ALIGN(4); bss_end = .; } > RAM
+    .noinit (NOLOAD) : { *(.noinit*) } > RAM /* For CONTRAIL_NOINIT. */
     stack_top = ORIGIN(RAM) + LENGTH(RAM);
 
     /* Used with CONTRAIL_DESCRIPTIONS_IN_ELF. It takes no room on the target. */

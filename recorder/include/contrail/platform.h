@@ -55,6 +55,11 @@ struct contrail_ring;
 
 CONTRAIL_CHECK_COUNTER(contrail_port_counter());
 
+/* Readies the counter and the mask. False makes contrail_start() fail. */
+#ifndef CONTRAIL_PORT_START
+#define CONTRAIL_PORT_START() true
+#endif
+
 #ifndef CONTRAIL_RING_PER_THREAD
 #define CONTRAIL_RING_PER_THREAD 0
 #endif

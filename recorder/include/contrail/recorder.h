@@ -113,6 +113,14 @@ struct contrail_config {
  */
 CONTRAIL_EXTERN bool contrail_start(const struct contrail_config *config);
 
+#ifdef CONTRAIL_NOINIT
+/*
+ * Call it first, with the configuration for contrail_start(). Returns true if the memory holds this
+ * firmware's recording from before a reset. Dump or stream that to its end, and then start.
+ */
+CONTRAIL_EXTERN bool contrail_recover(const struct contrail_config *config);
+#endif
+
 /* While paused, nothing is recorded, and the trace shows a gap. It freezes a flight recorder. */
 CONTRAIL_EXTERN void contrail_pause(void);
 CONTRAIL_EXTERN void contrail_resume(void);

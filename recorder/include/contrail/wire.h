@@ -68,7 +68,11 @@ enum contrail_event_kind {
     CONTRAIL_KIND_COUNTER,
     CONTRAIL_KIND_FUNCTION_ENTRY, /* Named after the function. The first field is its address. */
     CONTRAIL_KIND_FUNCTION_EXIT,
+    /* Its format is printf's. A string that is not for %s has the hex digits of its address. */
+    CONTRAIL_KIND_LOG,
 };
+
+#define CONTRAIL_MAX_LOG_FORMAT 1000 /* Bytes. */
 
 /* In place of the version of a function's entry: some of its calls are never recorded. */
 #define CONTRAIL_PARTLY_TRACED 0x8000

@@ -2,44 +2,23 @@
 #ifndef CONTRAIL_PORT_H
 #define CONTRAIL_PORT_H
 
-#define CONTRAIL_PORT_IS_PRIVILEGED
-
-#ifndef CONTRAIL_RING_COUNT
-#define CONTRAIL_RING_COUNT 1
-#endif
-
-/* The default is the time register, because unlike the cycle counter all harts share it. */
-#ifndef CONTRAIL_READ_COUNTER
-#define CONTRAIL_READ_COUNTER()                                                                    \
-    __extension__({                                                                                \
-        uintptr_t contrail_time;                                                                   \
-        __asm__ volatile("rdtime %0" : "=r"(contrail_time));                                       \
-        contrail_time;                                                                             \
-    })
-#endif
-
-#ifndef CONTRAIL_COUNTER_BITS
-#define CONTRAIL_COUNTER_BITS __riscv_xlen
-#endif
-
+#define CONTRAIL_PORT_COUNTER_BITS __riscv_xlen
 #define CONTRAIL_MSTATUS_MIE 8
 
 typedef uintptr_t contrail_port_key;
 
-CONTRAIL_INLINE uint64_t contrail_port_counter(void)
+CONTRAIL_INLINE uintptr_t contrail_port_cpu(void)
 {
-    CONTRAIL_CHECK_COUNTER(CONTRAIL_READ_COUNTER());
-    return CONTRAIL_READ_COUNTER();
+    uintptr_t id;
+    __asm__ volatile("csrr %0, mhartid" : "=r"(id));
+    return id;
 }
 
-CONTRAIL_INLINE uintptr_t contrail_port_enter(contrail_port_key *key)
+CONTRAIL_INLINE contrail_port_key contrail_port_mask(void)
 {
-    __asm__ volatile("csrrci %0, mstatus, %1" : "=r"(*key) : "i"(CONTRAIL_MSTATUS_MIE) : "memory");
-    uintptr_t hart = 0;
-#if CONTRAIL_RING_COUNT > 1
-    __asm__ volatile("csrr %0, mhartid" : "=r"(hart));
-#endif
-    return hart;
+    contrail_port_key key;
+    __asm__ volatile("csrrci %0, mstatus, %1" : "=r"(key) : "i"(CONTRAIL_MSTATUS_MIE) : "memory");
+    return key;
 }
 
 CONTRAIL_INLINE void contrail_port_leave(contrail_port_key key)
@@ -47,15 +26,51 @@ CONTRAIL_INLINE void contrail_port_leave(contrail_port_key key)
     __asm__ volatile("csrs mstatus, %0" : : "r"(key & CONTRAIL_MSTATUS_MIE) : "memory");
 }
 
-/* Trap handlers run with interrupts off. Firmware that nests them defines this itself. */
-CONTRAIL_INLINE bool contrail_port_in_interrupt(contrail_port_key key)
+/* Handlers run with interrupts masked. */
+CONTRAIL_INLINE bool contrail_port_is_handler(contrail_port_key key)
 {
-#ifdef CONTRAIL_IN_INTERRUPT
-    (void)key;
-    return CONTRAIL_IN_INTERRUPT();
-#else
     return !(key & CONTRAIL_MSTATUS_MIE);
-#endif
 }
+
+#ifndef CONTRAIL_READ_COUNTER
+
+CONTRAIL_EXTERN bool contrail_has_time_register;
+__attribute__((weak)) bool contrail_has_time_register;
+
+/*
+ * The time register, because unlike the cycle counter all harts share it. Where there is none the
+ * time stands still, which the host reports: no other counter is known to have its frequency.
+ */
+CONTRAIL_INLINE uintptr_t contrail_port_own_counter(void)
+{
+    uintptr_t cycles = 0;
+    if (__builtin_expect(contrail_has_time_register, 1))
+        __asm__ volatile("rdtime %0" : "=r"(cycles));
+    return cycles;
+}
+
+/* Tries the register under a trap vector of its own, which some cores want aligned to 256. */
+CONTRAIL_INLINE bool contrail_port_start(void)
+{
+    uintptr_t status, vector, pc, cause, has_time;
+    __asm__ volatile(
+        ".option push\n\t.option norelax\n\t"
+        "csrrci %0, mstatus, 8\n\tcsrr %2, mepc\n\tcsrr %3, mcause\n\t"
+        "lla %1, 1f\n\tcsrrw %1, mtvec, %1\n\t"
+        "li %4, 0\n\trdtime %4\n\tli %4, 1\n\tj 1f\n\t.balign 256\n"
+        "1:\tcsrw mtvec, %1\n\tcsrw mepc, %2\n\tcsrw mcause, %3\n\tcsrw mstatus, %0\n\t"
+        ".option pop"
+        : "=r"(status), "=r"(vector), "=r"(pc), "=r"(cause), "=r"(has_time)
+        :
+        : "memory");
+    contrail_has_time_register = has_time;
+    return true;
+}
+#define CONTRAIL_PORT_START() contrail_port_start()
+#define CONTRAIL_PORT_COUNTER_HAS_STOPPED(cycles) (!contrail_has_time_register)
+
+#endif
+
+#include <contrail/bare_port.h>
 
 #endif

@@ -5,27 +5,25 @@
 #ifndef CONTRAIL_PORT_H
 #define CONTRAIL_PORT_H
 
-#define CONTRAIL_PORT_IS_PRIVILEGED
-
-#ifndef CONTRAIL_RING_COUNT
-#define CONTRAIL_RING_COUNT 1
-#endif
-
-/* The default is the up-counter of newer LEONs. Others need one of their timers. */
-#ifndef CONTRAIL_READ_COUNTER
-#define CONTRAIL_READ_COUNTER()                                                                    \
-    __extension__({                                                                                \
-        uintptr_t contrail_time;                                                                   \
-        __asm__ volatile("rd %%asr23, %0" : "=r"(contrail_time));                                  \
-        contrail_time;                                                                             \
-    })
-#endif
-
-#ifndef CONTRAIL_COUNTER_BITS
-#define CONTRAIL_COUNTER_BITS 32
-#endif
-
+#define CONTRAIL_PORT_COUNTER_BITS 32
 #define CONTRAIL_PSR_PIL 0xf00u
+
+typedef uintptr_t contrail_port_key;
+
+/* The up-counter of newer LEONs. Others need one of their timers. */
+CONTRAIL_INLINE uintptr_t contrail_port_own_counter(void)
+{
+    uintptr_t cycles;
+    __asm__ volatile("rd %%asr23, %0" : "=r"(cycles));
+    return cycles;
+}
+
+CONTRAIL_INLINE uintptr_t contrail_port_cpu(void)
+{
+    uintptr_t id;
+    __asm__ volatile("rd %%asr17, %0" : "=r"(id));
+    return id >> 28;
+}
 
 /* Returns the level before. It is one statement, so that the window cannot change in between. */
 CONTRAIL_INLINE uintptr_t contrail_set_interrupt_level(uintptr_t level)
@@ -38,21 +36,9 @@ CONTRAIL_INLINE uintptr_t contrail_set_interrupt_level(uintptr_t level)
     return before & CONTRAIL_PSR_PIL;
 }
 
-typedef uintptr_t contrail_port_key;
-
-CONTRAIL_INLINE uintptr_t contrail_port_counter(void)
+CONTRAIL_INLINE contrail_port_key contrail_port_mask(void)
 {
-    return CONTRAIL_READ_COUNTER();
-}
-
-CONTRAIL_INLINE uintptr_t contrail_port_enter(contrail_port_key *key)
-{
-    *key = contrail_set_interrupt_level(CONTRAIL_PSR_PIL);
-    uintptr_t cpu = 0;
-#if CONTRAIL_RING_COUNT > 1
-    __asm__ volatile("rd %%asr17, %0" : "=r"(cpu));
-#endif
-    return cpu >> 28;
+    return contrail_set_interrupt_level(CONTRAIL_PSR_PIL);
 }
 
 CONTRAIL_INLINE void contrail_port_leave(contrail_port_key key)
@@ -60,15 +46,12 @@ CONTRAIL_INLINE void contrail_port_leave(contrail_port_key key)
     contrail_set_interrupt_level(key);
 }
 
-/* Handlers run with interrupts masked. Firmware that nests them defines this itself. */
-CONTRAIL_INLINE bool contrail_port_in_interrupt(contrail_port_key key)
+/* Handlers run with interrupts masked. */
+CONTRAIL_INLINE bool contrail_port_is_handler(contrail_port_key key)
 {
-#ifdef CONTRAIL_IN_INTERRUPT
-    (void)key;
-    return CONTRAIL_IN_INTERRUPT();
-#else
     return key != 0;
-#endif
 }
+
+#include <contrail/bare_port.h>
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/replace.h"
 #include "output/print/print_plan.h"
 #include "output/print/print_step.h"
+#include "output/print/short_line.h"
 
 #include <inttypes.h>
 
@@ -143,7 +144,9 @@ static const struct print_plan *make_plan(struct event_printer *printer,
 {
     const struct print_style *style = &printer->options->style;
     struct print_plan *plan = print_plan_create(style, event);
-    if (style->format == FORMAT_TEXT)
+    if (printer->options->is_short)
+        short_line_plan(plan, style, event);
+    else if (style->format == FORMAT_TEXT)
         plan_text(plan, style, event);
     else if (style->format == FORMAT_JSONL)
         plan_json(plan, event);
@@ -211,9 +214,35 @@ static inline const struct print_plan *find_plan(struct event_printer *printer,
     return G_LIKELY(plan) ? plan : make_plan(printer, event);
 }
 
+static char *put_short_stamp(struct event_printer *printer, char *at, const struct event *event,
+                             const struct print_history *history)
+{
+    const struct print_options *options = printer->options;
+    if (options->shows_cycles)
+        return put_text(put_unsigned(at, event->cycles), " ");
+    int64_t time_ns = time_in_base(options->time_base, event->time_ns,
+                                   event->plan->stream->clock_offset_ns, history->start_ns);
+    return put_text(put_time(&printer->time, at, time_ns) - strlen("nnn"), " "); /* Microseconds. */
+}
+
+static void print_short(struct event_printer *printer, const struct event *event,
+                        const struct print_history *history, struct text_buffer *buffer)
+{
+    size_t start = text_buffer_size(buffer);
+    char *at = text_buffer_reserve(buffer, MAX_STAMP_LENGTH);
+    buffer->at = event_has_time(event) ? put_short_stamp(printer, at, event, history) : at;
+    print_plan_run(find_plan(printer, event->plan), event, event->values, buffer);
+    short_line_join(buffer, start);
+}
+
 void event_printer_print(struct event_printer *printer, const struct event *events, size_t count,
                          struct print_history *history, struct text_buffer *buffer)
 {
+    if (printer->options->is_short) {
+        for (size_t i = 0; i < count; i++)
+            print_short(printer, &events[i], history, buffer);
+        return;
+    }
     /* Copies, which the compiler knows that no character stored can change. */
     enum stamp_kind kind = printer->stamp_kind;
     struct print_history recent = *history;

@@ -13,6 +13,7 @@ struct print_options {
     bool is_gmt;
     bool shows_cycles;
     bool hides_delta;
+    bool is_short; /* Of the text format. */
 };
 
 /* What a line needs to know about the events before it. */

@@ -50,6 +50,9 @@ struct format {
 /* Sets the kind and the specification. Returns what is wrong with that, or NULL. */
 const char *piece_specify(struct format_piece *piece, const char *spec, size_t length);
 
+/* Adds those that an enumeration or bit map has for the value. Returns false if there are none. */
+bool format_labels(struct text_buffer *buffer, const struct field *field, uint64_t value);
+
 void format_print(struct field_printer *printer, const struct event *event,
                   const struct value *frame, struct text_buffer *buffer);
 

@@ -46,7 +46,7 @@ static bool add_integer(struct text_buffer *buffer, const struct format_spec *sp
     return format_integer(buffer, spec, is_negative ? -number : number, is_negative);
 }
 
-static bool add_labels(struct text_buffer *buffer, const struct field *field, uint64_t value)
+bool format_labels(struct text_buffer *buffer, const struct field *field, uint64_t value)
 {
     size_t count = 0;
     for (size_t i = 0; i < field->type->mapping_count; i++) {
@@ -54,7 +54,8 @@ static bool add_labels(struct text_buffer *buffer, const struct field *field, ui
             continue;
         if (count++ > 0)
             text_buffer_add(buffer, "|");
-        text_buffer_add(buffer, field->type->mappings[i].label);
+        const char *label = field->type->mappings[i].label;
+        format_append_safely(buffer, label, strlen(label));
     }
     return count > 0;
 }
@@ -76,7 +77,7 @@ static void add_as_text(struct text_buffer *buffer, const struct format_piece *p
         format_real(buffer, &plain, field_real(field, value));
     else if (field->type->kind == TYPE_BOOLEAN)
         text_buffer_add(buffer, value->u ? "True" : "False");
-    else if (!add_labels(buffer, field, value->u))
+    else if (!format_labels(buffer, field, value->u))
         add_integer(buffer, &plain, field->type, value);
 }
 

@@ -209,6 +209,25 @@ static void finish_plans(struct format_compiler *compiler)
     }
 }
 
+/* Python would print it as it stands, and the values would go unseen. */
+static void refuse_printf(struct format_compiler *compiler)
+{
+    const struct format *format = compiler->format;
+    size_t field_count = 0;
+    bool has_conversion = false;
+    for (guint i = 0; i < format->pieces->len; i++) {
+        const struct format_piece *piece = &g_array_index(format->pieces, struct format_piece, i);
+        g_autofree char *literal = g_strndup(piece->literal, piece->literal_length);
+        field_count += piece->path.target != NULL;
+        has_conversion |=
+            strchr(literal, '%') && g_regex_match_simple("%[-+#0-9.*]*[hljztL]*[diouxXaAeEfFgGcsp]",
+                                                         literal, G_REGEX_RAW, 0);
+    }
+    const struct field *owner = format->owner;
+    if (has_conversion && field_count < (owner->type->kind == TYPE_STRUCT ? owner->child_count : 1))
+        fail(compiler, "it is for printf: write {name} for a field, or use CONTRAIL_LOG");
+}
+
 static void format_destroy(struct field_printer *printer)
 {
     struct format *format = (struct format *)printer;
@@ -237,6 +256,7 @@ struct field_printer *format_string_compile(const struct print_style *style,
 
     struct format_compiler compiler = {.format = format};
     format->pieces = compile_pieces(&compiler, field->type->hints.format, false);
+    refuse_printf(&compiler);
     finish_plans(&compiler);
     if (!compiler.problem)
         return &format->printer;

@@ -219,6 +219,12 @@ static void add_choice(struct print_plan *plan, const struct field *field)
     add_step(plan, STEP_CHOICE, field)->children = children;
 }
 
+void print_plan_add_printer(struct print_plan *plan, const struct field *field,
+                            struct field_printer *printer)
+{
+    add_step(plan, STEP_CUSTOM, field)->printer = printer;
+}
+
 void print_plan_add_field(struct print_plan *plan, const struct field *field)
 {
     const struct print_style *style = plan->style;
@@ -226,7 +232,7 @@ void print_plan_add_field(struct print_plan *plan, const struct field *field)
                                         ? style->find_printer(style, plan->event, field)
                                         : NULL;
     if (printer) {
-        add_step(plan, STEP_CUSTOM, field)->printer = printer;
+        print_plan_add_printer(plan, field, printer);
         return;
     }
     switch (field->type->kind) {

@@ -12,6 +12,9 @@ void print_plan_destroy(struct print_plan *plan);
 /* These extend the plan, until print_plan_finish(). */
 void print_plan_add_text(struct print_plan *plan, const char *text, enum escape escape);
 void print_plan_add_field(struct print_plan *plan, const struct field *field);
+/* The plan takes the printer over. */
+void print_plan_add_printer(struct print_plan *plan, const struct field *field,
+                            struct field_printer *printer);
 /* A struct's members with no braces. Returns how many have been added, with `count` before. */
 size_t print_plan_add_members(struct print_plan *plan, const struct field *field, size_t count,
                               const struct field *left_out);

@@ -4,6 +4,7 @@
 #include "import/code_cache.h"
 #include "import/recorder/translate/abilities.h"
 #include "import/recorder/translate/gaps.h"
+#include "import/recorder/translate/log_message.h"
 #include "import/recorder/translate/object_fields.h"
 #include "import/recorder/translate/rtems_items.h"
 #include "import/recorder/translate/system_events.h"
@@ -22,6 +23,8 @@ enum record_route {
     ROUTE_THREAD, /* To ust/, with the thread as context. */
     ROUTE_CALL,   /* The same, with the name of the function or span. */
     ROUTE_SYSTEM,
+    ROUTE_KERNEL_LOG, /* These two have a message after their fields. */
+    ROUTE_THREAD_LOG,
     ROUTE_NOWHERE,
 };
 
@@ -34,6 +37,7 @@ struct record_class {
     size_t member_count;
     system_handler *handler;
     const struct object_fields *objects; /* Or NULL. */
+    struct log_message *message;         /* Or NULL. */
 };
 
 static bool rings_are_threads(const struct interpreter *interpreter)
@@ -121,6 +125,7 @@ void interpreter_destroy(struct interpreter *interpreter)
     g_clear_pointer(&interpreter->codes, code_cache_destroy);
     gaps_destroy(interpreter->gaps);
     g_byte_array_unref(interpreter->named_fields);
+    g_free(interpreter->log_fields.start);
     names_deinit(&interpreter->names);
     g_sequence_free(interpreter->coming_names);
     g_slist_free_full(interpreter->partly_traced, g_free);
@@ -234,7 +239,8 @@ static bool is_span(enum contrail_event_kind kind)
 
 static inline enum vocab_trace trace_of(enum record_route route)
 {
-    return route == ROUTE_THREAD || route == ROUTE_CALL ? VOCAB_UST : VOCAB_KERNEL;
+    return route == ROUTE_THREAD || route == ROUTE_CALL || route == ROUTE_THREAD_LOG ? VOCAB_UST
+                                                                                     : VOCAB_KERNEL;
 }
 
 static void add_event_class(struct interpreter *interpreter, struct record_class *class,
@@ -255,8 +261,9 @@ static void add_event_class(struct interpreter *interpreter, struct record_class
     } else {
         event = verbatim_class_declare(&class->output, interpreter->vocabulary, trace, name);
     }
-    event->payload =
-        class->objects ? object_fields_payload(class->objects) : (struct type *)class->payload;
+    event->payload = class->objects   ? object_fields_payload(class->objects)
+                     : class->message ? log_message_payload(class->message)
+                                      : (struct type *)class->payload;
     event->version = is_partly_traced(description) ? 0 : description->version;
     event->emf_uri = kind == CONTRAIL_KIND_COUNTER ? VOCAB_COUNTER_URI : NULL;
 }
@@ -274,6 +281,8 @@ static enum record_route declare(struct interpreter *interpreter, struct record_
                               : description_is_of_call(&description) ? ROUTE_CALL
                               : rings_are_threads(interpreter)       ? ROUTE_THREAD
                                                                      : ROUTE_KERNEL;
+    if (description.kind == CONTRAIL_KIND_LOG)
+        route = route == ROUTE_THREAD ? ROUTE_THREAD_LOG : ROUTE_KERNEL_LOG;
     struct packet_writer *trace = vocabulary_trace(interpreter->vocabulary, trace_of(route));
 
     bool needs_address = is_span(description.kind);
@@ -290,6 +299,10 @@ static enum record_route declare(struct interpreter *interpreter, struct record_
         payload_size(class->payload, class->member_count, NULL, CONTRAIL_MAX_PACKET_SIZE, false);
     if (route == ROUTE_CALL && !needs_address)
         class->objects = object_fields_find(class->payload, trace->schema);
+    if (description.kind == CONTRAIL_KIND_LOG &&
+        !(class->message = log_message_create(&description, class->payload, trace->schema,
+                                              interpreter->context->report)))
+        return ROUTE_NOWHERE;
     if (route != ROUTE_SYSTEM)
         add_event_class(interpreter, class, &description, trace_of(route));
     return route;
@@ -329,6 +342,17 @@ static void write_with_names(struct interpreter *interpreter, const struct recor
     verbatim_class_write(&class->output, moment_of(interpreter, event), fields->data, fields->len);
 }
 
+static void write_log(struct interpreter *interpreter, const struct record_class *class,
+                      const struct system_event *event, size_t size)
+{
+    struct text_buffer *fields = &interpreter->log_fields;
+    fields->at = fields->start;
+    text_buffer_append(fields, (const char *)event->fields, size);
+    log_message_append(class->message, event->fields, fields);
+    verbatim_class_write(&class->output, moment_of(interpreter, event),
+                         (const uint8_t *)fields->start, text_buffer_size(fields));
+}
+
 static inline void write_event(struct interpreter *interpreter, const struct record_class *class,
                                const struct system_event *event, size_t size)
 {
@@ -337,6 +361,8 @@ static inline void write_event(struct interpreter *interpreter, const struct rec
         class->handler(interpreter, event);
     else if (class->objects)
         write_with_names(interpreter, class, event, size);
+    else if (class->message)
+        write_log(interpreter, class, event, size);
     else
         verbatim_class_write(&class->output, moment_of(interpreter, event), event->fields, size);
 }

@@ -2,6 +2,7 @@
 #ifndef CONTRAIL_IMPORT_RECORDER_TRANSLATE_STATE_H
 #define CONTRAIL_IMPORT_RECORDER_TRANSLATE_STATE_H
 
+#include "base/text_buffer.h"
 #include "import/context.h"
 #include "import/recorder/translate/names.h"
 #include "import/recorder/wire/description.h"
@@ -43,8 +44,9 @@ struct interpreter {
     struct ring_output *rings;
     struct journal *journal; /* Borrowed. */
     struct gaps *gaps;
-    GByteArray *named_fields;    /* Room for a call's, with the names of its objects. */
-    struct contrail_clock clock; /* Of the latest packet, and the other one before that. */
+    GByteArray *named_fields;      /* Room for a call's, with the names of its objects. */
+    struct text_buffer log_fields; /* Room for a log's, with its message. */
+    struct contrail_clock clock;   /* Of the latest packet, and the other one before that. */
     struct contrail_clock last_clock;
     uint64_t clock_cycles;           /* When the latest was first seen. */
     struct code_cache *codes;        /* NULL until it is needed. */
@@ -52,6 +54,7 @@ struct interpreter {
     GArray *capture_records;
 
     bool has_reported_fatal_error;
+    bool has_stopping_counter;
     uint64_t event_count;
     uint64_t first_time;
     uint64_t unreadable_count;   /* Records that fit no description. */

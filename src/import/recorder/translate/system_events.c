@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+#define FOR_EVER_NS (UINT64_C(1) << 58)
+
 static void on_switch(struct interpreter *interpreter, const struct system_event *event)
 {
     const struct thread_label *to = thread_at(interpreter, event, 4);
@@ -115,6 +117,19 @@ static void on_fatal_error(struct interpreter *interpreter, const struct system_
     interpreter->has_reported_fatal_error = true;
 }
 
+/* The target notices only some of the stops, so no later time is sure. */
+static void on_counter_stopped(struct interpreter *interpreter, const struct system_event *event)
+{
+    if (interpreter->has_stopping_counter)
+        return;
+    interpreter->has_stopping_counter = true;
+    VOCAB_WRITE(UNRELIABLE_TIME, moment_of(interpreter, event), .duration_ns = FOR_EVER_NS);
+    report_add(
+        interpreter->context->report, REPORT_WARNING,
+        "the target's counter stops in sleep or never runs, so its times are too short: keep it "
+        "running, or define CONTRAIL_READ_COUNTER() as a timer that does");
+}
+
 static void on_create(struct interpreter *interpreter, const struct system_event *event)
 {
     struct named *thread = named_at(interpreter, event, 0, CONTRAIL_NAME_THREAD);
@@ -214,6 +229,7 @@ static const struct system_translation scheduler_translations[] = {
     {"object_load", "QQs", on_load, VOCAB_OBJECT_LOAD},
     {"object_unload", "Q", on_unload, VOCAB_OBJECT_UNLOAD},
     {"fatal_error", "QI", on_fatal_error, VOCAB_FATAL_ERROR},
+    {"counter_stopped", "", on_counter_stopped, VOCAB_OTHER},
     {"rtems_record", "QH", rtems_on_item, VOCAB_DATA},
     {"rtems_capture", "QIIIs", rtems_on_capture_record, VOCAB_OTHER},
     {0},
