@@ -19,8 +19,8 @@ python_tools = build/python-tools
 not_sanitized = docs install link_differential link_firmware maps page recorder_firmware \
                 without_elfutils
 
-.PHONY: all demo test test-python test-sanitizers test-threads test-fuzzers test-rtems fuzz lint \
-        bench install package clean
+.PHONY: all demo test test-python test-sanitizers test-threads test-fuzzers test-rtems test-freertos \
+        fuzz lint bench install package clean
 
 all:
 	@scripts/need build
@@ -71,6 +71,11 @@ fuzz:
 test-rtems: all
 	@scripts/need test
 	RTEMS_PREFIX="$(RTEMS_PREFIX)" PYTHONPATH=tests/cli pytest-3 -s -rsx tests/rtems
+
+# Needs a checkout of the kernel. See docs/freertos.md.
+test-freertos: all
+	@scripts/need test
+	FREERTOS_KERNEL="$(FREERTOS_KERNEL)" PYTHONPATH=tests/cli pytest-3 -s -rsx tests/freertos
 
 lint: WERROR = ON
 lint:

@@ -15,7 +15,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.c transports/*.c maps/*.c maps/syntax/*.c
                                     ${port}/*.c)
-if(CONTRAIL_PORT MATCHES "^(aarch64|cortex-a|cortex-m|powerpc|riscv|sparc)$")
+if(CONTRAIL_PORT MATCHES "^(aarch64|cortex-a|cortex-m|freertos|powerpc|riscv|sparc)$")
   list(FILTER sources EXCLUDE REGEX "/transports/files\\.c$")
 endif()
 add_library(contrail-recorder STATIC ${sources})
@@ -23,6 +23,13 @@ add_library(contrail::recorder ALIAS contrail-recorder)
 set_target_properties(contrail-recorder PROPERTIES C_STANDARD 11 C_EXTENSIONS ON)
 target_include_directories(contrail-recorder PUBLIC include ${port} ${CONTRAIL_CONFIG_DIRECTORY})
 target_compile_options(contrail-recorder PRIVATE -ffunction-sections -fdata-sections)
+
+if(CONTRAIL_PORT STREQUAL freertos)
+  # These are the targets of the kernel's own CMake files. Its hooks call the recorder, and back.
+  target_link_libraries(contrail-recorder PUBLIC freertos_kernel)
+  target_include_directories(freertos_config INTERFACE include ${port} ${CONTRAIL_CONFIG_DIRECTORY})
+  target_link_libraries(freertos_kernel PRIVATE contrail-recorder)
+endif()
 
 if(NOT CONTRAIL_PORT STREQUAL posix)
   return()

@@ -34,6 +34,8 @@ interface Named {
 interface Thread extends Named {
     id: number;
     priority?: number;
+    /** Its priority, numbered so that a lower one is more urgent. */
+    rank?: number;
     weight: number;
 }
 interface Gap {

@@ -109,8 +109,14 @@ bool contrail_announce(struct contrail_announcer *announcer, struct contrail_fra
 
 /* ---- pack.c ---- */
 
-/* The queue must be empty. */
-void contrail_queue_use(void *memory, size_t size);
+/*
+ * Larger blocks pack better, but damage and overwriting take a whole one. A stream doubles this if
+ * its buffer still holds two.
+ */
+#define CONTRAIL_BLOCK_WORDS 256
+
+/* The queue must be empty. Its blocks get at least so many words, if one can. */
+void contrail_queue_use(void *memory, size_t size, uint32_t block_words);
 
 static inline bool contrail_has_history(void)
 {

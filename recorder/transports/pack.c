@@ -3,8 +3,6 @@
 
 #include <contrail/wire_model.h>
 
-/* Larger blocks pack a little better, but damage and overwriting take a whole one. */
-#define BLOCK_WORDS 256
 /* The head, and room for writing one word beyond the last. */
 #define SPARE_WORDS 2
 #define SYSTEM_KEY_HALVES 6
@@ -135,6 +133,8 @@ static void put_record(const struct contrail_record *record)
     choice->record.cycles = record->cycles;
     for (unsigned i = 0; i < CONTRAIL_SLOT_HALVES; i++)
         choice->halves[i] = load_half(record, i);
+    if (record->id == packer.switch_id)
+        contrail_fold_switch(model, choice->halves);
     enum contrail_step step = choose(choice, model);
     if (step >= CONTRAIL_STEP_SLOT) {
         choice->slot = step == CONTRAIL_STEP_SLOT ? choice->source : (uint8_t)find_free_slot(model);
@@ -180,6 +180,7 @@ static void put_header(const struct contrail_chunk *chunk)
     run->begin_cycles = header->begin_cycles;
     run->events_lost = header->events_lost;
     run->events_before = header->events_before;
+    run->switch_id = packer.switch_id;
     run->events_skipped = chunk->ring->reader.skipped;
     if (continues_run(header))
         return;
@@ -213,14 +214,14 @@ static bool put_records(const struct contrail_chunk *chunk)
 
 /* ---- Blocks ---- */
 
-void contrail_queue_use(void *memory, size_t size)
+void contrail_queue_use(void *memory, size_t size, uint32_t block_words)
 {
     struct contrail_queue *queue = &contrail_queue;
     size_t padding = (0 - (uintptr_t)memory) % sizeof *queue->words;
     uint32_t word_count = (uint32_t)((size > padding ? size - padding : 0) / sizeof *queue->words);
     queue->words = (uint32_t *)((uintptr_t)memory + padding);
     /* Rounded up by a word, which alignment may have cost. */
-    queue->block_count = word_count < BLOCK_WORDS ? 1 : (word_count + 1) / BLOCK_WORDS;
+    queue->block_count = word_count < block_words ? 1 : (word_count + 1) / block_words;
     queue->block_words = word_count / queue->block_count;
 }
 
@@ -243,7 +244,8 @@ bool contrail_pack(struct contrail_chunk *chunk, const struct contrail_stream_co
 {
     struct contrail_queue *queue = &contrail_queue;
     if (queue->sent == queue->opened && !contrail_has_history())
-        contrail_queue_use(to->buffer, to->buffer_size);
+        contrail_queue_use(to->buffer, to->buffer_size,
+                           CONTRAIL_BLOCK_WORDS << (to->buffer_size >= 16 * CONTRAIL_BLOCK_WORDS));
     if (queue->block_words <= SPARE_WORDS)
         return false;
     if (queue->opened == queue->closed)

@@ -8,7 +8,7 @@ bool contrail_keep_history(void *memory, size_t size)
     struct contrail_queue *queue = &contrail_queue;
     if (!memory || size < MIN_HISTORY_SIZE || contrail_has_history() || queue->opened > 0)
         return false;
-    contrail_queue_use(memory, size);
+    contrail_queue_use(memory, size, CONTRAIL_BLOCK_WORDS);
     for (uint32_t i = 0; i < queue->block_count; i++)
         *contrail_queue_block(i) = 0;
     struct contrail_packed_history *history = &contrail_recorder.history;

@@ -27,12 +27,14 @@ void capabilities_init(struct capabilities *capabilities, const struct schema *s
     bool is_linux = !is_imported || env_says(schema, "system", "linux kernel");
     bool is_rtems_port =
         env_says(schema, "source", "contrail-recorder") && env_says(schema, "system", "rtems");
+    bool is_freertos = is_imported && env_says(schema, "system", "freertos");
     const struct env_entry *lacking_events = schema_find_env(schema, "slice_lacks_events");
     *capabilities = (struct capabilities){
         .cpu_count = is_imported ? (unsigned)MIN(env_count(schema, "cpu_count"), UINT16_MAX) : 0,
         .time_resolution_ns = env_count(schema, "time_resolution_ns"),
         .interrupts = env_says(schema, "interrupts", "all")       ? INTERRUPTS_ALL
                       : env_says(schema, "interrupts", "no tick") ? INTERRUPTS_NO_TICK
+                      : env_says(schema, "interrupts", "some")    ? INTERRUPTS_SOME
                       : env_says(schema, "interrupts", "none")    ? INTERRUPTS_NONE
                                                                   : INTERRUPTS_UNDECLARED,
         .has_thread_states = !env_says(schema, "thread_states", "inferred"),
@@ -56,11 +58,17 @@ void capabilities_init(struct capabilities *capabilities, const struct schema *s
         .announces_renames = !is_linux,
         .wakes_only_waiters = !is_linux,
         .marks_lock_waits = !is_linux,
+        .priorities_ascend = is_freertos,
+        .waiters_take_locks = is_freertos,
+        .keeps_inheritance = is_freertos,
+        .system = schema_env_text(schema, "system"),
         .source = schema_env_text(schema, "source"),
         .application_prefix = schema_find_env(schema, "record_version") ? "USER_" : NULL,
         .semaphore_id_mask = is_rtems_port ? 0xffff0000 : 0,
         .semaphore_id_bits = is_rtems_port ? 0x1a010000 : 0, /* The Classic API's, on node 1. */
-        .period_wait_reason = is_rtems_port ? "WAITING_FOR_PERIOD" : NULL,
+        .period_wait_reason = is_rtems_port ? "WAITING_FOR_PERIOD"
+                              : is_freertos ? "DELAY_UNTIL"
+                                            : NULL,
         .lacks_start = env_count(schema, "slice_lacks_start") > 0,
         .lacks_cpus = env_count(schema, "slice_lacks_cpus") > 0,
         .lacking_events = lacking_events ? lacking_events->text : NULL,
@@ -110,8 +118,20 @@ static const char *const advice_for_zephyr[G_N_ELEMENTS(advice)] = {
     [LACK_INTERRUPTS] = NO_INTERRUPTS "enable CONFIG_TRACING_ISR",
 };
 
+static const char *const advice_for_freertos[G_N_ELEMENTS(advice)] = {
+    [LACK_SWITCHES] = "the trace has no thread switches; the scheduler had not started",
+    [LACK_PERIODS] = "the trace has no periods; they come from xTaskDelayUntil()",
+    [LACK_INTERRUPTS] = NO_INTERRUPTS "call traceISR_ENTER() and traceISR_EXIT() in each handler",
+    [LACK_STACK_USE] = "the trace has no stack use; set CONTRAIL_FREERTOS_STACKS, and call "
+                       "contrail_freertos_report() or contrail_freertos_finish()",
+    [LACK_KERNEL_EVENTS] = "the FreeRTOS port did not record that; locks, queues and the heap need "
+                           "CONTRAIL_FREERTOS_LOCKS, _QUEUES and _HEAP",
+};
+
 const char *capabilities_advice(const struct capabilities *capabilities, enum lack lack)
 {
+    if (g_strcmp0(capabilities->system, "freertos") == 0 && advice_for_freertos[lack])
+        return advice_for_freertos[lack];
     if (g_strcmp0(capabilities->source, "zephyr") == 0)
         return advice_for_zephyr[lack] ?: "Zephyr's CTF does not record it";
     if (lack == LACK_INTERRUPTS && capabilities->interrupts == INTERRUPTS_NONE)

@@ -9,6 +9,7 @@ enum seen_interrupts {
     INTERRUPTS_UNDECLARED,
     INTERRUPTS_ALL,
     INTERRUPTS_NO_TICK,
+    INTERRUPTS_SOME,
     INTERRUPTS_NONE,
 };
 
@@ -44,9 +45,15 @@ struct capabilities {
     uint32_t semaphore_id_mask;
     uint32_t semaphore_id_bits;
 
+    /* These hold for FreeRTOS. */
+    bool priorities_ascend;  /* A higher one is more urgent. */
+    bool waiters_take_locks; /* Once they run. The thread that releases one does not hand it on. */
+    bool keeps_inheritance;  /* Until the thread has released all its mutexes. */
+
     /* The prev_reason of a wait for a period, from a kernel that reports releases and misses. Or
      * NULL. */
     const char *period_wait_reason;
+    const char *system;             /* For the advice. May be NULL. */
     const char *source;             /* For the advice. May be NULL. */
     const char *application_prefix; /* Of its events' names, among the kernel's. Or NULL. */
 

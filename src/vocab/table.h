@@ -37,7 +37,14 @@
     EVENT(WAKING, "sched_waking", KERNEL,                                                          \
         THREAD(WAKING, )                                                                           \
         OPTIONAL(WAKING_PRIO, prio, I16)                                                           \
-        OPTIONAL(WAKING_TARGET_CPU, target_cpu, I32))                                              \
+        OPTIONAL(WAKING_TARGET_CPU, target_cpu, I32)                                               \
+        FOREIGN(WAKING_BY_HANDLER, by_handler, U8))                                                \
+    /* With `by_handler` the running thread is not the cause, even if no handler is seen. */       \
+    EVENT(HANDLER_WAKING, "sched_waking", KERNEL,                                                  \
+        THREAD(HANDLER_WAKING, )                                                                   \
+        FIELD(HANDLER_WAKING_PRIO, prio, I16)                                                      \
+        FIELD(HANDLER_WAKING_TARGET_CPU, target_cpu, I32)                                          \
+        FIELD(HANDLER_WAKING_BY_HANDLER, by_handler, U8))                                          \
     /* A thread that is not running stops being ready, until its next wake-up. */                  \
     EVENT(SUSPEND, "thread_suspend", KERNEL,                                                       \
         THREAD(SUSPEND, ))                                                                         \

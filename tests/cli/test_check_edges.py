@@ -135,3 +135,13 @@ def test_a_cpu_whose_data_ends_early_leaves_a_gap(tmp_path):
     for stream in "kernel/stream_1", "ust/stream_1":
         (short / stream).replace(trace / stream)
     check(tmp_path, "thread A response_max <= 1ms", INCONCLUSIVE, trace)
+
+
+def test_a_second_wait_for_an_owner_that_has_not_run_is_an_inversion(tmp_path):
+    script = started().switch(1, IDLE, READY, C).switch(10, C, READY, A)
+    boosted = (*C[:2], A[2])
+    for begin in 20, 1020:
+        script.wait(begin, A, "bus", C).add(begin, 0, "sched_pi_setprio", *boosted)
+        script.switch(begin + 1, A, LOCKED_OUT, boosted).wake(begin + 900, A)
+        script.switch(begin + 901, boosted, READY, A).add(begin + 902, 0, "sched_pi_setprio", *C)
+    check(tmp_path, "thread A inversion_count <= 1", VIOLATED, script.write(tmp_path / "trace"))

@@ -161,7 +161,7 @@ function addGaps({ outline }, gapLanes, row) {
 function threadOrder(trace, order, running) {
     const { threads } = trace.outline;
     const place = (/** @type {number} */ index) => running.get(index) ?? running.size;
-    const priority = (/** @type {number} */ index) => threads[index].priority ?? 2 ** 32;
+    const rank = (/** @type {number} */ index) => threads[index].rank ?? 2 ** 32;
     const collator = new Intl.Collator("en", { numeric: true });
     switch (order) {
         case "first":
@@ -169,7 +169,7 @@ function threadOrder(trace, order, running) {
         case "view":
             return (a, b) => place(a) - place(b) || threads[b].weight - threads[a].weight || a - b;
         case "priority":
-            return (a, b) => priority(a) - priority(b) || a - b;
+            return (a, b) => rank(a) - rank(b) || a - b;
         case "name":
             return (a, b) => collator.compare(trace.threadName(a), trace.threadName(b)) || a - b;
         default:

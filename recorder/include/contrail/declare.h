@@ -132,10 +132,9 @@ typedef int32_t contrail_label;
 
 #define CONTRAIL_APART_ static __attribute__((noinline, no_instrument_function, unused))
 
-/* These are each recorded from one place, in a hook or a wrapper that does little else. */
+/* A call is recorded from one place, in a wrapper that does little else. */
 #define CONTRAIL_IS_INLINED_(kind) \
-    (CONTRAIL_INLINE_EVENTS || (int)(kind) == CONTRAIL_KIND_SYSTEM || \
-     (int)(kind) >= CONTRAIL_KIND_FUNCTION_ENTRY)
+    (CONTRAIL_INLINE_EVENTS || (int)(kind) >= CONTRAIL_KIND_FUNCTION_ENTRY)
 
 /*
  * The test is inlined, and the fast path is a call: that keeps the application's code small, and

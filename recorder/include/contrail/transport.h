@@ -85,8 +85,8 @@ struct contrail_stream_config {
      * Optional room for one packet. Without it packets are sent from where they lie, and a flight
      * recorder drops instead of overwriting while one is on its way.
      *
-     * Packing needs it, and does best with 2 KB or more: it then fills one block while another is
-     * on its way.
+     * Packing needs it, and with 2 KB fills one block while another is on its way. With
+     * 4 KB the blocks are larger, and take an eighth fewer bytes.
      */
     void *buffer;
     size_t buffer_size;

@@ -143,6 +143,7 @@ enum contrail_ability {
     CONTRAIL_ALL_LATE_TICKS = 1 << 10,
     CONTRAIL_ALL_PREEMPTION = 1 << 11,
     CONTRAIL_ALL_OBJECT_NAMES = 1 << 12, /* From their creation, and not only at a wait. */
+    CONTRAIL_SOME_INTERRUPTS = 1 << 13,  /* Those that the application has marked. */
 };
 
 #define CONTRAIL_COST_SAMPLES 128
@@ -181,6 +182,26 @@ enum contrail_thread_state {
     CONTRAIL_THREAD_SUSPENDED,
     CONTRAIL_THREAD_ENDED,
 };
+
+/* The same for the system "freertos", in which a higher priority is more urgent. */
+enum contrail_freertos_state {
+    CONTRAIL_FREERTOS_READY,
+    CONTRAIL_FREERTOS_DELAY,
+    CONTRAIL_FREERTOS_PERIOD,
+    CONTRAIL_FREERTOS_MUTEX,
+    CONTRAIL_FREERTOS_SUSPENDED,
+    CONTRAIL_FREERTOS_DELETED,
+    CONTRAIL_FREERTOS_SEMAPHORE,
+    CONTRAIL_FREERTOS_QUEUE_SEND,
+    CONTRAIL_FREERTOS_QUEUE_RECEIVE,
+    CONTRAIL_FREERTOS_NOTIFICATION,
+    CONTRAIL_FREERTOS_EVENT_GROUP,
+    CONTRAIL_FREERTOS_TIMER, /* The timer task, for a command or the next expiry. */
+    CONTRAIL_FREERTOS_OTHER
+};
+
+/* In the CPU of a wake-up: the running thread is not the waker, even if no handler is recorded. */
+#define CONTRAIL_WOKEN_BY_HANDLER 0x8000u
 
 enum contrail_lock_kind {
     CONTRAIL_LOCK_MUTEX,
@@ -384,6 +405,7 @@ struct contrail_run {
     uint64_t events_lost;
     uint64_t events_before;
     uint64_t events_skipped; /* On purpose. They are in neither of the other counts. */
+    uint64_t switch_id;      /* Of thread_switch, or 0. */
 };
 
 #define CONTRAIL_BLOCK_BITS(head) ((head)&0xffffu)

@@ -41,6 +41,7 @@ struct contrail_model {
     uint32_t cycles;
     uint32_t last_slot;
     uint32_t slot_count;
+    uint16_t running[4]; /* The id and the priority of the thread that the last switch brought. */
     struct contrail_slot slots[CONTRAIL_MODEL_SLOTS]; /* The first stays blank. */
 };
 
@@ -136,6 +137,20 @@ static inline void contrail_model_reset(struct contrail_model *model)
         ((volatile uint8_t *)model)[i] = 0;
     model->slots[0].order = 8;
     model->slot_count = 1;
+}
+
+/*
+ * The thread that came in goes out next, so a switch is coded with that one taken out of it. Far
+ * fewer switches then differ. This does it, and undoes it.
+ */
+static inline void contrail_fold_switch(struct contrail_model *model, uint16_t *halves)
+{
+    halves[0] ^= model->running[0];
+    halves[1] ^= model->running[1];
+    halves[6] ^= model->running[2];
+    model->running[0] = halves[2];
+    model->running[1] = halves[3];
+    model->running[2] = halves[7];
 }
 
 static inline enum contrail_step contrail_code_step(struct contrail_coder *coder,

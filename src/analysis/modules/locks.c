@@ -71,7 +71,8 @@ static void forget(struct kernel_objects *self, struct kernel_object *object, in
 static int64_t find_earlier_ns(const struct lock_times *lock, const struct kernel_event *event)
 {
     const struct gap_set *gaps = &event->cpu->span->gaps[ASPECT_WAITS];
-    if (gaps->clear_ns == NO_TIME || event->thread->last_active_ns > gaps->clear_ns ||
+    if (gaps->clear_ns == NO_TIME || event->cpu->span->capabilities->waiters_take_locks ||
+        event->thread->last_active_ns > gaps->clear_ns ||
         event->thread->last_ready_ns < lock->since_ns)
         return 0;
     int64_t doubt_ns = lock->object.doubt_ns;
@@ -159,7 +160,8 @@ static void on_object_wait(struct observer *observer, const struct object_wait *
         return;
     struct lock_times *lock = objects_find((struct kernel_objects *)observer, object->id,
                                            object->name, strlen(object->name));
-    if (wait->waker && lock->has_holds && !lock->holder && lock->object.doubt_ns == NO_TIME) {
+    if (wait->waker && lock->has_holds && !lock->holder && lock->object.doubt_ns == NO_TIME &&
+        !span->capabilities->waiters_take_locks) {
         lock->holder = wait->waiter;
         lock->since_ns = wait->duration.end_ns;
         lock->earlier_ns = 0;

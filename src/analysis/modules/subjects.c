@@ -96,7 +96,8 @@ static void add_thread_json(const struct row *row, struct text_buffer *json)
     json_add_unsigned(json, "index", thread->index);
     json_add_unsigned(json, "life", thread->life);
     json_add_amount(json, "priority",
-                    thread->priority == PRIORITY_UNKNOWN ? NO_VALUE : thread->priority, UNIT_COUNT);
+                    thread->priority == PRIORITY_UNKNOWN ? NO_VALUE : thread_shown_priority(thread),
+                    UNIT_COUNT);
 }
 
 const struct subject thread_subject = {

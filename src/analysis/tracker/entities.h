@@ -337,4 +337,10 @@ static inline int32_t thread_base_priority(const struct thread *thread)
     return MAX(thread->priority, thread->scheduling.switch_priority);
 }
 
+/* A known priority, as the thread's own kernel numbers it. */
+static inline int32_t thread_shown_priority(const struct thread *thread)
+{
+    return thread->span->capabilities->priorities_ascend ? -thread->priority : thread->priority;
+}
+
 #endif

@@ -70,7 +70,7 @@ static inline void take_priority(const struct tracker *tracker, struct thread *t
                                  unsigned field)
 {
     if (has_field(tracker, field))
-        thread->priority = (int32_t)value_of(tracker, field)->i;
+        thread->priority = priority_in(tracker, field);
 }
 
 /* The thread's wait is over. A wait for anything but a lock was between two jobs. */
@@ -333,7 +333,9 @@ void track_wake(struct tracker *tracker)
         return;
     }
     const struct cpu *cpu = tracker->cpu;
-    struct wakeup wakeup = {thread, cpu, cpu->depth == 0 ? cpu->thread : NULL,
+    bool is_by_handler = cpu->depth > 0 || (has_field(tracker, WAKING_BY_HANDLER) &&
+                                            value_of(tracker, WAKING_BY_HANDLER)->u);
+    struct wakeup wakeup = {thread, cpu, is_by_handler ? NULL : cpu->thread,
                             cpu->levels[cpu->depth].interrupt, tracker->now_ns};
     NOTIFY(tracker, wakeup, &wakeup);
     if (G_UNLIKELY(is_out_of_sight(tracker, thread)))

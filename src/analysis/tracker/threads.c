@@ -312,6 +312,9 @@ void track_pid_namespace(struct tracker *tracker)
 void track_priority(struct tracker *tracker)
 {
     struct thread *thread = thread_find(tracker, PRIORITY_TID, PRIORITY_COMM);
-    if (thread && tracker->class->capabilities->has_priorities)
-        thread->priority = (int32_t)value_of(tracker, PRIORITY_NEWPRIO)->i;
+    if (!thread || !tracker->class->capabilities->has_priorities)
+        return;
+    thread->priority = priority_in(tracker, PRIORITY_NEWPRIO);
+    /* It may lose a boost and get the next before it runs, as when a wait times out. */
+    thread->scheduling.switch_priority = MAX(thread->scheduling.switch_priority, thread->priority);
 }

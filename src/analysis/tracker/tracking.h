@@ -124,6 +124,13 @@ static inline const struct value *value_of(const struct tracker *tracker, unsign
     return binding_value(&tracker->class->binding, field, tracker->values);
 }
 
+/* Numbered so that a lower one is more urgent. */
+static inline int32_t priority_in(const struct tracker *tracker, unsigned field)
+{
+    uint32_t priority = (uint32_t)value_of(tracker, field)->i;
+    return (int32_t)(tracker->class->capabilities->priorities_ascend ? 0 - priority : priority);
+}
+
 static inline char *copy_text(const struct tracker *tracker, unsigned field)
 {
     const struct value *value = has_field(tracker, field) ? value_of(tracker, field) : NULL;

@@ -352,7 +352,8 @@ void analysis_tables_finish(struct analysis_tables *self)
     for (unsigned i = 0; i < threads->len; i++) {
         const struct thread *thread = threads->pdata[i];
         ROW(THREADS, number(thread->span->number), OF_THREAD(thread),
-            number_if(thread->priority != PRIORITY_UNKNOWN, thread->priority));
+            number(thread->priority == PRIORITY_UNKNOWN ? NO_VALUE
+                                                        : thread_shown_priority(thread)));
     }
     FOR_EACH_TABLE (table, self->figures) {
         for (unsigned i = 0; self->tables[FIGURES] && i < table->rows->len; i++)

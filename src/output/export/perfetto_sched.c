@@ -133,7 +133,7 @@ static inline char *put_thread(char *at, unsigned field, const struct thread *th
     at = put_number(at, field + 1, tid_of(thread));
     return thread->priority == PRIORITY_UNKNOWN
                ? at
-               : put_number(at, field + 2, (uint32_t)thread->priority);
+               : put_number(at, field + 2, (uint32_t)thread_shown_priority(thread));
 }
 
 /* Perfetto takes a tid for a new thread only once the old one has been freed. */

@@ -81,8 +81,10 @@ static void add_thread(const struct outline_writer *writer, const void *item)
     const struct thread *thread = item;
     add_name(writer, describe_thread(thread), identify_thread(writer->view->figures, thread));
     json_add_signed(writer->json, "id", thread->id);
-    if (thread->priority != PRIORITY_UNKNOWN)
-        json_add_signed(writer->json, "priority", thread->priority);
+    if (thread->priority != PRIORITY_UNKNOWN) {
+        json_add_signed(writer->json, "priority", thread_shown_priority(thread));
+        json_add_signed(writer->json, "rank", thread->priority);
+    }
     json_add_signed(writer->json, "weight", thread->clock_ns);
 }
 

@@ -184,6 +184,10 @@ static void begin_hold(struct workload *self, struct used_lock *lock, const stru
     struct used_lock *outer = load->held->len > 0 ? load->held->pdata[load->held->len - 1] : NULL;
     if (outer && !g_ptr_array_find(lock->outer_locks, outer, NULL))
         g_ptr_array_add(lock->outer_locks, outer);
+    /* What it inherits through this lock then lasts until it has released the outer one too. */
+    if (outer && thread->span->capabilities->keeps_inheritance &&
+        !g_ptr_array_find(outer->outer_locks, lock, NULL))
+        g_ptr_array_add(outer->outer_locks, lock);
     g_ptr_array_add(load->held, lock);
     lock->holder = thread;
     lock->take_clock_ns = tracker_clock_ns(self->tracker, thread);

@@ -12,6 +12,7 @@ static const struct {
 } entries[] = {
     {CONTRAIL_ALL_INTERRUPTS, {.name = "interrupts", .text = "all"}},
     {CONTRAIL_NO_TICK_INTERRUPT, {.name = "interrupts", .text = "no tick"}},
+    {CONTRAIL_SOME_INTERRUPTS, {.name = "interrupts", .text = "some"}},
     {CONTRAIL_NO_INTERRUPTS, {.name = "interrupts", .text = "none"}},
     {CONTRAIL_ALL_LOCK_WAITS, {.name = "lock_waits", .text = "all"}},
     {CONTRAIL_ALL_PERIODS, {.name = "periods", .text = "all"}},
@@ -36,8 +37,10 @@ void abilities_add_to_env(const struct contrail_abilities *abilities, uint64_t f
     /* If a target claims several things of its interrupts, the least holds. */
     uint32_t flags = abilities->flags;
     if (flags & CONTRAIL_NO_INTERRUPTS)
+        flags &= ~(uint32_t)CONTRAIL_SOME_INTERRUPTS;
+    if (flags & (CONTRAIL_NO_INTERRUPTS | CONTRAIL_SOME_INTERRUPTS))
         flags &= ~(uint32_t)CONTRAIL_NO_TICK_INTERRUPT;
-    if (flags & (CONTRAIL_NO_INTERRUPTS | CONTRAIL_NO_TICK_INTERRUPT))
+    if (flags & (CONTRAIL_NO_INTERRUPTS | CONTRAIL_SOME_INTERRUPTS | CONTRAIL_NO_TICK_INTERRUPT))
         flags &= ~(uint32_t)CONTRAIL_ALL_INTERRUPTS;
     for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
         if (flags & entries[i].flag)

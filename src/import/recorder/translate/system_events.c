@@ -28,9 +28,16 @@ static void on_switch(struct interpreter *interpreter, const struct system_event
 
 static void on_wake(struct interpreter *interpreter, const struct system_event *event)
 {
-    VOCAB_WRITE(WAKING, moment_of(interpreter, event), .thread = thread_at(interpreter, event, 0),
-                .prio = i16_at(interpreter, event, 4),
-                .target_cpu = (uint16_t)i16_at(interpreter, event, 6));
+    const struct thread_label *thread = thread_at(interpreter, event, 0);
+    int16_t priority = i16_at(interpreter, event, 4);
+    uint16_t cpu = (uint16_t)i16_at(interpreter, event, 6);
+    if (interpreter->names.system->marks_handler_wakes)
+        VOCAB_WRITE(HANDLER_WAKING, moment_of(interpreter, event), .thread = thread,
+                    .prio = priority, .target_cpu = (int32_t)(cpu & ~CONTRAIL_WOKEN_BY_HANDLER),
+                    .by_handler = (cpu & CONTRAIL_WOKEN_BY_HANDLER) != 0);
+    else
+        VOCAB_WRITE(WAKING, moment_of(interpreter, event), .thread = thread, .prio = priority,
+                    .target_cpu = cpu);
 }
 
 static void on_priority(struct interpreter *interpreter, const struct system_event *event)

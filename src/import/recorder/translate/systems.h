@@ -10,6 +10,7 @@ struct system {
     unsigned (*find_reason)(uint32_t state);
     bool (*is_idle)(uint32_t thread);
     unsigned ended_reason;
+    bool marks_handler_wakes; /* With CONTRAIL_WOKEN_BY_HANDLER. */
 };
 
 /* A system that we do not know gets the states of enum contrail_thread_state. */

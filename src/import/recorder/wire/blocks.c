@@ -16,6 +16,7 @@ struct contrail_coder {
     const uint8_t *bytes; /* Little-endian words. */
     size_t position;
     size_t limit;
+    uint64_t switch_id;
 };
 
 static inline uint64_t peek(const struct contrail_coder *coder)
@@ -55,6 +56,7 @@ static struct wire_packet read_run(struct contrail_coder *coder, struct contrail
         store_half(bytes + 2 * i, model->header.halves[i], big_endian);
     struct contrail_run run = wire_read_run(bytes, big_endian);
     model->cycles = (uint32_t)run.begin_cycles;
+    coder->switch_id = run.switch_id;
     return (struct wire_packet){.header = {.clock = run.clock,
                                            .ring = run.ring,
                                            .thread = run.thread,
@@ -75,11 +77,17 @@ static inline size_t read_record(struct contrail_coder *coder, struct contrail_m
     wire_store_record(out, (struct contrail_record){slot->id, slot->size, slot->cycles},
                       big_endian);
     uint8_t *fields = out + sizeof(struct contrail_record);
+    uint16_t unfolded[CONTRAIL_SLOT_HALVES];
+    const uint16_t *halves = slot->halves;
+    if (slot->id == coder->switch_id) {
+        halves = memcpy(unfolded, halves, sizeof unfolded);
+        contrail_fold_switch(model, unfolded);
+    }
     if (big_endian == (G_BYTE_ORDER == G_BIG_ENDIAN))
-        memcpy(fields, slot->halves, sizeof slot->halves);
+        memcpy(fields, halves, sizeof slot->halves);
     else
         for (size_t i = 0; i < CONTRAIL_SLOT_HALVES; i++)
-            store_half(fields + 2 * i, slot->halves[i], big_endian);
+            store_half(fields + 2 * i, halves[i], big_endian);
     size_t size = CONTRAIL_ALIGN((size_t)slot->size);
     if (size <= SLOT_RECORD_SIZE)
         return size;
@@ -144,7 +152,7 @@ bool block_unpack(struct wire_packets *packets, const uint8_t *bytes, size_t siz
     int bit_count = load_words(words, bytes, size, big_endian);
     if (bit_count < 0)
         return false;
-    struct contrail_coder coder = {(const uint8_t *)words, 0, (size_t)bit_count};
+    struct contrail_coder coder = {(const uint8_t *)words, 0, (size_t)bit_count, 0};
     struct contrail_model model;
     contrail_model_reset(&model);
     g_byte_array_set_size(packets->records, (guint)bit_count * BYTES_PER_BIT + SLOT_RECORD_SIZE);

@@ -175,6 +175,7 @@ struct contrail_run wire_read_run(const uint8_t *bytes, bool big_endian)
     SWAP(run.events_lost);
     SWAP(run.events_before);
     SWAP(run.events_skipped);
+    SWAP(run.switch_id);
     return run;
 }
 

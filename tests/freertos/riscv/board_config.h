@@ -1,0 +1,5 @@
+#define configCPU_CLOCK_HZ 10000000
+#define configNUMBER_OF_CORES 2
+#define configRUN_MULTIPLE_PRIORITIES 1
+#define configUSE_PASSIVE_IDLE_HOOK 0
+#define configUSE_PORT_OPTIMISED_TASK_SELECTION 0
