@@ -14,7 +14,7 @@ struct result_slot {
     bool is_last;
 };
 
-struct message {
+struct worker_message {
     bool is_damage;
     char text[];
 };
@@ -44,7 +44,7 @@ static void keep_message(void *context, enum report_level level, const char *tex
     struct worker *worker = context;
     if (level == REPORT_SUMMARY)
         return;
-    struct message *message = g_malloc(sizeof *message + strlen(text) + 1);
+    struct worker_message *message = g_malloc(sizeof *message + strlen(text) + 1);
     message->is_damage = level == REPORT_DAMAGE;
     g_stpcpy(message->text, text);
     pthread_mutex_lock(&worker->lock);
@@ -58,7 +58,7 @@ static void pass_messages(struct worker *worker)
     GQueue messages = worker->messages;
     g_queue_init(&worker->messages);
     pthread_mutex_unlock(&worker->lock);
-    for (struct message *message; (message = g_queue_pop_head(&messages)); g_free(message)) {
+    for (struct worker_message *message; (message = g_queue_pop_head(&messages)); g_free(message)) {
         if (worker->listener.hear)
             worker->listener.hear(worker->listener.context, message->is_damage, message->text);
     }

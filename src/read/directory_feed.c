@@ -36,7 +36,6 @@ struct trace_search {
     GPtrArray *found_traces;
     GHashTable *spooled; /* The bytes of files that are not in the file system, by their paths. */
     const char *input;
-    bool was_stopped;
 };
 
 static struct stream_data *open_data(const char *path, GBytes *spooled, size_t step, GError **error)
@@ -179,7 +178,6 @@ static void add_file(struct trace_search *search, struct found_trace *found, con
         stream->progress = feed->progress;
         stream->supply = supply_file;
         stream->context = list;
-        stream->was_stopped = search->was_stopped;
         stream->id = found->streams->len;
         stream->cpu = probe->packet ? probe->packet->cpu : CPU_UNKNOWN;
         g_ptr_array_add(found->streams, stream);
@@ -350,29 +348,6 @@ static bool search_archive(struct trace_search *search, const char *path, GError
     return true;
 }
 
-static bool spool_source(struct trace_search *search, const char *path,
-                         const struct source_options *options, GError **error)
-{
-    AUTO(source) source = source_create(search->input, options, search->feed->report, error);
-    if (!source)
-        return false;
-    AUTO(spooled_files) files = spooled_files_create();
-    spooled_files_begin(files, path);
-    progress_begin(search->feed->progress, "Read", source_size(source));
-    enum source_status status;
-    do {
-        const uint8_t *bytes = NULL;
-        size_t size = 0;
-        status = source_read(source, &bytes, &size, error);
-        if (status == SOURCE_DATA && !spooled_files_append(files, bytes, size, error))
-            return false;
-        progress_reach(search->feed->progress, source_offset(source));
-    } while (status == SOURCE_DATA || status == SOURCE_QUIET);
-    progress_end(search->feed->progress);
-    search->was_stopped = status == SOURCE_STOPPED;
-    return status != SOURCE_FAILED && map_files(search, files, error);
-}
-
 static int compare_files(const void *left_file, const void *right_file)
 {
     const struct stream_file *left = left_file;
@@ -412,6 +387,9 @@ static bool conclude(struct trace_search *search, const char *first_path, GError
         report_add(search->feed->report, REPORT_DAMAGE, "%s; left out",
                    ((GError *)search->failures->pdata[i])->message);
     search->feed->report->has_unplaced_damage |= search->failures->len > 0;
+    search->feed->state = g_ptr_array_ref(search->lists);
+    search->feed->destroy_state = (GDestroyNotify)g_ptr_array_unref;
+    search->feed->is_done = true;
     order_streams(search);
     boots_assign(search->feed, search->found_traces);
     if (search->feed->separates_boots)
@@ -440,13 +418,11 @@ static void search_init(struct trace_search *search, struct feed *feed)
         .found_traces = g_ptr_array_new_with_free_func(found_trace_destroy),
         .spooled = g_hash_table_new(g_str_hash, g_str_equal),
     };
-    feed->state = search->lists;
-    feed->destroy_state = (GDestroyNotify)g_ptr_array_unref;
-    feed->is_done = true;
 }
 
 static void search_deinit(struct trace_search *search)
 {
+    g_ptr_array_unref(search->lists);
     g_hash_table_unref(search->visited);
     g_hash_table_unref(search->traces);
     g_hash_table_unref(search->streams);
@@ -478,12 +454,12 @@ bool feed_open_lone_stream(struct feed *feed, const char *input,
     search_init(&search, feed);
     search.input = input;
     /* Bad metadata is refused before a target is kept waiting. */
-    if (!load_metadata(&search, options->metadata_path, error))
+    struct trace_plan *trace = load_metadata(&search, options->metadata_path, error);
+    if (!trace)
         return false;
-    bool is_plain_file = !g_str_equal(input, "-") && g_file_test(input, G_FILE_TEST_IS_REGULAR) &&
-                         !options->source.limit_bytes && !options->source.capture;
-    if (!is_plain_file && !spool_source(&search, input, &options->source, error))
-        return false;
+    if (g_str_equal(input, "-") || !g_file_test(input, G_FILE_TEST_IS_REGULAR) ||
+        options->source.limit_bytes || options->source.capture)
+        return feed_open_lone_source(feed, input, trace, &options->source, error);
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
     g_ptr_array_add(entries, (char *)input);
     g_autofree char *directory = g_path_get_dirname(input);

@@ -54,9 +54,12 @@ void recording_rank_traces(struct recording *recording);
 
 /* A path may also be an archive. */
 bool feed_open_directories(struct feed *feed, const char *const *paths, GError **error);
-/* With the options' metadata. Live input is read to its end first. */
+/* With the options' metadata. */
 bool feed_open_lone_stream(struct feed *feed, const char *input,
                            const struct reader_options *options, GError **error);
+/* The same, once that is loaded, for what is no plain file. */
+bool feed_open_lone_source(struct feed *feed, const char *input, struct trace_plan *trace,
+                           const struct source_options *options, GError **error);
 bool feed_open_import(struct feed *feed, const char *input, const struct reader_options *options,
                       GError **error);
 /* Takes the reader over. */

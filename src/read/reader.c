@@ -74,6 +74,8 @@ static struct reader *translate(struct reader *original, const char *input)
     original->options.wants_edges = true;
     planner_keep_all_values(original->feed.planner);
     feed_init(&reader->feed, &reader->options, original->feed.report);
+    reader->feed.is_live = original->feed.is_live;
+    reader->feed.is_link = original->feed.is_link;
     feed_open_translation(&reader->feed, original, input);
     return reader;
 }

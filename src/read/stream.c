@@ -1,6 +1,7 @@
 #include "read/stream.h"
 
 #include "base/error.h"
+#include "read/resync.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -60,6 +61,7 @@ void stream_close(struct stream *stream)
     end_burst(stream);
     stream->head = HEAD_NONE;
     g_clear_pointer(&stream->decoder, decoder_destroy);
+    g_clear_pointer(&stream->lookahead, lookahead_destroy);
     g_clear_pointer(&stream->previous, packet_release);
     g_clear_pointer(&stream->part.data, stream_data_release);
 }
@@ -176,20 +178,6 @@ static void note_damage(struct stream *stream, size_t offset, size_t resumption,
     stream->in_packet = false;
 }
 
-/* In a stream with no packets. */
-static void skip_bad_events(struct stream *stream, size_t offset, const char *cause)
-{
-    struct decoder *decoder = stream->decoder;
-    size_t size = stream->part.data->size;
-    size_t resumption = resync_find(decoder, &stream->stamps, stream->last_cycles, offset + 1);
-    note_damage(stream, offset, resumption, cause);
-    stream->in_packet = resumption < size;
-    stream->loss.may_hide_wraps = stream->in_packet && stream->stamps.mask < UINT64_MAX;
-    stream->stamps.has_stamp = false;
-    if (stream->in_packet)
-        decoder_move(decoder, 8 * (uint64_t)resumption, 8 * (uint64_t)size);
-}
-
 void stream_abandon_packet(struct stream *stream)
 {
     g_autoptr(GError) cause = decoder_take_error(stream->decoder);
@@ -198,10 +186,6 @@ void stream_abandon_packet(struct stream *stream)
         g_prefix_error(&cause, "the packet is cut short: ");
     /* Any packet that a wrong size has swallowed lies after the last good event. */
     size_t offset = stream->decoder->packet_offset + stream->decoder->event_start / 8;
-    if (resync_applies(stream->decoder, &stream->stamps)) {
-        skip_bad_events(stream, offset, cause->message);
-        return;
-    }
     if (find_magic(stream->part.trace))
         stream->next_offset =
             MIN(stream->next_offset,
@@ -389,6 +373,32 @@ static void charge_batch(const struct stream *stream, uint64_t size_bits)
         stream->store->newest_batch->size_bits += size_bits;
 }
 
+static bool states_size(const struct packet *packet)
+{
+    return packet->roles & (ROLE_PACKET_SIZE | ROLE_CONTENT_SIZE);
+}
+
+/* Each look goes over the bytes from `offset` again, so looks get rarer as those get more. */
+static bool await_more(struct stream *stream, size_t offset)
+{
+    size_t size = stream->part.data->size;
+    stream->awaited_size = size + (size - offset > STREAM_MAX_READ_STEP ? (size - offset) / 8 : 1);
+    stream->head = HEAD_NONE;
+    return false;
+}
+
+/* In data that grows, a packet must be whole, and damage must be over. */
+static bool has_packet_arrived(const struct stream *stream)
+{
+    AUTO(decoder) probe = decoder_create();
+    size_t offset = stream->next_offset;
+    size_t size = stream->part.data->size;
+    if (!begin_at(probe, &stream->part, offset, NULL))
+        return size - offset > STREAM_DATA_PEEK &&
+               find_resumption(stream, offset, stream->searched_offset) < size;
+    return probe->packet->size_bits / 8 <= size - offset;
+}
+
 /* Returns false if it has set the head instead of reaching events. */
 static bool open_packet(struct stream *stream)
 {
@@ -398,6 +408,8 @@ static bool open_packet(struct stream *stream)
             return false;
         }
     }
+    if (stream->part.data->is_growing && !has_packet_arrived(stream))
+        return await_more(stream, stream->next_offset);
     g_autoptr(GError) cause = NULL;
     if (!begin_at(stream->decoder, &stream->part, stream->next_offset, &cause)) {
         skip_bad_header(stream, cause);
@@ -428,6 +440,11 @@ static bool open_packet(struct stream *stream)
     stream->in_packet = is_ours && (!is_before_seek(stream, packet) || is_cut_short(stream));
     if (stream->in_packet)
         charge_batch(stream, 8 * (uint64_t)size - (machine->end - machine->position));
+    g_clear_pointer(&stream->lookahead, lookahead_destroy);
+    if (stream->in_packet && lookahead_applies(packet)) {
+        stream->lookahead = lookahead_create(stream->part.trace, stream->part.data);
+        decoder_cut_packet(stream->decoder, 0);
+    }
     stream->head = HEAD_LOSS;
     return !has_loss;
 }
@@ -447,34 +464,24 @@ static bool close_packet(struct stream *stream)
     return false;
 }
 
-/* Fails as the decoder does, like the next. */
-static bool check_step(struct stream *stream)
+static void follow_step(struct stream *stream)
 {
-    struct decoder *decoder = stream->decoder;
     struct stamp_history *stamps = &stream->stamps;
-    uint64_t *cycles = &decoder->machine.cycles;
+    uint64_t *cycles = &stream->decoder->machine.cycles;
     uint64_t step = *cycles - stream->last_cycles;
-    uint64_t usual = stamp_history_usual_step(stamps);
     /* An interrupt came between an event's stamp and its writing, so the stamp has not wrapped. */
-    bool is_swapped = stamps->has_stamp && usual > stamps->mask - step && *cycles > stamps->mask;
-    bool is_surprise = stamps->has_stamp ? is_swapped || stamp_history_is_surprised(stamps, step)
-                                         : decoder->event_start == 0;
-    if (is_surprise && resync_applies(decoder, stamps) &&
-        resync_is_stray(decoder, stamps, stream->last_cycles))
-        return error_set(&decoder->machine.error, ERROR_INVALID,
-                         "an event's time does not fit those around it");
-    if (is_swapped)
+    if (stamp_history_usual_step(stamps) > stamps->mask - step && *cycles > stamps->mask)
         *cycles -= stamps->mask + 1;
-    else if (stamps->has_stamp && *cycles > stream->last_cycles)
+    else if (*cycles > stream->last_cycles)
         stamps->longest_step = MAX(stamps->longest_step, step);
-    return true;
 }
 
+/* Fails as the decoder does. */
 static bool check_time(struct stream *stream)
 {
     struct decoder *decoder = stream->decoder;
-    if (stamp_history_is_telling(&stream->stamps) && !check_step(stream))
-        return false;
+    if (stamp_history_is_telling(&stream->stamps) && stream->stamps.has_stamp)
+        follow_step(stream);
     uint64_t cycles = decoder->machine.cycles;
     if (cycles > stream->latest_cycles)
         return error_set(&decoder->machine.error, ERROR_INVALID,
@@ -523,52 +530,104 @@ static size_t read_events(struct stream *stream)
     return 0;
 }
 
-/* A buffer in RAM that did not fill ends in zeros. */
-static bool is_at_unused_room(const struct stream *stream)
-{
-    const struct decoder *decoder = stream->decoder;
-    const struct machine *machine = &decoder->machine;
-    if (!resync_applies(decoder, &stream->stamps) ||
-        (stream->last_cycles & stream->stamps.mask) == 0 ||
-        (machine->position < machine->reach && *machine_at(machine, machine->position) != 0))
-        return false;
-    return window_is_zero(&decoder->window, machine->position / 8, stream->part.data->size);
-}
-
-/* Returns how many of a burst's events remain. With none, it has set the head. */
-static size_t drop_event_before_damage(struct stream *stream, size_t count)
+/* A packet that states no size takes all the data, however much has come. */
+static void extend_packet(struct stream *stream)
 {
     struct decoder *decoder = stream->decoder;
-    uint64_t start =
-        8 * (uint64_t)((uintptr_t)stream->events[count - 1].place - decoder->machine.base);
-    struct stamp_history stamps = stream->stamps;
-    stamps.has_stamp = true;
-    if (!resync_precedes_damage(decoder, &stamps))
-        return count;
-    if (count == 1) {
-        decoder->machine.cycles = stream->last_cycles;
-        skip_bad_events(stream, start / 8, "no sound event follows this one");
-        return 0;
+    stream->next_offset = stream->part.data->size;
+    decoder->packet->size_bits = decoder->packet->content_bits =
+        8 * (uint64_t)(stream->next_offset - decoder->packet_offset);
+    if (!stream->lookahead)
+        decoder_move(decoder, decoder->machine.position, decoder->packet->size_bits);
+}
+
+static bool has_event_arrived(struct decoder *decoder)
+{
+    struct machine *machine = &decoder->machine;
+    struct bookmark start = machine_mark(machine);
+    struct value_pool pool = {0};
+    struct placed_event event;
+    bool is_whole = decoder_read_header(decoder) && decoder_read_fields(decoder, &pool, &event);
+    value_pool_deinit(&pool);
+    g_clear_error(&machine->error);
+    machine_go_back(machine, start);
+    decoder_move(decoder, start.position, machine->end);
+    return is_whole;
+}
+
+enum progress_in_packet {
+    AT_EVENT,
+    AT_PACKET_END,
+    AT_OTHER_HEAD, /* It has been set. */
+};
+
+/* The decoder's end is as far as the lookahead has vouched. */
+static enum progress_in_packet follow_lookahead(struct stream *stream)
+{
+    struct decoder *decoder = stream->decoder;
+    if (decoder->machine.position < decoder->machine.end)
+        return AT_EVENT;
+    struct lookahead_finding finding = lookahead_next(stream->lookahead, stream->was_stopped);
+    if (finding.kind == FINDING_EVENTS) {
+        decoder_move(decoder, decoder->machine.position, finding.end);
+        return AT_EVENT;
     }
-    /* It comes again as the next burst, so that the message comes in its turn. */
-    decoder->machine.cycles = stream->events[count - 2].event.cycles;
-    decoder_move(decoder, start, decoder->machine.end);
-    return count - 1;
+    if (finding.kind == FINDING_END)
+        return AT_PACKET_END;
+    if (finding.kind == FINDING_STARVED) {
+        stream->head = HEAD_NONE;
+        return AT_OTHER_HEAD;
+    }
+    note_damage(stream, finding.damage_offset, finding.end / 8, finding.cause);
+    stream->in_packet = finding.end / 8 < stream->part.data->size;
+    stream->loss.may_hide_wraps = stream->in_packet && stream->stamps.mask < UINT64_MAX;
+    stream->stamps.has_stamp = false;
+    decoder_move(decoder, finding.end, finding.end);
+    return AT_OTHER_HEAD;
+}
+
+static enum progress_in_packet go_on_in_packet(struct stream *stream)
+{
+    struct decoder *decoder = stream->decoder;
+    if (!stream->in_packet)
+        return AT_PACKET_END;
+    bool is_open_ended = stream->part.data->spool && !states_size(decoder->packet);
+    if (is_open_ended)
+        extend_packet(stream);
+    if (stream->lookahead)
+        return follow_lookahead(stream);
+    if (is_open_ended && stream->part.data->is_growing && !has_event_arrived(decoder)) {
+        await_more(stream, decoder->packet_offset + decoder->machine.position / 8);
+        return AT_OTHER_HEAD;
+    }
+    return decoder_expects_events(decoder) ? AT_EVENT : AT_PACKET_END;
+}
+
+/* Returns false if it has set the head instead. */
+static bool reach_event(struct stream *stream)
+{
+    const struct stream_data *data = stream->part.data;
+    if (data && data->is_growing && data->size < stream->awaited_size) {
+        stream->head = HEAD_NONE;
+        return false;
+    }
+    enum progress_in_packet progress;
+    while ((progress = go_on_in_packet(stream)) == AT_PACKET_END) {
+        if (!close_packet(stream) || !open_packet(stream))
+            return false;
+    }
+    return progress == AT_EVENT;
 }
 
 static void find_head(struct stream *stream)
 {
     struct decoder *decoder = stream->decoder;
-    while (!stream->in_packet || !decoder_expects_events(decoder) || is_at_unused_room(stream)) {
-        if (!close_packet(stream) || !open_packet(stream))
-            return;
-    }
+    if (!reach_event(stream))
+        return;
     uint64_t start = decoder->machine.position;
     stream->burst = burst_take(stream->store);
     size_t count = read_events(stream);
     stream->burst->storage = g_bytes_ref(decoder->window.storage);
-    if (count > 0 && resync_applies(decoder, &stream->stamps))
-        count = drop_event_before_damage(stream, count);
     if (count == 0)
         return;
     stream->head = HEAD_EVENT;

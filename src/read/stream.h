@@ -6,8 +6,9 @@
 #include "base/report.h"
 #include "ctf/decode/decoder.h"
 #include "read/burst.h"
+#include "read/lookahead.h"
 #include "read/loss.h"
-#include "read/resync.h"
+#include "read/stamp_history.h"
 
 #define STREAM_MAX_BURST_LENGTH 128
 #define STREAM_MAX_READ_STEP ((size_t)64 * 1024)
@@ -54,6 +55,7 @@ struct stream {
     uint64_t last_cycles;
     uint64_t latest_cycles; /* A later event in this packet is not credible. */
     struct stamp_history stamps;
+    struct lookahead *lookahead; /* Only in a stream with no packets. */
     struct placed_event *events;
     size_t burst_length;
     struct burst *burst;
@@ -79,6 +81,7 @@ struct stream {
     struct stream_part part;
     size_t next_offset;
     size_t searched_offset; /* No packet starts between the current one and this. */
+    size_t awaited_size;    /* Data that grows is not looked at again until it has this. */
     struct packet *previous;
     uint64_t packet_count;
     uint64_t counted_discards; /* What the current packet's count has risen from. */

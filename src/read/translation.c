@@ -75,6 +75,8 @@ enum import_status translation_step(struct translation *translation, GError **er
             return IMPORT_FAILED;
         if (status == READ_LOSS)
             take_loss(translator, reader_loss(translation->original));
+        if (status == READ_IDLE)
+            break;
         if (status == READ_END) {
             g_clear_pointer(&translation->translator, foreign_translator_destroy);
             return IMPORT_DONE;

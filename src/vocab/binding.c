@@ -36,6 +36,7 @@ static const struct spelling {
     WRAPPER("libc:memalign", HEAP_ALLOCATE, ALLOCATION("ptr")),
     WRAPPER("libc:posix_memalign", HEAP_ALLOCATE, ALLOCATION("out_ptr")),
     WRAPPER("libc:free", HEAP_FREE, [HEAP_FREE_ADDRESS] = "ptr"),
+    WRAPPER("pthread:pthread_mutex_lock_req", LOCK_REQUEST, MUTEX(LOCK_REQUEST)),
     WRAPPER("pthread:pthread_mutex_lock_acq", LOCK_TAKE, MUTEX(LOCK_TAKE)),
     WRAPPER("pthread:pthread_mutex_trylock", LOCK_TAKE, MUTEX(LOCK_TAKE)),
     WRAPPER("pthread:pthread_mutex_unlock", LOCK_RELEASE, MUTEX(LOCK_RELEASE)),
@@ -86,7 +87,9 @@ static bool bind_payload(struct binding *binding, const struct event_plan *plan,
                          const struct spelling *spelling)
 {
     const struct vocab_field *fields = vocab_rows[spelling->event].fields;
-    struct binding bound = {.event = spelling->event, .variable_name = binding->variable_name};
+    struct binding bound = {.event = spelling->event,
+                            .variable_name = binding->variable_name,
+                            .is_of_process = spelling->is_of_process};
     const struct field *context = plan->scopes[SCOPE_COMMON_CONTEXT];
     if (spelling->is_of_process && !find_field(context, "vpid", VOCAB_TYPE_I32))
         return false;
@@ -142,6 +145,8 @@ static void adjust_to_source(struct binding *binding, const struct event_plan *p
         fields[SWITCH_PREV_PRIO] = fields[SWITCH_NEXT_PRIO] = NULL;
     if (binding->event == VOCAB_WAKING && !capabilities->has_priorities)
         fields[WAKING_PRIO] = NULL;
+    if (binding->event == VOCAB_LOCK_TAKE)
+        binding->never_waits = g_str_has_suffix(plan->name, "_trylock");
     if (binding->event == VOCAB_STACK_ROOM && capabilities->cpu_count != 1)
         fields[STACK_ROOM_DATA] = NULL; /* On SMP, RTEMS measures the wrong thread's stack. */
     if (binding->event == VOCAB_FUNCTION_ENTRY || binding->event == VOCAB_FUNCTION_EXIT) {

@@ -25,6 +25,8 @@ struct binding {
     const struct field *fields[BINDING_FIELD_COUNT];
     uint32_t slots[BINDING_FIELD_COUNT]; /* Of those fields, to save a load at each use. */
     struct name_part variable_name;      /* "read" of syscall_entry_read. Empty for most events. */
+    bool is_of_process;                  /* It comes from a wrapper round a library's calls. */
+    bool never_waits;                    /* A take that had no request before it. */
 };
 
 /*

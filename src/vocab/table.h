@@ -116,6 +116,10 @@
         OPTIONAL(LOCK_WAIT_LOCK_NAME, lock_name, LABEL)                                            \
         OPTIONAL(LOCK_WAIT_KIND, kind, LOCK_KIND)                                                  \
         THREAD(LOCK_WAIT_OWNER, owner_))                                                           \
+    /* The thread calls to take a mutex, and may have to wait. The call ends with its take. */     \
+    EVENT(LOCK_REQUEST, "lock_request", KERNEL,                                                    \
+        THREAD(LOCK_REQUEST, )                                                                     \
+        FIELD(LOCK_REQUEST_LOCK, lock, HEX32))                                                     \
     /* Of a mutex, and only the outermost. After a wait it is held from the wake-up. */            \
     EVENT(LOCK_TAKE, "lock_take", KERNEL,                                                          \
         THREAD(LOCK_TAKE, )                                                                        \

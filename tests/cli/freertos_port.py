@@ -61,7 +61,8 @@ def check_scenes(capture):
     assert {cause["reason"] for cause in thread["reader"]["blocked"]} == {"EVENT_GROUP",
                                                                           "QUEUE_RECEIVE"}
 
-    assert thread["spinner"]["blocked_ns"] > 19000 * US and thread["spinner"]["ready_ns"] < 3000 * US
+    assert thread["spinner"]["blocked_ns"] > 19000 * US
+    assert thread["spinner"]["ready_ns"] < 3000 * US
     assert thread["reader"]["stack_free_bytes"] == facts["stack_free"]
     totals, = trace.fields("heap_totals")
     assert totals["size"] - totals["peak"] == facts["heap_least_free"]

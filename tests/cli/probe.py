@@ -112,7 +112,8 @@ class DebugPort:
 def serve(listener: socket.socket, core: Core) -> None:
     port = DebugPort(core)
     state, instruction, bits, width, clock = "reset", IDCODE, 0, 1, 0
-    with Peer(listener.accept()[0]).connection as connection, contextlib.suppress(OSError, EOFError):
+    peer = Peer(listener.accept()[0])
+    with peer.connection as connection, contextlib.suppress(OSError, EOFError):
         while True:
             if not select.select([connection], [], [], 0.002)[0]:
                 core.go_on()

@@ -122,6 +122,6 @@ def split_frames(data):
     while data:
         kind, size = struct.unpack_from("<4xBxH", data)
         assert data[:24 + size] == make_frame(kind, data[20:20 + size],
-                                              *struct.unpack_from("<II", data, 8))
+                                              *struct.unpack_from("<II", data, 8), version=data[3])
         yield kind, data[20:20 + size]
         data = data[24 + size:]

@@ -42,8 +42,9 @@ def last_sample(source: str, elf: Path) -> int:
     return int(json.loads(text.splitlines()[-1])["fields"]["value"]) if text else -1
 
 
-@pytest.mark.parametrize("name, defines", [("cortex-m", FLIGHT), ("riscv", FLIGHT),
-                                           ("cortex-m", (*FLIGHT, "-DCONTRAIL_DESCRIPTIONS_IN_ELF"))])
+@pytest.mark.parametrize("name, defines", [
+    ("cortex-m", FLIGHT), ("riscv", FLIGHT),
+    ("cortex-m", (*FLIGHT, "-DCONTRAIL_DESCRIPTIONS_IN_ELF"))])
 def test_it_gives_what_a_ram_image_does(name: str, defines: tuple[str], tmp_path: Path) -> None:
     elf = build(name, *defines)
     with board(name, elf, tmp_path / "uart", b"halted\n", "-icount", "shift=3,sleep=off") as qemu:
@@ -305,7 +306,8 @@ def test_rtt_carries_a_whole_run(tmp_path: Path) -> None:
 
 def test_rtt_carries_the_control_channel(tmp_path: Path) -> None:
     with rtt_server(build("cortex-m", "-DRTT", "-DCONTROL"), tmp_path) as url:
-        assert "disable event ball" in contrail("control", url, "--wait", "60", "disable ball").stdout
+        answer = contrail("control", url, "--wait", "60", "disable ball").stdout
+        assert "disable event ball" in answer
 
 
 def test_rtt_buffers_and_a_block_that_is_the_applications(tmp_path: Path) -> None:

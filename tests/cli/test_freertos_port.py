@@ -25,4 +25,5 @@ def test_two_cores():
 
 def test_its_conversion_gets_the_same_figures(tmp_path):
     contrail("convert", FIXTURES / "scenes-11.bin", "-o", tmp_path)
-    assert contrail("stats", tmp_path).stdout == contrail("stats", FIXTURES / "scenes-11.bin").stdout
+    original = contrail("stats", FIXTURES / "scenes-11.bin").stdout
+    assert contrail("stats", tmp_path).stdout == original

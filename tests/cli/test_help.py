@@ -88,8 +88,9 @@ def test_the_values_offered_are_those_taken(command, option):
 
 @once
 def test_every_port_is_offered():
+    """That for FreeRTOS is compiled with the kernel, on top of a processor's."""
     assert complete("contrail link --port ") == {
-        path.name for path in (ROOT / "recorder/ports").iterdir()}
+        path.name for path in (ROOT / "recorder/ports").iterdir()} - {"freertos"}
 
 
 @once

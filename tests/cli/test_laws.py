@@ -14,7 +14,8 @@ from simulator.foreign import PerfTrial, ZephyrTrial
 from simulator.trial import RecorderTrial, StockTrial
 
 SEEDS = range(*map(int, os.environ.get("LAW_SEEDS", "0:9").split(":")))
-on_each_tracer = pytest.mark.parametrize("tracer", [RecorderTrial, StockTrial])
+FOREIGN = [PerfTrial, ZephyrTrial]
+on_each_tracer = pytest.mark.parametrize("tracer", [RecorderTrial, StockTrial, *FOREIGN])
 
 
 def try_law(law, tracer, tmp_path):
@@ -38,18 +39,20 @@ def try_law(law, tracer, tmp_path):
     return tally
 
 
-@pytest.mark.parametrize("tracer", [RecorderTrial, StockTrial, PerfTrial, ZephyrTrial])
+@on_each_tracer
 def test_the_truth_lies_within_the_bounds(tracer, tmp_path):
     tally = try_law(laws.the_truth_lies_within_the_bounds, tracer, tmp_path)
     assert tally["figures"] > 100 * len(SEEDS)
 
 
-def test_the_truth_of_a_late_start_lies_within_the_bounds(tmp_path):
-    try_law(laws.the_truth_of_a_late_start_lies_within_the_bounds, RecorderTrial, tmp_path)
+@pytest.mark.parametrize("tracer", [RecorderTrial, *FOREIGN])
+def test_the_truth_of_a_late_start_lies_within_the_bounds(tracer, tmp_path):
+    try_law(laws.the_truth_of_a_late_start_lies_within_the_bounds, tracer, tmp_path)
 
 
-def test_the_truth_of_cut_records_lies_within_the_bounds(tmp_path):
-    try_law(laws.the_truth_of_cut_records_lies_within_the_bounds, StockTrial, tmp_path)
+@pytest.mark.parametrize("tracer", [StockTrial, *FOREIGN])
+def test_the_truth_of_cut_records_lies_within_the_bounds(tracer, tmp_path):
+    try_law(laws.the_truth_of_cut_records_lies_within_the_bounds, tracer, tmp_path)
 
 
 @on_each_tracer
@@ -62,7 +65,7 @@ def test_less_information_reverses_no_verdict(tracer, tmp_path):
     try_law(laws.less_information_reverses_no_verdict, tracer, tmp_path)
 
 
-@pytest.mark.parametrize("tracer", [RecorderTrial, StockTrial, ZephyrTrial])
+@on_each_tracer
 def test_every_form_gets_the_same_verdicts(tracer, tmp_path):
     try_law(laws.every_form_gets_the_same_verdicts, tracer, tmp_path)
 

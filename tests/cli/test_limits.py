@@ -105,7 +105,8 @@ def listed_threads(count):
 def rings(count):
     frames = split_frames((FIXTURES / "version-1/stream.bin").read_bytes())
     return "info", saved(b"".join(
-        make_frame(kind, body[:18] + struct.pack("<H", count) + body[20:] if kind == 1 else body, n)
+        make_frame(kind, body[:18] + struct.pack("<H", count) + body[20:] if kind == 1 else body, n,
+                   version=1)
         for n, (kind, body) in enumerate(frames)))
 
 
@@ -349,6 +350,7 @@ def test_limit(case, is_past, tmp_path):
 def test_every_limit_in_the_manual_is_tried():
     refused = (ROOT / "docs/limits.md").read_text().split("\n## ")[1]
     rows = set(re.findall(r"^\| (.+?) \|", refused, re.M)) - {"What"}
+    rows.remove("The recorder's memory, through `gdb://`")  # It takes a server: test_debugger.py.
     assert {row for row in rows if not any(row.startswith(case.row) for case in LIMITS)} == set()
 
 

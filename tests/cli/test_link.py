@@ -149,7 +149,8 @@ def test_as_the_compiler_of_make(control):
 def test_as_the_launcher_of_cmake_once_installed(control):
     run("cmake", "--install", BUILD, "--prefix", control.path / "prefix")
     (control.path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.18...3.22)\nproject(app C)\nadd_library(control filter.c)\n"
+        "cmake_minimum_required(VERSION 3.18...3.22)\nproject(app C)\n"
+        "add_library(control filter.c)\n"
         "add_executable(app main.c)\ntarget_link_libraries(app control)\n")
     launcher = f"{control.path}/prefix/bin/contrail;link;--trace;sca*;--"
     run("cmake", "-B", "build", "-DCMAKE_BUILD_TYPE=Debug", f"-DCMAKE_C_LINKER_LAUNCHER={launcher}",

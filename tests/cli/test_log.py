@@ -176,7 +176,8 @@ def test_a_printf_format_in_an_event_hides_no_value(tmp_path):
 
 def test_the_short_form_has_one_line_an_event(tmp_path):
     capture = record_source(tmp_path, """
-        CONTRAIL_LOG("a\\nb \\033[2J\\n"); contrail_record_mode(SAFE, "x y"); contrail_record_mode(9, "");
+        CONTRAIL_LOG("a\\nb \\033[2J\\n"); contrail_record_mode(SAFE, "x y");
+        contrail_record_mode(9, "");
         contrail_begin_work(3); contrail_end_work();""", top="""
         enum { SAFE };
         CONTRAIL_EVENT(mode, "", CONTRAIL_ENUM(to, SAFE), CONTRAIL_STRING(why));

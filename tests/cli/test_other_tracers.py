@@ -276,6 +276,20 @@ def test_lttngs_wrappers_feed_the_heap_and_the_locks(tmp_path):
         "5:0x70": 4000, "9:0x70": 1000}
 
 
+def test_a_wrapped_mutex_is_waited_for_only_while_another_holds_it(tmp_path):
+    classes = {"lock_req": {"mutex": "Q"}, "lock_acq": {"mutex": "Q", "status": "i"},
+               "unlock": {"mutex": "Q", "status": "i"}}
+    events = [(1, "lock_req", 5), (2, "lock_acq", 5, 0), (10, "lock_req", 6),
+              (50, "unlock", 5, 0), (53, "lock_acq", 6, 0), (60, "unlock", 6, 0),
+              (70, "lock_req", 5), (170, "lock_acq", 5, 0), (171, "unlock", 5, 0)]
+    prefix = "lttng_ust_pthread:pthread_mutex_"
+    lock, = stats(write_trace(
+        tmp_path, {prefix + name: fields for name, fields in classes.items()},
+        [(1000 * at, prefix + name, 5, thread, 0x70, *rest) for at, name, thread, *rest in events],
+        context={"vpid": "i", "vtid": "i"}))["locks"]
+    assert (lock["contentions"], lock["wait"]["count"], lock["wait"]["max_ns"]) == (1, 1, 43000)
+
+
 WRAPPED_PROGRAM = """
 #include <pthread.h>
 #include <stdlib.h>

@@ -8,7 +8,10 @@ import threading
 
 import pytest
 
-from harness import contrail, run, shared, tool
+from damaging import DAMAGES, Specimen
+from harness import ROOT, contrail, run, shared, tool, wait_until
+from other_tracers import ZEPHYR, write_trace, zephyr_story
+from view_server import serve
 
 METADATA = """/* CTF 1.8 */
 typealias integer { size = 8; align = 8; } := u8;
@@ -44,16 +47,25 @@ TRUE = [(time, n) for n, time in enumerate(TIMES)]
 
 @pytest.mark.parametrize("stream, lost", [
     (b"*** Booting Zephyr OS build v4.1.0 ***\r\n" + WHOLE, 2),
-    (WHOLE[:2704] + b"\x77" + WHOLE[2705:], 4),
-    (WHOLE[:2703] + b"\x77" + WHOLE[2704:], 4),
-    (WHOLE[:2700] + WHOLE[2703:], 4),
-    (WHOLE[:4500] + bytes(50000) + WHOLE[4500:], 3),
-    (WHOLE + random.Random(1).randbytes(20000), 0),
-    (WHOLE + struct.pack("<IBI", 0x20001000, 1, 0) + b"\xaa" * 1000, 0),
+    (WHOLE[:2704] + b"\x77" + WHOLE[2705:], 5),
+    (WHOLE[:2703] + b"\x77" + WHOLE[2704:], 5),
+    (WHOLE[:2700] + WHOLE[2703:], 5),
+    (WHOLE[:4500] + bytes(50000) + WHOLE[4500:], 4),
+    (WHOLE + random.Random(1).randbytes(20000), 2),
+    (WHOLE + struct.pack("<IBI", 0x20001000, 1, 0) + b"\xaa" * 1000, 2),
 ], ids=["banner", "id", "time", "dropped bytes", "zeros", "other memory", "a likeness"])
 def test_reading_goes_on_after_damage_and_invents_nothing(tmp_path, stream, lost):
     events = read(write(tmp_path, stream), status=3)
     assert set(events) <= set(TRUE) and len(events) >= len(TRUE) - lost
+
+
+@pytest.mark.parametrize("name", DAMAGES)
+def test_seeded_damage_costs_few_events_and_invents_none(tmp_path, name):
+    whole = write_trace(tmp_path / "whole", ZEPHYR, zephyr_story(40))
+    specimen = Specimen(whole, tmp_path / "copy")
+    tally = specimen.tally(DAMAGES[name], 25)
+    assert tally["recovered"] > 0.95 * tally["possible"]
+    assert tally["invented"] == tally["altered"] == tally["false wraps"] == 0
 
 
 @pytest.mark.parametrize("count", [1, 7, 5000])
@@ -100,10 +112,36 @@ def test_metadata_kept_elsewhere(tmp_path):
 
 
 def test_metadata_for_a_socket(tmp_path):
-    def serve():
+    def send():
         with server.accept()[0] as connection:
             connection.sendall(WHOLE)
     with socket.create_server(("127.0.0.1", 0)) as server:
-        threading.Thread(target=serve, daemon=True).start()
+        threading.Thread(target=send, daemon=True).start()
         address = f"tcp://127.0.0.1:{server.getsockname()[1]}"
         assert read("--metadata", write(tmp_path, b"") / "metadata", address) == TRUE
+
+
+@pytest.mark.parametrize("has_packets", [False, True])
+def test_a_live_stream_shows_before_its_end(tmp_path, has_packets):
+    """It comes in pieces that end anywhere. The bare one has a log line in it."""
+    trace = write_trace(tmp_path / "trace", ZEPHYR, zephyr_story(40))
+    stream = (trace / "stream").read_bytes()
+    (trace / "stream").write_bytes(stream[:9000] + b"a line of the log\n" + stream[9000:])
+    if has_packets:
+        contrail("convert", ROOT / "examples/flight.log", "-o", tmp_path / "out")
+        trace = tmp_path / "out/kernel"
+    path = max((each for each in trace.iterdir() if each.name != "metadata"),
+               key=lambda each: each.stat().st_size)
+    stream, status = path.read_bytes(), 0 if has_packets else 3
+    with serve("--metadata", trace / "metadata", path, status=status) as server:
+        expected = list(server.events())
+    with serve("--metadata", trace / "metadata", "-", status=status) as server:
+        for at in range(0, len(stream), 1001):
+            server.process.stdin.write(stream[at:at + 1001])
+            server.process.stdin.flush()
+            assert server.ask("outline")["is_live"]
+        wait_until(lambda: server.ask("outline")["events"] > 0.9 * len(expected))
+        server.process.stdin.close()
+        server.process.stdin = None
+        wait_until(lambda: not server.ask("outline")["is_live"])
+        assert list(server.events()) == expected

@@ -99,7 +99,7 @@ def test_filter_that_cannot_match_is_pointed_out(mixed, arguments, warning):
     (["--begin", "2023-02-30 10:00"], "is not a time"),
     (["--begin", "2", "--end", "1"], "is after"),
     (["--cpu", "3-1"], "not a list of CPUs"),
-    (["--format=xml"], "text, csv or jsonl"),
+    (["--format=xml"], "text, short, csv or jsonl"),
     (["--time=lunch"], "boot, start or wall"),
 ])
 def test_wrong_usage(mixed, arguments, message):

@@ -13,7 +13,8 @@ from recorder_harness import CORE, RECORDER, Trace
 KERNEL = Path(os.environ.get("FREERTOS_KERNEL") or "/nonexistent")
 if not (KERNEL / "tasks.c").exists():
     pytest.exit("give FREERTOS_KERNEL=DIR, a checkout of the kernel", 1)
-MAJOR = int(re.search(r"tskKERNEL_VERSION_MAJOR\s+(\d+)", (KERNEL / "include/task.h").read_text())[1])
+MAJOR = int(re.search(r"tskKERNEL_VERSION_MAJOR\s+(\d+)",
+                      (KERNEL / "include/task.h").read_text())[1])
 HERE = Path(__file__).parent
 PORT = RECORDER / "ports/freertos"
 FIRMWARE = ROOT / "examples/firmware"

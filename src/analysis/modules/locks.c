@@ -1,20 +1,9 @@
 /* For how long each mutex was held, and how long threads waited for it or for a semaphore. */
-#include "analysis/modules/objects.h"
+#include "analysis/modules/lock_times.h"
 #include "analysis/tables/estimates.h"
 #include "analysis/tables/json.h"
 #include "analysis/tables/text.h"
 #include "analysis/tables/wording.h"
-
-struct lock_times {
-    struct kernel_object object;
-    struct number contentions, timeouts, first_timeout_at;
-    struct distribution *hold, *wait;
-    const struct thread *holder; /* Or NULL. */
-    int64_t since_ns;            /* When it was last taken or released. */
-    int64_t earlier_ns;          /* By how much the hold may have begun before that. */
-    bool is_handed_over;         /* To a waiter that has yet to run. */
-    bool has_holds;
-};
 
 struct locks {
     struct kernel_objects objects;
@@ -25,7 +14,7 @@ struct locks {
 
 static const struct column columns[] = {
     {"contentions", "contentions", CELL(lock_times, contentions), UNIT_COUNT, 0, "Locks",
-     .title = "Contentions", .needs = HAS_LOCKS, .aspects = OF_ASPECT(WAITS)},
+     .title = "Contentions", .needs = HAS_LOCK_WAITS, .aspects = OF_ASPECT(WAITS)},
     {"timeouts", "timeouts", CELL(lock_times, timeouts), UNIT_COUNT, IS_FIRST_SEEN | IS_FAULT_COUNT,
      "Locks", .title = "Timeouts", .needs = HAS_LOCK_HOLDS, .aspects = OF_ASPECT(OBJECTS),
      .time = "first_timeout_at"},
@@ -38,7 +27,7 @@ static const struct column columns[] = {
                 "'contrail link --rtems-all-locks'"},
     {"wait", "wait", CELL(lock_times, wait), UNIT_NS,
      IS_DISTRIBUTION | IS_BOUNDED | IS_EXPLAINED | COUNTS_UNFINISHED, "Lock timing",
-     .title = "Wait time", .needs = HAS_LOCKS, .aspects = OF_ASPECT(WAITS)},
+     .title = "Wait time", .needs = HAS_LOCK_WAITS, .aspects = OF_ASPECT(WAITS)},
     {0},
 };
 
@@ -61,6 +50,7 @@ static void end_hold(struct analysis *analysis, struct lock_times *lock, enum ex
 static void forget(struct kernel_objects *self, struct kernel_object *object, int64_t time_ns)
 {
     struct lock_times *lock = (struct lock_times *)object;
+    wrapped_mutex_forget(&self->analysis, lock, EXTENT_CUT, time_ns);
     if (!lock->holder)
         return;
     object->doubt_ns = MIN(lock->since_ns - MIN(lock->earlier_ns, lock->since_ns), time_ns);
@@ -114,9 +104,12 @@ static void release(struct analysis *analysis, struct lock_times *lock,
 static void follow_hold(struct kernel_objects *self, const struct kernel_event *event)
 {
     G_STATIC_ASSERT((int)LOCK_TAKE_LOCK == LOCK_RELEASE_LOCK);
+    G_STATIC_ASSERT((int)LOCK_TAKE_LOCK == LOCK_REQUEST_LOCK);
     struct lock_times *lock =
         objects_find_in_event(self, event, LOCK_TAKE_LOCK, LOCK_TAKE_LOCK_NAME);
-    if (event->thread && event->time_ns >= objects_clear_ns(event->cpu->span)) {
+    bool is_wrapped = event->binding->is_of_process;
+    if (event->thread && event->time_ns >= objects_clear_ns(event->cpu->span) &&
+        (!is_wrapped || wrapped_mutex_follow(&self->analysis, lock, event))) {
         (event->kind == VOCAB_LOCK_TAKE ? take : release)(&self->analysis, lock, event);
         objects_mark_known(self, &lock->object);
     }
@@ -146,7 +139,8 @@ static void count_timeout(struct kernel_objects *self, const struct kernel_event
 
 static void on_kernel_event(struct observer *observer, const struct kernel_event *event)
 {
-    if (event->kind == VOCAB_LOCK_TAKE || event->kind == VOCAB_LOCK_RELEASE)
+    if (event->kind == VOCAB_LOCK_TAKE || event->kind == VOCAB_LOCK_RELEASE ||
+        (event->kind == VOCAB_LOCK_REQUEST && event->binding->is_of_process))
         follow_hold((struct kernel_objects *)observer, event);
     else if (event->kind == VOCAB_WAIT_TIMEOUT)
         count_timeout((struct kernel_objects *)observer, event);
@@ -187,6 +181,7 @@ static void close_lock(struct kernel_objects *self, struct kernel_object *object
     struct analysis *analysis = &self->analysis;
     struct lock_times *lock = (struct lock_times *)object;
     const struct recording_span *span = object->row->span;
+    wrapped_mutex_forget(analysis, lock, EXTENT_OPEN, span->end_ns);
     if (lock->holder)
         end_hold(analysis, lock, EXTENT_OPEN, span->end_ns);
     else if (object->doubt_ns != NO_TIME && lock->has_holds)
@@ -257,6 +252,12 @@ static bool init(struct analysis *analysis, G_GNUC_UNUSED GError **error)
     return true;
 }
 
+static void deinit_part(struct analysis *analysis, void *part)
+{
+    g_clear_pointer(&((struct lock_times *)part)->callers, g_array_unref);
+    objects_deinit_part(analysis, part);
+}
+
 static const struct module module = {
     .columns = columns,
     .part_size = sizeof(struct lock_times),
@@ -270,7 +271,7 @@ static const struct module module = {
                  .early_topics = OBJECT_TOPICS | TOPIC_BIT(object_wait)},
     .init = init,
     .deinit = objects_deinit,
-    .deinit_part = objects_deinit_part,
+    .deinit_part = deinit_part,
     .settle = settle,
     .add_json = add_json,
     .write_text = write_text,

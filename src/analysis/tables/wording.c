@@ -143,7 +143,9 @@ static void add_remedy(GString *text, const struct figures *figures,
     bool has_before = gaps->first.begin_ns > span->begin_ns;
     bool has_after =
         gaps->last_end_ns < figures_span_end_ns(figures, span) && span->cut_ns == NO_TIME;
-    g_autofree char *begin = describe_seconds(figures, span, gaps->first.begin_ns);
+    /* Doubt takes in the events at its very beginning, and so would --end. */
+    g_autofree char *begin = describe_seconds(
+        figures, span, gaps->first.begin_ns - (gaps->first.kind == GAP_KIND_DOUBT));
     if (span->capabilities->lacks_start)
         g_string_append(text, "; judge the whole capture, with --begin and --end");
     else if (has_before)

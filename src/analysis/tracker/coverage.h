@@ -88,6 +88,11 @@ static inline bool gap_set_opens_at(const struct gap_set *set, int64_t now_ns)
     return gap_set_covers(set, now_ns) && set->latest_begin_ns == now_ns;
 }
 
+static inline bool gap_set_is_open_since(const struct gap_set *set, int64_t time_ns)
+{
+    return set->clear_ns == UNBOUNDED && set->run_begin_ns <= time_ns;
+}
+
 /* The most that can really have passed between two times. */
 static inline int64_t gap_set_longest_between(const struct gap_set *set, int64_t begin_ns,
                                               int64_t end_ns)

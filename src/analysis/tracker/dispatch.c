@@ -62,6 +62,7 @@ static const struct handler {
     [VOCAB_TRACER_NOTE] = {track_load, ROLE_NOTABLE, ASPECT_OBJECTS},
     [VOCAB_PREEMPTION_OFF] = {track_preemption, ROLE_NOTABLE, ASPECT_OBJECTS},
     [VOCAB_PREEMPTION_ON] = {track_preemption, ROLE_NOTABLE, ASPECT_OBJECTS},
+    [VOCAB_LOCK_REQUEST] = {track_kernel_event_of_thread, ROLE_NOTABLE, ASPECT_OBJECTS},
     [VOCAB_LOCK_TAKE] = {track_kernel_event_of_thread, ROLE_NOTABLE, ASPECT_OBJECTS},
     [VOCAB_LOCK_RELEASE] = {track_kernel_event_of_thread, ROLE_NOTABLE, ASPECT_OBJECTS},
     [VOCAB_WAIT_TIMEOUT] = {track_kernel_event_of_thread, ROLE_NOTABLE, ASPECT_OBJECTS},

@@ -22,7 +22,7 @@ enum evidence {
     HAS_SWITCHES = 1 << 0,
     HAS_STATES = 1 << 1, /* A switch says why the thread left. */
     HAS_WAKEUPS = 1 << 2,
-    HAS_LOCKS = 1 << 3,
+    HAS_LOCK_WAITS = 1 << 3,
     HAS_INTERRUPTS = 1 << 4,
     HAS_STACK_USE = 1 << 5,
     HAS_STACK_ROOM = 1 << 6,
@@ -33,6 +33,8 @@ enum evidence {
     HAS_PREEMPTION = 1 << 11,
     HAS_FATAL_ERRORS = 1 << 12,
     HAS_EVENT_COST = 1 << 13,
+    HAS_LOCK_OWNERS = 1 << 14, /* Of the locks that threads wait for, as the scheduler saw it. */
+    HAS_LOCKS = HAS_LOCK_WAITS | HAS_LOCK_OWNERS,
     HAS_KERNEL_EVENTS = HAS_LOCK_HOLDS | HAS_QUEUES | HAS_HEAP | HAS_TICKS | HAS_PREEMPTION |
                         HAS_FATAL_ERRORS | HAS_EVENT_COST,
     HAS_JOBS = HAS_SWITCHES | HAS_STATES | HAS_WAKEUPS,

@@ -23,6 +23,7 @@ static void tell(struct tracker *tracker, const struct thread *thread)
         [VOCAB_QUEUE_RECEIVE] = HAS_QUEUES,      [VOCAB_QUEUE_FULL] = HAS_QUEUES,
         [VOCAB_HEAP_ALLOCATE] = HAS_HEAP,        [VOCAB_CLOCK_TICK] = HAS_TICKS,
         [VOCAB_PREEMPTION_OFF] = HAS_PREEMPTION, [VOCAB_FATAL_ERROR] = HAS_FATAL_ERRORS,
+        [VOCAB_LOCK_REQUEST] = HAS_LOCK_WAITS,
     };
     const struct binding *binding = &tracker->class->binding;
     struct kernel_event event = {binding->event,  binding,      tracker->values,

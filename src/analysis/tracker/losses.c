@@ -156,7 +156,7 @@ static bool ends_within_chosen_times(struct tracker *tracker, const struct loss 
     return loss->kind == LOSS_AFTER_STREAM && loss->has_time &&
            loss->begin_ns < tracker->window_end_ns && tracker->span->evidence & HAS_SWITCHES &&
            !tracker->span->capabilities->marks_end && !trace_of(tracker, loss)->has_vouched_ends &&
-           cpu_find(tracker, loss->cpu)->is_in_use;
+           cpu_ends_outside_gap(cpu_find(tracker, loss->cpu), loss->begin_ns);
 }
 
 void losses_take(struct tracker *tracker, const struct loss *loss)

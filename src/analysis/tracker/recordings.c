@@ -136,7 +136,8 @@ static void find_tails(struct tracker *tracker)
     for (unsigned i = 0; i < tracker->present_cpus->len; i++) {
         struct cpu *cpu = tracker->present_cpus->pdata[i];
         used_count += cpu->is_in_use;
-        if (!cpu->is_in_use || cpu->data_end_ns == NO_TIME || !(span->evidence & HAS_SWITCHES))
+        if (cpu->data_end_ns == NO_TIME || !cpu_ends_outside_gap(cpu, cpu->data_end_ns) ||
+            !(span->evidence & HAS_SWITCHES))
             continue;
         int64_t tail_ns = MAX(tracker->now_ns - cpu->data_end_ns, 0);
         cpu->revoked_ns = add_or_unbounded(cpu->revoked_ns, tail_ns);

@@ -126,11 +126,11 @@ static struct thread *rename_or_replace(struct tracker *tracker, struct thread *
 {
     enum vocab_event event = tracker->class->binding.event;
     /* Where each new name is announced, a gap may hide the end of one life and the next's start. */
-    bool is_unannounced =
-        tracker->class->capabilities->announces_renames && thread->name_length > 0 &&
-        (tracker->span->gaps[ASPECT_SWITCHES].clear_ns > thread->first_ns ||
-         (thread->activity == ACTIVITY_UNKNOWN && !thread->is_seen_from_creation &&
-          has_gap_since(tracker, ASPECT_SWITCHES, thread->since_ns)));
+    bool follows_gap = thread->name_length > 0 &&
+                       (tracker->span->gaps[ASPECT_SWITCHES].clear_ns > thread->first_ns ||
+                        (thread->activity == ACTIVITY_UNKNOWN && !thread->is_seen_from_creation &&
+                         has_gap_since(tracker, ASPECT_SWITCHES, thread->since_ns)));
+    bool is_unannounced = follows_gap && tracker->class->capabilities->announces_renames;
     bool is_notice = event == VOCAB_STATE_DUMP || event == VOCAB_RENAME;
     struct thread *earlier = thread;
     if (thread->activity == ACTIVITY_ENDED && (thread->scheduling.is_freed || is_unannounced)) {
@@ -139,7 +139,8 @@ static struct thread *rename_or_replace(struct tracker *tracker, struct thread *
         thread = begin_life(tracker, thread->id, earlier);
         thread->may_be_part_of_life = earlier->may_be_part_of_life = true;
     } else {
-        thread->may_be_two_lives |= is_unannounced;
+        thread->may_be_two_lives |=
+            is_unannounced || (follows_gap && thread->activity == ACTIVITY_UNKNOWN);
     }
     set_name(thread, copy_text(tracker, name_field));
     return thread;

@@ -231,6 +231,12 @@ void tell_unseen(struct tracker *tracker, struct unseen unseen);
 
 /* recordings.c */
 #define ENDS_BEFORE_CHOSEN_END "the data of a CPU ends before --end"
+/* Data that ends in damage leaves a gap open, which already stands for the time after it. */
+static inline bool cpu_ends_outside_gap(const struct cpu *cpu, int64_t end_ns)
+{
+    return cpu->is_in_use && !gap_set_is_open_since(&cpu->gaps[ASPECT_SWITCHES], end_ns);
+}
+
 void recording_begin(struct tracker *tracker, const struct event *first, const GArray *losses);
 void recording_end(struct tracker *tracker);
 /* Returns false once the chosen times are over. */

@@ -5,6 +5,7 @@
 #include "os/libc.h"
 
 #include "os/file.h"
+#include "os/spool.h"
 
 #define CHANGE_ADVICE "while it was being read; if a tracer is writing it, read a copy"
 
@@ -38,7 +39,13 @@ struct stream_data *stream_data_open(const char *path, size_t step, GError **err
     GBytes *start = fd < 0 ? NULL : read_file(path, fd, 0, MIN(step, status.size), error);
     if (!start)
         return NULL;
-    struct stream_data data = {status.size, start, path, step, status.birth_ns, NULL};
+    struct stream_data data = {status.size, start, path, step, .birth_ns = status.birth_ns};
+    return g_rc_box_dup(sizeof data, &data);
+}
+
+struct stream_data *stream_data_from_spool(struct spool *spool, size_t step)
+{
+    struct stream_data data = {.step = step, .spool = spool, .is_growing = true};
     return g_rc_box_dup(sizeof data, &data);
 }
 
@@ -66,8 +73,13 @@ static GBytes *read_again(struct stream_data *data, size_t offset, size_t count)
 
 static GBytes *read_range(struct stream_data *data, size_t offset, size_t count)
 {
-    GBytes *bytes = data->failure ? NULL : read_again(data, offset, count);
-    return bytes ? bytes : g_bytes_new_take(g_malloc0(count + PACKET_BLOCK_SLACK), count);
+    GBytes *from_file = data->failure || data->spool ? NULL : read_again(data, offset, count);
+    if (from_file)
+        return from_file;
+    uint8_t *bytes = g_malloc0(count + PACKET_BLOCK_SLACK);
+    if (!data->failure)
+        spool_read(data->spool, offset, bytes, count, &data->failure);
+    return g_bytes_new_take(bytes, count);
 }
 
 static void window_set(struct window *window, GBytes *storage, size_t begin)
@@ -120,16 +132,21 @@ size_t window_find(struct window *window, size_t from, const void *wanted, size_
     return data->size;
 }
 
-bool window_is_zero(const struct window *start, size_t from, size_t to)
+size_t window_skip_zeros(const struct window *start, size_t from, size_t to)
 {
+    if (from >= start->begin && from < start->end && start->bytes[from - start->begin] != 0)
+        return from;
     AUTO_WINDOW window = *start;
     g_rc_box_acquire(window.data);
     g_bytes_ref(window.storage);
-    for (; from < to; from++) {
-        if (*window_show(&window, from, 1) != 0)
-            return false;
-    }
-    return true;
+    while (from < to && *window_show(&window, from, 1) == 0)
+        from++;
+    return from;
+}
+
+bool window_is_zero(const struct window *start, size_t from, size_t to)
+{
+    return window_skip_zeros(start, from, to) >= to;
 }
 
 bool windows_match(struct window *left, size_t left_offset, struct window *right,

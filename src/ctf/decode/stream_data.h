@@ -1,5 +1,6 @@
 /*
- * The bytes that packets lie in: a block in memory, or a file that is read a window at a time.
+ * The bytes that packets lie in: a block in memory, or a file or spool that is read a window at a
+ * time.
  *
  * A file is not mapped, because one that shrinks would raise a signal, and it is opened for each
  * read, because a trace may have more files than a process has descriptors.
@@ -24,12 +25,17 @@ struct stream_data {
     size_t step;       /* How much is read at once. */
     uint64_t birth_ns; /* Tells it from a later file of its name. */
     GError *failure; /* From then on it reads as zeros, so that one check can follow many reads. */
+
+    struct spool *spool; /* In place of a path. */
+    bool is_growing;     /* The spool's owner may still add to it, and to the size. */
 };
 
 /* Takes the block over. It must be followed by PACKET_BLOCK_SLACK readable bytes. */
 struct stream_data *stream_data_from_block(GBytes *block);
 /* Borrows the path. What is added to the file later is left unread. */
 struct stream_data *stream_data_open(const char *path, size_t step, GError **error);
+/* Borrows the spool, which is empty as yet. */
+struct stream_data *stream_data_from_spool(struct spool *spool, size_t step);
 void stream_data_release(struct stream_data *data);
 
 /* The part of the data that is in memory, with slack after it. A zeroed one shows no data. */
@@ -53,7 +59,8 @@ const uint8_t *window_show(struct window *window, size_t offset, size_t count);
 /* The first offset, from `from` on, that has these bytes. The data's size if none has. */
 size_t window_find(struct window *window, size_t from, const void *wanted, size_t count);
 
-/* Looks beyond a window that shows something, and leaves it where it is. */
+/* These two look beyond a window that shows something, and leave it where it is. */
+size_t window_skip_zeros(const struct window *start, size_t from, size_t to);
 bool window_is_zero(const struct window *start, size_t from, size_t to);
 
 bool windows_match(struct window *left, size_t left_offset, struct window *right,

@@ -188,9 +188,19 @@ static enum prev_state leaving_state(const struct zephyr_state *state,
     return thread->is_waiting ? THREAD_BLOCKED : THREAD_READY;
 }
 
+static void write_unseen_wait(const struct zephyr_event *event)
+{
+    for (unsigned is_over = 0; is_over <= 1; is_over++)
+        VOCAB_WRITE(COVERAGE, event->moment, .recorded = is_over, .scope = GAP_EVENT,
+                    .cause = GAP_UNKNOWN, .name = vocab_rows[VOCAB_WAKING].name);
+}
+
 static void take_switch_out(const struct zephyr_event *event)
 {
     struct zephyr_thread *thread = event->thread;
+    /* That it waits for a lock may have been told before it was known to be running. */
+    if (!event->cpu->running && thread->is_waiting && event->state->has_states)
+        write_unseen_wait(event);
     thread->is_waiting |= event->cpu->has_sleeper;
     event->cpu->has_sleeper = false;
     /* What it leaves for may have been told in a gap. */
@@ -235,13 +245,6 @@ static void take_idle(const struct zephyr_event *event)
 }
 
 /* ---- Readiness ---- */
-
-static void write_unseen_wait(const struct zephyr_event *event)
-{
-    for (unsigned is_over = 0; is_over <= 1; is_over++)
-        VOCAB_WRITE(COVERAGE, event->moment, .recorded = is_over, .scope = GAP_EVENT,
-                    .cause = GAP_UNKNOWN, .name = vocab_rows[VOCAB_WAKING].name);
-}
 
 static void take_ready(const struct zephyr_event *event)
 {

@@ -21,7 +21,7 @@ enum {
     PIECE_LIMIT = 16384,
 };
 
-struct snapshot {
+struct memory_snapshot {
     struct memory_reader reader;
     const char *url;
     struct gdb_target *target;
@@ -31,7 +31,7 @@ struct snapshot {
 };
 
 /* Memory that is not there is for the importer to judge, as it is in an image. */
-static bool fetch(struct snapshot *snapshot, uint64_t address, uint64_t size)
+static bool fetch(struct memory_snapshot *snapshot, uint64_t address, uint64_t size)
 {
     if (size > SIZE_LIMIT - snapshot->size || snapshot->memory.segments->len == PIECE_LIMIT)
         return error_set(&snapshot->error, ERROR_UNSUPPORTED,
@@ -51,7 +51,7 @@ static bool fetch(struct snapshot *snapshot, uint64_t address, uint64_t size)
 
 static const uint8_t *read_memory(struct memory_reader *reader, uint64_t address, uint64_t size)
 {
-    struct snapshot *snapshot = (struct snapshot *)reader;
+    struct memory_snapshot *snapshot = (struct memory_snapshot *)reader;
     const uint8_t *bytes = memory_at(&snapshot->memory, address, size);
     uint64_t first = address - address % BLOCK_SIZE;
     uint64_t last = (address + size - 1) | (BLOCK_SIZE - 1);
@@ -62,10 +62,10 @@ static const uint8_t *read_memory(struct memory_reader *reader, uint64_t address
     return memory_at(&snapshot->memory, address, size);
 }
 
-static struct snapshot *snapshot_create(const char *url)
+static struct memory_snapshot *memory_snapshot_create(const char *url)
 {
-    struct snapshot *snapshot = g_new(struct snapshot, 1);
-    *snapshot = (struct snapshot){
+    struct memory_snapshot *snapshot = g_new(struct memory_snapshot, 1);
+    *snapshot = (struct memory_snapshot){
         .reader.read = read_memory,
         .url = url,
         .memory.segments = g_array_new(false, false, sizeof(struct segment)),
@@ -73,7 +73,7 @@ static struct snapshot *snapshot_create(const char *url)
     return snapshot;
 }
 
-static void snapshot_destroy(struct snapshot *snapshot)
+static void memory_snapshot_destroy(struct memory_snapshot *snapshot)
 {
     g_clear_pointer(&snapshot->target, gdb_target_destroy);
     for (guint i = 0; i < snapshot->memory.segments->len; i++)
@@ -82,9 +82,9 @@ static void snapshot_destroy(struct snapshot *snapshot)
     g_clear_error(&snapshot->error);
     g_free(snapshot);
 }
-DEFINE_AUTO(snapshot)
+DEFINE_AUTO(memory_snapshot)
 
-static bool check_reading(struct snapshot *snapshot, GError **error)
+static bool check_reading(struct memory_snapshot *snapshot, GError **error)
 {
     if (!snapshot->error)
         return true;
@@ -92,8 +92,8 @@ static bool check_reading(struct snapshot *snapshot, GError **error)
     return false;
 }
 
-static bool read_anchor(struct snapshot *snapshot, uint64_t address, struct contrail_anchor *anchor,
-                        const uint8_t **bytes, GError **error)
+static bool read_anchor(struct memory_snapshot *snapshot, uint64_t address,
+                        struct contrail_anchor *anchor, const uint8_t **bytes, GError **error)
 {
     *bytes = read_memory(&snapshot->reader, address, sizeof *anchor);
     if (!check_reading(snapshot, error))
@@ -107,8 +107,8 @@ static bool read_anchor(struct snapshot *snapshot, uint64_t address, struct cont
 }
 
 /* Every event changes the head of its ring. A CPU that the server has not halted may be writing. */
-static bool check_stillness(struct snapshot *snapshot, uint64_t address, const uint8_t *before,
-                            size_t size, GError **error)
+static bool check_stillness(struct memory_snapshot *snapshot, uint64_t address,
+                            const uint8_t *before, size_t size, GError **error)
 {
     g_autofree uint8_t *after = g_malloc(size);
     if (!gdb_target_read(snapshot->target, address, after, size, error))
@@ -120,7 +120,7 @@ static bool check_stillness(struct snapshot *snapshot, uint64_t address, const u
                      snapshot->url);
 }
 
-static bool read_recorder(struct snapshot *snapshot, uint64_t address,
+static bool read_recorder(struct memory_snapshot *snapshot, uint64_t address,
                           const struct import_options *options, GError **error)
 {
     struct contrail_anchor anchor = {0};
@@ -153,7 +153,7 @@ GBytes *snapshot_take(const char *url, const struct source_options *source_optio
                   url);
         return NULL;
     }
-    AUTO(snapshot) snapshot = snapshot_create(url);
+    AUTO(memory_snapshot) snapshot = memory_snapshot_create(url);
     snapshot->target = gdb_target_create(url, source_options, report, error);
     if (!snapshot->target || !read_recorder(snapshot, address, options, error))
         return NULL;

@@ -134,7 +134,7 @@ GBytes *archive_read(const struct archive *archive, const struct archive_member 
     g_autoptr(GBytes) file = file_load(member->name, error);
     /* A member of an ordinary archive that was added to a thin one is "/NAME:OFFSET". */
     const struct member_header *header = header_at(archive->bytes, member->offset);
-    const char *colon = memchr(header->name, ':', sizeof header->name);
+    const char *colon = header ? memchr(header->name, ':', sizeof header->name) : NULL;
     if (!file || !colon || !is_archive(file))
         return g_steal_pointer(&file);
     size_t offset = read_decimal(colon + 1, (size_t)(header->date - colon - 1));

@@ -1,7 +1,9 @@
 """A history as perf's CTF or Zephyr's. Neither knows of periods, stack use or functions."""
 
 import os
+from dataclasses import dataclass
 
+from damaging import log_line
 from other_tracers import ZEPHYR, write_trace
 from simulator.kernel import KERNELS
 from simulator.trial import Reading, Trial
@@ -10,7 +12,7 @@ from simulator.workload import EVENTS, simulate
 
 ORIGIN = 4_270_000  # Zephyr's stamp wraps 25 ms later.
 JOB_FIGURES = {"response", "start_delay", "jitter", "period", "missed_deadlines"}
-OWN_EVENTS = dict.fromkeys([*EVENTS, "last"], {})
+OWN_EVENTS = dict.fromkeys([*EVENTS, "edge"], {})
 TASK = {"comm": "20s", "pid": "i"}
 PERF = {
     "sched:sched_switch": {"prev_comm": "20s", "prev_pid": "i", "prev_state": "Q",
@@ -58,21 +60,32 @@ def zephyr_events(step, names):
             "event": [(first,)]}.get(step.verb, [])
 
 
-def events_of(history, spell):
-    """As (cpu, time, name, *values). A last event on each CPU shows that it was still traced."""
-    names = {}
+@dataclass
+class Setup:
+    start: int = 0
+    overrun: int = 0  # For how long the tracer goes on after the history's end.
+    cut: int | None = None
+
+
+def events_of(history, spell, setup):
+    """As (cpu, time, name, *values). An event at each edge shows that a CPU was traced there."""
+    def edges(time):
+        return [(cpu, time, "edge") for cpu in range(history.cpus)]
+    names, events = {}, edges(setup.start) if setup.start else []
     for step in history.steps:
         if step.verb == "create":
             names[step.arguments[0]] = step.arguments[2].encode()
-        for event in spell(step, names):
-            yield step.cpu, (ORIGIN + step.time) * US, *event
-    for cpu in range(history.cpus):
-        yield cpu, (ORIGIN + history.end + 1) * US, "last"
+        events += [(step.cpu, step.time, *event) for event in spell(step, names)
+                   if step.time >= setup.start]
+    events += edges(history.end + setup.overrun)
+    return [(cpu, (ORIGIN + time) * US, *rest) for cpu, time, *rest in events
+            if setup.cut is None or time <= setup.cut]
 
 
 class ForeignTrial(Trial):
     origin = ORIGIN
     seed_step = 2
+    unknown = set()
 
     def keep_what_shows(self, history, subjects, shows_jobs):
         history.rows = [row for row in history.rows if row.subject in subjects]
@@ -82,6 +95,19 @@ class ForeignTrial(Trial):
                 row.undefined |= {"stack", "inversion"}
                 row.undefined |= set() if shows_jobs and not row.deadline else JOB_FIGURES
         return history
+
+    def can_show(self, figure):
+        return figure.rpartition("_")[0] not in self.unknown and figure not in self.unknown
+
+    def some_setup(self):
+        return Setup()
+
+    def whole(self):
+        return self.record(Setup(overrun=1), "whole")
+
+    def cut_unseen(self):
+        time = self.choose.randrange(self.history.end // 4, self.history.end)
+        return self.record(Setup(cut=time), "cut"), time, time
 
     def options_for(self, span):
         """With no end mark, only --end tells a cut from the end."""
@@ -98,14 +124,15 @@ class PerfTrial(ForeignTrial):
         history = simulate(seed, 2 + seed % 3, "labels")
         return self.keep_what_shows(history, ("cpu", "thread", "interrupt"), shows_jobs=False)
 
-    def whole(self):
+    def record(self, setup, how, history=None):
+        history = history or self.history
         path, env = self.new_path("perf"), 'tracer_name = "perf"; release = "6.1.0";'
-        events = list(events_of(self.history, perf_events))
-        for cpu in range(self.history.cpus):
+        events = events_of(history, perf_events, setup)
+        for cpu in range(history.cpus):
             write_trace(path, PERF | OWN_EVENTS, [event[1:] for event in events if event[0] == cpu],
                         env, stamp="Q", cpu=cpu)
             (path / "stream").rename(path / f"channel{cpu}")
-        return Reading("whole", [path])
+        return Reading(f"{how} {setup}", [path])
 
     def sliced(self, reading, span):
         """Untranslated, its span would end at its last event, as that of any kernel trace does."""
@@ -126,11 +153,12 @@ class ZephyrTrial(ForeignTrial):
         history = simulate(seed, 1, KERNELS[seed % len(KERNELS)])
         return self.keep_what_shows(history, ("cpu", "thread", "event"), shows_jobs=True)
 
-    def whole(self):
-        path = write_trace(self.new_path("zephyr"), self.CLASSES, [
-            (time % 2**32, *rest) for _, time, *rest in events_of(self.history, zephyr_events)])
+    def record(self, setup, how, history=None):
+        events = events_of(history or self.history, zephyr_events, setup)
+        path = write_trace(self.new_path("zephyr"), self.CLASSES,
+                           [(time % 2**32, *rest) for _, time, *rest in events])
         (path / "stream").rename(path / "channel0")
-        return Reading("whole", [path])
+        return Reading(f"{how} {setup}", [path])
 
     def in_part(self):
         path, = self.whole().inputs
@@ -139,5 +167,8 @@ class ZephyrTrial(ForeignTrial):
         if len(data) <= 2500:  # It hung at once.
             return Reading("whole", [path])
         at, size = self.choose.randrange(500, len(data) - 2000), self.choose.randint(64, 1000)
-        stream.write_bytes(data[:at] + b"\xff" * size + data[at + size:])
-        return Reading("overwritten", [path])
+        how, rest = self.choose.choice([
+            ("overwritten", self.choose.randbytes(size) + data[at + size:]),
+            ("with a log line", log_line(self.choose) + data[at:]), ("cut", b"")])
+        stream.write_bytes(data[:at] + rest)
+        return Reading(how, [path])

@@ -46,18 +46,12 @@ def the_truth_of_a_late_start_lies_within_the_bounds(trial):
 
 
 def the_truth_of_cut_records_lies_within_the_bounds(trial):
-    """They have no end mark, so the span ends where the data does: within two drains."""
-    setup = trial.some_setup()
-    setup.is_dump = False
-    reading = trial.record(setup, "cut")
-    drains = list(trial.lengths)
-    index = trial.choose.randrange(2, len(drains) - 1)
-    os.truncate(reading.inputs[0], trial.choose.randint(trial.lengths[drains[index]],
-                                                        trial.lengths[drains[index + 1]]))
+    """They have no end mark, so the span ends where the data does."""
+    reading, whole_until, latest_end = trial.cut_unseen()
     first_end = min(max(step.time for step in trial.history.steps if step.cpu == cpu and
-                        step.verb == "switch" and step.time <= drains[index])
+                        step.verb == "switch" and step.time <= whole_until)
                     for cpu in range(trial.history.cpus))
-    rows = true_rows_between(trial.history, max(first_end, 1), drains[index + 1])
+    rows = true_rows_between(trial.history, max(first_end, 1), latest_end)
     trial.judge(reading, trial.rules_for(rows))
 
 

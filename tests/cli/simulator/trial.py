@@ -1,6 +1,7 @@
 """One seed's history, recorded whole and in part, and what `check` and `stats` make of each."""
 
 import json
+import os
 import random
 import shutil
 from collections import Counter
@@ -273,3 +274,14 @@ class StockTrial(Trial):
         times = recorder.some_times(self.choose, self.history, 4)
         setup.ring, setup.stalls = self.choose.choice([32, 64, 128, 512]), [times[:2], times[2:]]
         return self.record(setup, "overflow")
+
+    def cut_unseen(self):
+        """Also returns two times, between which the data ends."""
+        setup = self.some_setup()
+        setup.is_dump = False
+        reading = self.record(setup, "cut")
+        drains = list(self.lengths)
+        index = self.choose.randrange(2, len(drains) - 1)
+        os.truncate(reading.inputs[0], self.choose.randint(self.lengths[drains[index]],
+                                                           self.lengths[drains[index + 1]]))
+        return reading, drains[index], drains[index + 1]

@@ -444,22 +444,23 @@ static void take_change(struct interpreter *interpreter, const struct contrail_c
 }
 
 /* Those from before a record. If a loss comes before it too, some are left for after that. */
-static void write_changes(struct interpreter *interpreter, const struct system_event *next)
+static void write_changes(struct interpreter *interpreter, const struct system_event *next,
+                          bool follows_loss)
 {
     struct ring_output *ring = &interpreter->rings[next->cpu];
     for (struct contrail_change change;
          journal_take(interpreter->journal, next->cycles, &change);) {
         uint64_t time = CLAMP(time_of_change(interpreter, &change), ring->time, next->time);
-        if (ring->new_loss == 0 && time > ring->time) {
+        if (!follows_loss && time > ring->time) {
             gaps_write(interpreter->gaps, interpreter_moment(interpreter, next->cpu, ring->time));
             ring->time = time;
         }
         take_change(interpreter, &change);
     }
-    if (ring->new_loss == 0)
-        gaps_write(interpreter->gaps, interpreter_moment(interpreter, next->cpu, ring->time));
-    else
+    if (follows_loss)
         open_gaps_early(interpreter);
+    else
+        gaps_write(interpreter->gaps, interpreter_moment(interpreter, next->cpu, ring->time));
 }
 
 /* Brings the time, the changes, the losses and the names up to an event. */
@@ -475,7 +476,7 @@ static void catch_up(struct interpreter *interpreter, const struct record_class 
         event->time = ring->time;
     }
     if (G_UNLIKELY(interpreter->journal->due_cycles < event->cycles))
-        write_changes(interpreter, event);
+        write_changes(interpreter, event, ring->new_loss > 0);
     if (G_UNLIKELY(ring->new_loss > 0)) {
         add_loss(interpreter, trace_of(class->route), moment_of(interpreter, event));
         gaps_write(interpreter->gaps, moment_of(interpreter, event));
@@ -612,14 +613,20 @@ static void write_loss(struct interpreter *interpreter, struct moment moment)
     vocabulary_write_loss(moment);
 }
 
-/* A change concerns every CPU, so it must not wait until this ring's time has moved past it. */
+/*
+ * A change concerns every CPU, so it must not wait until this ring's time has moved past it. Nor
+ * may it be the first event of a ring whose start is missing: that would vouch for the time since.
+ */
 static struct moment reach_edge_of_gap(struct interpreter *interpreter,
                                        const struct contrail_packet *edge)
 {
-    uint64_t time = MAX(interpreter_time(interpreter, &edge->clock, edge->begin_cycles),
-                        interpreter->rings[edge->ring].time);
-    write_changes(interpreter, &(struct system_event){
-                                   .cpu = edge->ring, .time = time, .cycles = edge->begin_cycles});
+    const struct ring_output *ring = &interpreter->rings[edge->ring];
+    uint64_t time =
+        MAX(interpreter_time(interpreter, &edge->clock, edge->begin_cycles), ring->time);
+    write_changes(
+        interpreter,
+        &(struct system_event){.cpu = edge->ring, .time = time, .cycles = edge->begin_cycles},
+        ring->new_loss > 0 || ring->time == 0);
     return interpreter_moment(interpreter, edge->ring, time);
 }
 
@@ -661,7 +668,8 @@ void interpreter_add_last_changes(struct interpreter *interpreter,
                                   const struct contrail_clock *clock, uint64_t cycles)
 {
     uint64_t time = MAX(interpreter_time(interpreter, clock, cycles), interpreter->rings[0].time);
-    write_changes(interpreter, &(struct system_event){.cpu = 0, .time = time, .cycles = cycles});
+    write_changes(interpreter, &(struct system_event){.cpu = 0, .time = time, .cycles = cycles},
+                  interpreter->rings[0].new_loss > 0);
 }
 
 bool interpreter_has_stuck_counter(const struct interpreter *interpreter)

@@ -117,7 +117,7 @@ static void add_pointer(struct text_buffer *buffer, const struct conversion *con
                            : argument->integer & bits_mask(argument->size_bits);
     struct conversion in_hex = *conversion;
     in_hex.letter = 'x';
-    strcpy(in_hex.flags, strchr(conversion->flags, '0') ? "#0" : "#");
+    g_strlcpy(in_hex.flags, strchr(conversion->flags, '0') ? "#0" : "#", sizeof in_hex.flags);
     if (address == 0)
         add_padded(buffer, conversion, "(nil)", 5, 5);
     else
