@@ -7,14 +7,9 @@ from contextlib import contextmanager
 
 import pytest
 
+from gdb_harness import free_port, machine
 from harness import CONTRAIL, ROOT, contrail
 from rtems_port import check_scheduling, named, read_events, read_facts
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @contextmanager
@@ -86,3 +81,16 @@ def test_a_tcp_server_takes_no_requests_unless_it_is_told_to(board, tmp_path):
             wait_for(lambda: "number = 200 " in
                      contrail("print", tmp_path / "trace", status=None).stdout)
     assert "COVERAGE" not in contrail("print", tmp_path / "trace", status=None).stdout
+
+
+def test_a_debugger_reads_a_running_target(board, tmp_path):
+    if board.bsp != "realview_pbx_a9_qemu":
+        pytest.skip("only the RealView board has a second UART here")
+    console = tmp_path / "console"
+    program, devices = over_a_uart(board, free_port())
+    emulator = board.emulator(program, console, cpu_count=1, is_live=True)
+    with machine([*emulator, *devices]) as qemu:
+        wait_for(lambda: console.exists() and b"listening" in console.read_bytes())
+        result = contrail("print", qemu.url + "?leave=running", "-e", program)
+        assert "sched_switch" in result.stdout
+        wait_for(qemu.is_running)
