@@ -18,7 +18,7 @@
     CALL(read_data) CALL(error_string) CALL(entry_pathname) CALL(entry_filetype)                   \
     CALL(entry_hardlink) CALL(read_support_format_tar) CALL(read_support_format_zip)               \
     CALL(read_support_filter_xz) CALL(read_support_filter_bzip2) CALL(read_support_filter_zstd)    \
-    CALL(read_support_filter_lz4)
+    CALL(read_support_filter_lz4) CALL(format) CALL(filter_bytes) CALL(read_header_position)
 /* clang-format on */
 
 enum {
@@ -181,6 +181,13 @@ static bool verify_gzip(struct unpacker *self, GError **error)
     return true;
 }
 
+/* libarchive takes a cut between two members for the end, although zeros should mark that. */
+static bool lacks_end_of_tar(const struct unpacker *self)
+{
+    return (self->format(self->archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
+           self->filter_bytes(self->archive, 0) == self->read_header_position(self->archive);
+}
+
 static bool take_members(struct unpacker *self, GError **error)
 {
     uint64_t damage_count = self->report->damage_count;
@@ -198,6 +205,8 @@ static bool take_members(struct unpacker *self, GError **error)
     }
     if (status != ARCHIVE_EOF && self->report->damage_count == damage_count)
         note_damage(self, self->path, explain(self));
+    if (status == ARCHIVE_EOF && lacks_end_of_tar(self))
+        note_damage(self, self->path, "it is cut short, so members may be missing");
     return status != ARCHIVE_EOF || !self->gzip || verify_gzip(self, error);
 }
 

@@ -1,6 +1,7 @@
 """A trace in a tar or zip archive reads as its directory does."""
 import io
 import json
+import os
 import re
 import shutil
 import tarfile
@@ -73,3 +74,11 @@ def test_the_inflation_limit_holds(tmp_path):
 
 def test_only_an_archive_pays_for_the_library():
     assert "libarchive" not in run("ldd", CONTRAIL).stdout
+
+
+def test_a_cut_between_two_members_is_damage(trace, tmp_path):
+    path = pack(trace, tmp_path, "tar")
+    with tarfile.open(path) as archive:
+        last = [member for member in archive if "stream" in member.name][-1]
+    os.truncate(path, last.offset)
+    assert "cut short" in contrail("info", path, status=None).stderr

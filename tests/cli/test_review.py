@@ -181,8 +181,9 @@ def wrapped(tmp_path, count, missed, response):
     ((10, 0, 60), "slack_min >= 38us", None, PASSED),
     ((10, 0, 60), "slack_min >= 41us", None, VIOLATED),
     ((10, 0, 60), "deadline <= 50us", None, VIOLATED),
-    ((10, 0, 60), "cpu_time <= 190us", None, PASSED),
-    ((10, 0, 60), "load <= 19%", None, VIOLATED),
+    ((10, 0, 60), "cpu_time <= 290us", None, PASSED),  # Ten switches, of 10 us each.
+    ((10, 0, 60), "cpu_time <= 190us", None, INCONCLUSIVE),
+    ((10, 0, 60), "load <= 9%", None, VIOLATED),
     ((10, 1, 160), "missed_deadlines <= 0", None, VIOLATED),
     ((10, 1, 160), "missed_deadlines <= 0", "100us", INCONCLUSIVE),
     ((10, 1, 160), "response_max <= 150us", None, INCONCLUSIVE),
@@ -195,6 +196,20 @@ def test_the_kernels_totals_decide_what_a_wrapped_ring_has_lost(tmp_path, totals
     options = ["--time=boot", "--begin", begin] if begin else []
     result = check(tmp_path, wrapped(tmp_path, *totals), f"thread HIGH {rule}", *options)
     assert result.returncode == status, result.stdout
+
+
+@pytest.mark.parametrize("line", [20, 42, 399, 971])
+def test_a_lost_line_leaves_the_whole_logs_figures_within_the_bounds(tmp_path, line):
+    """The first two describe events, the third is a packet and the last is the end mark."""
+    whole = ROOT / "examples/flight.log"
+    lines = whole.read_bytes().splitlines(keepends=True)
+    (tmp_path / "less.log").write_bytes(b"".join(lines[:line - 1] + lines[line:]))
+    rules = [f"thread {thread['name']} {figure} = {value}ns" for thread in stats(whole)["threads"]
+             for figure, value in [("cpu_time", thread["cpu_ns"]), ("jitter", thread["jitter_ns"])]
+             if thread["name"] in ("UI1", "NAV", "TLM", "ACS", "CAM") and value is not None]
+    (tmp_path / "rules").write_text("\n".join(rules))
+    result = contrail("check", "--rules", tmp_path / "rules", tmp_path / "less.log", status=3)
+    assert "VIOLATED" not in result.stdout and len(rules) > 5
 
 
 def test_the_recorders_cost_is_a_share_of_each_cpu_and_function(tmp_path):

@@ -27,7 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         text.at = text.start;
         printf_format(&text, format, arguments, count);
         size_t length = text_buffer_size(&text);
-        g_assert(length <= size + count * 2 * PRINTF_MAX_WIDTH);
+        /* A byte that is not UTF-8 grows to three, and a format that does not fit gets a note. */
+        g_assert(length <= 3 * size + (count + 1) * 2 * PRINTF_MAX_WIDTH);
         g_assert(length == 0 || !memchr(text.start, '\0', length));
     }
     g_free(text.start);

@@ -1,5 +1,5 @@
 /*
- * One-line logging, in any function or handler. See docs/log.md.
+ * One-line logging, in any function or handler. See docs/recorder.md.
  *
  *     CONTRAIL_LOG("temp=%d mode=%s", temperature, mode);
  *

@@ -137,7 +137,7 @@ static void time_start(struct analysis *analysis, struct job_times *part, const 
             return;
     }
     delay.longer_ns = release->earlier_ns;
-    if (!release->is_exact) /* The job may have run already. */
+    if (!release->is_exact || release->may_have_run) /* The job may have run already. */
         delay.shorter_ns = duration_ns(&delay);
     struct sample sample = sample_of(&delay, job->thread, NULL);
     sample.is_borderline = job->is_borderline && release->earlier_ns > 0;

@@ -9,6 +9,7 @@ struct totals {
     bool has_cpu_time;
     int64_t cpu_ns;
     int64_t cpu_at_ns;
+    bool may_have_run_on; /* The kernel's count is read later than it is stamped. */
 
     int64_t period_ns; /* 0 until its periods have been reported. */
     int64_t periods_at_ns;
@@ -20,6 +21,9 @@ struct totals {
     int64_t release_ns; /* Of its latest periodic job that was seen whole, if `has_release`. */
     bool has_release;
 };
+
+/* The kernel changes account a little before or after the switch is recorded. */
+#define SWITCH_LAG_NS 10000
 
 #define COUNTED "a gap hides jobs, of which the kernel's own count gives only a bound"
 #define START_UP                                                                                   \
@@ -56,6 +60,8 @@ static void on_kernel_event(struct observer *observer, const struct kernel_event
         part->has_cpu_time = true;
         part->cpu_ns = kernel_event_amount(event, THREAD_TOTALS_CPU_NS);
         part->cpu_at_ns = event->time_ns;
+        part->may_have_run_on = event->thread->activity == ACTIVITY_RUNNING ||
+                                event->thread->activity == ACTIVITY_READY;
     }
 }
 
@@ -104,20 +110,44 @@ static void narrow(struct number *number, int64_t low, int64_t high)
     number_set_range(number, low, high);
 }
 
+/* Keeps the bounds, and shows the likeliest value within them. */
+static void move_within_bounds(struct number *number, int64_t likeliest)
+{
+    int64_t low = number->value - number->below;
+    int64_t high = add_or_unbounded(number->value, number->above);
+    number->value = CLAMP(likeliest, low, high);
+    number_set_range(number, low, high);
+}
+
+/* The switches that went unseen are taken to have come as often as the others. */
+static int64_t accounting_error_ns(const struct row *row, int64_t seen_ns, int64_t counted_ns)
+{
+    int64_t switch_ins = ((const struct number *)cell_named(row, "switch_ins"))->value;
+    if (seen_ns <= 0 || switch_ins <= 0)
+        return MAX(counted_ns, SWITCH_LAG_NS);
+    __int128 count = (__int128)switch_ins * MAX(counted_ns, seen_ns) / seen_ns + 1;
+    return (int64_t)MIN(count, INT64_MAX / SWITCH_LAG_NS) * SWITCH_LAG_NS;
+}
+
 static void settle_cpu_time(struct row *row, const struct totals *part, bool is_whole_boot)
 {
     const struct recording_span *span = row->span;
     struct number *time = cell_named(row, "cpu_time");
     if (!part->has_cpu_time || part->cpu_at_ns != span->end_ns || time->above == 0)
         return;
-    narrow(time, is_whole_boot ? part->cpu_ns : 0, part->cpu_ns);
+    int64_t error_ns = accounting_error_ns(row, time->value, part->cpu_ns);
+    int64_t most_ns = add_or_unbounded(part->cpu_ns, error_ns);
+    bool is_lower_bound = is_whole_boot && !part->may_have_run_on;
+    narrow(time, is_lower_bound ? part->cpu_ns - error_ns : 0, most_ns);
+    if (is_lower_bound)
+        move_within_bounds(time, part->cpu_ns);
     struct number *load = cell_named(row, "load");
     int64_t length_ns = span->end_ns - (is_whole_boot ? span->clock_offset_ns : span->begin_ns);
     row->recorded_ns = is_whole_boot ? length_ns : 0;
     if (is_whole_boot)
         number_set_share(load, time, length_ns, 0);
     else if (load->value != NO_VALUE)
-        narrow(load, 0, share_of(MIN(part->cpu_ns, length_ns), length_ns));
+        narrow(load, 0, share_of(MIN(most_ns, length_ns), length_ns));
 }
 
 static void confine(const struct row *row, const char *name, int64_t low, int64_t high,

@@ -141,7 +141,6 @@ struct instance *distribution_add(struct distribution *distribution, const struc
     int64_t high = add_or_unbounded(sample->value, sample->above);
     if (sample->extent == EXTENT_CUT) {
         incomplete->cut_count++;
-        incomplete->cut_total += low;
         incomplete->has_unseen = true;
     } else if (sample->extent == EXTENT_OPEN) {
         samples_add(&incomplete->open, low);
@@ -251,9 +250,9 @@ static void widen(struct estimate *estimate, const struct distribution *distribu
         estimate->low = MAX(estimate->low, incomplete->max_low);
         estimate->high = max_high;
     } else if (statistic == STATISTIC_TOTAL) {
-        estimate->low = floor < 0 && incomplete->has_unseen
-                            ? floor
-                            : saturate(estimate->low + incomplete->cut_total);
+        /* Pieces that gaps cut off may not all be of instances, so they are not added up. */
+        estimate->low = floor < 0 ? (incomplete->has_unseen ? floor : estimate->low)
+                                  : MAX(estimate->low, incomplete->max_low);
         estimate->high = incomplete->has_unseen
                              ? UNBOUNDED
                              : saturate(estimate->high +

@@ -87,7 +87,6 @@ struct incomplete {
     int64_t borderline_low;
     int64_t borderline_high;
     uint64_t cut_count;
-    __int128 cut_total;
     int64_t max_low;
     int64_t max_high;
     int64_t counted_max; /* The target's own lower bound of the maximum. */

@@ -43,8 +43,10 @@ void grid_add_row_name(struct grid *grid, const struct row *row, bool is_first_l
 char *describe_in_table(const struct column *column, enum statistic statistic,
                         struct estimate estimate)
 {
-    /* A note tells of the unfinished instance. */
+    /* A note tells of the unfinished instance, so it need not be marked where it changes nothing.
+     */
     if (estimate.is_unfinished && estimate.value != NO_VALUE && estimate.high != UNBOUNDED &&
+        (estimate.value >= estimate.low || column->flags & IS_SPACING) &&
         !(column->flags & IS_SIGNED) &&
         estimate.high - estimate.low <= estimate.high >> BUCKET_BITS &&
         (statistic != STATISTIC_MAX || column->flags & IS_SPACING))

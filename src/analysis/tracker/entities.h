@@ -224,6 +224,7 @@ struct release {
     bool is_exact;       /* The release itself was seen. */
     bool precedes_start; /* The job began before the recording. */
     bool may_be_queued;  /* Behind a job that was not seen, so that it may have started later. */
+    bool may_have_run;   /* Its thread may have been running unseen, and so started at once. */
     int64_t earlier_ns;  /* By how much the job may have begun before `time_ns`. */
 
     /* The rest is the tracker's own. */

@@ -262,6 +262,18 @@ static void become_periodic(struct tracker *tracker, struct thread *thread,
         jobs->clues = period_clues_create();
 }
 
+/* With several CPUs, a wake-up may come before the thread has left its own, and it then stays. */
+static bool may_run_unseen(const struct tracker *tracker, const struct thread *thread)
+{
+    const GPtrArray *cpus = tracker->present_cpus;
+    for (unsigned i = 0; thread->activity == ACTIVITY_READY && i < cpus->len; i++) {
+        const struct cpu *cpu = cpus->pdata[i];
+        if (cpus->len > 1 && !cpu->thread && cpu->gaps[ASPECT_SWITCHES].clear_ns != NO_TIME)
+            return true;
+    }
+    return thread->activity == ACTIVITY_UNKNOWN && !thread->scheduling.is_new;
+}
+
 /* The thread was woken before its release was reported, and it is all one job. */
 static void merge_with_wake(const struct tracker *tracker, struct thread *thread,
                             struct release *release)
@@ -273,9 +285,10 @@ static void merge_with_wake(const struct tracker *tracker, struct thread *thread
     thread->jobs.count = 0;
     if (woken->start_ns != NO_TIME)
         release->start_ns = MAX(woken->start_ns, release->time_ns);
-    if (woken->start_ns == NO_TIME && !woken->precedes_start)
+    bool may_be_waiting = woken->start_ns == NO_TIME && !woken->precedes_start;
+    if (may_be_waiting && !release->may_have_run)
         release->time_ns = MIN(release->time_ns, woken->time_ns);
-    else if (!is_timely)
+    else if (may_be_waiting || !is_timely)
         release->earlier_ns = MAX(release->time_ns - (woken->time_ns - woken->earlier_ns), 0);
 }
 
@@ -292,6 +305,7 @@ void track_release(struct tracker *tracker)
     struct release release = release_at(due_ns, due_ns);
     release.period_ns = CLAMP(value_of(tracker, PERIOD_RELEASE_PERIOD_NS)->i, 1, -EARLIEST_NS);
     tracker->span->longest_period_ns = MAX(tracker->span->longest_period_ns, release.period_ns);
+    release.may_have_run = may_run_unseen(tracker, thread);
 
     struct job_queue *jobs = &thread->jobs;
     if (thread->activity == ACTIVITY_UNKNOWN && jobs->doubt_ns == NO_TIME &&

@@ -180,7 +180,7 @@ static void on_state(struct observer *observer, const struct state *state)
     const struct recording_span *span = state->thread->span;
     const struct wait *wait = state->activity == ACTIVITY_BLOCKED ? state->wait : NULL;
     bool is_running = state->activity == ACTIVITY_RUNNING;
-    if (is_running && state->cpu && !state->cpu->is_shown)
+    if (state->cpu && !state->cpu->is_shown)
         return;
     ROW(STATES, number(span->number), OF_THREAD(state->thread), text(activities[state->activity]),
         time_of(self, span, state->begin_ns), time_of(self, span, state->end_ns),
