@@ -61,6 +61,9 @@ interface Outline {
     events_per_page: number;
     is_live: boolean;
     was_live: boolean;
+    /** Only while it is live: since the last event, and the least that waits for more input. */
+    quiet_ms?: number;
+    held_records?: number;
     /** Only while a file is being read. */
     percent_read?: number;
     /** Only of a campaign, which has no timeline. */
@@ -98,6 +101,29 @@ interface RawPiece {
 interface RawPage {
     page: number;
     events: [number, number, number, number, string][];
+}
+
+// Only a report has the fields as data.
+
+/** A number or a string. The options of a variant are several, with the same names. */
+interface Field {
+    names: string[];
+    kind: "integer" | "boolean" | "bits" | "real" | "text";
+    size: number;
+    is_signed: boolean;
+    is_decimal: boolean;
+    labels?: [label: string, lower: number | string, upper: number | string][];
+}
+interface ClassFields {
+    event: Field[];
+    packet: Field[];
+}
+/** An integer is signed, and a string if it is long. An option that was not chosen is null. */
+type RawValue = number | string | null;
+
+/** It follows its page. A packet's values are given once, and later by their number. */
+interface PageValues {
+    values: [packet: RawValue[] | number, ...event: RawValue[]][];
 }
 
 interface Coverage {
@@ -235,6 +261,12 @@ interface Item extends Stretch {
     busy: number;
     ready: number;
     longest: number;
+}
+
+interface FieldValues {
+    fields: ClassFields;
+    event: RawValue[];
+    packet: RawValue[];
 }
 
 interface TraceEvent {

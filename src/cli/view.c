@@ -50,8 +50,14 @@ static void announce(const struct server *server, const struct view_flags *flags
 static bool follow(struct viewing *viewing, struct server *server, GError **error)
 {
     struct reader *reader = viewing->analysing.reading.reader;
+    struct view *view = &viewing->view;
+    uint64_t event_count = UINT64_MAX;
     enum read_status status;
     while ((status = tracker_advance(viewing->analysing.tracker, reader, error)) == READ_IDLE) {
+        if (event_log_count(view->log) != event_count)
+            view->grown_at_us = g_get_monotonic_time();
+        event_count = event_log_count(view->log);
+        view->held_records = reader_held_records(reader);
         server_release(server);
         bool has_waited = reader_wait(reader, error);
         server_hold(server);

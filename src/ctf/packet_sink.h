@@ -57,6 +57,8 @@ struct packet_sink {
     bool wants_whole_pages;
     /* Each stream becomes a file, which may later go missing. */
     bool writes_files;
+    /* As of a live input's last flush: at least so many records have come and wait for more. */
+    uint64_t held_records;
     GError *error;
 };
 

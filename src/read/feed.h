@@ -30,6 +30,7 @@ struct feed {
     bool is_live;
     bool is_link;
     bool is_done;
+    uint64_t held_records; /* As a packet sink's. */
 
     /* Reads more input. Not called once the feed is done. */
     bool (*step)(struct feed *feed, GError **error);

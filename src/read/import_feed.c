@@ -237,6 +237,7 @@ static bool step(struct feed *feed, GError **error)
         return false;
     }
     feed->is_done = status == IMPORT_DONE;
+    feed->held_records = feed->is_live ? self->sink.held_records : 0;
     if (self->recording) {
         self->recording->is_complete = feed->is_done;
         /* Events at the mark itself wait for others of that time, unless the link is quiet. */

@@ -125,6 +125,11 @@ bool reader_is_live(const struct reader *reader)
     return reader->feed.is_live;
 }
 
+uint64_t reader_held_records(const struct reader *reader)
+{
+    return reader->feed.held_records;
+}
+
 const GPtrArray *reader_origins(const struct reader *reader)
 {
     return reader->feed.origins;

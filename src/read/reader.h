@@ -40,6 +40,9 @@ bool reader_wait(struct reader *reader, GError **error);
 const struct loss *reader_loss(const struct reader *reader);
 bool reader_is_live(const struct reader *reader);
 
+/* Of live input: at least so many records have come, and wait for the target to send more. */
+uint64_t reader_held_records(const struct reader *reader);
+
 /* The `struct stream_origin` of each stream so far, by its index. */
 const GPtrArray *reader_origins(const struct reader *reader);
 

@@ -182,26 +182,37 @@ def test_a_plot_over_time_keeps_the_extremes(tmp_path):
     assert min(details["series"])[0] == 1_000_000
 
 
-@pytest.mark.parametrize("condition", [
-    "next_tid == 0x0a010002", "next_tid = 16783", 'cpu == 1 && prev_comm ~ "A*"'])
-def test_a_search_finds_what_where_does(condition):
-    printed = contrail("print", FLIGHT, "--where", condition).stdout.splitlines()
-    with serve(FLIGHT) as server:
-        assert count_hits(server, condition) == len(printed)
+@pytest.mark.parametrize("name, number", [("0x0a010009", 0x0A010009), ("", 1234)])
+def test_a_nameless_thread_shows_its_id_once(tmp_path, name, number):
+    nameless = (name, number, 5)
+    script = view_traces.Script().switch(0, view_traces.IDLE, 0, nameless)
+    script.switch(100, nameless, 1, view_traces.IDLE)
+    outline, figures, *_ = report_of(tmp_path, script.write(tmp_path / "trace"))
+    thread, = (each for each in outline["threads"] if each["id"] == number)
+    row = table_in(figures, "thread")["rows"][0]
+    assert (thread["name"], thread["identity"]) == (row["label"], row["identity"]) == (
+        f"{number:#010x}", None)
 
 
-def count_hits(server, text, first=0):
-    answer = server.ask("count", text=text, first=first)
-    rest = count_hits(server, text, answer["resume"]) if "resume" in answer else 0
-    return answer["hits"] + rest
+def test_a_chain_is_explained_by_its_longest_hop_and_load_not_by_idling(tmp_path):
+    findings = report_of(tmp_path, ROOT / "tests/fixtures/rtems-port/pipeline-drop.log.gz",
+                         "--interval", "sensor_sample{s}..actuator_write{s}")[1]["findings"]
+    remarks = {(each["table"], each["kind"]): each["remark"] for each in findings}
+    assert remarks["interval", "Longest duration"].startswith(
+        "3.71 ms to actuator_write, with FILT: 2.01 ms preempted by BUS")
+    assert remarks["cpu", "Highest peak load"].startswith("13.1 ms running CTRL")
 
 
-def test_an_id_is_found_however_it_is_written():
-    with serve(FLIGHT) as server:
-        hits = {count_hits(server, text) for text in ["0x0a010002", "0XA010002", "167837698"]}
-        assert len(hits) == 1 and hits != {0}
-        assert count_hits(server, "16783769") == 0
-        assert "expected" in server.ask("match", text="tid ==", first=0, step=1)["remark"]
+def test_a_drop_leads_to_the_first_item_that_surely_never_arrived(tmp_path):
+    script = view_traces.Script().add(100, 0, "ping", 1).add(150, 0, "ping", 9)
+    for n in range(2, 6):
+        script.add(1000 * n, 0, "ping", n)
+    script.add(2100, 0, "pong", 2).add(5100, 0, "pong", 5).lose(150, 900).add(500, 0, "pong", 1)
+    _, figures, *_ = report_of(tmp_path, script.write(tmp_path / "trace"),
+                               rules="interval ping{n}..pong{n} dropped <= 0")
+    rule, drop = (each for each in figures["findings"] if each.get("column") == "dropped")
+    assert (drop["kind"], rule["remark"][-20:]) == ("Dropped", "first at 0.003000000")
+    assert drop["instance"]["begin"] == rule["instance"]["begin"] == 2_900_000
 
 
 def test_a_campaign_has_pooled_tables_and_the_timelines_of_its_worst_cases(tmp_path):
@@ -308,6 +319,24 @@ def test_a_report_stays_small(tmp_path, megabytes, cpus, is_complete):
     assert coverage["is_complete"] == ("overview" not in result.stderr)
     assert {part["lane"] for part in parts if "lane" in part} == set(range(len(outline["lanes"])))
     assert coverage["windows"]
+
+
+def test_a_large_report_has_detail_for_every_finding(tmp_path):
+    rules = "".join(f"{subject} * {figure}_{end} {test}\n" for subject, figure in [
+        ("interrupt", "duration"), ("interrupt", "spacing"), ("function", "elapsed")]
+        for end, test in [("max", "<= 1ns"), ("min", ">= 1s")] * 3)
+    outline, figures, *parts, coverage = report_of(
+        tmp_path, simulate(tmp_path / "stream.bin", 20, 8), rules=rules)
+    stretches = [(each["instance"]["begin"], each["instance"]["end"])
+                 for each in figures["findings"] if "instance" in each]
+    assert not coverage["is_complete"] and len(stretches) > 100
+    assert any(each["kind"].startswith("Highest peak load") for each in figures["findings"])
+    lane = [each["kind"] for each in outline["lanes"]].index("cpu")
+    pieces = [part for part in parts if part.get("lane") == lane]
+    for begin, end in stretches:
+        assert any(piece["begin"] <= begin and piece["end"] >= end
+                   and piece["cell"] <= (end - begin) / 200 for piece in pieces)
+        assert any(first <= begin <= last for first, last in coverage["windows"])
 
 
 def test_a_short_table_keeps_the_worst_and_those_that_break_a_rule(tmp_path):

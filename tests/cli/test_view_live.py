@@ -50,6 +50,8 @@ def test_a_source_stalls_goes_on_and_vanishes(tmp_path, connect, status):
         time.sleep(0.3)
         stalled = server.ask("outline")
         assert stalled["is_live"] and table_in(server.ask("figures"), "thread")["rows"]
+        assert 0 < stalled["held_records"] < middle / 8 / 2
+        wait_until(lambda: server.ask("outline")["quiet_ms"] > 300)
         assert server.ask("pieces", lanes=0, begin=0, end=stalled["end"], cell=1000)["spans"]
 
         send(STREAM[middle:])

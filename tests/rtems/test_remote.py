@@ -1,6 +1,5 @@
 """A host that attaches late to a running target, reads its trace and steers it."""
 
-import socket
 import subprocess
 import time
 from contextlib import contextmanager

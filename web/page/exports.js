@@ -60,8 +60,12 @@ function preparePrint(panel) {
 /** @param {Panel} panel */
 export function addExports(panel) {
     const { trace, state, timeline } = panel;
-    // A spreadsheet splits pasted text at tabs.
-    byId("copy").onclick = () => navigator.clipboard.writeText(sheetText(panel.sheet(), "\t"));
+    byId("copy").onclick = async () => {
+        // A spreadsheet splits pasted text at tabs.
+        await navigator.clipboard.writeText(sheetText(panel.sheet(), "\t"));
+        byId("copy").textContent = "Copied";
+    };
+    byId("copy").onblur = () => (byId("copy").textContent = "Copy");
     byId("save-table").onclick = () =>
         save(
             `${trace.outline.title}-${state.now.tab}.csv`,

@@ -66,11 +66,7 @@ export function labelGaps(scene, lanes, { top, height }) {
         const name = [count, ...causes].flat().join(", ");
         const [left, width] = scene.extent(cluster);
         const [x, y] = [Math.max(left, 0) + LABEL_MARGIN, top + height / 2];
-        const needed = scene.context.measureText(name).width + 2 * LABEL_MARGIN;
-        if (needed > width - 2 * LABEL_MARGIN || !scene.claim(x, x + needed, y)) continue;
-        scene.context.fillStyle = colours.paper;
-        scene.context.fillRect(x, top + 2, needed, height - 4);
-        scene.context.fillStyle = colours.ink;
-        scene.context.fillText(name, x + LABEL_MARGIN, y + 0.5);
+        if (scene.context.measureText(name).width + 4 * LABEL_MARGIN <= width)
+            scene.tag(name, x, y, colours.ink);
     }
 }

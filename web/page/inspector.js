@@ -45,6 +45,7 @@ function causeRows(causes, whole, depth = 0) {
 export function explainInstance({ trace }, instance) {
     if (!instance) return [];
     const { begin, length, causes } = instance;
+    if (length === 0) return [note(`At ${trace.formatTime(begin)}`)];
     const stretch = `The ${formatDuration(length)} from ${trace.formatTime(begin)}`;
     return causes.length === 0
         ? [note(stretch)]
@@ -142,14 +143,17 @@ function explainFigure(panel, figures, figure, finding) {
     );
     const instance = finding ? finding.instance : witness.instance;
     const isWorst = instance?.begin === witness.instance?.begin;
+    const portions = isWorst ? own.portions : [];
+    // The causes of the last hop's thread do not explain the hops before.
+    const hasHops = portions?.some((each) => each.instance);
     return [
         ...rules.map(({ kind, remark, is_bad: isBad }) =>
             note(`${kind}: ${remark}`, isBad ? "bad" : "faint"),
         ),
         ...(own.doubt ? [note(`Not exact: ${own.doubt}.`)] : []),
         ...(witness.is_unfinished && isWorst ? [note("This instance was not seen whole.")] : []),
-        ...explainPortions(panel, isWorst ? own.portions : []),
-        ...explainInstance(panel, instance),
+        ...explainPortions(panel, portions),
+        ...explainInstance(panel, instance && hasHops ? { ...instance, causes: [] } : instance),
         ...explainPooledFigure(panel, figure),
         ...listRelated(panel, figure),
         ...explainSpread(panel, figures, witness, unit ?? figure.column.unit),

@@ -1,5 +1,6 @@
 // Keeps the page up with a trace that is live or still being read, and says when it stalls.
 
+import { countOf } from "contrail/format.js";
 import { renderHeader, showText } from "contrail/header.js";
 
 /** @import { Panel } from "contrail/panel.js" */
@@ -15,14 +16,16 @@ const REST_PER_WORK = 4;
 /** @param {Outline} outline */
 export const isGrowing = (outline) => outline.is_live || outline.percent_read !== undefined;
 
-/** @param {Outline} outline @param {number} quietMs */
-function renderStall({ is_live: isLive, events }, quietMs) {
-    const seconds = Math.floor(quietMs / 1000);
-    const stall =
-        events > 0
-            ? `No new events for ${seconds} s; the latest may be held back until the target sends more`
-            : `No events for ${seconds} s`;
-    showText("stall", isLive && quietMs >= STALL_MS ? stall : "");
+/** @param {Outline} outline */
+function renderStall({ events, quiet_ms: quietMs = 0, held_records: held = 0 }) {
+    const quiet = `No ${events > 0 ? "new " : ""}events for ${Math.floor(quietMs / 1000)} s`;
+    const waiting =
+        held > 0
+            ? ` · at least ${countOf(held, "record")} held back until the target sends more`
+            : events > 0
+              ? " · the latest may be held back until the target sends more"
+              : "";
+    showText("stall", quietMs >= STALL_MS ? quiet + waiting : "");
 }
 
 /** @param {Timeline} timeline @param {Outline} outline */
@@ -42,20 +45,19 @@ function advance(timeline, outline) {
 export async function followGrowth(source, panel) {
     const { timeline, trace, state } = panel;
     const leastRestMs = trace.outline.is_live ? POLL_MS : LOADING_POLL_MS;
-    let [restMs, grownAt, figuresDue] = [leastRestMs, performance.now(), 0];
+    let [restMs, figuresDue] = [leastRestMs, 0];
     let figuresEvents = trace.outline.events;
     while (isGrowing(trace.outline)) {
         await new Promise((resolve) => setTimeout(resolve, restMs));
         const askedAt = performance.now();
         const outline = await source.outline();
         if (outline.events !== trace.outline.events || !isGrowing(outline)) {
-            grownAt = askedAt;
             advance(timeline, outline);
             if (state.now.follows && state.now.tab === "events") panel.render();
         }
         Object.assign(trace.outline, { cautions: outline.cautions, failures: outline.failures });
         renderHeader(trace, state);
-        renderStall(outline, askedAt - grownAt);
+        renderStall(outline);
         const drawnAt = performance.now();
         restMs = Math.max(drawnAt - askedAt, leastRestMs);
         const areStale =

@@ -1,70 +1,77 @@
-// The search of a report. With no server to ask, it has only the events' text, so of the language of
-// --where it takes one comparison of a field with a number or a quoted string.
+// The search of a report, which does what src/output/view/search.c does for the server.
 
-const NUMBER = String.raw`-?(?:0x[\da-f]+|\d+(?:\.\d+)?(?:e[+-]?\d+)?)`;
-const STRING = String.raw`"(?:[^"\\]|\\.)*"`;
-const COMPARISON = new RegExp(
-    String.raw`^\s*(\w+)\s*(==?|!=|<=?|>=?)\s*(${NUMBER}|${STRING}|'[^'\\]*')\s*$`,
-    "i",
-);
-/** An enumeration is printed as its label, and then its number. */
-const FIELD = new RegExp(
-    String.raw`(\w+) = (?:\( (${STRING}|<unknown>)[^:]*: container = )?(${NUMBER}\b|${STRING})`,
-    "gi",
-);
+import { bitsOf, compileCondition } from "contrail/condition.js";
 
-/** @typedef {bigint | number | string} Value */
-/** @typedef {{thread?: Thread, name: string, cpu?: number, fields: string}} Candidate */
+/** @typedef {FieldValues & {thread?: Thread, name: string, text: string}} Candidate */
 
-/** @param {string} text @returns {Value} */
-function parseValue(text) {
-    if (/^["']/.test(text)) return text.slice(1, -1);
-    const size = text.replace("-", "");
-    return /^(0x|\d+$)/i.test(size) ? BigInt(size) * (size === text ? 1n : -1n) : Number(text);
-}
+/** @param {bigint} number @returns {(candidate: Candidate) => boolean} */
+const numberTest =
+    (number) =>
+    ({ thread, fields, event }) =>
+        thread?.id === Number(number) ||
+        event.some(
+            (raw, i) =>
+                raw !== null && fields.event[i].kind === "integer" && bitsOf(raw) === number,
+        );
 
-/** @param {string} fields @returns {[string, Value][]} */
-const valuesOf = (fields) =>
-    [...fields.matchAll(FIELD)].flatMap(([, name, label, value]) =>
-        [label, value]
-            .filter(Boolean)
-            .map((text) => /** @type {[string, Value]} */ ([name, parseValue(text)])),
-    );
+/** @param {string} text */
+const lowerAscii = (text) => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
 
-/** @param {Value} left @param {string} operator @param {Value} right */
-function compare(left, operator, right) {
-    if ((typeof left === "string") !== (typeof right === "string")) return false;
-    const outcome = left < right ? "<" : left > right ? ">" : "=";
-    return operator === "!=" ? outcome !== "=" : operator.includes(outcome);
-}
-
-/** @param {string} text @returns {{test: (event: Candidate) => boolean, remark?: string}} */
-export function compileSearch(text) {
-    if (/^(0x[\da-f]+|\d+)$/i.test(text)) {
-        const number = BigInt(text);
-        return {
-            test: ({ thread, fields }) =>
-                thread?.id === Number(number) ||
-                valuesOf(fields).some(([, value]) => value === number),
-        };
+/**
+ * What looks like a condition and is none is taken as text, and the remark says why.
+ * @param {string} text @returns {{test: (candidate: Candidate) => boolean, remark?: string}}
+ */
+function compileSearch(text) {
+    if (/^(0x[\da-f]+|\d+)$/i.test(text)) return { test: numberTest(BigInt(text)) };
+    let remark;
+    try {
+        if (/[=<>~&|!]/.test(text)) return { test: compileCondition(text) };
+    } catch (error) {
+        if (!(error instanceof SyntaxError)) throw error;
+        remark = error.message;
     }
-    const [, field, operator, literal] = COMPARISON.exec(text) ?? [];
-    if (field) {
-        const wanted = parseValue(literal);
-        const isCpu = ["cpu", "cpu_id"].includes(field);
-        return {
-            test: ({ cpu, fields }) =>
-                valuesOf(isCpu ? `${field} = ${cpu}` : fields).some(
-                    ([name, value]) => name === field && compare(value, operator, wanted),
-                ),
-        };
-    }
-    const wanted = text.toLowerCase();
+    const wanted = lowerAscii(text);
     return {
-        test: ({ thread, name, fields }) =>
-            `${thread?.name ?? ""} ${name} ${fields}`.toLowerCase().includes(wanted),
-        remark: /[=<>~&|!]/.test(text)
-            ? "A report takes one comparison, like tid == 7. For all of --where, use 'contrail view'."
-            : undefined,
+        test: (each) =>
+            lowerAscii(`${each.thread?.name ?? ""} ${each.name} ${each.text}`).includes(wanted),
+        remark,
+    };
+}
+
+/**
+ * @param {Outline} outline
+ * @param {ClassFields[]} classFields
+ * @param {(RawPage & PageValues)[]} pages In order.
+ * @returns {Pick<Source, "match" | "count">}
+ */
+export function searcher({ threads, classes, events_per_page: pageSize }, classFields, pages) {
+    /** @param {RawPage & PageValues} page @param {(candidate: Candidate) => boolean} test */
+    function searchPage({ page, events, values }, test) {
+        /** @type {RawValue[][]} */
+        const packets = [];
+        return events.flatMap(([, kind, , thread, text], i) => {
+            const [given, ...event] = values[i];
+            const packet = packets[typeof given === "number" ? given : packets.push(given) - 1];
+            const [name, fields] = [classes[kind] ?? "", classFields[kind]];
+            const isHit = test({ thread: threads[thread], name, text, fields, event, packet });
+            return isHit ? page * pageSize + i : [];
+        });
+    }
+    /** @type {{text?: string, hits: number[], remark?: string}} */
+    let last = { hits: [] };
+    /** @param {string} text */
+    function search(text) {
+        if (text === last.text) return last;
+        const { test, remark } = compileSearch(text);
+        return (last = { text, hits: pages.flatMap((page) => searchPage(page, test)), remark });
+    }
+    return {
+        count: async (text) => ({ hits: search(text).hits.length }),
+        async match(text, first, step) {
+            const { hits, remark } = search(text);
+            const found =
+                step > 0 ? hits.find((hit) => hit >= first) : hits.findLast((hit) => hit <= first);
+            return { found, remark };
+        },
     };
 }

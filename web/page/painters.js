@@ -164,8 +164,8 @@ function paintCounter(scene, lanes, band) {
         line.lineTo(samples[i + 1]?.[0] ?? right, y(last));
     });
     fillUnder(scene.context, line, samples[0][0], right, band.top + band.height);
-    scene.text(formatCount(highest), 4, band.top + 5, scene.width, colours.faint);
-    scene.text(formatCount(lowest), 4, band.top + band.height - 6, scene.width, colours.faint);
+    if (highest > lowest) scene.tag(formatCount(highest), 2, band.top + 5, colours.faint);
+    scene.tag(formatCount(lowest), 2, band.top + band.height - 7, colours.faint);
 }
 
 /**

@@ -129,16 +129,18 @@ export class Panel {
         const { state, timeline } = this;
         const hops = hopsOf(figure).flatMap((hop) => hop.instance ?? []);
         state.set({ involved: involvedIn(instance ? [...hops, instance] : hops) });
-        if (instance) {
+        const time = instance?.begin ?? moment;
+        if (instance && instance.end > instance.begin) {
             state.frame(instance.begin, instance.end);
-        } else if (moment !== undefined) {
-            state.set({ from: moment, to: moment });
-            state.centre(moment, MOMENT_VIEW_NS);
+        } else if (time !== undefined) {
+            state.set({ from: time, to: time });
+            state.centre(time, MOMENT_VIEW_NS);
         }
         for (const other of state.now.involved.toReversed()) timeline.reveal(other);
         const key =
             instance?.thread === undefined ? (place ?? figure?.row.place) : `t${instance.thread}`;
         if (key) timeline.reveal(key);
+        else state.set({ row: "" });
     }
 
     /** Goes to another instance of the figure in hand. @param {Stretch & {thread?: number}} instance */

@@ -141,10 +141,15 @@ export function describe(trace, hit) {
             length > 0 ? `${formatExactly(length)} from ${when}` : `at ${when}`,
         ];
     const heading = `${countOf(item.count, NOUNS[lane.kind] ?? "event")} in ${formatDuration(length)}`;
-    const detail = hasSamples(lane.kind)
-        ? `${formatCount(item.busy)} to ${formatCount(item.ready)}`
-        : item.longest > 0
-          ? `Longest: ${nameOf(trace, hit)}, ${formatDuration(item.longest)}`
-          : `Among them: ${nameOf(trace, hit)}`;
-    return [heading, detail, `from ${when}; zoom in to see each`];
+    const hint = `from ${when}; zoom in to see each`;
+    if (hasSamples(lane.kind)) {
+        const range = `${formatCount(item.busy)} to ${formatCount(item.ready)}`;
+        const last = { lane, item: { ...item, value: item.longest } };
+        return [nameOf(trace, last), `after ${heading}, of ${range}`, hint];
+    }
+    const detail =
+        item.longest > 0
+            ? `Longest: ${nameOf(trace, hit)}, ${formatDuration(item.longest)}`
+            : `Among them: ${nameOf(trace, hit)}`;
+    return [heading, detail, hint];
 }

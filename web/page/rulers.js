@@ -31,12 +31,13 @@ export function findTicks(scene) {
     });
 }
 
-/** @param {Scene} scene @param {Tick[]} ticks */
+/** Part of a label would read as another time. @param {Scene} scene @param {Tick[]} ticks */
 export function paintAxis(scene, ticks) {
     for (const { x, label } of ticks) {
         scene.context.fillStyle = colours.line;
         scene.context.fillRect(x, 6, 1, scene.height);
-        scene.text(label, x + 5, scene.height / 2 + 1, Infinity, colours.faint);
+        if (x >= 0 && x + 5 + scene.context.measureText(label).width <= scene.width)
+            scene.text(label, x + 5, scene.height / 2 + 1, Infinity, colours.faint);
     }
 }
 

@@ -1,6 +1,7 @@
 // A canvas with a stretch of time across it, and the shapes that strips are made of.
 
 import { prepareCanvas } from "contrail/dom.js";
+import { colours } from "contrail/palette.js";
 
 /** @import { Pieces } from "contrail/pieces.js" */
 /** @import { Trace } from "contrail/trace.js" */
@@ -9,6 +10,7 @@ import { prepareCanvas } from "contrail/dom.js";
 const LEAST_COLUMN = 0.4;
 const NARROWEST_LABELLED = 22;
 const LINE_HEIGHT = 10;
+const TAG_MARGIN = 3;
 
 /** @typedef {{top: number, height: number}} Band */
 
@@ -168,6 +170,16 @@ export class Scene {
         this.context.fillStyle = ink;
         const shown = width > room ? `${text.slice(0, length)}…` : text;
         this.context.fillText(shown, x, y + 0.5, Math.min(room, this.width));
+    }
+
+    /** Text on a patch of paper. @param {string} text @param {number} x @param {number} y @param {string} ink */
+    tag(text, x, y, ink) {
+        const width = this.context.measureText(text).width + 2 * TAG_MARGIN;
+        if (!this.claim(x, x + width, y)) return;
+        this.context.fillStyle = colours.paper;
+        this.context.fillRect(x, y - LINE_HEIGHT / 2 - 1, width, LINE_HEIGHT + 2);
+        this.context.fillStyle = ink;
+        this.context.fillText(text, x + TAG_MARGIN, y + 0.5);
     }
 
     /** @param {string} fill @param {...number} corners Each x and y. */

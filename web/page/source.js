@@ -1,6 +1,6 @@
 // Where the answers come from: the server, or the file of a report.
 
-import { compileSearch } from "contrail/matching.js";
+import { searcher } from "contrail/matching.js";
 
 /** A campaign's outline leaves these out. */
 const NO_TIMELINE = { events: 0, recordings: [], lanes: [], cpus: [], threads: [], table_rows: [] };
@@ -74,43 +74,6 @@ async function unpack(answers) {
 }
 
 /**
- * @param {Outline} outline
- * @param {RawPage[]} pages In order.
- * @returns {Pick<Source, "match" | "count">}
- */
-function searcher({ threads, classes, cpus, events_per_page: pageSize }, pages) {
-    /** @type {{text?: string, hits: number[], remark?: string}} */
-    let last = { hits: [] };
-    /** @param {string} text */
-    function search(text) {
-        if (text === last.text) return last;
-        const { test, remark } = compileSearch(text);
-        const hits = pages.flatMap(({ page, events }) =>
-            events.flatMap(([, kind, cpu, thread, fields], i) =>
-                test({
-                    thread: threads[thread],
-                    name: classes[kind] ?? "",
-                    cpu: cpus[cpu].id,
-                    fields,
-                })
-                    ? page * pageSize + i
-                    : [],
-            ),
-        );
-        return (last = { text, hits, remark });
-    }
-    return {
-        count: async (text) => ({ hits: search(text).hits.length }),
-        async match(text, first, step) {
-            const { hits, remark } = search(text);
-            const found =
-                step > 0 ? hits.find((hit) => hit >= first) : hits.findLast((hit) => hit <= first);
-            return { found, remark };
-        },
-    };
-}
-
-/**
  * Where the time itself has been left out, this gives the next page that begins by `until`.
  * @param {RawPage[]} pages In order.
  * @returns {Source["pageAt"]}
@@ -126,11 +89,13 @@ function pageFinder(pages) {
 
 /** @param {string} answers @returns {Promise<Source>} */
 async function openReport(answers) {
-    const [given, figures, ...parts] = await unpack(answers);
+    const [given, figures, fields, ...parts] = await unpack(answers);
     const outline = { ...NO_TIMELINE, ...given };
     const coverage = parts.pop() ?? { is_complete: true, windows: [] };
-    /** @type {RawPage[]} */
-    const pages = parts.filter((part) => "page" in part).sort((a, b) => a.page - b.page);
+    /** @type {(RawPage & PageValues)[]} */
+    const pages = parts
+        .flatMap((part, i) => ("page" in part ? { ...part, ...parts[i + 1] } : []))
+        .sort((a, b) => a.page - b.page);
     return {
         coverage,
         held: parts.filter((part) => "lane" in part),
@@ -140,7 +105,7 @@ async function openReport(answers) {
         pieces: async () => [],
         page: async (number) => pages.find(({ page }) => page === number),
         pageAt: pageFinder(pages),
-        ...searcher(outline, pages),
+        ...searcher(outline, fields?.classes, pages),
     };
 }
 

@@ -190,18 +190,27 @@ export class Timeline {
 
     #paintRulers() {
         const { trace, state } = this;
-        paintAxis(new Scene(byId("axis"), state.now, trace, this.pieces), findTicks(this.scene));
+        const axis = new Scene(byId("axis"), state.now, trace, this.pieces);
+        axis.claim(...this.#placeMeasure(), axis.height / 2);
+        paintAxis(axis, findTicks(this.scene));
         const whole = { begin: 0, end: Math.max(state.extent, state.now.end) };
         const overview = new Scene(byId("overview"), whole, trace, this.overviewPieces);
         paintOverview(overview, this.overviewLanes, this.alerts);
         paintViewport(overview, state.now);
+    }
 
+    /** @returns {[number, number]} Its left and right edges on the axis. */
+    #placeMeasure() {
+        const { trace, state } = this;
         const { from, to } = state.now;
         const measure = byId("measure");
         measure.hidden = from < 0 || to < state.now.begin || from > state.now.end;
         measure.textContent = to > from ? formatExactly(to - from) : trace.formatTime(from);
         const [left, width] = this.scene.extent({ begin: from, end: to });
-        measure.style.left = `clamp(60px, ${left + width / 2}px, 100% - 60px)`;
+        const half = measure.offsetWidth / 2;
+        const middle = Math.max(Math.min(left + width / 2, this.scene.width - half), half);
+        measure.style.left = `${middle}px`;
+        return measure.hidden ? [0, 0] : [middle - half, middle + half];
     }
 
     #paint() {

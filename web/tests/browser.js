@@ -1,11 +1,13 @@
-// Starts `contrail view` and Chromium, and reads back what the page draws.
+// Starts `contrail view` and a browser, and reads back what the page draws.
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
-import { chromium } from "playwright-core";
+import { setTimeout as sleep } from "node:timers/promises";
+import { chromium, firefox } from "playwright-core";
 
 const QUIET = [
     "--disable-gpu",
@@ -15,17 +17,24 @@ const QUIET = [
     "--disable-sync",
 ];
 
-export const launch = () => chromium.launch({ executablePath: process.env.CHROMIUM, args: QUIET });
+const { BROWSER_PATH: executablePath, DOWNLOADS: downloadsPath } = process.env;
+export const isFirefox = basename(executablePath).startsWith("firefox");
 
-/** The status at the end of the test must be 0, so a sanitizer's finding fails it. */
-export function serve(test, ...words) {
+/** The channel drives a stock Firefox, over WebDriver BiDi. */
+export const launch = () =>
+    isFirefox
+        ? firefox.launch({ executablePath, downloadsPath, channel: "moz-firefox" })
+        : chromium.launch({ executablePath, downloadsPath, args: QUIET });
+
+/** The status at the end of the test must be as given, so a sanitizer's finding fails it. */
+export function serve(test, words, status = 0) {
     const child = spawn(process.env.CONTRAIL, ["view", "--no-open", ...words], {
         stdio: ["pipe", "pipe", "inherit"],
     });
     const exit = once(child, "exit");
     test.after(async () => {
         child.kill();
-        assert.deepEqual(await exit, [0, null]);
+        assert.deepEqual(await exit, [status, null]);
     });
     const url = once(createInterface(child.stdout), "line").then(([line]) => line);
     return { input: child.stdin, url };
@@ -163,11 +172,17 @@ export class Viewer {
         await this.settle();
     }
 
-    /** The bytes of the file that a button saves. */
+    /** The bytes of the file that a button saves. Playwright hears of none in Firefox. */
     async download(name) {
-        const download = this.page.waitForEvent("download");
         await this.page.getByRole("button", { name, exact: true }).click();
-        return readFileSync(await (await download).path());
+        for (; ; await sleep(50)) {
+            const files = readdirSync(downloadsPath).map((file) => join(downloadsPath, file));
+            if (files.length !== 1 || /\.(part|crdownload)$/.test(files[0])) continue;
+            if (statSync(files[0]).size === 0) continue;
+            const bytes = readFileSync(files[0]);
+            rmSync(files[0]);
+            return bytes;
+        }
     }
 
     column(number) {

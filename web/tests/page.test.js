@@ -3,11 +3,16 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
-import { launch, serve, Viewer } from "./browser.js";
+import { fileURLToPath } from "node:url";
+import { isFirefox, launch, serve, Viewer } from "./browser.js";
 
 const MS = 1e6;
 const HOSTILE = "</script><b>";
 const path = (name) => `${process.env.TRACES}/${name}`;
+const example = (name) => fileURLToPath(new URL(`../../examples/${name}`, import.meta.url));
+
+/** The system takes half a minute to notice, so this begins now and is the last test. */
+const deadLink = process.env.DEAD_LINK && serve({ after }, [process.env.DEAD_LINK], 3);
 
 const browser = await launch();
 after(() => browser.close());
@@ -16,7 +21,7 @@ after(() => browser.close());
 function pageTest(name, input, body, options = {}) {
     test(name, async (context) => {
         const url = Array.isArray(input)
-            ? await serve(context, ...input).url
+            ? await serve(context, input).url
             : `file://${path(input)}`;
         const viewer = await Viewer.open(browser, url, options);
         await body(viewer, viewer.page);
@@ -89,6 +94,8 @@ pageTest(
     "follows a dark theme",
     MISSION,
     async (viewer, page) => {
+        // Playwright cannot tell Firefox which scheme to prefer.
+        if (isFirefox) await page.getByLabel("Light or dark").click();
         assert.ok((await viewer.brightnessAt("hog", 12.5 * MS, 1)) < 60);
         await assertStates(viewer);
         await page.getByLabel("Light or dark").click();
@@ -192,12 +199,13 @@ missionTest("searches forwards, backwards and round the end", async (viewer, pag
         ["next_tid == 13", 3],
         ["next_tid = 0xD", 3],
         ["n < 0", 1],
+        ['cpu == 1 && (n > 0 || next_comm ~ "<*")', 3],
     ]) {
         await page.getByLabel("Search events").fill(text);
         await page.keyboard.press("Enter");
         await page.getByText(`· ${hits} hit`).waitFor();
     }
-    for (let i = 0; i < 3; i++) await page.goBack();
+    for (let i = 0; i < 4; i++) await page.goBack();
     assert.equal((await viewer.choices()).event, before.event);
 });
 
@@ -339,7 +347,7 @@ pageTest(
     },
 );
 
-pageTest("flags a fatal error at the very end", [path("crash.log")], async (viewer, page) => {
+pageTest("flags a fatal error at the very end", [example("crash.log")], async (viewer, page) => {
     const { end, width } = await viewer.view();
     const pixel = width / (await page.locator("#timeline").boundingBox()).width;
     assert.ok((await viewer.brightnessAt("Alerts", end - 5 * pixel, 7)) < 128);
@@ -353,6 +361,39 @@ pageTest("flags a fatal error at the very end", [path("crash.log")], async (view
     assert.match(await viewer.text("#content .chosen"), /FATAL_CODE/);
     assert.equal(await viewer.text(".label.chosen .name"), "NAV");
 });
+
+pageTest(
+    "names a real program's calls from its ELF file",
+    [path("crasher.bin"), "-e", path("crasher")],
+    async (viewer) => {
+        await viewer.openTab("Functions");
+        const table = await viewer.text("#content");
+        for (const name of ["main", "step", "divide"]) assert.ok(table.includes(name), table);
+    },
+);
+
+pageTest("draws locks, queues and the heap", [example("flight.log")], async (viewer) => {
+    await viewer.show(0, 270 * MS, "&folded=CPUs,Threads");
+    assert.match(await viewer.tooltipAt("BUS", 255 * MS), /^BUS held by LOG\n14.8891 ms/);
+    assert.match(await viewer.tooltipAt("heap", 255 * MS), /^heap = 1,448/);
+    assert.match(await viewer.tooltipAt("TLMQ", 255 * MS), /^TLMQ = 0/);
+});
+
+pageTest(
+    "follows a chain's worst item and its first drop",
+    [path("pipeline.log.gz"), "--interval", "sensor_sample{s}..actuator_write{s}"],
+    async (viewer, page) => {
+        await page.getByRole("row", { name: /Longest duration interval/ }).click();
+        await page.locator("#inspector", { hasText: /with FILT[^]*with ACT/ }).waitFor();
+        assert.doesNotMatch(await viewer.text("#inspector"), /blocked on queue/);
+        const { from } = await viewer.choices();
+        assert.ok((await viewer.brightnessAt("FILT", Number(from) + 1 * MS, 1)) < 128);
+        assert.ok((await viewer.brightnessAt("ACT", Number(from) + 1 * MS, 1)) > 200);
+        await page.getByRole("row", { name: /Dropped .* first at 0.086967129/ }).click();
+        await page.locator("#measure", { hasText: /^0.086\s967\s129 s$/ }).waitFor();
+        assert.equal((await viewer.view()).width, 4 * MS);
+    },
+);
 
 pageTest("works by keys, keeps the focus, and snaps on the axis", MISSION, async (viewer, page) => {
     await viewer.show(2.8 * MS, 9 * MS, "&search=wait");
@@ -409,6 +450,11 @@ pageTest(
             /^\ufeff"Name","Identity","CPU time \(ns\)","CPU time, at least \(ns\)"/,
         );
         assert.ok(lines.some((line) => line.startsWith(`"hog","'12",5000000,`)));
+        await page.getByRole("button", { name: "Copy" }).click();
+        await page.getByRole("button", { name: "Copied" }).waitFor();
+        await page.getByLabel("Filter rows").press("Control+v");
+        assert.match(await page.getByLabel("Filter rows").inputValue(), /"hog"\t"'12"\t5000000\t/);
+        await page.getByLabel("Filter rows").clear();
         const picture = await viewer.download("PNG");
         assert.equal(picture.readUInt32BE(16), 1400, "the width takes in the names");
 
@@ -472,11 +518,15 @@ pageTest(
 
 test("a live trace scrolls, pauses, stalls and goes on", async (context) => {
     const stream = readFileSync(path("stream.bin"));
-    const { input, url } = serve(context, "-");
+    const { input, url } = serve(context, ["-"]);
     const quarter = Math.floor(stream.length / 32) * 8;
-    input.write(stream.subarray(0, quarter));
     const viewer = await Viewer.open(browser, await url);
     const { page } = viewer;
+    await page.getByRole("button", { name: "Pause" }).click();
+    input.write(stream.subarray(0, quarter));
+    await page.locator(".label .name", { hasText: "T0" }).waitFor();
+    assert.equal((await viewer.view()).width, 2000 * MS, "a pause before the first event");
+    await page.getByRole("button", { name: "Follow" }).click();
     const seconds = async () => parseFloat(await viewer.text("#summary"));
     const waitForSeconds = (least) =>
         page.waitForFunction(
@@ -502,10 +552,10 @@ test("a live trace scrolls, pauses, stalls and goes on", async (context) => {
     input.write(stream.subarray(2 * quarter, 3 * quarter));
     await waitForSeconds(6);
     assert.ok(await page.locator("#silence").isHidden());
-    assert.match(viewer.faults.pop(), /Failed to load/);
+    if (!isFirefox) assert.match(viewer.faults.pop(), /Failed to load/);
     assert.deepEqual(await viewer.view(), paused);
 
-    await page.getByText(/^No new events for \d+ s/).waitFor();
+    await page.getByText(/^No new events for \d+ s · at least \d+ records held back/).waitFor();
     assert.equal(await page.locator("#content").evaluate((box) => box.scrollTop), 300);
     await page.getByRole("button", { name: "Follow" }).click();
     assert.ok((await viewer.view()).end > 6e9);
@@ -516,5 +566,14 @@ test("a live trace scrolls, pauses, stalls and goes on", async (context) => {
     await page.locator("#summary", { hasText: "the input has ended" }).waitFor();
     await viewer.openTab("Threads");
     assert.match(await viewer.text("#content"), /^T1 0x/m);
+    await viewer.close();
+});
+
+test("tells of a link that has died without a reset", { skip: !deadLink }, async () => {
+    const viewer = await Viewer.open(browser, await deadLink.url);
+    await viewer.page.locator("#cautions", { hasText: /broke off.*timed out/ }).waitFor();
+    await viewer.page.reload();
+    await viewer.page.locator("#cautions", { hasText: /broke off.*timed out/ }).waitFor();
+    assert.match(await viewer.text("#summary"), /events · the input has ended/);
     await viewer.close();
 });

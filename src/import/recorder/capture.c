@@ -144,8 +144,11 @@ static bool capture_skip(struct byte_sink *sink, GError **error)
 static bool capture_flush(struct byte_sink *sink, GError **error)
 {
     struct capture_sink *capture = (struct capture_sink *)sink;
-    if (capture->receiver.boot)
-        boot_flush(capture->receiver.boot);
+    struct boot_import *boot = capture->receiver.boot;
+    if (boot) {
+        boot_flush(boot);
+        capture->receiver.context->sink->held_records = boot_held_count(boot);
+    }
     return byte_sink_flush(capture->console, error);
 }
 

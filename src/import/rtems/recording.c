@@ -197,6 +197,7 @@ void recording_flush(struct rtems_recording *recording)
         translate(recording, false);
         flush(recording);
     }
+    recording->context->sink->held_records = timeline_held_count(recording->timeline);
 }
 
 static void report_fatal_error(struct report *report, const struct fatal_error *fatal)

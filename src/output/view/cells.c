@@ -125,7 +125,7 @@ static void clear_portion(struct portion *portion)
     g_free(portion->label);
 }
 
-static GArray *list_portions(const struct row *row, const struct column *column)
+GArray *cells_list_portions(const struct row *row, const struct column *column)
 {
     const struct analysis *analysis = table_analysis(row->table, column);
     if (!analysis->module->list_portions)
@@ -256,7 +256,7 @@ static void add_extras(const struct cell_writer *writer, const struct estimate *
     const struct column *column = writer->column;
     const struct instance *worst = column->witness ? NULL : row_worst_instance(row, column);
     const struct distribution *distribution = row_distribution(row, column);
-    g_autoptr(GArray) portions = list_portions(row, column);
+    g_autoptr(GArray) portions = cells_list_portions(row, column);
     bool is_exact = estimate_is_exact(estimate, column_headline(column));
     if (is_exact && !worst && !distribution && !portions)
         return;

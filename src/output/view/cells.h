@@ -19,6 +19,9 @@ void cells_add(const struct chart *chart, const struct row *row, enum cell_detai
 void cells_add_instance(const struct chart *chart, const struct instance *instance,
                         struct text_buffer *json);
 
+/* The parts of a figure, such as the hops of a chain. NULL if it has none. */
+GArray *cells_list_portions(const struct row *row, const struct column *column);
+
 void cells_add_portion(const struct chart *chart, const struct portion *portion, enum unit unit,
                        struct text_buffer *json);
 

@@ -3,7 +3,7 @@
 #include "base/id_map.h"
 #include "base/varint.h"
 
-#define MAX_HEAD_SIZE (5 * MAX_VARINT_SIZE)
+#define MAX_HEAD_SIZE (6 * MAX_VARINT_SIZE)
 #define PAGES_PER_NOTICE 128
 
 struct kept_number {
@@ -13,13 +13,29 @@ struct kept_number {
     bool is_integer;
 };
 
-/* A record has a head of four varints, the values, and the text unless they suffice for it. */
+/* Which values of a frame are kept. */
+struct kept_frame {
+    GArray *numbers;    /* Of struct kept_number. */
+    GArray *strings;    /* Their slots. */
+    GPtrArray *choices; /* Variants and optionals. Only a chosen string can be read. */
+};
+
+/*
+ * A record has a head of five varints, the packet's values unless an earlier record of the page has
+ * them, the event's values, and the text unless they suffice for it.
+ */
 struct kept_class {
     const struct event_plan *plan;
     bool keeps_text;
-    GArray *numbers; /* Of struct kept_number. */
-    GArray *strings; /* Their slots. */
+    struct kept_frame event;
+    struct kept_frame packet;
     struct print_plan *printer;
+};
+
+/* The latest packet of a stream that is in a record. */
+struct kept_packet {
+    uint64_t number;
+    unsigned page_count; /* Of the log, at that time. */
 };
 
 struct page_start {
@@ -32,6 +48,7 @@ struct event_log {
     const struct chart *chart;
     const struct print_style *style;
     GPtrArray *classes;
+    GArray *packets; /* Of struct kept_packet, by the index of the stream. */
     uint64_t count;
     int64_t time_ns;
     struct store store;
@@ -63,38 +80,62 @@ static bool needs_text(const struct kept_class *class, const struct type *type)
            (type->kind > TYPE_STRING && type->kind != TYPE_STRUCT);
 }
 
-/* Of the options of a variant, only the chosen one's strings can be read, so none are kept. */
-static void list_values(struct kept_class *class, const struct field *field, bool is_an_option)
+static bool scope_needs_text(const struct kept_class *class, const struct field *field)
+{
+    bool does = needs_text(class, field->type);
+    for (size_t i = 0; !does && i < field->child_count; i++)
+        does = scope_needs_text(class, &field->children[i]);
+    return does;
+}
+
+static void kept_frame_init(struct kept_frame *frame)
+{
+    *frame = (struct kept_frame){g_array_new(false, false, sizeof(struct kept_number)),
+                                 g_array_new(false, false, sizeof(uint32_t)), g_ptr_array_new()};
+}
+
+static void kept_frame_deinit(struct kept_frame *frame)
+{
+    g_array_unref(frame->numbers);
+    g_array_unref(frame->strings);
+    g_ptr_array_unref(frame->choices);
+}
+
+static void list_values(struct kept_frame *frame, const struct field *field, bool is_an_option)
 {
     const struct type *type = field->type;
     bool has_options = type->kind == TYPE_VARIANT || type->kind == TYPE_OPTIONAL;
-    class->keeps_text |= needs_text(class, type);
+    if (has_options && !is_an_option)
+        g_ptr_array_add(frame->choices, (void *)field);
     if (type->kind == TYPE_STRING && !is_an_option) {
-        g_array_append_val(class->strings, field->slot);
+        g_array_append_val(frame->strings, field->slot);
     } else if (type->kind <= TYPE_FLOAT || has_options) {
         bool is_short = !has_options && type->extent == EXTENT_FIXED && type->size_bits < 64;
         bool is_integer = type->kind == TYPE_INTEGER;
         struct kept_number number = {field->slot, is_short ? (type->size_bits + 7) / 8 : 8,
                                      is_integer && type->is_signed, is_integer && !is_an_option};
-        g_array_append_val(class->numbers, number);
+        g_array_append_val(frame->numbers, number);
     }
     for (size_t i = 0; type->kind != TYPE_ARRAY && i < field->child_count; i++)
-        list_values(class, &field->children[i], is_an_option || has_options);
+        list_values(frame, &field->children[i], is_an_option || has_options);
 }
 
 static struct kept_class *kept_class_create(const struct event_plan *plan,
                                             const struct print_style *style)
 {
     struct kept_class *class = g_new(struct kept_class, 1);
-    *class = (struct kept_class){plan, false, g_array_new(false, false, sizeof(struct kept_number)),
-                                 g_array_new(false, false, sizeof(uint32_t)),
-                                 print_plan_create(style, plan)};
+    *class = (struct kept_class){plan, .printer = print_plan_create(style, plan)};
+    kept_frame_init(&class->event);
+    kept_frame_init(&class->packet);
+    if (plan->scopes[SCOPE_PACKET_CONTEXT])
+        list_values(&class->packet, plan->scopes[SCOPE_PACKET_CONTEXT], false);
     const char *separator = "";
     for (size_t i = 0; i < G_N_ELEMENTS(shown_scopes); i++) {
         const struct field *scope = plan->scopes[shown_scopes[i]];
         if (!scope || (scope->child_count == 0 && !scope->type->hints.format))
             continue;
-        list_values(class, scope, false);
+        list_values(&class->event, scope, false);
+        class->keeps_text |= scope_needs_text(class, scope);
         print_plan_add_text(class->printer, separator, ESCAPE_NOTHING);
         print_plan_add_field(class->printer, scope);
         separator = " ";
@@ -107,8 +148,8 @@ static void kept_class_destroy(struct kept_class *class)
 {
     if (!class)
         return;
-    g_array_unref(class->numbers);
-    g_array_unref(class->strings);
+    kept_frame_deinit(&class->event);
+    kept_frame_deinit(&class->packet);
     print_plan_destroy(class->printer);
     g_free(class);
 }
@@ -119,21 +160,47 @@ static inline void keep_text(struct text_buffer *record, const char *text, size_
     record->at = length > 0 ? mempcpy(at, text, length) : at;
 }
 
-static inline void keep_values(struct text_buffer *record, const struct kept_class *class,
+/* NULL unless the choice is of that kind. */
+static const struct field *find_chosen(const struct kept_frame *frame, unsigned choice,
+                                       const struct value *values, enum type_kind kind)
+{
+    const struct field *chosen = field_chosen(frame->choices->pdata[choice], values);
+    return chosen && chosen->type->kind == kind ? chosen : NULL;
+}
+
+static inline void keep_values(struct text_buffer *record, const struct kept_frame *frame,
                                const struct value *values)
 {
-    const struct kept_number *numbers = (const struct kept_number *)class->numbers->data;
-    char *at = record->at;
-    for (unsigned i = 0, count = class->numbers->len; i < count; i++) {
+    const struct kept_number *numbers = (const struct kept_number *)frame->numbers->data;
+    char *at = text_buffer_reserve(record, sizeof(uint64_t) * frame->numbers->len);
+    for (unsigned i = 0, count = frame->numbers->len; i < count; i++) {
         struct kept_number number = numbers[i];
         store_le64((uint8_t *)at, values[number.slot].u);
         at += number.size;
     }
     record->at = at;
-    for (unsigned i = 0; i < class->strings->len; i++) {
-        const struct value *value = &values[g_array_index(class->strings, uint32_t, i)];
+    for (unsigned i = 0; i < frame->strings->len; i++) {
+        const struct value *value = &values[g_array_index(frame->strings, uint32_t, i)];
         keep_text(record, value->text, value->length);
     }
+    for (unsigned i = 0; i < frame->choices->len; i++) {
+        const struct field *string = find_chosen(frame, i, values, TYPE_STRING);
+        if (string)
+            keep_text(record, values[string->slot].text, values[string->slot].length);
+    }
+}
+
+/* Returns whether it is new to the page. */
+static inline bool note_packet(struct event_log *log, const struct packet *packet)
+{
+    unsigned stream = packet->origin->index;
+    if (G_UNLIKELY(stream >= log->packets->len))
+        g_array_set_size(log->packets, stream + 1);
+    struct kept_packet *kept = &g_array_index(log->packets, struct kept_packet, stream);
+    if (G_LIKELY(kept->number == packet->number && kept->page_count == log->page_starts->len))
+        return false;
+    *kept = (struct kept_packet){packet->number, log->page_starts->len};
+    return true;
 }
 
 static void begin_page(struct event_log *log, int64_t time_ns)
@@ -160,14 +227,17 @@ static void on_event(struct observer *observer, const struct occurrence *occurre
     log->count++;
 
     struct text_buffer *record = &log->store.buffer.newest;
-    char *at = double_buffer_reserve(&log->store.buffer,
-                                     MAX_HEAD_SIZE + sizeof(uint64_t) * class->numbers->len);
+    bool has_packet = note_packet(log, event->packet);
+    char *at = double_buffer_reserve(&log->store.buffer, MAX_HEAD_SIZE);
     at = put_short_varint(at, event->plan->index);
+    at = put_short_varint(at, 2 * event->packet->origin->index + has_packet);
     at = put_short_varint(at, occurrence->cpu->index);
     at = put_short_varint(at, occurrence->thread ? occurrence->thread->index + 1 : 0);
     record->at = put_varint(at, (uint64_t)(time_ns - log->time_ns));
     log->time_ns = time_ns;
-    keep_values(record, class, event->values);
+    if (G_UNLIKELY(has_packet))
+        keep_values(record, &class->packet, event->packet->values);
+    keep_values(record, &class->event, event->values);
     if (G_LIKELY(!class->keeps_text))
         return;
     struct text_buffer *text = &log->page.text;
@@ -184,6 +254,7 @@ struct event_log *event_log_create(struct tracker *tracker, const struct chart *
     log->chart = chart;
     log->style = style;
     log->classes = g_ptr_array_new_with_free_func((GDestroyNotify)kept_class_destroy);
+    log->packets = g_array_new(false, true, sizeof(struct kept_packet));
     log->page_starts = g_array_new(false, false, sizeof(struct page_start));
     store_init(&log->store);
     tracker_add_observer(tracker, &log->observer);
@@ -194,6 +265,7 @@ void event_log_destroy(struct event_log *log)
 {
     store_deinit(&log->store);
     g_ptr_array_unref(log->classes);
+    g_array_unref(log->packets);
     g_array_unref(log->page_starts);
     g_free(log->page.text.start);
     g_free(log);
@@ -225,10 +297,10 @@ unsigned event_log_class_count(const struct event_log *log)
     return log->classes->len;
 }
 
-const char *event_log_class_name(const struct event_log *log, unsigned index)
+const struct event_plan *event_log_class(const struct event_log *log, unsigned index)
 {
     const struct kept_class *class = log->classes->pdata[index];
-    return class ? class->plan->name : NULL;
+    return class ? class->plan : NULL;
 }
 
 uint64_t event_log_find_page(const struct event_log *log, int64_t time_ns)
@@ -264,51 +336,58 @@ struct page_cursor {
     const uint8_t *at;
     size_t count; /* In the page. */
     struct value_pool pool;
+    GPtrArray *packet_frames; /* The latest of each stream. */
 
     /* Of the latest record. */
     const struct kept_class *class;
     struct logged_event logged;
-    struct value *values;
+    const struct value *packet_values;
+    const struct value *values;
     struct value text; /* If the class keeps it. */
 };
 
 static struct page_cursor open_page(struct event_log *log, uint64_t page_number)
 {
     if (page_number >= log->page_starts->len)
-        return (struct page_cursor){.log = log};
+        return (struct page_cursor){log, .packet_frames = g_ptr_array_new()};
     const struct page_start *start =
         &g_array_index(log->page_starts, struct page_start, page_number);
     bool is_last = page_number + 1 == log->page_starts->len;
     uint64_t end = is_last ? store_size(&log->store) : start[1].offset;
     const uint8_t *bytes = store_read(&log->store, start->offset, end - start->offset);
     size_t count = MIN(log->count - page_number * EVENTS_PER_PAGE, EVENTS_PER_PAGE);
-    return (struct page_cursor){log, bytes, bytes ? count : 0, .logged.time_ns = start->time_ns};
+    return (struct page_cursor){log, bytes, bytes ? count : 0, .packet_frames = g_ptr_array_new(),
+                                .logged.time_ns = start->time_ns};
 }
 
-static struct value *take_frame(struct value_pool *pool, size_t slot_count)
+static void close_page(struct page_cursor *cursor)
 {
-    struct value *values = value_pool_take(pool, slot_count);
+    value_pool_deinit(&cursor->pool);
+    g_ptr_array_unref(cursor->packet_frames);
+}
+
+static struct value *take_values(struct page_cursor *cursor, const struct kept_frame *frame,
+                                 size_t slot_count)
+{
+    struct value *values = value_pool_take(&cursor->pool, MAX(slot_count, 1));
     for (size_t i = 0; i < slot_count; i++)
         values[i] = (struct value){.length = 0};
-    return values;
-}
-
-static void take_values(struct page_cursor *cursor)
-{
-    const struct kept_class *class = cursor->class;
-    value_pool_clear(&cursor->pool);
-    struct value *values = take_frame(&cursor->pool, class->plan->program.slot_count);
-    for (unsigned i = 0; i < class->numbers->len; i++) {
-        struct kept_number number = g_array_index(class->numbers, struct kept_number, i);
+    for (unsigned i = 0; i < frame->numbers->len; i++) {
+        struct kept_number number = g_array_index(frame->numbers, struct kept_number, i);
         unsigned unused_bits = 64 - 8 * number.size;
         uint64_t bits = load_u64(cursor->at, false) << unused_bits;
         values[number.slot].u =
             number.is_signed ? (uint64_t)((int64_t)bits >> unused_bits) : bits >> unused_bits;
         cursor->at += number.size;
     }
-    for (unsigned i = 0; i < class->strings->len; i++)
-        values[g_array_index(class->strings, uint32_t, i)] = take_text(&cursor->at);
-    cursor->values = values;
+    for (unsigned i = 0; i < frame->strings->len; i++)
+        values[g_array_index(frame->strings, uint32_t, i)] = take_text(&cursor->at);
+    for (unsigned i = 0; i < frame->choices->len; i++) {
+        const struct field *string = find_chosen(frame, i, values, TYPE_STRING);
+        if (string)
+            values[string->slot] = take_text(&cursor->at);
+    }
+    return values;
 }
 
 static void take_record(struct page_cursor *cursor)
@@ -316,10 +395,16 @@ static void take_record(struct page_cursor *cursor)
     struct logged_event *logged = &cursor->logged;
     cursor->class = cursor->log->classes->pdata[take_varint(&cursor->at)];
     logged->plan = cursor->class->plan;
+    uint64_t stream = take_varint(&cursor->at);
     logged->cpu_index = (unsigned)take_varint(&cursor->at);
     logged->thread_index = (int)take_varint(&cursor->at) - 1;
     logged->time_ns += (int64_t)take_varint(&cursor->at);
-    take_values(cursor);
+    void **packet_frame = array_place(cursor->packet_frames, (unsigned)(stream / 2));
+    if (stream % 2 == 1)
+        *packet_frame =
+            take_values(cursor, &cursor->class->packet, logged->plan->stream->context.slot_count);
+    cursor->packet_values = *packet_frame;
+    cursor->values = take_values(cursor, &cursor->class->event, logged->plan->program.slot_count);
     if (cursor->class->keeps_text)
         cursor->text = take_text(&cursor->at);
 }
@@ -348,42 +433,35 @@ const struct event_page *event_log_read(struct event_log *log, uint64_t page_num
         print_record(&cursor, &page->text);
         event->text_length = text_buffer_size(&page->text) - event->text_at;
     }
-    value_pool_deinit(&cursor.pool);
+    close_page(&cursor);
     return page;
 }
 
-static struct packet restore_packet(struct page_cursor *cursor)
-{
-    const struct stream_plan *stream = cursor->class->plan->stream;
-    const struct cpu *cpu =
-        tracker_cpus(cursor->log->chart->figures->tracker)->pdata[cursor->logged.cpu_index];
-    struct value *values = take_frame(
-        &cursor->pool, MAX(stream->context.slot_count, stream->trace->header.slot_count));
-    if (stream->cpu)
-        values[stream->cpu->slot].i = cpu->id;
-    return (struct packet){.values = values, .cpu = cpu->id};
-}
-
-size_t event_log_test(struct event_log *log, uint64_t page_number, event_test *test, void *context,
-                      bool *results)
+size_t event_log_visit(struct event_log *log, uint64_t page_number, event_visitor *visit,
+                       void *context)
 {
     struct page_cursor cursor = open_page(log, page_number);
     for (size_t i = 0; i < cursor.count; i++) {
         take_record(&cursor);
-        struct packet packet = restore_packet(&cursor);
+        struct packet packet = {.values = cursor.packet_values};
         struct event event = {cursor.class->plan, &packet, .values = cursor.values};
-        results[i] = test(context, &event, &cursor.logged);
+        visit(context, i, &event, &cursor.logged);
     }
-    value_pool_deinit(&cursor.pool);
+    close_page(&cursor);
     return cursor.count;
 }
 
 bool event_log_finds_number(const struct event_log *log, const struct event *event, uint64_t number)
 {
     const struct kept_class *class = log->classes->pdata[event->plan->index];
-    for (unsigned i = 0; i < class->numbers->len; i++) {
-        struct kept_number kept = g_array_index(class->numbers, struct kept_number, i);
+    for (unsigned i = 0; i < class->event.numbers->len; i++) {
+        struct kept_number kept = g_array_index(class->event.numbers, struct kept_number, i);
         if (kept.is_integer && event->values[kept.slot].u == number)
+            return true;
+    }
+    for (unsigned i = 0; i < class->event.choices->len; i++) {
+        const struct field *integer = find_chosen(&class->event, i, event->values, TYPE_INTEGER);
+        if (integer && event->values[integer->slot].u == number)
             return true;
     }
     return false;

@@ -38,7 +38,7 @@ uint64_t event_log_page_count(const struct event_log *log);
 
 unsigned event_log_class_count(const struct event_log *log);
 /* NULL if no event had it. */
-const char *event_log_class_name(const struct event_log *log, unsigned index);
+const struct event_plan *event_log_class(const struct event_log *log, unsigned index);
 
 /* The last page that begins before the time, or the first. */
 uint64_t event_log_find_page(const struct event_log *log, int64_t time_ns);
@@ -49,15 +49,18 @@ int64_t event_log_page_time_ns(const struct event_log *log, uint64_t page_number
 /* It is borrowed until the next call. Past the end, pages are empty. */
 const struct event_page *event_log_read(struct event_log *log, uint64_t page_number);
 
-/* Has the fields of the payload and the event's contexts, and its packet's CPU. */
-typedef bool event_test(void *context, const struct event *event,
-                        const struct logged_event *logged);
+/*
+ * The event has all the values that a condition can name. Those of its packet stay in their place
+ * until the page ends. `index` counts within the page.
+ */
+typedef void event_visitor(void *context, size_t index, const struct event *event,
+                           const struct logged_event *logged);
 
-/* Sets a flag for each event of the page, and returns their count. It makes no text. */
-size_t event_log_test(struct event_log *log, uint64_t page_number, event_test *test, void *context,
-                      bool *results);
+/* Returns the number of events in the page. It makes no text. */
+size_t event_log_visit(struct event_log *log, uint64_t page_number, event_visitor *visit,
+                       void *context);
 
-/* Whether one of the event's integers has this value. For an event_test. */
+/* Whether one of the event's integers has this value. For an event_visitor. */
 bool event_log_finds_number(const struct event_log *log, const struct event *event,
                             uint64_t number);
 

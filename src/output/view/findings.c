@@ -3,6 +3,7 @@
 #include "analysis/rules/verdict_text.h"
 #include "analysis/tables/estimates.h"
 #include "analysis/tables/wording.h"
+#include "output/view/cells.h"
 #include "output/view/names.h"
 #include "output/view/row_choice.h"
 
@@ -149,15 +150,56 @@ static void add_rulings(GArray *list, const struct verdict *verdict, enum outcom
     }
 }
 
-static char *summarise_causes(const struct figures *figures, const struct instance *instance)
+/* Idling is no cause of a CPU's load. */
+static void add_causes(GString *text, const struct figures *figures,
+                       const struct instance *instance)
 {
-    const GArray *causes = instance ? history_causes(figures->history, instance) : NULL;
-    GString *text = g_string_new(NULL);
-    for (unsigned i = 0; causes && i < MIN(causes->len, CAUSES_IN_REMARK); i++) {
+    const GArray *causes = history_causes(figures->history, instance);
+    for (unsigned i = 0, count = 0; causes && i < causes->len && count < CAUSES_IN_REMARK; i++) {
         const struct cause *cause = &g_array_index(causes, struct cause, i);
+        if (!instance->thread && cause->kind == CAUSE_RUNNING && cause->thread &&
+            cause->thread->id == 0)
+            continue;
         g_autofree char *length = describe_value(cause->ns, UNIT_NS);
         g_autofree char *what = describe_cause(cause, instance->thread);
-        g_string_append_printf(text, "%s%s %s", i > 0 ? "; " : "", length, what);
+        g_string_append_printf(text, "%s%s %s", count++ > 0 ? "; " : "", length, what);
+    }
+}
+
+/* NULL unless some of the portions are stretches of time. */
+static const struct portion *find_longest_stretch(const GArray *portions)
+{
+    const struct portion *longest = NULL;
+    for (unsigned i = 0; portions && i < portions->len; i++) {
+        const struct portion *portion = &g_array_index(portions, struct portion, i);
+        if (portion->instance && (!longest || portion->value > longest->value))
+            longest = portion;
+    }
+    return longest;
+}
+
+/* What passes from thread to thread is explained by its longest hop, not by its last thread. */
+static char *summarise(const struct listed_finding *finding)
+{
+    const struct figures *figures = finding->row->table->figures;
+    const struct instance *instance = finding->instance;
+    g_autoptr(GArray) portions = cells_list_portions(finding->row, finding->column);
+    const struct portion *hop = find_longest_stretch(portions);
+    GString *text = g_string_new(NULL);
+    if (hop) {
+        g_autofree char *length = describe_value(hop->value, UNIT_NS);
+        g_string_printf(text, "%s %s: ", length, hop->label);
+    }
+    if (hop || instance)
+        add_causes(text, figures, hop ? hop->instance : instance);
+    if (g_str_has_suffix(text->str, ": "))
+        g_string_truncate(text, text->len - 2);
+    if (text->len == 0 && finding->column->flags & IS_FIRST_SEEN &&
+        (instance || finding->time_ns != NO_VALUE)) {
+        g_autofree char *time = instance
+                                    ? describe_time(figures, instance->span, instance->begin_ns)
+                                    : describe_time(figures, finding->span, finding->time_ns);
+        g_string_printf(text, "first at %s", time);
     }
     return g_string_free(text, false);
 }
@@ -170,7 +212,7 @@ static void add_leaders(GArray *list, const struct table *table, const struct co
     for (unsigned i = 0; i < shown; i++) {
         struct listed_finding finding =
             start_finding(kind, rows->pdata[i], column, column_headline(column));
-        finding.remark = summarise_causes(table->figures, finding.instance);
+        finding.remark = summarise(&finding);
         finding.is_bad = column_tells_of_faults(column);
         finding.rank = i;
         g_array_append_val(list, finding);

@@ -1,5 +1,6 @@
 #include "output/view/names.h"
 
+#include "analysis/modules/subjects.h"
 #include "analysis/tables/wording.h"
 
 #include <inttypes.h>
@@ -21,11 +22,15 @@ static char *join(const char *id, const char *origin)
     return id ? g_strjoin(", ", id, origin, NULL) : g_strdup(origin);
 }
 
+/* A thread with no name is called by its id, which then need not follow. */
 char *identify_thread(const struct figures *figures, const struct thread *thread)
 {
-    g_autofree char *id = thread->id > 0 ? describe_id((uint64_t)thread->id) : NULL;
-    g_autofree char *life =
-        id && thread->life > 1 ? g_strdup_printf("%s#%u", id, thread->life) : NULL;
+    g_autofree char *hex = g_strdup_printf("0x%08" PRIx64, (uint64_t)thread->id);
+    bool has_name = *thread->name && !g_str_equal(thread->name, hex);
+    g_autofree char *id = thread->id > 0 && has_name ? describe_id((uint64_t)thread->id) : NULL;
+    g_autofree char *life = thread->id > 0 && thread->life > 1
+                                ? g_strdup_printf("%s#%u", id ? id : "", thread->life)
+                                : NULL;
     g_autofree char *origin = describe_origin(figures, thread->span->machine, thread->span);
     return join(life ? life : id, origin);
 }
@@ -33,6 +38,8 @@ char *identify_thread(const struct figures *figures, const struct thread *thread
 char *identify_row(const struct row *row, bool has_namesake)
 {
     const struct subject *subject = row->table->subject;
+    if (subject == &thread_subject)
+        return identify_thread(row->table->figures, row->thread);
     g_autofree char *id = subject->describe_id          ? subject->describe_id(row)
                           : has_namesake && row->has_id ? describe_id(row->id)
                                                         : NULL;

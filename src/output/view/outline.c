@@ -171,8 +171,10 @@ static void add_lists(const struct view *view, struct text_buffer *json)
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         add_list(view, lists[i].items, lists[i].kind, json);
     json_begin_array(json, "classes");
-    for (unsigned i = 0; i < event_log_class_count(view->log); i++)
-        json_add_text(json, NULL, event_log_class_name(view->log, i));
+    for (unsigned i = 0; i < event_log_class_count(view->log); i++) {
+        const struct event_plan *plan = event_log_class(view->log, i);
+        json_add_text(json, NULL, plan ? plan->name : NULL);
+    }
     json_end_array(json);
 }
 
@@ -251,6 +253,10 @@ static void add_status(const struct view *view, struct text_buffer *json)
     const struct progress *loading = view->loading;
     json_add_bool(json, "is_live", view->is_live);
     json_add_bool(json, "was_live", view->was_live);
+    if (view->is_live) {
+        json_add_unsigned(json, "held_records", view->held_records);
+        json_add_signed(json, "quiet_ms", (g_get_monotonic_time() - view->grown_at_us) / 1000);
+    }
     if (loading)
         json_add_unsigned(json, "percent_read",
                           MIN(100 * loading->done_bytes / MAX(loading->total_bytes, 1), 99));

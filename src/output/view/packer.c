@@ -69,6 +69,12 @@ bool packer_has_room(struct packer *packer, size_t size)
     return packer->most_size + most_encoded_size(size) <= packer->limit;
 }
 
+size_t packer_room(struct packer *packer)
+{
+    catch_up(packer);
+    return packer->limit - MIN(packer->most_size, packer->limit);
+}
+
 void packer_add(struct packer *packer, const char *text, size_t size)
 {
     packer->most_size += most_encoded_size(size);

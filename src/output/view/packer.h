@@ -17,6 +17,9 @@ DEFINE_AUTO(packer)
 /* Whether so much more text is sure to stay within the limit. */
 bool packer_has_room(struct packer *packer, size_t size);
 
+/* How much the result may yet grow. It waits for what is on its way. */
+size_t packer_room(struct packer *packer);
+
 /* It takes the text whether there is room or not. */
 void packer_add(struct packer *packer, const char *text, size_t size);
 

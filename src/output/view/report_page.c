@@ -3,6 +3,7 @@
 #include "analysis/tables/estimates.h"
 #include "base/error.h"
 #include "base/json_writer.h"
+#include "output/view/field_values.h"
 #include "output/view/packer.h"
 #include "output/view/page.h"
 
@@ -17,6 +18,11 @@ enum {
     MAX_WINDOWS = 200,
     MAX_WINDOW_PAGES = 64,
     LONG_WINDOW_CELLS = 2048,
+    MOMENT_MARGIN_NS = 2000000, /* As the page shows one. */
+    /* Roughly, on the safe side: a page of events with its spans, and how far pieces shrink. */
+    PACKED_PAGE_SIZE = 12000,
+    PIECE_PACKING_RATIO = 3,
+    SPARE_SHARES = 4, /* The packer takes only what would fit even if it did not shrink. */
     /* More than these cannot fit, so no time is spent on trying. */
     MAX_WHOLE_SPANS = 1500000,
     MAX_WHOLE_EVENTS = 600000,
@@ -39,17 +45,26 @@ struct lane_facts {
 struct detail_window {
     int64_t begin_ns;
     int64_t end_ns;
+};
+
+/* An instance or a moment that the page can go to. */
+struct target {
+    int64_t begin_ns;
+    int64_t end_ns;
     uint64_t rank; /* The lowest goes first. */
+    bool is_drawn; /* As finely as a screen can show it. */
 };
 
 struct report_writer {
     const struct view *view;
+    const struct field_values *fields;
     struct packer *packer;
     size_t room;
     struct text_buffer json; /* Its first character has been packed already. */
     struct lane_facts *lanes;
     bool *has_page;
     GArray *windows; /* Those that are held in full. */
+    bool is_full;    /* Some detail has not fitted. */
 };
 
 /* A budget that is meant for a whole report, cut down to the room at hand. */
@@ -137,6 +152,7 @@ static bool add_pages(struct report_writer *writer, uint64_t first, uint64_t end
         if (writer->has_page[number])
             continue;
         view_add_page(writer->view, number, &writer->json);
+        field_values_add_page(writer->fields, number, &writer->json);
         if (!keep(writer))
             return false;
         writer->has_page[number] = true;
@@ -145,18 +161,14 @@ static bool add_pages(struct report_writer *writer, uint64_t first, uint64_t end
 }
 
 /* Before a lane begins and after it ends, the overview is empty too, and so will do. */
-static bool add_pieces(struct report_writer *writer, struct track_query query)
+static void write_pieces(struct report_writer *writer, struct track_query query)
 {
     for (unsigned i = 0; i < writer->view->chart->lanes->len; i++) {
         const struct lane_facts *lane = &writer->lanes[i];
-        if (lane->is_held || lane->extent.begin_ns > query.end_ns ||
-            lane->extent.end_ns < query.begin_ns)
-            continue;
-        view_add_piece(writer->view, i, query, &writer->json);
-        if (!keep(writer))
-            return false;
+        if (!lane->is_held && lane->extent.begin_ns <= query.end_ns &&
+            lane->extent.end_ns >= query.begin_ns)
+            view_add_piece(writer->view, i, query, &writer->json);
     }
-    return true;
 }
 
 static bool is_held(const struct report_writer *writer, struct detail_window window)
@@ -169,51 +181,85 @@ static bool is_held(const struct report_writer *writer, struct detail_window win
     return false;
 }
 
-/* It takes in a page of events on each side. Of one that is too long, only the ends are in full. */
-static bool add_window(struct report_writer *writer, struct detail_window window)
+/* The pages of a window, with one on each side if the limit allows. */
+static struct range find_pages(const struct event_log *log, struct detail_window window,
+                               uint64_t limit)
 {
-    struct event_log *log = writer->view->log;
-    uint64_t first = MAX(event_log_find_page(log, window.begin_ns), 1) - 1;
-    uint64_t end = MIN(event_log_find_page(log, window.end_ns + 1) + 2, event_log_page_count(log));
-    if (is_held(writer, window))
-        return true;
-    if (end - first > MAX_WINDOW_PAGES) {
-        int64_t third_ns = (window.end_ns - window.begin_ns) / 3;
-        int64_t ends_ns[] = {window.begin_ns + third_ns, window.end_ns - third_ns};
-        return third_ns == 0 ||
-               (add_window(writer, (struct detail_window){ends_ns[0], ends_ns[0], 0}) &&
-                add_window(writer, (struct detail_window){ends_ns[1], ends_ns[1], 0}) &&
-                add_pieces(writer, divide(window.begin_ns, window.end_ns, LONG_WINDOW_CELLS)));
-    }
-    window.begin_ns = MIN(window.begin_ns, event_log_page_time_ns(log, first));
-    window.end_ns = MAX(window.end_ns, event_log_page_time_ns(log, end));
-    if (!add_pieces(writer,
-                    (struct track_query){window.begin_ns, window.end_ns, EVERY_SPAN, NULL}) ||
-        !add_pages(writer, first, end))
-        return false;
-    g_array_append_val(writer->windows, window);
-    return true;
+    struct range pages = {event_log_find_page(log, window.begin_ns),
+                          event_log_find_page(log, window.end_ns + 1) + 1};
+    uint64_t margin = pages.upper - pages.lower + 2 <= limit;
+    return (struct range){pages.lower - MIN(pages.lower, margin),
+                          MIN(pages.upper + margin, event_log_page_count(log))};
 }
 
-/* The page shows an instance with as much again on each side. */
-static void list_window(const struct view *view, GArray *windows, const struct instance *instance,
+/* Returns whether it is now held in full. */
+static bool add_window(struct report_writer *writer, struct detail_window window,
+                       uint64_t page_limit)
+{
+    const struct event_log *log = writer->view->log;
+    struct range pages = find_pages(log, window, page_limit);
+    if (is_held(writer, window))
+        return true;
+    if (pages.upper - pages.lower > page_limit || writer->windows->len == MAX_HELD_WINDOWS)
+        return false;
+    window.begin_ns = MIN(window.begin_ns, event_log_page_time_ns(log, pages.lower));
+    window.end_ns = MAX(window.end_ns, event_log_page_time_ns(log, pages.upper));
+    write_pieces(writer, (struct track_query){window.begin_ns, window.end_ns, EVERY_SPAN, NULL});
+    writer->is_full |= !keep(writer) || !add_pages(writer, pages.lower, pages.upper);
+    if (!writer->is_full)
+        g_array_append_val(writer->windows, window);
+    return !writer->is_full;
+}
+
+/* Draws it as finely as the room allows. Returns whether that is as fine as a screen. */
+static bool add_drawing(struct report_writer *writer, struct detail_window window, size_t room)
+{
+    struct text_buffer *json = &writer->json;
+    uint64_t cells = LONG_WINDOW_CELLS;
+    for (;; cells /= 2, json->at = json->start + 1) {
+        write_pieces(writer, divide(window.begin_ns, window.end_ns, cells));
+        if (text_buffer_size(json) / PIECE_PACKING_RATIO <= room || cells == 1)
+            break;
+    }
+    writer->is_full |= !keep(writer);
+    return !writer->is_full && cells == LONG_WINDOW_CELLS;
+}
+
+/*
+ * The page shows an instance with as much again on each side. Where that does not fit the room in
+ * full, it is drawn, and only its ends are in full.
+ */
+static void add_target(struct report_writer *writer, struct target *target, size_t room)
+{
+    int64_t margin_ns = target->end_ns - target->begin_ns ?: MOMENT_MARGIN_NS;
+    struct detail_window shown = {MAX(target->begin_ns - margin_ns, 0), target->end_ns + margin_ns};
+    uint64_t page_limit = MIN(room / PACKED_PAGE_SIZE, MAX_WINDOW_PAGES);
+    if (add_window(writer, shown, page_limit))
+        return;
+    if (!target->is_drawn)
+        target->is_drawn = add_drawing(writer, shown, room / 2);
+    add_window(writer, (struct detail_window){target->begin_ns, target->begin_ns}, page_limit);
+    add_window(writer, (struct detail_window){target->end_ns, target->end_ns}, page_limit / 2);
+}
+
+static void list_target(const struct view *view, GArray *targets, const struct instance *instance,
                         uint64_t rank)
 {
-    int64_t begin_ns = chart_place(view->chart, instance->span, instance->begin_ns);
-    int64_t end_ns = chart_place(view->chart, instance->span, instance->end_ns);
-    struct detail_window window = {MAX(2 * begin_ns - end_ns, 0), 2 * end_ns - begin_ns, rank};
-    g_array_append_val(windows, window);
+    struct target target = {chart_place(view->chart, instance->span, instance->begin_ns),
+                            chart_place(view->chart, instance->span, instance->end_ns), rank,
+                            false};
+    g_array_append_val(targets, target);
 }
 
 /* The first of each kind goes before the second of any. */
-static void list_findings(const struct view *view, GArray *windows)
+static void list_findings(const struct view *view, GArray *targets)
 {
     g_autoptr(GArray) findings = view_list_findings(view);
     for (unsigned i = 0; i < findings->len; i++) {
         const struct listed_finding *finding = &g_array_index(findings, struct listed_finding, i);
         struct instance moment = {finding->time_ns, finding->time_ns, .span = finding->span};
         if (finding->instance || finding->time_ns != NO_VALUE)
-            list_window(view, windows, finding->instance ? finding->instance : &moment,
+            list_target(view, targets, finding->instance ? finding->instance : &moment,
                         finding->rank);
     }
 }
@@ -229,7 +275,7 @@ static int compare_longest(const void *left, const void *right)
 
 /* After the findings, the prominent figures take turns, each with its longest first. */
 static void list_worst(const struct view *view, const GPtrArray *rows, const struct column *column,
-                       GArray *windows)
+                       GArray *targets)
 {
     uint64_t tier = column->flags & IS_PROMINENT ? 1 : 2;
     g_autoptr(GPtrArray) instances = g_ptr_array_new();
@@ -240,33 +286,35 @@ static void list_worst(const struct view *view, const GPtrArray *rows, const str
     }
     g_ptr_array_sort(instances, compare_longest);
     for (unsigned i = 0; i < MIN(instances->len, MAX_WINDOWS); i++)
-        list_window(view, windows, instances->pdata[i], tier << 32 | i);
+        list_target(view, targets, instances->pdata[i], tier << 32 | i);
 }
 
 static int compare_ranks(const void *left, const void *right)
 {
-    uint64_t left_rank = ((const struct detail_window *)left)->rank;
-    uint64_t right_rank = ((const struct detail_window *)right)->rank;
+    uint64_t left_rank = ((const struct target *)left)->rank;
+    uint64_t right_rank = ((const struct target *)right)->rank;
     return (left_rank > right_rank) - (left_rank < right_rank);
 }
 
+/* Each finding gets its share of the room first. What is left goes to the gravest cases. */
 static void add_worst_cases(struct report_writer *writer)
 {
-    g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct detail_window));
-    list_findings(writer->view, windows);
-    unsigned limit = windows->len + MAX_WINDOWS;
+    g_autoptr(GArray) targets = g_array_new(false, false, sizeof(struct target));
+    list_findings(writer->view, targets);
+    const unsigned finding_count = targets->len;
+    for (unsigned i = 0; i < finding_count; i++)
+        add_target(writer, &g_array_index(targets, struct target, i),
+                   packer_room(writer->packer) / (finding_count - i + SPARE_SHARES));
     FOR_EACH_TABLE (table, writer->view->figures) {
         FOR_EACH_COLUMN (column, table->subject) {
             if (!column->witness)
-                list_worst(writer->view, table->rows, column, windows);
+                list_worst(writer->view, table->rows, column, targets);
         }
     }
-    g_array_sort(windows, compare_ranks);
-    for (unsigned i = 0; i < MIN(windows->len, limit) && writer->windows->len < MAX_HELD_WINDOWS;
-         i++) {
-        if (!add_window(writer, g_array_index(windows, struct detail_window, i)))
-            return;
-    }
+    g_array_sort(targets, compare_ranks);
+    for (unsigned i = 0; i < MIN(targets->len, finding_count + MAX_WINDOWS) && !writer->is_full;
+         i++)
+        add_target(writer, &g_array_index(targets, struct target, i), SIZE_MAX);
 }
 
 static bool add_everything(struct report_writer *writer)
@@ -310,13 +358,14 @@ static void add_figures(struct report_writer *writer)
     }
 }
 
-/* One array: the outline, the figures, any pieces and pages, and the coverage. */
+/* One array: the outline, the figures, the fields, any pieces and pages, and the coverage. */
 static bool fill(struct report_writer *writer, bool *is_complete, GError **error)
 {
     packer_add(writer->packer, "[", 1);
     text_buffer_add(&writer->json, "[");
     view_add_outline(writer->view, &writer->json);
     add_figures(writer);
+    field_values_add_classes(writer->fields, &writer->json);
     pack_json(writer);
     if (!packer_has_room(writer->packer, 0) ||
         !add_overview(writer, SYSTEM_LANES, SYSTEM_OVERVIEW_CLUSTERS) ||
@@ -346,8 +395,10 @@ char *report_pack_trace(const struct view *view, size_t room, bool *is_complete,
     chart_catch_up(view->chart);
     g_autofree struct lane_facts *lanes = list_lanes(view->chart->lanes);
     g_autofree bool *has_page = g_new0(bool, event_log_page_count(view->log));
+    AUTO(field_values) fields = field_values_create(view->log);
     struct report_writer writer = {
         .view = view,
+        .fields = fields,
         .packer = packer,
         .room = room,
         .lanes = lanes,

@@ -12,7 +12,7 @@
 struct search {
     struct event_log *log;
     const GPtrArray *threads;
-    event_test *test; /* NULL for text. */
+    event_visitor *test; /* NULL for text. */
     struct condition *condition;
     uint64_t number;
     char *wanted;             /* In lower case. */
@@ -72,19 +72,21 @@ static void mark_matches(struct search *search, const struct event_page *page)
     }
 }
 
-static bool meets_condition(void *context, const struct event *event,
-                            G_GNUC_UNUSED const struct logged_event *logged)
+static void test_condition(void *context, size_t index, const struct event *event,
+                           G_GNUC_UNUSED const struct logged_event *logged)
 {
-    return condition_holds(((struct search *)context)->condition, event);
+    struct search *search = context;
+    search->matches[index] = condition_holds(search->condition, event);
 }
 
-static bool has_number(void *context, const struct event *event, const struct logged_event *logged)
+static void test_number(void *context, size_t index, const struct event *event,
+                        const struct logged_event *logged)
 {
-    const struct search *search = context;
+    struct search *search = context;
     const struct thread *thread =
         logged->thread_index == NO_OWNER ? NULL : search->threads->pdata[logged->thread_index];
-    return (thread && (uint64_t)thread->id == search->number) ||
-           event_log_finds_number(search->log, event, search->number);
+    search->matches[index] = (thread && (uint64_t)thread->id == search->number) ||
+                             event_log_finds_number(search->log, event, search->number);
 }
 
 /* What looks like a condition and is none is taken as text, and the error says why. */
@@ -96,11 +98,11 @@ static void search_init(struct search *search, const struct view *view, const ch
     bool is_hex = g_str_has_prefix(search->wanted, "0x");
     if (g_ascii_string_to_unsigned(is_hex ? text + 2 : text, is_hex ? 16 : 10, 0, UINT64_MAX,
                                    &search->number, NULL))
-        search->test = has_number;
+        search->test = test_number;
     else if (strpbrk(text, "=<>~&|!"))
         search->condition = condition_create(text, error);
     if (search->condition)
-        search->test = meets_condition;
+        search->test = test_condition;
 }
 
 static void search_deinit(struct search *search)
@@ -114,7 +116,7 @@ static void search_deinit(struct search *search)
 static size_t search_page(struct search *search, uint64_t page_number)
 {
     if (search->test)
-        return event_log_test(search->log, page_number, search->test, search, search->matches);
+        return event_log_visit(search->log, page_number, search->test, search);
     const struct event_page *page = event_log_read(search->log, page_number);
     mark_matches(search, page);
     return page->count;

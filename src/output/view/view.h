@@ -28,6 +28,8 @@ struct view {
     const struct progress *loading; /* NULL unless a file is being read. */
     bool is_live;
     bool was_live;
+    uint64_t held_records; /* As reader_held_records(). */
+    int64_t grown_at_us;   /* When a live input last gave an event, by the monotonic clock. */
 };
 
 /* Call it before the tracker runs. */

@@ -21,6 +21,8 @@ struct interval {
 struct interval_times {
     struct distribution *duration;
     struct number dropped;
+    struct instance first_drop; /* Until it was last seen. It has no span if there is none. */
+    bool is_drop_certain;
     struct number count;
     uint32_t seen_hops;   /* A bit for each. */
     bool is_replaced;     /* By the row of all machines. */

@@ -17,7 +17,7 @@ static const struct column columns[] = {
     {"duration", "duration", CELL(interval_times, duration), UNIT_NS,
      IS_DISTRIBUTION | IS_BOUNDED | IS_EXPLAINED | IS_PROMINENT, "Intervals", .title = "Duration"},
     {"dropped", "dropped", CELL(interval_times, dropped), UNIT_COUNT,
-     STARTS_UNKNOWN | IS_BOUNDED | IS_FAULT_COUNT, "Items", .title = "Dropped",
+     STARTS_UNKNOWN | IS_BOUNDED | IS_FIRST_SEEN | IS_FAULT_COUNT, "Items", .title = "Dropped",
      .aspects = OF_ASPECT(EVENTS), .cause = "some that have not arrived may still be under way",
      .absence =
          "only a key tells which items were dropped, as in send{sequence}..receive{sequence}"},
@@ -235,6 +235,14 @@ static void settle(struct analysis *analysis, struct row *row)
     hops_settle(analysis, row);
 }
 
+static const struct instance *find_instance(const struct analysis *analysis, const struct row *row,
+                                            const struct column *column)
+{
+    const struct interval_times *part = row_part(analysis, row);
+    bool has_drop = part->first_drop.span && !part->obstacle;
+    return has_drop && row_cell(row, column) == &part->dropped ? &part->first_drop : NULL;
+}
+
 static void conclude(const struct analysis *analysis, struct report *report)
 {
     selectors_conclude(((const struct intervals *)analysis)->selectors, report);
@@ -262,6 +270,7 @@ static const struct module module = {
     .settle = settle,
     .conclude = conclude,
     .add_json = hops_add_json,
+    .find_instance = find_instance,
     .list_portions = hops_list_portions,
 };
 

@@ -103,6 +103,17 @@ static bool is_shared(const struct key_queue *queue)
     return queue->first_number != queue->last_number;
 }
 
+/* One that is certain goes before any that a gap or a shared key leaves in doubt. */
+static void note_drop(struct items *items, const struct chain_item *item, bool is_certain)
+{
+    struct interval_times *part = part_of(items);
+    if (part->first_drop.span && (part->is_drop_certain || !is_certain))
+        return;
+    part->first_drop = (struct instance){item->begin_ns, item->last.time_ns, item->last.thread,
+                                         .span = item->span};
+    part->is_drop_certain = is_certain;
+}
+
 /* If it turns up after all, it is a stray. */
 static void forget_item(struct items *items, struct chain_item *item, int64_t now_ns)
 {
@@ -115,8 +126,10 @@ static void forget_item(struct items *items, struct chain_item *item, int64_t no
     if (items->forgotten_ns == UNBOUNDED)
         items->forgotten_at_ns = now_ns;
     items->forgotten_ns = MIN(items->forgotten_ns, item->queue->first_ns);
-    items->forgotten_drops +=
-        is_dropped && item->span->is_chosen && item->begin_ns >= item->span->begin_ns;
+    if (is_dropped && item->span->is_chosen && item->begin_ns >= item->span->begin_ns) {
+        items->forgotten_drops++;
+        note_drop(items, item, false);
+    }
     remove_item(items, item);
 }
 
@@ -248,6 +261,8 @@ static void count_drop(struct items *items, const struct chain_item *item, bool 
     struct number *dropped = &part_of(items)->dropped;
     bool seems_dropped = item->number < items->seems_arrived;
     bool may_arrive = items->is_out_of_order && end_ns - item->begin_ns <= items->longest_ns;
+    if (seems_dropped)
+        note_drop(items, item, !is_in_doubt && !may_arrive);
     dropped->value += seems_dropped;
     dropped->below += seems_dropped && (is_in_doubt || may_arrive);
     dropped->above = add_or_unbounded(dropped->above, !seems_dropped && is_shared(item->queue));

@@ -363,6 +363,16 @@ void boot_flush(struct boot_import *boot)
     interpreter_flush(boot->interpreter, limit);
 }
 
+uint64_t boot_held_count(const struct boot_import *boot)
+{
+    uint64_t count = 0;
+    for (guint i = 0; i < boot->rings->len; i++) {
+        for (const GList *link = ring_at(boot, i)->packets.head; link; link = link->next)
+            count += ((const struct held_packet *)link->data)->run.count;
+    }
+    return count;
+}
+
 static void advance_horizon(struct boot_import *boot, uint64_t cycles)
 {
     boot->horizon_cycles = MAX(boot->horizon_cycles, cycles);

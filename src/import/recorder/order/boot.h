@@ -55,6 +55,9 @@ void boot_miss_packet(struct boot_import *boot);
 /* Someone is waiting: passes on what has been translated. */
 void boot_flush(struct boot_import *boot);
 
+/* The records that wait for a description or for another ring. */
+uint64_t boot_held_count(const struct boot_import *boot);
+
 /* Translates what is left and reports on it. `kind` is that of the input, for the summary. */
 void boot_finish(struct boot_import *boot, const char *kind, enum ending ending);
 

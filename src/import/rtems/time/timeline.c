@@ -448,6 +448,14 @@ uint64_t timeline_placed_count(const struct timeline *timeline)
     return count;
 }
 
+uint64_t timeline_held_count(const struct timeline *timeline)
+{
+    uint64_t count = 0;
+    for (unsigned cpu = 0; cpu < timeline->log.format->cpu_count; cpu++)
+        count += timeline->log.tracks[cpu].items.length - timeline->log.tracks[cpu].taken_index;
+    return count;
+}
+
 static const struct item_stretch *next_stretch(const struct cpu_timeline *track)
 {
     return &g_array_index(track->stretches, struct item_stretch, track->first_stretch);

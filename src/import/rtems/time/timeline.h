@@ -33,6 +33,9 @@ uint64_t timeline_damage_count(const struct timeline *timeline, unsigned cpu);
 /* How many items have their time and have not been taken. */
 uint64_t timeline_placed_count(const struct timeline *timeline);
 
+/* How many have not been taken, with or without their time. */
+uint64_t timeline_held_count(const struct timeline *timeline);
+
 /* The time of a CPU's next such item, or TIMELINE_END. */
 int64_t timeline_next_time(struct timeline *timeline, unsigned cpu);
 
