@@ -90,7 +90,7 @@ def drive(browser, traces, downloads, pattern=".", **variables):
 
 def test_in_chromium(traces, tmp_path):
     with target_that_loses_power() as url:
-        drive("chromium", traces, tmp_path, os.environ.get("CHROMIUM_TESTS", "."), DEAD_LINK=url)
+        drive("chromium", traces, tmp_path, DEAD_LINK=url)
 
 
 def test_in_firefox(traces, tmp_path):
