@@ -212,6 +212,15 @@ def test_a_lost_line_leaves_the_whole_logs_figures_within_the_bounds(tmp_path, l
     assert "VIOLATED" not in result.stdout and len(rules) > 5
 
 
+@pytest.mark.parametrize("limit", [20000, 40000])
+def test_a_limit_ends_the_span_where_a_cpus_data_does(tmp_path, limit):
+    """A dump has one CPU after the other, and the only miss comes later than either has got."""
+    (tmp_path / "rules").write_text("thread * missed_deadlines <= 0\n")
+    result = contrail("check", "--rules", tmp_path / "rules", f"--limit={limit}",
+                      ROOT / "examples/flight.log", status=None)
+    assert "Judged" in result.stdout and "VIOLATED" not in result.stdout
+
+
 def test_the_recorders_cost_is_a_share_of_each_cpu_and_function(tmp_path):
     trace = (Script({"event_cost_ns": 500}).switch(0, IDLE, READY, LOW).call(10, LOW, "f")
              .leave(20, LOW, "f").switch(100, LOW, SLEEPING, IDLE).write(tmp_path))

@@ -44,9 +44,11 @@ function causeRows(causes, whole, depth = 0) {
 /** @param {Panel} panel @param {Instance | undefined} instance */
 export function explainInstance({ trace }, instance) {
     if (!instance) return [];
-    const { begin, length, causes } = instance;
+    const { begin, end, length, causes } = instance;
     if (length === 0) return [note(`At ${trace.formatTime(begin)}`)];
-    const stretch = `The ${formatDuration(length)} from ${trace.formatTime(begin)}`;
+    // One that began before the chosen times has no beginning on the timeline.
+    const [edge, time] = length > end - begin ? ["up to", end] : ["from", begin];
+    const stretch = `The ${formatDuration(length)} ${edge} ${trace.formatTime(time)}`;
     return causes.length === 0
         ? [note(stretch)]
         : [note(`${stretch} went on:`), element("table", {}, ...causeRows(causes, length))];

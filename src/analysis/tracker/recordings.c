@@ -105,6 +105,9 @@ void track_recording_end(struct tracker *tracker)
     const char *reason =
         binding_label(&tracker->class->binding, RECORDING_END_REASON, tracker->values);
     tracker->cpu->has_end_mark = true;
+    /* The user stopped the reading, and what this CPU did later had not come. So the span ends. */
+    if (g_strcmp0(reason, "interrupted") == 0)
+        tracker->window_end_ns = MIN(tracker->window_end_ns, tracker->now_ns);
     if (g_strcmp0(reason, "cut") == 0 && tracker->now_ns < tracker->window_end_ns)
         cut_off(tracker, tracker->span->capabilities->streams_are_threads ? NULL : tracker->cpu,
                 tracker->now_ns);
