@@ -607,10 +607,11 @@ static enum progress_in_packet go_on_in_packet(struct stream *stream)
 static bool reach_event(struct stream *stream)
 {
     const struct stream_data *data = stream->part.data;
-    if (data && data->is_growing && data->size < stream->awaited_size) {
+    if (stream->awaited_size > 0 && data->is_growing && data->size < stream->awaited_size) {
         stream->head = HEAD_NONE;
         return false;
     }
+    stream->awaited_size = 0;
     enum progress_in_packet progress;
     while ((progress = go_on_in_packet(stream)) == AT_PACKET_END) {
         if (!close_packet(stream) || !open_packet(stream))

@@ -257,7 +257,7 @@ def translated_event(size):
                         b"\1" * (size + 1))
 
 
-@pytest.mark.parametrize("size, events", [(MIB - 99, 197), (MIB + 99, 100)])
+@pytest.mark.parametrize("size, events", [(MIB - 99, 196), (MIB + 99, 98)])
 def test_the_search_for_events_after_damage(tmp_path, size, events):
     trace = write_trace(tmp_path, {"tick": {}}, [(time, "tick") for time in range(1, 101)])
     whole = (trace / "stream").read_bytes()

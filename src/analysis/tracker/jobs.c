@@ -266,12 +266,14 @@ static void become_periodic(struct tracker *tracker, struct thread *thread,
 static bool may_run_unseen(const struct tracker *tracker, const struct thread *thread)
 {
     const GPtrArray *cpus = tracker->present_cpus;
-    for (unsigned i = 0; thread->activity == ACTIVITY_READY && i < cpus->len; i++) {
+    bool is_unknown = thread->activity == ACTIVITY_UNKNOWN && !thread->scheduling.is_new;
+    bool may_have_stayed = thread->activity == ACTIVITY_READY && cpus->len > 1;
+    for (unsigned i = 0; (is_unknown || may_have_stayed) && i < cpus->len; i++) {
         const struct cpu *cpu = cpus->pdata[i];
-        if (cpus->len > 1 && !cpu->thread && cpu->gaps[ASPECT_SWITCHES].clear_ns != NO_TIME)
+        if (!cpu->thread && (is_unknown || cpu->gaps[ASPECT_SWITCHES].clear_ns != NO_TIME))
             return true;
     }
-    return thread->activity == ACTIVITY_UNKNOWN && !thread->scheduling.is_new;
+    return false;
 }
 
 /* The thread was woken before its release was reported, and it is all one job. */

@@ -248,6 +248,14 @@ static void list_target(const struct view *view, GArray *targets, const struct i
     struct target target = {chart_place(view->chart, instance->span, instance->begin_ns),
                             chart_place(view->chart, instance->span, instance->end_ns), rank,
                             false};
+    /* Several rules often lead to one instance, which needs only one share of the room. */
+    for (unsigned i = 0; i < targets->len; i++) {
+        struct target *known = &g_array_index(targets, struct target, i);
+        if (known->begin_ns == target.begin_ns && known->end_ns == target.end_ns) {
+            known->rank = MIN(known->rank, rank);
+            return;
+        }
+    }
     g_array_append_val(targets, target);
 }
 
