@@ -135,6 +135,17 @@ static bool are_strange(const struct lookahead *self, uint64_t start, uint64_t l
     return was_familiar(self, last, start);
 }
 
+/* Whether the next two lie before the last, in order and of known classes, unlike garbage. */
+static bool are_in_order(const struct lookahead *self, uint64_t start, uint64_t last)
+{
+    for (uint64_t index = start + 1; index < MIN(last, start + 3); index++) {
+        uint64_t step = step_between(self, index - 1, index);
+        if (!was_familiar(self, index, start) || step == 0 || step > self->history.range / 2)
+            return false;
+    }
+    return last - start > 2;
+}
+
 static bool is_detour(const struct lookahead *self, uint64_t start, uint64_t last)
 {
     uint64_t range = self->history.range;
@@ -145,7 +156,7 @@ static bool is_detour(const struct lookahead *self, uint64_t start, uint64_t las
         if (step_between(self, index, start) > swap_step)
             furthest = MAX(furthest, step_between(self, start, index));
     }
-    if (shortcut >= furthest)
+    if (shortcut >= furthest || are_in_order(self, start, last))
         return false;
     if (are_strange(self, start, last) && shortcut <= range / 4 && furthest - shortcut > swap_step)
         return true;

@@ -101,6 +101,11 @@ def test_time_that_goes_back_is_doubtful_and_converts(tmp_path, times, bits):
                                           status=3).stdout
 
 
+def test_a_counter_that_begins_again_and_again_loses_no_event(tmp_path):
+    times = [n % 5 * 10**9 for n in range(12)]
+    assert [time for time, _ in read(write(tmp_path, ticks(times, 64), 64))] == times
+
+
 def test_metadata_kept_elsewhere(tmp_path):
     metadata = write(tmp_path / "trace", b"") / "metadata"
     (tmp_path / "dump.bin").write_bytes(WHOLE)
